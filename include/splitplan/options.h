@@ -22,6 +22,14 @@ SPLITPLAN_API void splitplan_options_free(splitplan_options *options);
 SPLITPLAN_API splitplan_status splitplan_options_set(splitplan_options *options, const char *name,
                                                      const char *value, splitplan_error *error);
 
+/* The text that an option was set to, or else its default, or else NULL. */
+SPLITPLAN_API const char *splitplan_options_get(const splitplan_options *options, const char *name);
+
+/* A new set with the same options and hooks. */
+SPLITPLAN_API splitplan_status splitplan_options_copy(const splitplan_options *options,
+                                                      splitplan_options **copy,
+                                                      splitplan_error *error);
+
 /* Sets "password" to a file's one line, without any byte-order mark or line end. */
 SPLITPLAN_API splitplan_status splitplan_options_read_password(splitplan_options *options,
                                                                const char *path,

@@ -4,7 +4,7 @@
  */
 #include <splitplan/arrow.h>
 
-#include "core/cancel.h"
+#include "base/cancel.h"
 #include "formats/arrow/export.h"
 
 #include <splitplan/run.h>
@@ -22,7 +22,7 @@ enum {
 };
 
 typedef struct producer {
-    splitplan_options options; /* the caller's, but for the split and the switch */
+    sp_config config; /* the caller's, but for the split and the switch */
     char split[24];
     const splitplan_plan *plan;
     splitplan_cancel *callers_switch;
@@ -54,7 +54,7 @@ static splitplan_status begin(void *context, const splitplan_plan *plan,
 {
     (void)plan;
     producer *self = context;
-    SP_TRY(sp_schema_choose(&self->arena, &self->options, columns, count, &self->schema, error));
+    SP_TRY(sp_schema_choose(&self->arena, &self->config, columns, count, &self->schema, error));
     pthread_mutex_lock(&self->lock);
     self->has_schema = true;
     pthread_cond_signal(&self->has_news);
@@ -145,8 +145,7 @@ static void *produce(void *opaque)
                                  .keep_chunk = hand_over,
                                  .close_writer = close_writer};
     splitplan_error outcome = {0};
-    const splitplan_status status =
-        splitplan_run(&self->options, self->plan, &sink, NULL, &outcome);
+    const splitplan_status status = splitplan_run(&self->config, self->plan, &sink, NULL, &outcome);
     outcome.status = status;
 
     pthread_mutex_lock(&self->lock);
@@ -164,7 +163,7 @@ static void stop(void *opaque)
     self->is_stopped = true;
     pthread_cond_broadcast(&self->has_room);
     pthread_mutex_unlock(&self->lock);
-    splitplan_cancel_request(self->options.cancel);
+    splitplan_cancel_request(self->config.hooks.cancel);
 }
 
 /* Keeps the text for get_last_error, and returns the nearest errno. */
@@ -232,7 +231,7 @@ static void free_producer(producer *self)
         struct ArrowArray array = dequeue(self);
         array.release(&array);
     }
-    splitplan_cancel_free(self->options.cancel);
+    splitplan_cancel_free(self->config.hooks.cancel);
     sp_arena_free(&self->arena);
     pthread_cond_destroy(&self->has_news);
     pthread_cond_destroy(&self->has_room);
@@ -249,26 +248,26 @@ static void release(struct ArrowArrayStream *outer)
     outer->release = NULL;
 }
 
-static splitplan_status new_producer(const splitplan_options *options, const splitplan_plan *plan,
+static splitplan_status new_producer(const sp_config *config, const splitplan_plan *plan,
                                      size_t split, producer **out, splitplan_error *error)
 {
     producer *self = calloc(1, sizeof *self);
     if (!self)
         return sp_out_of_memory(error);
-    self->options = *options;
-    const splitplan_status status = splitplan_cancel_new(&self->options.cancel, error);
+    self->config = *config;
+    const splitplan_status status = splitplan_cancel_new(&self->config.hooks.cancel, error);
     if (status != SPLITPLAN_OK) {
         free(self);
         return status;
     }
     self->plan = plan;
     snprintf(self->split, sizeof self->split, "%zu", split);
-    self->options.split = split == SPLITPLAN_ALL_SPLITS ? NULL : self->split;
+    self->config.read.split = split == SPLITPLAN_ALL_SPLITS ? NULL : self->split;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->has_room, NULL);
     pthread_cond_init(&self->has_news, NULL);
 
-    self->callers_switch = options->cancel;
+    self->callers_switch = config->hooks.cancel;
     self->watcher = (sp_watcher){.notify = stop, .context = self};
     sp_cancel_watch(self->callers_switch, &self->watcher);
     if (sp_cancel_requested(self->callers_switch))
@@ -295,16 +294,16 @@ static splitplan_status start_run(producer *self, splitplan_error *error)
     return error->status;
 }
 
-splitplan_status splitplan_arrow_stream(const splitplan_options *options,
-                                        const splitplan_plan *plan, size_t split,
-                                        struct ArrowArrayStream *stream, splitplan_error *error)
+splitplan_status splitplan_arrow_stream(const sp_config *config, const splitplan_plan *plan,
+                                        size_t split, struct ArrowArrayStream *stream,
+                                        splitplan_error *error)
 {
     *stream = (struct ArrowArrayStream){0};
     if (!plan && split != SPLITPLAN_ALL_SPLITS)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "split %zu cannot be read without its plan",
                        split);
     producer *self = NULL;
-    SP_TRY(new_producer(options, plan, split, &self, error));
+    SP_TRY(new_producer(config, plan, split, &self, error));
     const splitplan_status status = start_run(self, error);
     if (status != SPLITPLAN_OK) {
         free_producer(self);

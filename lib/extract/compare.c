@@ -23,7 +23,7 @@ void sp_findings_add(sp_findings *findings, const char *format, ...)
     (void)vsnprintf(finding, sizeof finding, format, arguments);
     va_end(arguments);
 
-    sp_log(findings->options, SPLITPLAN_LOG_WARNING, "%s", finding);
+    sp_log_warning(&findings->config->hooks, "%s", finding);
     const size_t used = strlen(findings->first_few);
     if (findings->count++ < FINDINGS_SHOWN)
         (void)snprintf(findings->first_few + used, sizeof findings->first_few - used, "%s%.*s",
@@ -41,30 +41,32 @@ splitplan_status sp_findings_judge(const sp_findings *findings, const char *summ
                    findings->first_few, findings->count - FINDINGS_SHOWN);
 }
 
-static splitplan_status read_unsplit(const sp_visit *visit, sp_store *digests, const bool *wanted,
+static splitplan_status read_unsplit(const sp_reader *reader, sp_store *digests, const bool *wanted,
                                      sp_arena *arena, splitplan_error *error)
 {
-    const size_t split_count = visit->plan->info.split_count;
+    const size_t split_count = reader->plan->info.split_count;
     sp_buffer sql = {0};
-    const sp_step everything = {.last_split = split_count - 1};
-    const sp_route route = {.delivery = sp_source_write_unsplit(visit->source, wanted, &sql),
-                            .steps = &everything,
-                            .step_count = 1,
-                            .max_connections = visit->route->max_connections};
+    const sp_range everything = {.last_split = split_count - 1};
+    const sp_read_plan read_plan = {.routing =
+                                        sp_source_write_unsplit(reader->source, wanted, &sql),
+                                    .ranges = &everything,
+                                    .range_count = 1,
+                                    .max_connections = reader->read_plan->max_connections};
     /* Rows that have no label are dealt out to every split. */
     const bool *receives =
-        visit->route->lacks_labels ? sp_selection_flags(NULL, 0, split_count, arena) : wanted;
-    sp_shift_orders orders = sp_visit_orders(visit, sp_store_sink(digests), receives);
-    orders.route = &route;
-    orders.may_race = true;
-    orders.only_compares = true;
-    orders.sql = sp_arena_take(arena, &sql);
-    sp_tally tally = {.split_rows = sp_arena_array(arena, split_count, sizeof *tally.split_rows)};
+        reader->read_plan->lacks_labels ? sp_selection_flags(NULL, 0, split_count, arena) : wanted;
+    sp_exec_request request = sp_reader_exec_request(reader, sp_store_sink(digests), receives);
+    request.read_plan = &read_plan;
+    request.may_race = true;
+    request.only_compares = true;
+    request.sql = sp_arena_take(arena, &sql);
+    sp_exec_stats stats = {.split_rows =
+                               sp_arena_array(arena, split_count, sizeof *stats.split_rows)};
     SP_TRY(sp_arena_check(arena, error));
 
-    sp_log(visit->options, SPLITPLAN_LOG_INFO, "reading the source again, to compare it");
-    SP_TRY(sp_visit_begin_sink(visit, orders.sink, error));
-    return sp_shift_work(visit->crew, &orders, &tally, error);
+    sp_log_info(&reader->config->hooks, "reading the source again, to compare it");
+    SP_TRY(sp_reader_begin_sink(reader, request.sink, error));
+    return sp_exec_run(reader->pool, &request, &stats, error);
 }
 
 static void compare_part(sp_findings *findings, const char *name, const char *range,
@@ -87,18 +89,18 @@ static void add_part(sp_part *total, const sp_part *part)
     total->digest += part->digest;
 }
 
-static splitplan_status judge(const sp_visit *visit, const sp_copy *copy, const sp_store *digests,
+static splitplan_status judge(const sp_reader *reader, const sp_copy *copy, const sp_store *digests,
                               sp_arena *arena, splitplan_error *error)
 {
-    const splitplan_plan_info *plan = &visit->plan->info;
-    const bool rows_may_move =
-        visit->route->lacks_labels ||
-        (copy->is_same_moment ? sp_visit_why_read_once(visit) : sp_visit_why_snapshot_bound(visit));
-    sp_findings findings = {.options = visit->options};
+    const splitplan_plan_info *plan = &reader->plan->info;
+    const bool rows_may_move = reader->read_plan->lacks_labels ||
+                               (copy->is_same_moment ? sp_reader_why_read_once(reader)
+                                                     : sp_reader_why_snapshot_bound(reader));
+    sp_findings findings = {.config = reader->config};
     sp_part copied = {0};
     sp_part read = {0};
     for (size_t split = 0; split < plan->split_count; split++) {
-        if (copy->wanted[split] || visit->route->lacks_labels)
+        if (copy->wanted[split] || reader->read_plan->lacks_labels)
             add_part(&read, sp_store_part(digests, split));
         if (!copy->wanted[split])
             continue;
@@ -114,7 +116,7 @@ static splitplan_status judge(const sp_visit *visit, const sp_copy *copy, const 
     if (sp_findings_judge(&findings, "the copy differs from the source", error) == SPLITPLAN_OK)
         return SPLITPLAN_OK;
 
-    const char *volatility = sp_source_volatility(visit->source);
+    const char *volatility = sp_source_volatility(reader->source);
     if (volatility)
         return sp_hint(error, "two reads of this source need not agree: %s", volatility);
     if (!copy->is_same_moment)
@@ -123,30 +125,31 @@ static splitplan_status judge(const sp_visit *visit, const sp_copy *copy, const 
     return error->status;
 }
 
-splitplan_status sp_compare(const sp_visit *visit, const sp_copy *copy, splitplan_error *error)
+splitplan_status sp_compare(const sp_reader *reader, const sp_copy *copy, splitplan_error *error)
 {
     sp_arena arena = {0};
     sp_store *digests = NULL;
     sp_copy compared = *copy;
     if (!compared.wanted)
-        compared.wanted = sp_selection_flags(NULL, 0, visit->plan->info.split_count, &arena);
+        compared.wanted = sp_selection_flags(NULL, 0, reader->plan->info.split_count, &arena);
     if (!compared.wanted)
         return sp_out_of_memory(error);
 
     splitplan_status status = sp_store_open(copy->format, SP_STORE_DIGEST, &digests, error);
     if (status == SPLITPLAN_OK)
-        status = read_unsplit(visit, digests, compared.wanted, &arena, error);
+        status = read_unsplit(reader, digests, compared.wanted, &arena, error);
     if (status == SPLITPLAN_OK)
-        status = judge(visit, &compared, digests, &arena, error);
+        status = judge(reader, &compared, digests, &arena, error);
     sp_store_close(digests, status);
     sp_arena_free(&arena);
     return status;
 }
 
-splitplan_status sp_compare_store(const sp_visit *visit, const sp_store *store, const bool *wanted,
-                                  splitplan_consistency consistency, splitplan_error *error)
+splitplan_status sp_compare_store(const sp_reader *reader, const sp_store *store,
+                                  const bool *wanted, splitplan_consistency consistency,
+                                  splitplan_error *error)
 {
-    const size_t split_count = visit->plan->info.split_count;
+    const size_t split_count = reader->plan->info.split_count;
     sp_arena arena = {0};
     sp_part *parts = sp_arena_array(&arena, split_count, sizeof *parts);
     if (!parts)
@@ -155,26 +158,27 @@ splitplan_status sp_compare_store(const sp_visit *visit, const sp_store *store, 
         if (!wanted || wanted[split])
             parts[split] = *sp_store_part(store, split);
     }
-    const sp_copy copy = {parts, wanted, sp_store_options(store),
+    const sp_copy copy = {parts, wanted, sp_store_config(store),
                           consistency == SPLITPLAN_CONSISTENCY_SNAPSHOT ||
                               consistency == SPLITPLAN_CONSISTENCY_TRANSACTION};
-    const splitplan_status status = sp_compare(visit, &copy, error);
+    const splitplan_status status = sp_compare(reader, &copy, error);
     sp_arena_free(&arena);
     return status;
 }
 
-static splitplan_status drop_outdated(const sp_visit *visit, sp_store *store, sp_store *digests,
-                                      const bool *kept, sp_tally *tally, splitplan_error *error)
+static splitplan_status drop_outdated(const sp_reader *reader, sp_store *store, sp_store *digests,
+                                      const bool *kept, sp_exec_stats *stats,
+                                      splitplan_error *error)
 {
-    sp_shift_orders orders = sp_visit_orders(visit, sp_store_sink(digests), kept);
-    orders.may_race = true;
-    SP_TRY(sp_visit_begin_sink(visit, orders.sink, error));
-    SP_TRY(sp_shift_work(visit->crew, &orders, tally, error));
+    sp_exec_request request = sp_reader_exec_request(reader, sp_store_sink(digests), kept);
+    request.may_race = true;
+    SP_TRY(sp_reader_begin_sink(reader, request.sink, error));
+    SP_TRY(sp_exec_run(reader->pool, &request, stats, error));
 
     /* With no isolation, the parts could be outdated again before the others are read. */
-    const bool lasts = visit->plan->info.consistency != SPLITPLAN_CONSISTENCY_STATEMENT;
+    const bool lasts = reader->plan->info.consistency != SPLITPLAN_CONSISTENCY_STATEMENT;
     size_t dropped = 0;
-    for (size_t split = 0; split < visit->plan->info.split_count; split++) {
+    for (size_t split = 0; split < reader->plan->info.split_count; split++) {
         const sp_part *then = sp_store_part(store, split);
         const sp_part *now = sp_store_part(digests, split);
         if (!kept[split] || (lasts && then->rows == now->rows && then->digest == now->digest))
@@ -183,30 +187,31 @@ static splitplan_status drop_outdated(const sp_visit *visit, sp_store *store, sp
         dropped++;
     }
     if (dropped > 0)
-        sp_log(visit->options, SPLITPLAN_LOG_WARNING,
-               "rows have changed in %zu of the finished parts, which are read again", dropped);
+        sp_log_warning(&reader->config->hooks,
+                       "rows have changed in %zu of the finished parts, which are read again",
+                       dropped);
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_compare_kept_parts(const sp_visit *visit, sp_store *store, sp_tally *tally,
-                                       splitplan_error *error)
+splitplan_status sp_compare_kept_parts(const sp_reader *reader, sp_store *store,
+                                       sp_exec_stats *stats, splitplan_error *error)
 {
-    const size_t split_count = visit->plan->info.split_count;
+    const size_t split_count = reader->plan->info.split_count;
     sp_arena arena = {0};
     sp_store *digests = NULL;
     bool *kept = sp_arena_array(&arena, split_count, sizeof *kept);
-    tally->split_rows = sp_arena_array(&arena, split_count, sizeof *tally->split_rows);
+    stats->split_rows = sp_arena_array(&arena, split_count, sizeof *stats->split_rows);
     for (size_t split = 0; kept && split < split_count; split++)
         kept[split] = sp_store_has_split(store, split);
 
-    sp_log(visit->options, SPLITPLAN_LOG_INFO, "comparing the finished parts with the source");
-    splitplan_status status = kept && tally->split_rows ? SPLITPLAN_OK : sp_out_of_memory(error);
+    sp_log_info(&reader->config->hooks, "comparing the finished parts with the source");
+    splitplan_status status = kept && stats->split_rows ? SPLITPLAN_OK : sp_out_of_memory(error);
     if (status == SPLITPLAN_OK)
-        status = sp_store_open(sp_store_options(store), SP_STORE_DIGEST, &digests, error);
+        status = sp_store_open(sp_store_config(store), SP_STORE_DIGEST, &digests, error);
     if (status == SPLITPLAN_OK)
-        status = drop_outdated(visit, store, digests, kept, tally, error);
+        status = drop_outdated(reader, store, digests, kept, stats, error);
     sp_store_close(digests, status);
-    tally->split_rows = NULL;
+    stats->split_rows = NULL;
     sp_arena_free(&arena);
     return status;
 }

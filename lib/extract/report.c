@@ -1,6 +1,6 @@
 #include "extract/report.h"
 
-#include "core/types.h"
+#include "values/types.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef SP_EXTRACT_REPORT_H
 #define SP_EXTRACT_REPORT_H
 
-#include "core/arena.h"
-#include "store/manifest.h"
+#include "base/arena.h"
+#include "targets/manifest.h"
 
 #include <splitplan/run.h>
 

@@ -1,15 +1,16 @@
 /*
- * A run is one or more attempts, each all or nothing: check the target, visit the source, follow
- * the route, compare if asked to, publish. Lost connections are dealt with inside an attempt for as
- * long as the snapshot lives. Once it is gone, the next attempt starts from nothing, and says so.
+ * A run is one or more attempts, each all or nothing: check the target, reader the source, follow
+ * the read plan, compare if asked to, publish. Lost connections are dealt with inside an attempt
+ * for as long as the snapshot lives. Once it is gone, the next attempt starts from nothing, and
+ * says so.
  */
-#include "core/clock.h"
-#include "extract/back_off.h"
+#include "base/back_off.h"
+#include "base/clock.h"
 #include "extract/compare.h"
 #include "extract/report.h"
 #include "extract/selection.h"
 #include "extract/task.h"
-#include "survey/access.h"
+#include "planner/access.h"
 
 #include <string.h>
 
@@ -19,8 +20,8 @@ enum {
 };
 
 typedef struct run_state {
-    splitplan_options options;
-    splitplan_options store_options;
+    sp_config config;
+    sp_config store_config;
     const splitplan_plan *plan; /* the caller's, or NULL */
     splitplan_sink host_sink;   /* `write` is NULL if there is none */
     const char *token;          /* a coordinator's, or NULL */
@@ -41,8 +42,8 @@ typedef struct run_attempt {
     run_state *run;
     sp_store *store; /* NULL with a host's sink */
     const splitplan_plan *interrupted_plan;
-    sp_visit visit;
-    sp_tally tally;
+    sp_reader reader;
+    sp_exec_stats stats;
     splitplan_report *report;
 } run_attempt;
 
@@ -53,26 +54,26 @@ static splitplan_status accept_sink(run_state *run, const splitplan_sink *sink,
     memcpy(&run->host_sink, sink, sink->size < sizeof *sink ? sink->size : sizeof *sink);
     if (!run->host_sink.write)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "a sink needs its size and a write function");
-    if (run->options.verify || run->options.resume)
+    if (run->config.read.verify || run->config.read.resume)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s works on part files, not on a sink",
-                       run->options.verify ? "verify" : "resume");
+                       run->config.read.verify ? "verify" : "resume");
     return SPLITPLAN_OK;
 }
 
 static splitplan_status prepare(run_state *run, const splitplan_sink *sink, splitplan_error *error)
 {
-    splitplan_options *options = &run->options;
-    SP_TRY(sp_task_settle_options(options, error));
+    sp_config *config = &run->config;
+    SP_TRY(sp_task_settle_options(config, error));
     if (sink)
         SP_TRY(accept_sink(run, sink, error));
-    run->token = options->snapshot;
+    run->token = config->read.snapshot;
     if (!sp_task_token_is_snapshot(run->token))
-        options->snapshot = NULL;
-    if (options->snapshot && options->no_snapshot)
+        config->read.snapshot = NULL;
+    if (config->read.snapshot && config->read.no_snapshot)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "give --snapshot or --no-snapshot, not both");
-    if (options->resume)
-        options->portable = true;
-    if (!options->split)
+    if (config->read.resume)
+        config->plan.portable = true;
+    if (!config->read.split)
         return SPLITPLAN_OK;
     if (!run->plan) {
         sp_error_format(error, SPLITPLAN_ERROR_USAGE,
@@ -80,39 +81,40 @@ static splitplan_status prepare(run_state *run, const splitplan_sink *sink, spli
                         "cut in different places");
         return sp_hint(error, "save one with explain --json, and pass it as --plan");
     }
-    return sp_selection_parse(options->split, run->plan->info.split_count, &run->arena,
+    return sp_selection_parse(config->read.split, run->plan->info.split_count, &run->arena,
                               &run->splits, &run->split_count, error);
 }
 
 static size_t connections_for(const run_state *run, const splitplan_plan *saved)
 {
-    const size_t all = saved ? saved->info.split_count : run->options.num_mappers;
-    return sp_connections_for(&run->options, run->splits ? run->split_count : all);
+    const size_t all = saved ? saved->info.split_count : run->config.plan.num_mappers;
+    return sp_connections_for(&run->config, run->splits ? run->split_count : all);
 }
 
 /* The store is the one to know of a token that is no snapshot. */
 static splitplan_status open_store(run_attempt *attempt, splitplan_error *error)
 {
     run_state *run = attempt->run;
-    run->store_options = run->options;
-    run->store_options.snapshot = run->token;
-    return sp_store_open(&run->store_options, run->splits ? SP_STORE_TASK : SP_STORE_RUN,
+    run->store_config = run->config;
+    run->store_config.read.snapshot = run->token;
+    return sp_store_open(&run->store_config, run->splits ? SP_STORE_TASK : SP_STORE_RUN,
                          &attempt->store, error);
 }
 
-static void warn_of_memory(const sp_visit *visit)
+static void warn_of_memory(const sp_reader *reader)
 {
     const double large_result_bytes = 32e6;
-    const sp_route *route = visit->route;
-    bool may_be_large = route->step_count == 1;
-    for (size_t i = 0; i < route->step_count; i++)
-        may_be_large |= route->steps[i].bytes > large_result_bytes;
-    if (may_be_large && !route->is_divisible &&
-        sp_crew_first(visit->crew)->connection->server.buffers_results)
-        sp_log(visit->options, SPLITPLAN_LOG_WARNING,
-               "the source cannot be read in small queries, and this driver holds in memory the "
-               "whole result of each; for MySQL and MariaDB, a mysql:// URL streams it in a build "
-               "with libmariadb");
+    const sp_read_plan *read_plan = reader->read_plan;
+    bool may_be_large = read_plan->range_count == 1;
+    for (size_t i = 0; i < read_plan->range_count; i++)
+        may_be_large |= read_plan->ranges[i].bytes > large_result_bytes;
+    if (may_be_large && !read_plan->is_divisible &&
+        sp_pool_first(reader->pool)->server.buffers_results)
+        sp_log_warning(
+            &reader->config->hooks,
+            "the source cannot be read in small queries, and this driver holds in memory the "
+            "whole result of each; for MySQL and MariaDB, a mysql:// URL streams it in a build "
+            "with libmariadb");
 }
 
 static splitplan_status visit_source(run_attempt *attempt, splitplan_error *error)
@@ -121,36 +123,36 @@ static splitplan_status visit_source(run_attempt *attempt, splitplan_error *erro
     if (attempt->store && !run->plan && !run->shuns_saved_plan)
         attempt->interrupted_plan = sp_store_saved_plan(attempt->store);
     const splitplan_plan *saved = run->plan ? run->plan : attempt->interrupted_plan;
-    const sp_visit_request request = {saved, connections_for(run, saved), run->splits,
-                                      run->split_count, run->least_queries};
-    const splitplan_status status = sp_visit_open(&attempt->visit, &run->options, &request, error);
-    run->has_connected = run->has_connected || sp_visit_connected(&attempt->visit);
+    const sp_reader_request request = {saved, connections_for(run, saved), run->splits,
+                                       run->split_count, run->least_queries};
+    const splitplan_status status = sp_reader_open(&attempt->reader, &run->config, &request, error);
+    run->has_connected = run->has_connected || sp_reader_connected(&attempt->reader);
     SP_TRY(status);
 
-    SP_TRY(sp_task_check_server(&attempt->visit, run->token, error));
-    if (run->splits && run->split_count < attempt->visit.plan->info.split_count)
-        SP_TRY(sp_task_check_plan(&attempt->visit, run->token, error));
-    warn_of_memory(&attempt->visit);
-    const char *obstacle = sp_visit_why_snapshot_bound(&attempt->visit);
-    if (run->options.resume && obstacle)
-        sp_log(&run->options, SPLITPLAN_LOG_WARNING,
-               "this run starts from the beginning, and cannot be resumed: %s", obstacle);
+    SP_TRY(sp_task_check_server(&attempt->reader, run->token, error));
+    if (run->splits && run->split_count < attempt->reader.plan->info.split_count)
+        SP_TRY(sp_task_check_plan(&attempt->reader, run->token, error));
+    warn_of_memory(&attempt->reader);
+    const char *obstacle = sp_reader_why_snapshot_bound(&attempt->reader);
+    if (run->config.read.resume && obstacle)
+        sp_log_warning(&run->config.hooks,
+                       "this run starts from the beginning, and cannot be resumed: %s", obstacle);
     if (!attempt->store)
         return SPLITPLAN_OK;
-    return sp_task_name_job(&attempt->visit, run->token, attempt->store, error);
+    return sp_task_name_job(&attempt->reader, run->token, attempt->store, error);
 }
 
 static size_t count_kept_parts(const run_attempt *attempt, const bool *wanted)
 {
     size_t count = 0;
-    for (size_t split = 0; split < attempt->visit.plan->info.split_count; split++)
+    for (size_t split = 0; split < attempt->reader.plan->info.split_count; split++)
         count += wanted[split] && sp_store_has_split(attempt->store, split);
     return count;
 }
 
 static void state_several_moments(run_attempt *attempt, const char *cause)
 {
-    splitplan_plan *plan = attempt->visit.plan;
+    splitplan_plan *plan = attempt->reader.plan;
     sp_state_consistency(plan, SPLITPLAN_CONSISTENCY_KEY_RANGES, cause);
     attempt->report->info.consistency = plan->info.consistency;
     attempt->report->info.consistency_note = plan->info.consistency_note;
@@ -163,17 +165,17 @@ static void state_several_moments(run_attempt *attempt, const char *cause)
 static splitplan_status skip_kept_parts(run_attempt *attempt, bool *wanted, splitplan_error *error)
 {
     const run_state *run = attempt->run;
-    const sp_visit *visit = &attempt->visit;
+    const sp_reader *reader = &attempt->reader;
     const bool is_resumed = !run->token && count_kept_parts(attempt, wanted) > 0;
     if (is_resumed &&
-        (run->options.no_snapshot || sp_ranges_are_stable(visit->source, visit->plan)))
+        (run->config.read.no_snapshot || sp_ranges_are_stable(reader->source, reader->plan)))
         state_several_moments(
             attempt, "the run was resumed, so its parts come from two points in time, or more");
     else if (is_resumed)
-        SP_TRY(sp_compare_kept_parts(visit, attempt->store, &attempt->tally, error));
+        SP_TRY(sp_compare_kept_parts(reader, attempt->store, &attempt->stats, error));
 
     attempt->report->info.resumed_splits = count_kept_parts(attempt, wanted);
-    for (size_t split = 0; split < visit->plan->info.split_count; split++)
+    for (size_t split = 0; split < reader->plan->info.split_count; split++)
         wanted[split] = wanted[split] && !sp_store_has_split(attempt->store, split);
     return SPLITPLAN_OK;
 }
@@ -182,16 +184,17 @@ static splitplan_status skip_kept_parts(run_attempt *attempt, bool *wanted, spli
 static void warn_of_consistency(const run_attempt *attempt)
 {
     const run_state *run = attempt->run;
-    const splitplan_plan_info *plan = &attempt->visit.plan->info;
+    const splitplan_plan_info *plan = &attempt->reader.plan->info;
     if (run->splits && run->split_count < plan->split_count && !run->token &&
-        !run->options.no_snapshot)
-        sp_log(&run->options, SPLITPLAN_LOG_WARNING,
-               "The rows come from several points in time, and one whose key changes meanwhile may "
-               "be missed or doubled: this task shares no snapshot with those that read the other "
-               "splits. Read all splits in one run or, on PostgreSQL, under \"splitplan "
-               "coordinate\"; --no-snapshot accepts this.");
+        !run->config.read.no_snapshot)
+        sp_log_warning(
+            &run->config.hooks,
+            "The rows come from several points in time, and one whose key changes meanwhile may "
+            "be missed or doubled: this task shares no snapshot with those that read the other "
+            "splits. Read all splits in one run or, on PostgreSQL, under \"splitplan "
+            "coordinate\"; --no-snapshot accepts this.");
     else
-        sp_visit_warn_of_consistency(&attempt->visit);
+        sp_reader_warn_of_consistency(&attempt->reader);
 }
 
 static splitplan_status read_splits(run_attempt *attempt, const bool *chosen,
@@ -206,28 +209,28 @@ static splitplan_status read_splits(run_attempt *attempt, const bool *chosen,
 
     const splitplan_sink *sink = attempt->store ? sp_store_sink(attempt->store) : &run->host_sink;
     run->has_let_rows_out = !attempt->store || !sink->drop_chunk;
-    SP_TRY(sp_visit_begin_sink(&attempt->visit, sink, error));
+    SP_TRY(sp_reader_begin_sink(&attempt->reader, sink, error));
     if (attempt->store)
         SP_TRY(skip_kept_parts(attempt, wanted, error));
-    SP_TRY(sp_arena_check(&attempt->visit.plan->arena, error));
+    SP_TRY(sp_arena_check(&attempt->reader.plan->arena, error));
     warn_of_consistency(attempt);
 
-    sp_shift_orders orders = sp_visit_orders(&attempt->visit, sink, wanted);
-    orders.started = run->started;
-    orders.may_race = attempt->store && sink->drop_chunk;
-    orders.confirms_splits = attempt->store && sp_store_keeps_journal(attempt->store) &&
-                             sp_crew_first(attempt->visit.crew)->dialect->confirm;
-    sp_tally *tally = &attempt->tally;
-    *tally = (sp_tally){.split_rows = report->split_rows, .retries = tally->retries};
-    const splitplan_status status = sp_shift_work(attempt->visit.crew, &orders, tally, error);
-    run->retries += tally->retries;
-    if (tally->warning_excess > 0 && run->has_let_rows_out && orders.route->is_divisible)
+    sp_exec_request request = sp_reader_exec_request(&attempt->reader, sink, wanted);
+    request.started = run->started;
+    request.may_race = attempt->store && sink->drop_chunk;
+    request.confirms_splits = attempt->store && sp_store_keeps_journal(attempt->store) &&
+                              sp_pool_first(attempt->reader.pool)->dialect->check_snapshot;
+    sp_exec_stats *stats = &attempt->stats;
+    *stats = (sp_exec_stats){.split_rows = report->split_rows, .retries = stats->retries};
+    const splitplan_status status = sp_exec_run(attempt->reader.pool, &request, stats, error);
+    run->retries += stats->retries;
+    if (stats->warning_excess > 0 && run->has_let_rows_out && request.read_plan->is_divisible)
         (void)sp_hint(error, "write to a directory, where the run can start over with smaller "
                              "queries, or change the query so that the server does not warn");
     SP_TRY(status);
 
-    report->info.connections = tally->connections;
-    report->info.rows = attempt->store ? 0 : tally->rows;
+    report->info.connections = stats->connections;
+    report->info.rows = attempt->store ? 0 : stats->rows;
     for (size_t split = 0; attempt->store && split < split_count; split++) {
         if (chosen[split])
             sp_report_add_part(report, split, sp_store_part(attempt->store, split));
@@ -238,27 +241,27 @@ static splitplan_status read_splits(run_attempt *attempt, const bool *chosen,
 static splitplan_status make_attempt(run_attempt *attempt, splitplan_error *error)
 {
     run_state *run = attempt->run;
-    const splitplan_options *options = &run->options;
-    sp_visit *visit = &attempt->visit;
+    const sp_config *config = &run->config;
+    sp_reader *reader = &attempt->reader;
     if (!run->host_sink.write)
         SP_TRY(open_store(attempt, error));
     SP_TRY(visit_source(attempt, error));
-    SP_TRY(sp_report_new(visit->plan, visit->info->columns, visit->info->column_count,
+    SP_TRY(sp_report_new(reader->plan, reader->info->columns, reader->info->column_count,
                          &attempt->report, error));
     const bool *chosen = sp_selection_flags(run->splits, run->split_count,
-                                            visit->plan->info.split_count, &run->arena);
+                                            reader->plan->info.split_count, &run->arena);
     if (!chosen)
         return sp_out_of_memory(error);
     SP_TRY(read_splits(attempt, chosen, error));
-    SP_TRY(sp_visit_confirm(visit, error));
+    SP_TRY(sp_reader_check_snapshot(reader, error));
 
     splitplan_report_info *info = &attempt->report->info;
-    if (options->verify)
-        SP_TRY(sp_compare_store(visit, attempt->store, chosen, info->consistency, error));
-    SP_TRY(sp_visit_conclude(visit, error));
-    if (sp_cancel_requested(options->cancel))
+    if (config->read.verify)
+        SP_TRY(sp_compare_store(reader, attempt->store, chosen, info->consistency, error));
+    SP_TRY(sp_reader_check_after_snapshot(reader, error));
+    if (sp_cancel_requested(config->hooks.cancel))
         return sp_cancelled(error);
-    info->verified = options->verify;
+    info->verified = config->read.verify;
     info->retries = run->retries;
     info->seconds = sp_now() - run->started;
     const sp_outcome outcome = sp_report_outcome(attempt->report);
@@ -268,15 +271,14 @@ static splitplan_status make_attempt(run_attempt *attempt, splitplan_error *erro
 /* An interrupted run's plan may name a key that is no longer there. */
 static bool outgrew_saved_plan(const run_attempt *attempt, splitplan_status status)
 {
-    return attempt->interrupted_plan && sp_visit_connected(&attempt->visit) && !attempt->report &&
+    return attempt->interrupted_plan && sp_reader_connected(&attempt->reader) && !attempt->report &&
            (status == SPLITPLAN_ERROR_USAGE || status == SPLITPLAN_ERROR_DATABASE);
 }
 
 static bool timed_out(const run_attempt *attempt)
 {
-    return attempt->tally.met_silence ||
-           (sp_visit_connected(&attempt->visit) &&
-            sp_crew_first(attempt->visit.crew)->connection->was_silent);
+    return attempt->stats.met_silence || (sp_reader_connected(&attempt->reader) &&
+                                          sp_pool_first(attempt->reader.pool)->was_silent);
 }
 
 /* A query that is slow, and not lost, would only burden the server again. */
@@ -284,22 +286,22 @@ static bool may_start_over(const run_attempt *attempt, splitplan_status status, 
 {
     const run_state *run = attempt->run;
     const bool is_too_slow =
-        attempt->tally.is_too_slow || (run->has_timed_out && timed_out(attempt));
+        attempt->stats.is_too_slow || (run->has_timed_out && timed_out(attempt));
     return status == SPLITPLAN_ERROR_CONNECTION && run->has_connected && !run->has_let_rows_out &&
-           !run->options.handle && restarts < run->options.retries && !is_too_slow;
+           !run->config.connection.handle && restarts < run->config.read.retries && !is_too_slow;
 }
 
 /* Smaller queries let the server list all of their warnings. Returns whether to try them. */
 static bool divide_queries(const run_attempt *attempt, splitplan_status status)
 {
     run_state *run = attempt->run;
-    const double excess = attempt->tally.warning_excess;
+    const double excess = attempt->stats.warning_excess;
     if (status != SPLITPLAN_ERROR_VALUE || excess <= 0 || run->has_let_rows_out ||
-        !attempt->visit.route->is_divisible || run->divisions == MOST_DIVISIONS)
+        !attempt->reader.read_plan->is_divisible || run->divisions == MOST_DIVISIONS)
         return false;
     run->divisions++;
     run->least_queries =
-        (size_t)((double)attempt->visit.route->step_count * excess * DIVISION_MARGIN);
+        (size_t)((double)attempt->reader.read_plan->range_count * excess * DIVISION_MARGIN);
     return true;
 }
 
@@ -307,7 +309,7 @@ static bool divide_queries(const run_attempt *attempt, splitplan_status status)
 static splitplan_status status_for_store(const run_attempt *attempt, splitplan_status status,
                                          bool starts_over)
 {
-    if (attempt->tally.is_rejected || attempt->visit.is_rejected)
+    if (attempt->stats.is_rejected || attempt->reader.is_rejected)
         return SPLITPLAN_ERROR_MISMATCH;
     return starts_over ? SPLITPLAN_ERROR_CANCELLED : status;
 }
@@ -324,35 +326,36 @@ static splitplan_status make_attempts(run_state *run, splitplan_report **report,
         const bool divides = divide_queries(&attempt, status);
         run->has_timed_out |= timed_out(&attempt);
         sp_store_close(attempt.store, status_for_store(&attempt, status, starts_over));
-        sp_report_deliver(attempt.report, status, &attempt.visit.plan, report);
-        sp_visit_close(&attempt.visit);
+        sp_report_deliver(attempt.report, status, &attempt.reader.plan, report);
+        sp_reader_close(&attempt.reader);
 
         if (needs_new_plan) {
-            sp_log(&run->options, SPLITPLAN_LOG_WARNING,
-                   "starting over, since the interrupted run's plan no longer fits: %s",
-                   error->message);
+            sp_log_warning(&run->config.hooks,
+                           "starting over, since the interrupted run's plan no longer fits: %s",
+                           error->message);
             run->shuns_saved_plan = true;
         } else if (divides) {
-            sp_log(&run->options, SPLITPLAN_LOG_INFO, "starting over with smaller queries: %s",
-                   error->message);
+            sp_log_info(&run->config.hooks, "starting over with smaller queries: %s",
+                        error->message);
         } else if (starts_over) {
-            sp_log(&run->options, SPLITPLAN_LOG_WARNING, "starting over%s: %s",
-                   run->options.snapshot ? "" : " at a new point in time", error->message);
+            sp_log_warning(&run->config.hooks, "starting over%s: %s",
+                           run->config.read.snapshot ? "" : " at a new point in time",
+                           error->message);
             run->retries++;
-            SP_TRY(sp_back_off(run->options.cancel, restarts++, error));
+            SP_TRY(sp_back_off(run->config.hooks.cancel, restarts++, error));
         } else {
             return status;
         }
     }
 }
 
-splitplan_status splitplan_run(const splitplan_options *options, const splitplan_plan *plan,
+splitplan_status splitplan_run(const sp_config *config, const splitplan_plan *plan,
                                const splitplan_sink *sink, splitplan_report **report,
                                splitplan_error *error)
 {
     if (report)
         *report = NULL;
-    run_state run = {.options = *options, .plan = plan, .started = sp_now()};
+    run_state run = {.config = *config, .plan = plan, .started = sp_now()};
     splitplan_error failure;
     splitplan_status status = prepare(&run, sink, &failure);
     if (status == SPLITPLAN_OK)

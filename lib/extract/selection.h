@@ -2,7 +2,7 @@
 #ifndef SP_EXTRACT_SELECTION_H
 #define SP_EXTRACT_SELECTION_H
 
-#include "core/arena.h"
+#include "base/arena.h"
 
 /* Reads a list such as "3, 4" into rising numbers below `split_count`, each once. */
 splitplan_status sp_selection_parse(const char *text, size_t split_count, sp_arena *arena,

@@ -1,7 +1,7 @@
 #include "extract/task.h"
 
-#include "core/clock.h"
-#include "core/text.h"
+#include "base/clock.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,13 +10,13 @@
 
 #define NO_SNAPSHOT "no-snapshot-"
 
-const char *sp_task_new_token(const sp_visit *visit, sp_arena *arena)
+const char *sp_task_new_token(const sp_reader *reader, sp_arena *arena)
 {
-    if (visit->snapshot.token[0] && sp_snapshot_is_shared(&visit->snapshot))
-        return visit->snapshot.token;
+    if (reader->snapshot.token[0] && sp_snapshot_is_shared(&reader->snapshot))
+        return reader->snapshot.token;
     return sp_arena_printf(arena, NO_SNAPSHOT "%x-%llx-%" PRIx64, (unsigned)getpid(),
                            (unsigned long long)(sp_now() * 1e9),
-                           sp_crew_first(visit->crew)->server_id);
+                           sp_pool_first(reader->pool)->server_id);
 }
 
 bool sp_task_token_is_snapshot(const char *token)
@@ -24,11 +24,11 @@ bool sp_task_token_is_snapshot(const char *token)
     return token && !sp_starts_with(token, NO_SNAPSHOT);
 }
 
-splitplan_status sp_task_check_server(const sp_visit *visit, const char *token,
+splitplan_status sp_task_check_server(const sp_reader *reader, const char *token,
                                       splitplan_error *error)
 {
     if (!token || sp_task_token_is_snapshot(token) ||
-        strtoull(strrchr(token, '-') + 1, NULL, 16) == sp_crew_first(visit->crew)->server_id)
+        strtoull(strrchr(token, '-') + 1, NULL, 16) == sp_pool_first(reader->pool)->server_id)
         return SPLITPLAN_OK;
     sp_error_format(
         error, SPLITPLAN_ERROR_CONNECTION,
@@ -37,33 +37,33 @@ splitplan_status sp_task_check_server(const sp_visit *visit, const char *token,
                    "give the coordinator and its tasks the same --connect, which names one server");
 }
 
-splitplan_status sp_task_check_plan(const sp_visit *visit, const char *token,
+splitplan_status sp_task_check_plan(const sp_reader *reader, const char *token,
                                     splitplan_error *error)
 {
-    const char *obstacle = sp_task_token_is_snapshot(token) ? sp_visit_why_read_once(visit)
-                                                            : sp_visit_why_snapshot_bound(visit);
-    if (!obstacle || visit->plan->info.split_count == 1)
+    const char *obstacle = sp_task_token_is_snapshot(token) ? sp_reader_why_read_once(reader)
+                                                            : sp_reader_why_snapshot_bound(reader);
+    if (!obstacle || reader->plan->info.split_count == 1)
         return SPLITPLAN_OK;
     sp_error_format(error, SPLITPLAN_ERROR_USAGE,
                     "the splits of %s cannot be read separately with this plan: %s",
-                    visit->plan->info.source, obstacle);
-    if (sp_visit_why_read_once(visit))
+                    reader->plan->info.source, obstacle);
+    if (sp_reader_why_read_once(reader))
         return sp_hint(error, "read the whole plan in one run");
     return sp_hint(
         error, "make the plan with explain --json, on a --split-by column and with no row numbers");
 }
 
-splitplan_status sp_task_name_job(const sp_visit *visit, const char *token, sp_store *store,
+splitplan_status sp_task_name_job(const sp_reader *reader, const char *token, sp_store *store,
                                   splitplan_error *error)
 {
     sp_store_job job = {
-        .server_id = token ? sp_crew_first(visit->crew)->server_id : 0,
-        .is_resumable = !token && !sp_visit_why_snapshot_bound(visit),
+        .server_id = token ? sp_pool_first(reader->pool)->server_id : 0,
+        .is_resumable = !token && !sp_reader_why_snapshot_bound(reader),
     };
     if (token || job.is_resumable)
-        SP_TRY(sp_crew_identify_source(visit->crew, &job.source, error));
+        SP_TRY(sp_pool_identify_source(reader->pool, &job.source, error));
     sp_arena arena = {0};
-    job.origin = token ? token : sp_visit_origin(visit, &arena);
+    job.origin = token ? token : sp_reader_origin(reader, &arena);
     const splitplan_status status = sp_arena_check(&arena, error);
     if (status == SPLITPLAN_OK)
         sp_store_set_job(store, &job);
@@ -71,13 +71,13 @@ splitplan_status sp_task_name_job(const sp_visit *visit, const char *token, sp_s
     return status;
 }
 
-splitplan_status sp_task_settle_options(splitplan_options *options, splitplan_error *error)
+splitplan_status sp_task_settle_options(sp_config *config, splitplan_error *error)
 {
-    if (options->snapshot && options->snapshot[0] == '\0')
-        options->snapshot = NULL;
-    if (options->incremental)
+    if (config->read.snapshot && config->read.snapshot[0] == '\0')
+        config->read.snapshot = NULL;
+    if (config->increment.mode)
         sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this call cannot do --incremental");
-    else if (options->target_dir && strstr(options->target_dir, "://"))
+    else if (config->target.directory && strstr(config->target.directory, "://"))
         sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this call needs a path as --target-dir");
     else
         return SPLITPLAN_OK;

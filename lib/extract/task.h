@@ -2,31 +2,31 @@
 #ifndef SP_EXTRACT_TASK_H
 #define SP_EXTRACT_TASK_H
 
-#include "extract/visit.h"
-#include "store/store.h"
+#include "extract/reader.h"
+#include "targets/store.h"
 
 /*
  * The token for a coordinator's tasks. Where there is no snapshot to share, it only marks their
  * parts as this coordinator's, and names its server.
  */
-const char *sp_task_new_token(const sp_visit *visit, sp_arena *arena);
+const char *sp_task_new_token(const sp_reader *reader, sp_arena *arena);
 
 /* False of NULL. */
 bool sp_task_token_is_snapshot(const char *token);
 
 /* Fails, as a lost connection does, on another server than the one that the token came from. */
-splitplan_status sp_task_check_server(const sp_visit *visit, const char *token,
+splitplan_status sp_task_check_server(const sp_reader *reader, const char *token,
                                       splitplan_error *error);
 
 /* Refuses a plan whose splits cannot be read apart under this token, which may be NULL. */
-splitplan_status sp_task_check_plan(const sp_visit *visit, const char *token,
+splitplan_status sp_task_check_plan(const sp_reader *reader, const char *token,
                                     splitplan_error *error);
 
 /* Tells the store where its parts come from: this token's tasks or, with NULL, the database. */
-splitplan_status sp_task_name_job(const sp_visit *visit, const char *token, sp_store *store,
+splitplan_status sp_task_name_job(const sp_reader *reader, const char *token, sp_store *store,
                                   splitplan_error *error);
 
 /* Refuses what only splitplan_job_run would honour, and reads an empty "snapshot" as none. */
-splitplan_status sp_task_settle_options(splitplan_options *options, splitplan_error *error);
+splitplan_status sp_task_settle_options(sp_config *config, splitplan_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include <splitplan/verify.h>
 
-#include "core/clock.h"
+#include "base/clock.h"
 #include "extract/compare.h"
 #include "extract/report.h"
 
@@ -11,18 +11,18 @@ static void note_problem(void *findings, const char *file, const char *problem)
     sp_findings_add(findings, "%s %s", file, problem);
 }
 
-static splitplan_status check_files(const splitplan_options *options, const char *directory,
+static splitplan_status check_files(const sp_config *config, const char *directory,
                                     const sp_manifest *manifest, splitplan_error *error)
 {
-    sp_findings findings = {.options = options};
-    SP_TRY(sp_manifest_check(manifest, directory, options, note_problem, &findings, error));
+    sp_findings findings = {.config = config};
+    SP_TRY(sp_manifest_check(manifest, directory, config, note_problem, &findings, error));
     return sp_findings_judge(&findings, "the directory does not match its manifest", error);
 }
 
-static splitplan_status check_shape(const sp_visit *visit, const sp_manifest *manifest,
+static splitplan_status check_shape(const sp_reader *reader, const sp_manifest *manifest,
                                     splitplan_error *error)
 {
-    const sp_source_info *source = visit->info;
+    const sp_source_info *source = reader->info;
     if (source->column_count != manifest->column_count)
         return sp_fail(error, SPLITPLAN_ERROR_MISMATCH,
                        "the copy has %zu columns where the source has %zu", manifest->column_count,
@@ -33,49 +33,50 @@ static splitplan_status check_shape(const sp_visit *visit, const sp_manifest *ma
                            "column %zu is \"%s\" in the copy and \"%s\" in the source", i + 1,
                            manifest->columns[i].name, source->columns[i].name);
     }
-    if (visit->plan->info.split_count != manifest->part_count)
+    if (reader->plan->info.split_count != manifest->part_count)
         return sp_fail(error, SPLITPLAN_ERROR_MISMATCH,
                        "the copy has %zu parts, but its plan now gives %zu splits",
-                       manifest->part_count, visit->plan->info.split_count);
+                       manifest->part_count, reader->plan->info.split_count);
     return SPLITPLAN_OK;
 }
 
-static splitplan_status check_source(const splitplan_options *options, const sp_manifest *manifest,
+static splitplan_status check_source(const sp_config *config, const sp_manifest *manifest,
                                      splitplan_error *error)
 {
-    splitplan_options variant = *options;
+    sp_config variant = *config;
     SP_TRY(sp_manifest_apply_format(manifest, &variant, error));
 
-    sp_visit visit = {0};
-    const sp_visit_request request = {.saved = manifest->plan, .connections = 1};
-    splitplan_status status = sp_visit_open(&visit, &variant, &request, error);
+    sp_reader reader = {0};
+    const sp_reader_request request = {.saved = manifest->plan, .connections = 1};
+    splitplan_status status = sp_reader_open(&reader, &variant, &request, error);
     /* The hints for a plan that no longer fits are meant for those who can make another. */
     if (status == SPLITPLAN_ERROR_USAGE && strstr(error->hint, "the plan"))
         (void)sp_hint(error, "the source no longer fits this copy's plan; extract it again with "
                              "--verify, or leave out --connect to check only the files");
     if (status == SPLITPLAN_OK)
-        status = check_shape(&visit, manifest, error);
+        status = check_shape(&reader, manifest, error);
     if (status == SPLITPLAN_OK)
         status =
-            sp_compare(&visit, &(sp_copy){.parts = manifest->parts, .format = &variant}, error);
-    sp_visit_close(&visit);
+            sp_compare(&reader, &(sp_copy){.parts = manifest->parts, .format = &variant}, error);
+    sp_reader_close(&reader);
     return status;
 }
 
-static splitplan_status verify(const splitplan_options *options, const char *directory,
+static splitplan_status verify(const sp_config *config, const char *directory,
                                const sp_manifest *manifest, splitplan_report **report,
                                splitplan_error *error)
 {
     const double started = sp_now();
-    const bool has_source = options->connect || options->handle;
-    SP_TRY(check_files(options, directory, manifest, error));
+    const bool has_source = config->connection.url || config->connection.handle;
+    SP_TRY(check_files(config, directory, manifest, error));
     if (has_source)
-        SP_TRY(check_source(options, manifest, error));
+        SP_TRY(check_source(config, manifest, error));
     if (has_source && manifest->earlier_count > 0)
-        sp_log(options, SPLITPLAN_LOG_WARNING,
-               "only the latest run's parts were compared with the source; the %zu that it was "
-               "appended to were checked against the manifest",
-               manifest->earlier_count);
+        sp_log_warning(
+            &config->hooks,
+            "only the latest run's parts were compared with the source; the %zu that it was "
+            "appended to were checked against the manifest",
+            manifest->earlier_count);
 
     SP_TRY(sp_report_new(manifest->plan, manifest->columns, manifest->column_count, report, error));
     for (size_t split = 0; split < manifest->part_count; split++)
@@ -87,7 +88,7 @@ static splitplan_status verify(const splitplan_options *options, const char *dir
     return SPLITPLAN_OK;
 }
 
-splitplan_status splitplan_verify(const splitplan_options *options, const char *directory,
+splitplan_status splitplan_verify(const sp_config *config, const char *directory,
                                   splitplan_report **report, splitplan_error *error)
 {
     if (report)
@@ -95,7 +96,7 @@ splitplan_status splitplan_verify(const splitplan_options *options, const char *
     sp_manifest *manifest = NULL;
     SP_TRY(sp_manifest_read(directory, &manifest, error));
     splitplan_report *made = NULL;
-    const splitplan_status status = verify(options, directory, manifest, &made, error);
+    const splitplan_status status = verify(config, directory, manifest, &made, error);
     sp_report_deliver(made, status, &manifest->plan, report);
     sp_manifest_free(manifest);
     return status;

@@ -1,8 +1,8 @@
 #include "formats/codec.h"
 
-#include "core/text.h"
+#include "base/slice.h"
+#include "base/text.h"
 #include "formats/codecs/codecs.h"
-#include "formats/slice.h"
 
 enum {
     /* Hadoop's readers need a block to fit in 256 KiB, both before and after compression. */

@@ -5,7 +5,7 @@
 #ifndef SP_FORMATS_CODEC_H
 #define SP_FORMATS_CODEC_H
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 
 #include <stdint.h>
 

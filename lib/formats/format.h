@@ -5,7 +5,7 @@
 #ifndef SP_FORMATS_FORMAT_H
 #define SP_FORMATS_FORMAT_H
 
-#include "core/options.h"
+#include "config/config.h"
 
 #include <splitplan/batch.h>
 
@@ -41,9 +41,8 @@ typedef struct sp_format {
     size_t writer_memory;   /* the most that one worker's encoders should hold between them */
 
     /* Checks the options and the columns, both of which outlive it. Threads share a layout. */
-    splitplan_status (*new_layout)(const splitplan_options *options,
-                                   const splitplan_column *columns, size_t column_count,
-                                   void **layout, splitplan_error *error);
+    splitplan_status (*new_layout)(const sp_config *config, const splitplan_column *columns,
+                                   size_t column_count, void **layout, splitplan_error *error);
     void (*free_layout)(void *layout);
 
     /* Optional: what one worker's encoders share, such as a compressor and scratch space. */
@@ -84,7 +83,7 @@ typedef struct sp_format {
 } sp_format;
 
 /* The format that the options name. */
-splitplan_status sp_format_find(const splitplan_options *options, const sp_format **format,
+splitplan_status sp_format_find(const sp_config *config, const sp_format **format,
                                 splitplan_error *error);
 
 #endif

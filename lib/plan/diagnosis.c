@@ -1,6 +1,6 @@
 #include "plan/diagnosis.h"
 
-#include "core/utf8.h"
+#include "base/utf8.h"
 
 enum {
     LONGEST_SHOWN_VALUE = 48

@@ -1,8 +1,8 @@
 /* A plan from its JSON. Members that this version does not know are ignored. */
-#include "core/text.h"
-#include "core/types.h"
+#include "base/text.h"
 #include "plan/document.h"
 #include "plan/names.h"
+#include "values/types.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -157,7 +157,7 @@ static splitplan_status read_key(const json_t *key, splitplan_plan *plan, splitp
     for (size_t i = 0; i < plan->key.count; i++)
         if (read_part(json_array_get(parts, i), &plan->arena, &plan->key.parts[i], error) !=
             SPLITPLAN_OK)
-            return sp_explain(error, "part %zu of the key", i);
+            return sp_error_prefix(error, "part %zu of the key", i);
     return sp_read_text(key, "description", &plan->arena, &plan->info.key, error);
 }
 

@@ -2,9 +2,9 @@
  * The splits of a plan's JSON. They must be the ranges between one list of cuts. That the cuts rise
  * is checked here as far as they are exact numbers; only the server can order the rest.
  */
-#include "core/types.h"
-#include "plan/decimal.h"
 #include "plan/document.h"
+#include "values/decimal.h"
+#include "values/types.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -101,7 +101,7 @@ static splitplan_status read_list(const json_t *list, splitplan_plan *plan,
         return sp_out_of_memory(error);
     for (size_t i = 0; i < count; i++)
         if (read_split(json_array_get(list, i), i, plan, &(*splits)[i], error) != SPLITPLAN_OK)
-            return sp_explain(error, "split %zu", i);
+            return sp_error_prefix(error, "split %zu", i);
     return SPLITPLAN_OK;
 }
 
@@ -184,7 +184,7 @@ splitplan_status sp_read_splits(const json_t *document, splitplan_plan *plan,
 
     list = json_object_get(document, "uniform_splits");
     if (read_list(list, plan, &splits, error) != SPLITPLAN_OK)
-        return sp_explain(error, "\"uniform_splits\"");
+        return sp_error_prefix(error, "\"uniform_splits\"");
     plan->info.uniform_splits = splits;
     plan->info.uniform_split_count = json_array_size(list);
     return SPLITPLAN_OK;

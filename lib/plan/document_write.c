@@ -1,5 +1,5 @@
 /* A plan as JSON. Every function here returns NULL if memory runs out, and passes a NULL on. */
-#include "core/utf8.h"
+#include "base/utf8.h"
 #include "plan/document.h"
 
 #include <string.h>

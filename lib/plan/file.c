@@ -1,6 +1,6 @@
 #include "plan/file.h"
 
-#include "core/text_file.h"
+#include "base/text_file.h"
 #include "plan/plan.h"
 
 #include <string.h>
@@ -54,5 +54,6 @@ splitplan_status splitplan_plan_load(const char *path, splitplan_plan **plan,
     if (status == SPLITPLAN_OK)
         status = sp_plan_parse(text.data, text.size, plan, error);
     sp_buffer_free(&text);
-    return status == SPLITPLAN_OK ? status : sp_explain(error, "cannot load the plan \"%s\"", path);
+    return status == SPLITPLAN_OK ? status
+                                  : sp_error_prefix(error, "cannot load the plan \"%s\"", path);
 }

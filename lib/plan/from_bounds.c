@@ -1,8 +1,8 @@
 /* Planning from a minimum and a maximum alone. */
-#include "plan/decimal.h"
 #include "plan/diagnosis.h"
 #include "plan/offline.h"
 #include "plan/uniform.h"
+#include "values/decimal.h"
 
 enum {
     INTEGER_DIGITS = 20
@@ -68,9 +68,9 @@ static splitplan_status plan_bounds(splitplan_plan *plan, sp_offline_sql sql,
 {
     sp_key_facts facts = {0};
     if (sp_offline_key(kind, min, &facts.min, error) != SPLITPLAN_OK)
-        return sp_explain(error, "the minimum");
+        return sp_error_prefix(error, "the minimum");
     if (sp_offline_key(kind, max, &facts.max, error) != SPLITPLAN_OK)
-        return sp_explain(error, "the maximum");
+        return sp_error_prefix(error, "the maximum");
     if (sp_offline_compare(&facts.min, &facts.max) > 0)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE,
                        "the minimum \"%.200s\" is above the maximum \"%.200s\"%s", min, max,
@@ -87,7 +87,7 @@ static splitplan_status plan_bounds(splitplan_plan *plan, sp_offline_sql sql,
     SP_TRY(sp_uniform_cuts(&plan->arena, facts.min, facts.max, splits, &cuts, &count, error));
     if (kind == SPLITPLAN_KEY_TEXT)
         plan->key.parts[0].collating = sql.by_code_point;
-    SP_TRY(sp_plan_set_cuts(plan, sql.spelling, cuts, count, error));
+    SP_TRY(sp_plan_set_cuts(plan, sql.style, cuts, count, error));
     if (kind == SPLITPLAN_KEY_ROWNUM)
         count_row_numbers(plan, &facts);
     else
@@ -96,12 +96,12 @@ static splitplan_status plan_bounds(splitplan_plan *plan, sp_offline_sql sql,
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_plan_bounds(const splitplan_options *options, sp_offline_sql sql,
+splitplan_status sp_plan_bounds(const sp_config *config, sp_offline_sql sql,
                                 splitplan_key_kind kind, const char *min, const char *max,
                                 splitplan_plan **plan, splitplan_error *error)
 {
     const splitplan_strategy strategy =
         kind == SPLITPLAN_KEY_ROWNUM ? SPLITPLAN_STRATEGY_ROWNUM : SPLITPLAN_STRATEGY_UNIFORM;
-    SP_TRY(sp_offline_plan_new(options, kind, strategy, plan, error));
+    SP_TRY(sp_offline_plan_new(config, kind, strategy, plan, error));
     return sp_offline_finish(plan_bounds(*plan, sql, kind, min, max, error), plan, error);
 }

@@ -39,7 +39,7 @@ static splitplan_status read_keys(sample *s, splitplan_key_kind kind, const char
         s->nulls++;
     for (size_t i = s->nulls; i < s->count; i++) {
         if (sp_offline_key(kind, keys[i], &s->keys[i], error) != SPLITPLAN_OK)
-            return sp_explain(error, "key %zu of the sample", i);
+            return sp_error_prefix(error, "key %zu of the sample", i);
         if (i > s->nulls && sp_offline_compare(&s->keys[i - 1], &s->keys[i]) > 0) {
             if (kind != SPLITPLAN_KEY_TEXT)
                 return refuse_order(s, i, error);
@@ -192,7 +192,7 @@ static splitplan_status plan_sample(splitplan_plan *plan, sp_offline_sql sql, sa
     const size_t count = choose_cuts(s, splits, cuts, hits);
     if (s->by_dictionary)
         SP_TRY(check_cuts(cuts, count, error));
-    SP_TRY(sp_plan_set_cuts(plan, sql.spelling, cuts, count, error));
+    SP_TRY(sp_plan_set_cuts(plan, sql.style, cuts, count, error));
     for (size_t i = 0; i <= count; i++)
         estimate(s, hits[i], &plan->splits[i]);
 
@@ -212,7 +212,7 @@ static splitplan_status plan_sample(splitplan_plan *plan, sp_offline_sql sql, sa
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_plan_sample(const splitplan_options *options, sp_offline_sql sql,
+splitplan_status sp_plan_sample(const sp_config *config, sp_offline_sql sql,
                                 splitplan_key_kind kind, const char *const *keys, size_t count,
                                 uint64_t total_rows, splitplan_plan **plan, splitplan_error *error)
 {
@@ -220,7 +220,7 @@ splitplan_status sp_plan_sample(const splitplan_options *options, sp_offline_sql
     if (total_rows > 0 && (count == 0 || total_rows < count || total_rows > INT64_MAX / 2))
         return sp_fail(error, SPLITPLAN_ERROR_USAGE,
                        "a sample of %zu keys cannot stand for %" PRIu64 " rows", count, total_rows);
-    SP_TRY(sp_offline_plan_new(options, kind, SPLITPLAN_STRATEGY_QUANTILE, plan, error));
+    SP_TRY(sp_offline_plan_new(config, kind, SPLITPLAN_STRATEGY_QUANTILE, plan, error));
 
     sample s = {.count = count, .total_rows = (double)total_rows};
     splitplan_status status = read_keys(&s, kind, keys, error);

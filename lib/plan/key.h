@@ -2,7 +2,7 @@
 #ifndef SP_PLAN_KEY_H
 #define SP_PLAN_KEY_H
 
-#include "core/limits.h"
+#include "base/limits.h"
 
 #include <splitplan/plan.h>
 

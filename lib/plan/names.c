@@ -1,6 +1,6 @@
 #include "plan/names.h"
 
-#include "core/error.h"
+#include "base/error.h"
 
 #include <splitplan/plan.h>
 

@@ -1,8 +1,8 @@
 #include "plan/offline.h"
 
-#include "core/options.h"
-#include "core/utf8.h"
-#include "plan/decimal.h"
+#include "base/utf8.h"
+#include "config/config.h"
+#include "values/decimal.h"
 
 #include <string.h>
 
@@ -22,18 +22,18 @@ static bool is_plain_name(const char *text)
     return !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")];
 }
 
-splitplan_status sp_offline_plan_new(const splitplan_options *options, splitplan_key_kind kind,
+splitplan_status sp_offline_plan_new(const sp_config *config, splitplan_key_kind kind,
                                      splitplan_strategy strategy, splitplan_plan **plan,
                                      splitplan_error *error)
 {
     *plan = NULL;
     if ((size_t)kind >= SP_COUNT(kinds))
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "there is no kind of key %d", (int)kind);
-    SP_TRY(sp_plan_new(strategy, options->num_mappers, plan, error));
+    SP_TRY(sp_plan_new(strategy, config->plan.num_mappers, plan, error));
 
     sp_arena *arena = &(*plan)->arena;
-    const bool is_named = options->split_by && *options->split_by;
-    const char *name = sp_arena_text(arena, is_named ? options->split_by : "k");
+    const bool is_named = config->plan.split_by && *config->plan.split_by;
+    const char *name = sp_arena_text(arena, is_named ? config->plan.split_by : "k");
     (*plan)->info.key = name;
     (*plan)->source.split_by = is_named ? name : NULL;
     (*plan)->key.count = 1;

@@ -2,24 +2,25 @@
 #ifndef SP_PLAN_OFFLINE_H
 #define SP_PLAN_OFFLINE_H
 
+#include "config/config.h"
 #include "plan/plan.h"
 
 /* How to write predicates for the database that will run them. */
 typedef struct sp_offline_sql {
-    const sp_spelling *spelling;
+    const sp_sql_style *style;
     const sp_wrapping *by_code_point; /* NULL if it is not known how to ask for that order */
 } sp_offline_sql;
 
 /* splitplan_plan_bounds and splitplan_plan_sample, once the dialect is known. */
-splitplan_status sp_plan_bounds(const splitplan_options *options, sp_offline_sql sql,
+splitplan_status sp_plan_bounds(const sp_config *config, sp_offline_sql sql,
                                 splitplan_key_kind kind, const char *min, const char *max,
                                 splitplan_plan **plan, splitplan_error *error);
-splitplan_status sp_plan_sample(const splitplan_options *options, sp_offline_sql sql,
+splitplan_status sp_plan_sample(const sp_config *config, sp_offline_sql sql,
                                 splitplan_key_kind kind, const char *const *keys, size_t count,
                                 uint64_t total_rows, splitplan_plan **plan, splitplan_error *error);
 
 /* A plan with a key of this kind, and no splits yet. */
-splitplan_status sp_offline_plan_new(const splitplan_options *options, splitplan_key_kind kind,
+splitplan_status sp_offline_plan_new(const sp_config *config, splitplan_key_kind kind,
                                      splitplan_strategy strategy, splitplan_plan **plan,
                                      splitplan_error *error);
 

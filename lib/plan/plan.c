@@ -1,6 +1,6 @@
 #include "plan/plan.h"
 
-#include "core/types.h"
+#include "values/types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,7 +87,7 @@ static size_t find_null_split(const splitplan_plan *plan)
     return split;
 }
 
-splitplan_status sp_plan_set_cuts(splitplan_plan *plan, const sp_spelling *spelling,
+splitplan_status sp_plan_set_cuts(splitplan_plan *plan, const sp_sql_style *style,
                                   const splitplan_bound *cuts, size_t count, splitplan_error *error)
 {
     SP_TRY(
@@ -98,9 +98,9 @@ splitplan_status sp_plan_set_cuts(splitplan_plan *plan, const sp_spelling *spell
         if (plan->info.strategy == SPLITPLAN_STRATEGY_STREAM && i > 0)
             sp_buffer_add(&sql, "(1=0)");
         else if (plan->key.is_order_assumed)
-            sp_write_search_path(&sql, spelling, &plan->key, plan->cuts, count, i);
+            sp_write_search_path(&sql, style, &plan->key, plan->cuts, count, i);
         else
-            sp_write_range(&sql, spelling, &plan->key, split->lower, split->upper);
+            sp_write_range(&sql, style, &plan->key, split->lower, split->upper);
         split->predicate = sp_arena_take(&plan->arena, &sql);
     }
     plan->info.null_split = find_null_split(plan);

@@ -2,7 +2,7 @@
 #ifndef SP_PLAN_PLAN_H
 #define SP_PLAN_PLAN_H
 
-#include "core/arena.h"
+#include "base/arena.h"
 #include "plan/predicate.h"
 
 #include <jansson.h>
@@ -43,7 +43,7 @@ splitplan_status sp_plan_set_splits(splitplan_plan *plan, splitplan_split *split
  * Gives the plan, whose key is set, the splits between `cuts`, their predicates and its NULL split.
  * In a stream plan the cuts are open ends, and the first predicate takes every row.
  */
-splitplan_status sp_plan_set_cuts(splitplan_plan *plan, const sp_spelling *spelling,
+splitplan_status sp_plan_set_cuts(splitplan_plan *plan, const sp_sql_style *style,
                                   const splitplan_bound *cuts, size_t count,
                                   splitplan_error *error);
 

@@ -5,7 +5,7 @@
  */
 #include "plan/predicate.h"
 
-#include "core/types.h"
+#include "values/types.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ enum {
 
 typedef struct writer {
     sp_buffer *sql;
-    const sp_spelling *spelling;
+    const sp_sql_style *style;
     const sp_key *key;
 } writer;
 
@@ -89,12 +89,12 @@ static void write_standard_literal(sp_buffer *sql, const sp_key_part *part,
     }
 }
 
-const sp_spelling sp_standard_spelling = {.write_literal = write_standard_literal};
+const sp_sql_style sp_standard_style = {.write_literal = write_standard_literal};
 
-void sp_write_is_null(sp_buffer *sql, const sp_spelling *spelling, const sp_key_part *part)
+void sp_write_is_null(sp_buffer *sql, const sp_sql_style *style, const sp_key_part *part)
 {
-    if (spelling->write_is_null)
-        spelling->write_is_null(sql, part);
+    if (style->write_is_null)
+        style->write_is_null(sql, part);
     else
         sp_buffer_printf(sql, "%s IS NULL", part->expression);
 }
@@ -104,7 +104,7 @@ static void write_comparison(const writer *w, const sp_key_part *part, const cha
 {
     sp_buffer_printf(w->sql, "%s %s %s", part->expression, comparison,
                      part->collating ? part->collating->before : "");
-    w->spelling->write_literal(w->sql, part, value);
+    w->style->write_literal(w->sql, part, value);
     sp_buffer_add(w->sql, part->collating ? part->collating->after : "");
 }
 
@@ -113,7 +113,7 @@ static void write_equal(const writer *w, const sp_key_part *part, const splitpla
     if (value->data)
         write_comparison(w, part, "=", value);
     else
-        sp_write_is_null(w->sql, w->spelling, part);
+        sp_write_is_null(w->sql, w->style, part);
 }
 
 static const char *comparison_for(const sp_key_part *part, side wanted, bool or_equal)
@@ -132,13 +132,13 @@ static void write_beyond(const writer *w, const sp_key_part *part, const splitpl
         sp_buffer_add(w->sql, or_equal ? "1=1" : "1=0");
     } else if (!value->data) {
         sp_buffer_add(w->sql, or_equal ? "(" : "NOT (");
-        sp_write_is_null(w->sql, w->spelling, part);
+        sp_write_is_null(w->sql, w->style, part);
         sp_buffer_add_char(w->sql, ')');
     } else if (null_is_here && may_be_null && !part->not_null) {
         sp_buffer_add_char(w->sql, '(');
         write_comparison(w, part, comparison_for(part, wanted, or_equal), value);
         sp_buffer_add(w->sql, " OR ");
-        sp_write_is_null(w->sql, w->spelling, part);
+        sp_write_is_null(w->sql, w->style, part);
         sp_buffer_add_char(w->sql, ')');
     } else {
         write_comparison(w, part, comparison_for(part, wanted, or_equal), value);
@@ -153,7 +153,7 @@ static bool compares_as_row(const writer *w, splitplan_bound cut, size_t first)
             part->descending != w->key->parts[first].descending)
             return false;
     }
-    return w->spelling->compares_rows;
+    return w->style->compares_rows;
 }
 
 static void write_row_comparison(const writer *w, splitplan_bound cut, size_t first, side wanted)
@@ -164,7 +164,7 @@ static void write_row_comparison(const writer *w, splitplan_bound cut, size_t fi
     sp_buffer_printf(w->sql, ") %s ", comparison_for(&parts[first], wanted, wanted == FROM_CUT));
     for (size_t i = first; i < cut.count; i++) {
         sp_buffer_add(w->sql, i == first ? "(" : ", ");
-        w->spelling->write_literal(w->sql, &parts[i], &cut.values[i]);
+        w->style->write_literal(w->sql, &parts[i], &cut.values[i]);
     }
     sp_buffer_add_char(w->sql, ')');
 }
@@ -222,18 +222,18 @@ static void write_ends(const writer *w, splitplan_bound lower, splitplan_bound u
     sp_buffer_add(w->sql, lower.count + upper.count == 0 ? "1=1" : "");
 }
 
-void sp_write_range(sp_buffer *sql, const sp_spelling *spelling, const sp_key *key,
+void sp_write_range(sp_buffer *sql, const sp_sql_style *style, const sp_key *key,
                     splitplan_bound lower, splitplan_bound upper)
 {
     sp_buffer_add_char(sql, '(');
-    write_ends(&(writer){sql, spelling, key}, lower, upper);
+    write_ends(&(writer){sql, style, key}, lower, upper);
     sp_buffer_add_char(sql, ')');
 }
 
-void sp_write_search_path(sp_buffer *sql, const sp_spelling *spelling, const sp_key *key,
+void sp_write_search_path(sp_buffer *sql, const sp_sql_style *style, const sp_key *key,
                           const splitplan_bound *cuts, size_t cut_count, size_t range)
 {
-    const writer w = {sql, spelling, key};
+    const writer w = {sql, style, key};
     const splitplan_bound open = {0};
     const splitplan_bound lower = range > 0 ? cuts[range - 1] : open;
     const splitplan_bound upper = range < cut_count ? cuts[range] : open;
@@ -276,7 +276,7 @@ static void write_search(const writer *w, const splitplan_bound *cuts, size_t fi
 static bool write_bucket(const writer *w, const splitplan_bound *cuts, size_t count)
 {
     const sp_key_part *part = &w->key->parts[0];
-    if (!w->spelling->write_bucket || part->descending || count == 0)
+    if (!w->style->write_bucket || part->descending || count == 0)
         return false;
     for (size_t i = 0; i < count; i++) {
         if (cuts[i].count != 1 || !cuts[i].values[0].data)
@@ -284,7 +284,7 @@ static bool write_bucket(const writer *w, const splitplan_bound *cuts, size_t co
     }
     const size_t start = w->sql->size;
     sp_buffer_add(w->sql, "COALESCE(");
-    if (!w->spelling->write_bucket(w->sql, part, cuts, count)) {
+    if (!w->style->write_bucket(w->sql, part, cuts, count)) {
         w->sql->size = start;
         return false;
     }
@@ -292,10 +292,10 @@ static bool write_bucket(const writer *w, const splitplan_bound *cuts, size_t co
     return true;
 }
 
-void sp_write_label(sp_buffer *sql, const sp_spelling *spelling, const sp_key *key,
+void sp_write_label(sp_buffer *sql, const sp_sql_style *style, const sp_key *key,
                     const splitplan_bound *cuts, size_t cut_count)
 {
-    const writer w = {sql, spelling, key};
+    const writer w = {sql, style, key};
     if (!write_bucket(&w, cuts, cut_count))
         write_search(&w, cuts, 0, cut_count);
 }

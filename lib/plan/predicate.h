@@ -2,11 +2,11 @@
 #ifndef SP_PLAN_PREDICATE_H
 #define SP_PLAN_PREDICATE_H
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 #include "plan/key.h"
 
 /* How one database spells the pieces of a condition. */
-typedef struct sp_spelling {
+typedef struct sp_sql_style {
     /*
      * A value that is not NULL, to compare with `part` under its own collation and through its
      * index. The value may come from a plan file: whatever it holds, it must stay data.
@@ -25,29 +25,29 @@ typedef struct sp_spelling {
                          size_t cut_count);
 
     bool compares_rows; /* (a, b) >= (x, y) is the form that uses an index */
-} sp_spelling;
+} sp_sql_style;
 
-extern const sp_spelling sp_standard_spelling;
+extern const sp_sql_style sp_standard_style;
 
 /* Whether the text is a plain decimal number, with an optional exponent, that can stand unquoted.
  */
 bool sp_is_numeral(const splitplan_value *value);
 
-void sp_write_is_null(sp_buffer *sql, const sp_spelling *spelling, const sp_key_part *part);
+void sp_write_is_null(sp_buffer *sql, const sp_sql_style *style, const sp_key_part *part);
 
 /* A parenthesised condition for the rows from `lower` up to `upper`. Either may be open. */
-void sp_write_range(sp_buffer *sql, const sp_spelling *spelling, const sp_key *key,
+void sp_write_range(sp_buffer *sql, const sp_sql_style *style, const sp_key *key,
                     splitplan_bound lower, splitplan_bound upper);
 
 /*
  * As sp_write_range, with the other comparisons that a binary search of `cuts` makes on its way to
  * `range`. Every row meets exactly one such condition, whether or not the cuts rise.
  */
-void sp_write_search_path(sp_buffer *sql, const sp_spelling *spelling, const sp_key *key,
+void sp_write_search_path(sp_buffer *sql, const sp_sql_style *style, const sp_key *key,
                           const splitplan_bound *cuts, size_t cut_count, size_t range);
 
 /* An integer expression for the range that a row is in: how many of `cuts` are at or before it. */
-void sp_write_label(sp_buffer *sql, const sp_spelling *spelling, const sp_key *key,
+void sp_write_label(sp_buffer *sql, const sp_sql_style *style, const sp_key *key,
                     const splitplan_bound *cuts, size_t cut_count);
 
 #endif

@@ -1,7 +1,7 @@
 #include "plan/uniform.h"
 
-#include "core/types.h"
 #include "plan/widths.h"
+#include "values/types.h"
 
 void sp_widths_cut(sp_widths *widths)
 {

@@ -2,7 +2,7 @@
 #ifndef SP_PLAN_UNIFORM_H
 #define SP_PLAN_UNIFORM_H
 
-#include "core/arena.h"
+#include "base/arena.h"
 
 #include <splitplan/plan.h>
 

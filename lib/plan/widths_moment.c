@@ -1,7 +1,7 @@
 /* Equal widths of dates, times and timestamps, counted in milliseconds as Sqoop counts them. */
-#include "core/calendar.h"
-#include "core/cursor.h"
 #include "plan/widths.h"
+#include "values/calendar.h"
+#include "values/cursor.h"
 
 #include <inttypes.h>
 

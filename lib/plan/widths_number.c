@@ -1,8 +1,8 @@
 /* Equal widths of numbers. Integers and decimals are cut where Sqoop cuts them, without overflow.
  */
-#include "core/number.h"
-#include "plan/decimal.h"
 #include "plan/widths.h"
+#include "values/decimal.h"
+#include "values/number.h"
 
 #include <math.h>
 

@@ -2,10 +2,10 @@
  * Equal widths of text, bytes and UUIDs. What follows the prefix that both ends share is read as a
  * fraction, with one character or byte for each digit.
  */
-#include "core/text.h"
-#include "core/utf8.h"
-#include "plan/wide.h"
+#include "base/text.h"
+#include "base/utf8.h"
 #include "plan/widths.h"
+#include "values/wide.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "sql/mentions.h"
 
-#include "core/limits.h"
+#include "base/limits.h"
 
 /* Those that a parenthesis may follow. */
 #define KEYWORDS                                                                                  \

@@ -1,6 +1,6 @@
 #include "sql/parser.h"
 
-#include "core/limits.h"
+#include "base/limits.h"
 
 #include <string.h>
 

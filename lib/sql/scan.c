@@ -1,7 +1,7 @@
 #include "sql/scan.h"
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "base/limits.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <strings.h>
@@ -226,7 +226,7 @@ static splitplan_status match_brackets(sp_token *tokens, size_t count, splitplan
 splitplan_status sp_scan(sp_arena *arena, const sp_syntax *syntax, const char *sql, sp_span *span,
                          splitplan_error *error)
 {
-    sql = sp_past_mark(sql);
+    sql = sp_skip_bom(sql);
 
     size_t count = 0;
     SP_TRY(tokenise(syntax, sql, NULL, &count, error));

@@ -2,7 +2,7 @@
 #ifndef SP_SQL_SCAN_H
 #define SP_SQL_SCAN_H
 
-#include "core/arena.h"
+#include "base/arena.h"
 #include "sql/syntax.h"
 
 typedef enum sp_token_kind {

@@ -1,6 +1,6 @@
 #include "sqoop/arguments.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "sqoop/decode.h"
 #include "sqoop/options_file.h"
 #include "sqoop/vocabulary.h"
@@ -18,16 +18,16 @@ typedef struct parser {
     sp_arguments *arguments;
     const char *const *given;
     size_t given_count;
-    sp_words words; /* with options files expanded */
+    sp_text_list words; /* with options files expanded */
     size_t next;
     const char *last_option; /* for messages */
 } parser;
 
 /* An option as it was written: its term, and any value in the same word. */
-typedef struct spelling {
+typedef struct style {
     sp_term term;
     const char *value;
-} spelling;
+} style;
 
 const char *sp_argument(const sp_arguments *arguments, const char *name)
 {
@@ -45,7 +45,7 @@ static splitplan_status expand(parser *p, splitplan_error *error)
         const char *word = p->given[i];
         const char *rest = sp_starts_with(word, option) ? word + strlen(option) : word;
         if (rest == word || (*rest && *rest != '=')) {
-            sp_words_add(p->arena, &p->words, word);
+            sp_text_list_add(p->arena, &p->words, word);
         } else if (*rest || ++i < p->given_count) {
             const char *path = *rest ? rest + 1 : p->given[i];
             SP_TRY(sp_read_options_file(p->arena, path, &p->words, error));
@@ -59,15 +59,15 @@ static splitplan_status expand(parser *p, splitplan_error *error)
 }
 
 /* --name, -name, --name=value, "--name value" as one word, -m4 or -Dkey=value. */
-static spelling read_spelling(const char *word)
+static style read_spelling(const char *word)
 {
     if (*word != '-')
-        return (spelling){0};
+        return (style){0};
     const bool is_long = word[1] == '-';
     const char *name = word + 1 + is_long;
     const size_t size = strcspn(name, "= \t\r");
     const char *rest = name + size;
-    spelling found = {sp_find_term(name, size), NULL};
+    style found = {sp_find_term(name, size), NULL};
     if (found.term.name && *rest) {
         found.value = *rest == '=' ? rest + 1 : rest + strspn(rest, " \t\r");
         if (*rest != '=' && !*found.value)
@@ -77,7 +77,7 @@ static spelling read_spelling(const char *word)
         (*name == 'D' && (!is_long || strchr(name, '='))) ||
         (!is_long && (*name == 'm' || *name == 'j') && isdigit((unsigned char)name[1]));
     if (!found.term.name && joined)
-        found = (spelling){sp_find_term(name, 1), name + 1};
+        found = (style){sp_find_term(name, 1), name + 1};
     return found;
 }
 
@@ -116,7 +116,7 @@ static bool is_secret(const char *name, const char *value)
 /* Whether an option stands where a value should. Some SQL starts with a comment, which is none. */
 static bool is_next_option(const char *word)
 {
-    const spelling found = read_spelling(word);
+    const style found = read_spelling(word);
     if (!sp_starts_with(word, "--") || !found.term.name)
         return false;
     return !found.value || found.value[-1] == '=' || is_secret(found.term.name, found.value);
@@ -133,14 +133,14 @@ static bool take_generic(parser *p, const char *name, const char *value)
 {
     sp_hadoop *hadoop = &p->arguments->hadoop;
     if (strcmp(name, "conf") == 0)
-        sp_words_add(p->arena, &hadoop->files, value);
+        sp_text_list_add(p->arena, &hadoop->files, value);
     else if (strcmp(name, "fs") == 0)
-        sp_words_add(p->arena, &hadoop->properties,
-                     sp_arena_printf(p->arena, "fs.defaultFS=%s", value));
+        sp_text_list_add(p->arena, &hadoop->properties,
+                         sp_arena_printf(p->arena, "fs.defaultFS=%s", value));
     else if (strcmp(name, "D") != 0)
         return false;
     else if (strchr(value, '='))
-        sp_words_add(p->arena, &hadoop->properties, value);
+        sp_text_list_add(p->arena, &hadoop->properties, value);
     return true;
 }
 
@@ -150,13 +150,13 @@ static void take(parser *p, const char *name, const char *value)
         return;
     const char *earlier = sp_argument(p->arguments, name);
     if (!earlier) {
-        sp_words_add(p->arena, &p->arguments->names, name);
+        sp_text_list_add(p->arena, &p->arguments->names, name);
         if (!p->arena->failed)
-            sp_words_add(p->arena, &p->arguments->values, value);
+            sp_text_list_add(p->arena, &p->arguments->values, value);
     } else if (strcmp(earlier, value) != 0) {
-        sp_log(p->options, SPLITPLAN_LOG_WARNING,
-               "--%s is given twice with different values; as in Sqoop, the first one counts",
-               name);
+        sp_log_warning(
+            &p->options->hooks,
+            "--%s is given twice with different values; as in Sqoop, the first one counts", name);
     }
 }
 
@@ -165,7 +165,7 @@ static splitplan_status read_option(parser *p, splitplan_error *error)
     const char *word = p->words.items[p->next++];
     if (strcmp(word, "--") == 0 || !word[strspn(word, "\r")])
         return SPLITPLAN_OK;
-    const spelling found = read_spelling(word);
+    const style found = read_spelling(word);
     const char *name = found.term.name;
     if (!name)
         return refuse_word(p, word, error);

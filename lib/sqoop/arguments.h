@@ -2,13 +2,13 @@
 #ifndef SP_SQOOP_ARGUMENTS_H
 #define SP_SQOOP_ARGUMENTS_H
 
-#include "job/hadoop.h"
+#include "targets/hadoop/hadoop.h"
 
 /* Zero-initialise it. Everything lives in the arena that it was parsed into. */
 typedef struct sp_arguments {
     bool all_tables;
-    sp_words names; /* each option once */
-    sp_words values;
+    sp_text_list names; /* each option once */
+    sp_text_list values;
     sp_hadoop hadoop;
     bool *is_secret; /* for each of the words given */
 } sp_arguments;

@@ -1,8 +1,8 @@
 #include "sqoop/command.h"
 
-#include "core/text.h"
-#include "drivers/urls/url.h"
-#include "job/window.h"
+#include "base/text.h"
+#include "db/urls/url.h"
+#include "extract/window.h"
 #include "sqoop/decode.h"
 #include "sqoop/options_file.h"
 #include "sqoop/vocabulary.h"
@@ -84,8 +84,8 @@ static splitplan_status check_not_empty(const sp_arguments *arguments, splitplan
 static splitplan_status check_supported(const sp_arguments *arguments,
                                         const splitplan_options *options, splitplan_error *error)
 {
-    if (sp_argument(arguments, "direct") && !options->query &&
-        sp_url_after(options->connect, "jdbc:postgresql|jdbc:mysql")) {
+    if (sp_argument(arguments, "direct") && !options->source.query &&
+        sp_url_after(options->connection.url, "jdbc:postgresql|jdbc:mysql")) {
         sp_error_format(error, SPLITPLAN_ERROR_USAGE,
                         "--direct is not supported: with it, Sqoop writes another format");
         return sp_hint(error, "leave it out, and set the NULL and quoting options that you need");
@@ -129,9 +129,9 @@ static splitplan_status translate_plan(splitplan_sqoop *command, splitplan_optio
     command->split_limit = limit > 0 ? (uint64_t)limit : 0;
     if (mappers == 1 && !sp_argument(arguments, "boundary-query") &&
         !sp_argument(arguments, "strategy"))
-        options->split_by = NULL; /* Sqoop never looks at it, so scripts put anything there */
-    options->verify = options->verify || sp_argument(arguments, "validate");
-    options->overwrite = sp_argument(arguments, "delete-target-dir") != NULL;
+        options->plan.split_by = NULL; /* Sqoop never looks at it, so scripts put anything there */
+    options->read.verify = options->read.verify || sp_argument(arguments, "validate");
+    options->target.overwrite = sp_argument(arguments, "delete-target-dir") != NULL;
     return splitplan_options_set(options, "num-mappers",
                                  mappers > 0 ? sp_argument(arguments, "num-mappers") : NULL, error);
 }
@@ -141,9 +141,10 @@ static splitplan_status add_parameters(splitplan_sqoop *command, const char *pat
                                        splitplan_options *options, splitplan_error *error)
 {
     sp_arena *arena = &command->arena;
-    sp_words entries = {0};
+    sp_text_list entries = {0};
     SP_TRY(sp_read_properties_file(arena, path, &entries, error));
-    const bool is_list = sp_url_after(options->connect, "jdbc:sqlserver|jdbc:jtds|odbc") != NULL;
+    const bool is_list =
+        sp_url_after(options->connection.url, "jdbc:sqlserver|jdbc:jtds|odbc") != NULL;
     for (size_t i = 0; i < entries.count; i += 2) {
         const char *key = entries.items[i];
         const char *value = entries.items[i + 1];
@@ -153,12 +154,12 @@ static splitplan_status add_parameters(splitplan_sqoop *command, const char *pat
             continue;
         }
         sp_buffer url = {0};
-        sp_buffer_add(&url, options->connect);
+        sp_buffer_add(&url, options->connection.url);
         if (is_list) {
             sp_buffer_printf(&url, ";%s=", key);
             sp_buffer_add_quoted(&url, '{', '}', value, strlen(value));
         } else {
-            sp_buffer_printf(&url, "%c%s=%s", strchr(options->connect, '?') ? '&' : '?', key,
+            sp_buffer_printf(&url, "%c%s=%s", strchr(options->connection.url, '?') ? '&' : '?', key,
                              sp_encode_percents(arena, value, "&+#@ "));
         }
         const char *longer = sp_arena_take(arena, &url);
@@ -176,12 +177,13 @@ static splitplan_status translate_merge(splitplan_sqoop *command, const splitpla
                                         splitplan_error *error)
 {
     const sp_arguments *arguments = &command->arguments;
-    if (options->incremental && !sp_window_appends(options) && !options->append)
+    if (options->increment.mode && !sp_window_appends(options) && !options->target.append)
         command->merge_key = sp_argument(arguments, "merge-key");
     const char *target = sp_argument(arguments, "target-dir");
-    if (!command->merge_key || (!sp_argument(arguments, "as-parquetfile") &&
-                                (!options->compress || sp_is_one_of(options->compress, "none")) &&
-                                !sp_is_one_of(target, "-")))
+    if (!command->merge_key ||
+        (!sp_argument(arguments, "as-parquetfile") &&
+         (!options->format.compress || sp_is_one_of(options->format.compress, "none")) &&
+         !sp_is_one_of(target, "-")))
         return SPLITPLAN_OK;
     sp_error_format(error, SPLITPLAN_ERROR_USAGE,
                     "--merge-key is not supported but for a directory of uncompressed text");
@@ -206,11 +208,12 @@ static splitplan_status translate(splitplan_sqoop *command, splitplan_options *o
     if (parameters)
         SP_TRY(add_parameters(command, parameters, options, error));
     SP_TRY(translate_plan(command, options, error));
-    if (!options->incremental && (options->check_column || options->last_value)) {
-        sp_log(options, SPLITPLAN_LOG_WARNING,
-               "without --incremental every row is imported, whatever --check-column and "
-               "--last-value say");
-        options->check_column = options->last_value = NULL;
+    if (!options->increment.mode &&
+        (options->increment.check_column || options->increment.last_value)) {
+        sp_log_warning(&options->hooks,
+                       "without --incremental every row is imported, whatever --check-column and "
+                       "--last-value say");
+        options->increment.check_column = options->increment.last_value = NULL;
     }
     SP_TRY(sp_window_check(options, error));
     SP_TRY(check_supported(arguments, options, error));

@@ -1,8 +1,8 @@
 #include "sqoop/decode.h"
 
-#include "core/text.h"
-#include "core/utf8.h"
-#include "drivers/urls/url.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "db/urls/url.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ const char *sp_unquote(sp_arena *arena, const char *text, char quote)
     return closes_a_name ? sp_arena_text(arena, text) : sp_arena_bytes(arena, text + 1, size - 2);
 }
 
-void sp_split_list(sp_arena *arena, const char *list, sp_words *items)
+void sp_split_list(sp_arena *arena, const char *list, sp_text_list *items)
 {
     size_t depth = 0;
     for (const char *end = list;; end++) {
@@ -33,7 +33,7 @@ void sp_split_list(sp_arena *arena, const char *list, sp_words *items)
         } else if (!*end || (*end == ',' && depth == 0)) {
             const char *item = sp_trimmed(arena, list, (size_t)(end - list));
             if (*item)
-                sp_words_add(arena, items, item);
+                sp_text_list_add(arena, items, item);
             if (!*end)
                 return;
             list = end + 1;
@@ -46,18 +46,18 @@ const char *sp_list_with(sp_arena *arena, const char *list, const char *item)
     return list ? sp_arena_printf(arena, "%s,%s", list, item) : item;
 }
 
-static void add_decoded(sp_arena *arena, sp_words *words, const char *text, size_t size)
+static void add_decoded(sp_arena *arena, sp_text_list *words, const char *text, size_t size)
 {
     const char *decoded = sp_url_decode(arena, text, size, SP_URL_PERCENT);
-    sp_words_add(arena, words,
-                 sp_trimmed(arena, decoded ? decoded : text, decoded ? strlen(decoded) : size));
+    sp_text_list_add(arena, words,
+                     sp_trimmed(arena, decoded ? decoded : text, decoded ? strlen(decoded) : size));
 }
 
 splitplan_status sp_read_mappings(sp_arena *arena, const sp_arguments *arguments, const char *name,
-                                  sp_words *mappings, splitplan_error *error)
+                                  sp_text_list *mappings, splitplan_error *error)
 {
     const char *list = sp_argument(arguments, name);
-    sp_words items = {0};
+    sp_text_list items = {0};
     sp_split_list(arena, list ? list : "", &items);
     for (size_t i = 0; i < items.count; i++) {
         const char *item = items.items[i];
@@ -110,9 +110,10 @@ splitplan_status sp_decode_delimiter(const splitplan_options *options, sp_arena 
     } else {
         *character = sp_arena_bytes(arena, text, size);
         if (text[size])
-            sp_log(options, SPLITPLAN_LOG_WARNING,
-                   "--%s \"%s\" has several characters; as in Sqoop, only \"%s\" is written", name,
-                   text, *character);
+            sp_log_warning(
+                &options->hooks,
+                "--%s \"%s\" has several characters; as in Sqoop, only \"%s\" is written", name,
+                text, *character);
     }
     return sp_arena_check(arena, error);
 }

@@ -8,14 +8,14 @@
 const char *sp_unquote(sp_arena *arena, const char *text, char quote);
 
 /* The trimmed items between commas that are outside brackets. Empty ones are left out. */
-void sp_split_list(sp_arena *arena, const char *list, sp_words *items);
+void sp_split_list(sp_arena *arena, const char *list, sp_text_list *items);
 
 /* The list, which may be NULL, with one more item. */
 const char *sp_list_with(sp_arena *arena, const char *list, const char *item);
 
 /* Adds a column and then its type for each COLUMN=TYPE in the option `name`, if it was given. */
 splitplan_status sp_read_mappings(sp_arena *arena, const sp_arguments *arguments, const char *name,
-                                  sp_words *mappings, splitplan_error *error);
+                                  sp_text_list *mappings, splitplan_error *error);
 
 /* One character, or empty text for NUL. `name` is the option's, and warnings go to the log. */
 splitplan_status sp_decode_delimiter(const splitplan_options *options, sp_arena *arena,

@@ -1,15 +1,15 @@
 #include "sqoop/hive.h"
 
-#include "core/text_file.h"
-#include "drivers/urls/settings.h"
-#include "job/leftovers.h"
+#include "base/text_file.h"
+#include "db/urls/settings.h"
+#include "sqoop/leftovers.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* Words part at white space outside quotes. Nothing else is special. */
-static bool split_command(sp_arena *arena, const char *text, sp_words *words)
+static bool split_command(sp_arena *arena, const char *text, sp_text_list *words)
 {
     char quote = 0;
     while (*(text += strspn(text, " \t\r\n"))) {
@@ -22,13 +22,13 @@ static bool split_command(sp_arena *arena, const char *text, sp_words *words)
             else
                 sp_buffer_add_char(&word, *text);
         }
-        sp_words_add(arena, words, sp_arena_take(arena, &word));
+        sp_text_list_add(arena, words, sp_arena_take(arena, &word));
     }
     return !quote && words->count > 0;
 }
 
 splitplan_status sp_hive_find_program(sp_arena *arena, const sp_arguments *arguments,
-                                      sp_words *command, splitplan_error *error)
+                                      sp_text_list *command, splitplan_error *error)
 {
     const char *named = sp_argument(arguments, "hive-command");
     named = named ? named : getenv("SPLITPLAN_HIVE_COMMAND");
@@ -57,12 +57,12 @@ splitplan_status sp_hive_find_program(sp_arena *arena, const sp_arguments *argum
 static splitplan_status run_script(const sp_hive_load *load, const char *script,
                                    const char **output, splitplan_error *error)
 {
-    sp_words command = {0};
+    sp_text_list command = {0};
     const char *path = NULL;
     SP_TRY(sp_hive_find_program(load->arena, load->arguments, &command, error));
     SP_TRY(sp_write_temporary_file(load->arena, script, &path, error));
-    sp_words_add(load->arena, &command, "-f");
-    sp_words_add(load->arena, &command, path);
+    sp_text_list_add(load->arena, &command, "-f");
+    sp_text_list_add(load->arena, &command, path);
     const splitplan_status status =
         sp_program_run(load->options, load->arena, &command, SP_STOP_AT_ONCE, output, error);
     unlink(path);
@@ -94,7 +94,7 @@ static splitplan_status find_existing(sp_hive_load *load, splitplan_error *error
         return SPLITPLAN_OK;
     if (run_script(load, sp_hive_description_script(load), &output, error) != SPLITPLAN_OK ||
         read_description(load, output, &load->existing, error) != SPLITPLAN_OK)
-        return sp_explain(error, "cannot check the Hive table \"%s\"", name);
+        return sp_error_prefix(error, "cannot check the Hive table \"%s\"", name);
     return sp_hive_match_storage(load, error);
 }
 
@@ -132,7 +132,7 @@ static splitplan_status confirm_location(const sp_hive_load *load, const char *o
 /* Nothing tells whether Hive ignored the parts or copied them, so no later run may guess. */
 static splitplan_status refuse_unmoved(const sp_hive_load *load, splitplan_error *error)
 {
-    if (load->options->incremental)
+    if (load->options->increment.mode)
         SP_TRY(sp_leftovers_mark_in_doubt(&load->arguments->hadoop, load->options, load->arena,
                                           load->target, error));
     sp_error_format(error, SPLITPLAN_ERROR_OUTPUT,
@@ -152,21 +152,21 @@ static splitplan_status confirm_move(const sp_hive_load *load, splitplan_error *
     /* The load stands, and to fail now would have a scheduler load the rows again. */
     if (leftovers.has_markers && !leftovers.has_strangers &&
         sp_leftovers_remove(hadoop, load->options, load->arena, load->target, error))
-        sp_log(load->options, SPLITPLAN_LOG_WARNING, "%s", error->message);
+        sp_log_warning(&load->options->hooks, "%s", error->message);
     return SPLITPLAN_OK;
 }
 
 splitplan_status sp_hive_run(const sp_hive_load *load, splitplan_error *error)
 {
-    const char *target = load->options->target_dir;
+    const char *target = load->options->target.directory;
     const char *output = "";
     if (run_script(load, load->script, &output, error) != SPLITPLAN_OK) {
         if (sp_mentions(error->message, "already exists") &&
             !sp_argument(load->arguments, "create-hive-table"))
             sp_hint(error, "Hive did not list the table; --hive-command must print its results");
-        return sp_explain(error, "the rows are in \"%s\", but not in Hive", target);
+        return sp_error_prefix(error, "the rows are in \"%s\", but not in Hive", target);
     }
     if (load->is_in_place ? confirm_location(load, output, error) : confirm_move(load, error))
-        return sp_explain(error, "nothing shows that Hive has the rows in \"%s\"", target);
+        return sp_error_prefix(error, "nothing shows that Hive has the rows in \"%s\"", target);
     return SPLITPLAN_OK;
 }

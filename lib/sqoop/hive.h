@@ -33,7 +33,7 @@ typedef struct sp_hive_load {
 
 /* The program that runs scripts, and its first arguments. */
 splitplan_status sp_hive_find_program(sp_arena *arena, const sp_arguments *arguments,
-                                      sp_words *command, splitplan_error *error);
+                                      sp_text_list *command, splitplan_error *error);
 
 /* Asks Hive about the table, fits the options to it, and writes the script. Changes nothing there.
  */

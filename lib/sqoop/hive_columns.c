@@ -2,8 +2,8 @@
  */
 #include "sqoop/hive.h"
 
-#include "core/text.h"
-#include "drivers/urls/settings.h"
+#include "base/text.h"
+#include "db/urls/settings.h"
 #include "formats/text/hive_types.h"
 #include "formats/typed/field.h"
 #include "sqoop/decode.h"
@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *mapped_type(const sp_words *mappings, const char *column)
+static const char *mapped_type(const sp_text_list *mappings, const char *column)
 {
     for (size_t i = 0; i + 1 < mappings->count; i += 2) {
         if (strcasecmp(mappings->items[i], column) == 0)
@@ -29,7 +29,7 @@ static size_t find_column(const sp_hive_load *load, size_t count, const char *na
     return c;
 }
 
-static splitplan_status check_names(const sp_hive_load *load, const sp_words *mappings,
+static splitplan_status check_names(const sp_hive_load *load, const sp_text_list *mappings,
                                     splitplan_error *error)
 {
     const char *key = sp_hive_partition_key(load);
@@ -54,7 +54,7 @@ static splitplan_status check_names(const sp_hive_load *load, const sp_words *ma
 /* Text is read by position. A column may be renamed only where no other has come or gone. */
 static bool keeps_place(const sp_hive_load *load, size_t column)
 {
-    const sp_words *names = &load->existing->names;
+    const sp_text_list *names = &load->existing->names;
     if (column >= names->count)
         return false;
     const size_t namesake = find_column(load, load->column_count, names->items[column]);
@@ -95,7 +95,7 @@ static const char *integer_type(const sp_field *field)
 
 static const char *field_type(const sp_hive_load *load, const sp_field *field)
 {
-    const bool is_parquet = load->options->hive_parquet;
+    const bool is_parquet = load->options->format.hive_parquet;
     switch (field->kind) {
     case SP_FIELD_BOOLEAN:
         return "BOOLEAN";
@@ -121,7 +121,7 @@ static bool is_flag(const splitplan_options *options, const splitplan_column *co
 {
     return sp_is_one_of(column->native_type, "bit(1)") ||
            (sp_is_one_of(column->native_type, "bit") && column->precision == 1) ||
-           (sp_is_one_of(column->native_type, "tinyint(1)") && options->tinyint1_is_bit);
+           (sp_is_one_of(column->native_type, "tinyint(1)") && options->format.tinyint1_is_bit);
 }
 
 /* In text, Java's type decides what is written, so it decides how to read it. */
@@ -142,17 +142,18 @@ static const char *text_type(const sp_hive_load *load, const sp_field *field, co
             return types[i][1];
     }
     if (column->type == SPLITPLAN_TYPE_DECIMAL && field->kind == SP_FIELD_TEXT)
-        sp_log(load->options, SPLITPLAN_LOG_WARNING,
-               "column \"%s\" becomes a Hive STRING, as no DECIMAL is sure to hold its numbers; "
-               "--map-column-hive can choose one",
-               column->name);
+        sp_log_warning(
+            &load->options->hooks,
+            "column \"%s\" becomes a Hive STRING, as no DECIMAL is sure to hold its numbers; "
+            "--map-column-hive can choose one",
+            column->name);
     return field_type(load, field);
 }
 
 static splitplan_status choose_for_text(sp_hive_load *load, const sp_schema *schema,
                                         splitplan_error *error)
 {
-    sp_words java_types = {0};
+    sp_text_list java_types = {0};
     SP_TRY(sp_read_mappings(load->arena, load->arguments, "map-column-java", &java_types, error));
     sp_buffer list = {0};
     for (size_t c = 0; c < schema->count; c++) {
@@ -161,7 +162,7 @@ static splitplan_status choose_for_text(sp_hive_load *load, const sp_schema *sch
                                        mapped_type(&java_types, load->columns[c].name));
         sp_buffer_printf(&list, "%s%s", c > 0 ? ";" : "", load->types[c]);
     }
-    load->options->hive_types = sp_arena_take(load->arena, &list);
+    load->options->format.hive_types = sp_arena_take(load->arena, &list);
     return SPLITPLAN_OK;
 }
 
@@ -217,8 +218,8 @@ static splitplan_status store_as(sp_hive_load *load, const sp_field *field, cons
     sp_buffer request = {0};
     sp_buffer_add_quoted(&request, '"', '"', name, strlen(name));
     sp_buffer_printf(&request, "=%s", stored);
-    load->options->column_types = sp_list_with(load->arena, load->options->column_types,
-                                               sp_arena_take(load->arena, &request));
+    load->options->format.column_types = sp_list_with(
+        load->arena, load->options->format.column_types, sp_arena_take(load->arena, &request));
     return SPLITPLAN_OK;
 }
 
@@ -236,7 +237,7 @@ static splitplan_status choose_for_parquet(sp_hive_load *load, const sp_schema *
 
 splitplan_status sp_hive_choose_types(sp_hive_load *load, splitplan_error *error)
 {
-    sp_words mappings = {0};
+    sp_text_list mappings = {0};
     SP_TRY(sp_read_mappings(load->arena, load->arguments, "map-column-hive", &mappings, error));
     SP_TRY(check_names(load, &mappings, error));
     load->types = sp_arena_array(load->arena, load->column_count + 1, sizeof *load->types);
@@ -248,11 +249,11 @@ splitplan_status sp_hive_choose_types(sp_hive_load *load, splitplan_error *error
         load->types[c] = mapped_type(&mappings, load->columns[c].name);
 
     splitplan_options quiet = *load->options;
-    quiet.log = NULL;
+    quiet.hooks.log = NULL;
     sp_schema schema = {0};
     SP_TRY(
         sp_schema_choose(load->arena, &quiet, load->columns, load->column_count, &schema, error));
-    SP_TRY(load->options->hive_parquet ? choose_for_parquet(load, &schema, error)
-                                       : choose_for_text(load, &schema, error));
+    SP_TRY(load->options->format.hive_parquet ? choose_for_parquet(load, &schema, error)
+                                              : choose_for_text(load, &schema, error));
     return sp_arena_check(load->arena, error);
 }

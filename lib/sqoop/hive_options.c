@@ -1,7 +1,7 @@
 /* The options for text and files, as far as Hive can read what they write. */
 #include "sqoop/hive.h"
 
-#include "job/window.h"
+#include "extract/window.h"
 #include "sqoop/decode.h"
 
 #include <ctype.h>
@@ -18,32 +18,36 @@ static bool is_delimiter(const char *character)
 /* Hive finds the fields of a line before it compares them with the marker. */
 static bool is_marker(const splitplan_options *options, const char *marker)
 {
-    const char *escape = options->escaped_by ? options->escaped_by : "";
+    const char *escape = options->format.escaped_by ? options->format.escaped_by : "";
     const size_t size = strlen(marker);
-    return !strpbrk(marker, "\r\n") && !strpbrk(marker, options->fields_terminated_by) &&
+    return !strpbrk(marker, "\r\n") && !strpbrk(marker, options->format.fields_terminated_by) &&
            (size == 0 || marker[size - 1] != *escape);
 }
 
 static const char *find_text_conflict(const splitplan_options *options)
 {
-    if (options->lines_terminated_by && strcmp(options->lines_terminated_by, "\n") != 0)
+    if (options->format.lines_terminated_by &&
+        strcmp(options->format.lines_terminated_by, "\n") != 0)
         return "needs lines that end in \\n, as Hive reads no others";
-    if (!is_delimiter(options->fields_terminated_by) || !is_delimiter(options->escaped_by))
+    if (!is_delimiter(options->format.fields_terminated_by) ||
+        !is_delimiter(options->format.escaped_by))
         return "needs ASCII delimiters other than letters, digits, signs and the point";
-    if (!is_marker(options, options->null_string) || !is_marker(options, options->null_non_string))
+    if (!is_marker(options, options->format.null_string) ||
+        !is_marker(options, options->format.null_non_string))
         return "needs NULL markers that hold no delimiter, and do not end in the escape character";
-    if (options->enclosed_by && *options->enclosed_by && !options->keep_raw_delimiters)
+    if (options->format.enclosed_by && *options->format.enclosed_by &&
+        !options->format.keep_raw_delimiters)
         return "takes no --enclosed-by, as Hive reads it as data; --escaped-by protects delimiters";
     return NULL;
 }
 
 static const char *find_conflict(const sp_arguments *arguments, const splitplan_options *options)
 {
-    if (options->query && !sp_argument(arguments, "hive-table"))
+    if (options->source.query && !sp_argument(arguments, "hive-table"))
         return "with --query needs --hive-table";
-    if (options->incremental && !sp_window_appends(options))
+    if (options->increment.mode && !sp_window_appends(options))
         return "cannot follow --incremental lastmodified, as changed rows would be in Hive twice";
-    if (options->append && !options->incremental)
+    if (options->target.append && !options->increment.mode)
         return "adds to the table by itself, so it takes no --append";
     const char *value = sp_argument(arguments, "hive-partition-value");
     if (!sp_argument(arguments, "hive-partition-key") != !(value && *value))
@@ -77,15 +81,16 @@ splitplan_status sp_hive_check(sp_arena *arena, const sp_arguments *arguments,
     if (!sp_argument(arguments, "hive-import")) {
         if (sp_argument(arguments, "hive-table") || sp_argument(arguments, "hive-database") ||
             sp_argument(arguments, "hive-overwrite"))
-            sp_log(options, SPLITPLAN_LOG_WARNING,
-                   "without --hive-import nothing is loaded into Hive, whatever else names it");
+            sp_log_warning(
+                &options->hooks,
+                "without --hive-import nothing is loaded into Hive, whatever else names it");
         return SPLITPLAN_OK;
     }
     const char *conflict = find_conflict(arguments, options);
     if (conflict)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--hive-import %s", conflict);
 
-    sp_words mappings = {0};
+    sp_text_list mappings = {0};
     SP_TRY(sp_read_mappings(arena, arguments, "map-column-hive", &mappings, error));
     for (size_t i = 1; i < mappings.count; i += 2) {
         if (!is_type(mappings.items[i]))
@@ -93,10 +98,10 @@ splitplan_status sp_hive_check(sp_arena *arena, const sp_arguments *arguments,
                            "--map-column-hive: \"%s\" is not a Hive type", mappings.items[i]);
     }
     /* Hive would read these quotes as data, so a value that needs them is escaped or refused. */
-    if (!options->keep_raw_delimiters)
-        options->optionally_enclosed_by = NULL;
-    options->hive_parquet = sp_argument(arguments, "as-parquetfile") != NULL;
-    options->refuse_line_breaks = !options->hive_parquet;
+    if (!options->format.keep_raw_delimiters)
+        options->format.optionally_enclosed_by = NULL;
+    options->format.hive_parquet = sp_argument(arguments, "as-parquetfile") != NULL;
+    options->format.refuse_line_breaks = !options->format.hive_parquet;
     return SPLITPLAN_OK;
 }
 
@@ -135,16 +140,16 @@ static splitplan_status match_text(const sp_hive_load *load, splitplan_error *er
     const bool has_preset = sp_argument(arguments, "mysql-delimiters") != NULL;
     SP_TRY(match_option(load, "fields-terminated-by",
                         has_preset || sp_argument(arguments, "fields-terminated-by"),
-                        table->delimiter, &options->fields_terminated_by, error));
-    if (options->escaped_by || *table->escape)
-        SP_TRY(match_option(load, "escaped-by", options->escaped_by != NULL, table->escape,
-                            &options->escaped_by, error));
+                        table->delimiter, &options->format.fields_terminated_by, error));
+    if (options->format.escaped_by || *table->escape)
+        SP_TRY(match_option(load, "escaped-by", options->format.escaped_by != NULL, table->escape,
+                            &options->format.escaped_by, error));
     const bool has_own_marker = sp_argument(arguments, "null-non-string") != NULL;
     SP_TRY(match_option(load, "null-string",
                         has_own_marker || sp_argument(arguments, "null-string"), table->null,
-                        &options->null_string, error));
+                        &options->format.null_string, error));
     if (!has_own_marker)
-        options->null_non_string = options->null_string;
+        options->format.null_non_string = options->format.null_string;
     const char *conflict = find_text_conflict(options);
     return conflict ? sp_fail(error, SPLITPLAN_ERROR_USAGE, "--hive-import %s", conflict)
                     : SPLITPLAN_OK;
@@ -153,11 +158,11 @@ static splitplan_status match_text(const sp_hive_load *load, splitplan_error *er
 static const char *find_mismatch(const sp_hive_load *load)
 {
     const sp_hive_table *table = load->existing;
-    const sp_words *keys = &table->partition_keys;
+    const sp_text_list *keys = &table->partition_keys;
     const char *key = sp_hive_partition_key(load);
     if (table->obstacle)
         return table->obstacle;
-    if (table->is_parquet != load->options->hive_parquet)
+    if (table->is_parquet != load->options->format.hive_parquet)
         return table->is_parquet ? "it holds Parquet, which needs --as-parquetfile"
                                  : "it holds text, not Parquet";
     if (keys->count > 1)

@@ -5,7 +5,7 @@
  */
 #include "sqoop/hive.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "sqoop/decode.h"
 
 #include <string.h>
@@ -104,20 +104,20 @@ const char *sp_hive_description_script(const sp_hive_load *load)
 static void write_storage(sp_buffer *sql, const sp_hive_load *load)
 {
     const splitplan_options *options = load->options;
-    if (!options->hive_parquet) {
+    if (!options->format.hive_parquet) {
         /* An empty terminator is NUL, so its one byte is always written. */
         sp_buffer_printf(sql, " ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\%03o'",
-                         (unsigned char)*options->fields_terminated_by);
-        if (options->escaped_by && *options->escaped_by)
-            write_clause(sql, " ESCAPED BY ", options->escaped_by);
+                         (unsigned char)*options->format.fields_terminated_by);
+        if (options->format.escaped_by && *options->format.escaped_by)
+            write_clause(sql, " ESCAPED BY ", options->format.escaped_by);
         sp_buffer_add(sql, " LINES TERMINATED BY '\\012'");
     }
-    sp_buffer_add(sql, options->hive_parquet ? " STORED AS PARQUET" : " STORED AS TEXTFILE");
+    sp_buffer_add(sql, options->format.hive_parquet ? " STORED AS PARQUET" : " STORED AS TEXTFILE");
     if (load->location)
         write_clause(sql, " LOCATION ", load->location);
-    if (options->hive_parquet)
+    if (options->format.hive_parquet)
         return;
-    write_clause(sql, " TBLPROPERTIES ('serialization.null.format'=", options->null_string);
+    write_clause(sql, " TBLPROPERTIES ('serialization.null.format'=", options->format.null_string);
     sp_buffer_add_char(sql, ')');
 }
 

@@ -7,9 +7,9 @@
  */
 #include "sqoop/hive_table.h"
 
-#include "core/text.h"
-#include "drivers/urls/url.h"
-#include "formats/slice.h"
+#include "base/slice.h"
+#include "base/text.h"
+#include "db/urls/url.h"
 #include "sqoop/decode.h"
 
 #include <stdlib.h>
@@ -165,7 +165,7 @@ static const char *find_obstacle(sp_arena *arena, const char *details, const cha
 /* Spark lists the partition keys among the columns too. */
 static void add_partition_key(sp_arena *arena, sp_hive_table *table, const char *key)
 {
-    sp_words_add(arena, &table->partition_keys, key);
+    sp_text_list_add(arena, &table->partition_keys, key);
     for (size_t i = 0; i < table->names.count; i++) {
         if (strcmp(table->names.items[i], key) == 0)
             table->names.count = table->types.count = i;
@@ -186,8 +186,8 @@ static const char *read_columns(sp_arena *arena, const char *output, sp_hive_tab
         if (in_keys) {
             add_partition_key(arena, table, text_of(arena, r.name));
         } else {
-            sp_words_add(arena, &table->names, text_of(arena, r.name));
-            sp_words_add(arena, &table->types, text_of(arena, r.value));
+            sp_text_list_add(arena, &table->names, text_of(arena, r.name));
+            sp_text_list_add(arena, &table->types, text_of(arena, r.value));
         }
     }
     return NULL;

@@ -2,12 +2,12 @@
 #ifndef SP_SQOOP_HIVE_TABLE_H
 #define SP_SQOOP_HIVE_TABLE_H
 
-#include "job/program.h"
+#include "base/process.h"
 
 typedef struct sp_hive_table {
-    sp_words names; /* of the columns that its files hold */
-    sp_words types;
-    sp_words partition_keys;
+    sp_text_list names; /* of the columns that its files hold */
+    sp_text_list types;
+    sp_text_list partition_keys;
     const char *location;
     bool is_parquet;
     const char *obstacle;  /* why it could not read a part, such as "it has buckets"; or NULL */

@@ -1,16 +1,16 @@
 /* Running a command: for each table a target, a job, and perhaps a load into Hive. */
 #include "sqoop/command.h"
 
-#include "core/text.h"
-#include "core/text_file.h"
-#include "core/types.h"
-#include "job/job.h"
-#include "job/leftovers.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "extract/job.h"
 #include "sqoop/decode.h"
 #include "sqoop/hive.h"
+#include "sqoop/leftovers.h"
 #include "sqoop/source.h"
 #include "sqoop/zone.h"
-#include "store/names.h"
+#include "targets/names.h"
+#include "values/types.h"
 
 #include <string.h>
 #include <strings.h>
@@ -40,9 +40,9 @@ static splitplan_status read_password(importer *run, const char *path, splitplan
         SP_TRY(sp_read_text_file(run->arena, "password file", place.path, &text, error));
     else if (sp_hadoop_fs(hadoop, &run->options, run->arena, SP_ARGUMENTS("-cat", "--", path),
                           SP_STOP_AT_ONCE, (const char **)&text, error))
-        return sp_explain(error, "cannot read the password file \"%s\" on Hadoop", path);
+        return sp_error_prefix(error, "cannot read the password file \"%s\" on Hadoop", path);
     SP_TRY(sp_trim_password(&run->options, path, &text, error));
-    run->options.password = text;
+    run->options.connection.password = text;
     return SPLITPLAN_OK;
 }
 
@@ -124,12 +124,12 @@ static splitplan_status prepare(importer *run, splitplan_error *error)
     SP_TRY(sp_argument(run->arguments, "dry-run")
                ? sp_hadoop_locate(hadoop, run->arena, target, &run->target, error)
                : sp_hadoop_reach(hadoop, run->arena, target, &run->target, error));
-    run->options.target_dir = target;
+    run->options.target.directory = target;
     run->outcome = (splitplan_sqoop_outcome){.target = target,
-                                             .incremental = run->options.incremental,
-                                             .check_column = run->options.check_column};
+                                             .incremental = run->options.increment.mode,
+                                             .check_column = run->options.increment.check_column};
 
-    sp_probe probe = {.options = &run->options, .arena = run->arena};
+    sp_probe probe = {.config = &run->options, .arena = run->arena};
     splitplan_status status = sp_settle_zone(&probe, &run->options, error);
     if (status == SPLITPLAN_OK)
         status = sp_sqoop_settle_source(run->command, &probe, &run->options, error);
@@ -159,9 +159,9 @@ static splitplan_status check_leftovers(importer *run, splitplan_error *error)
     run->has_unloaded_parts = leftovers.has_parts;
     if (!leftovers.has_parts)
         return SPLITPLAN_OK;
-    if (leftovers.is_in_doubt && run->options.state)
+    if (leftovers.is_in_doubt && run->options.increment.state)
         return refuse_doubtful(run, error);
-    if (run->options.state)
+    if (run->options.increment.state)
         return sp_leftovers_check(hadoop, &run->options, run->arena, run->target, run->hive.columns,
                                   run->hive.column_count, error);
     /* A run whose load failed logged no last value, so this one may well repeat its rows. */
@@ -175,7 +175,7 @@ static splitplan_status check_leftovers(importer *run, splitplan_error *error)
 /* The job's own hint names the options of `run`. */
 static splitplan_status advise_on_target(const importer *run, splitplan_error *error)
 {
-    if (run->options.incremental)
+    if (run->options.increment.mode)
         return sp_hint(error, "use --append to add the changed rows to it, or --merge-key to "
                               "replace their earlier versions");
     const bool is_replaceable = sp_starts_with(error->hint, "use --overwrite");
@@ -187,7 +187,7 @@ static splitplan_status advise_on_target(const importer *run, splitplan_error *e
 
 static splitplan_status run_job(importer *run, splitplan_job **job, splitplan_error *error)
 {
-    if (run->hive.script && !run->hive.is_in_place && run->options.incremental)
+    if (run->hive.script && !run->hive.is_in_place && run->options.increment.mode)
         SP_TRY(check_leftovers(run, error));
     if (sp_job_run(&run->options, NULL, &run->arguments->hadoop, run->command->merge_key, job,
                    error) != SPLITPLAN_OK)
@@ -219,7 +219,7 @@ static splitplan_status import_one(importer *run, splitplan_error *error)
 }
 
 /* Hive ignores case, and would put the rows of both in one table. */
-static splitplan_status check_hive_names(const sp_words *tables, splitplan_error *error)
+static splitplan_status check_hive_names(const sp_text_list *tables, splitplan_error *error)
 {
     for (size_t i = 0; i < tables->count; i += 2) {
         for (size_t j = 0; j < i; j += 2) {
@@ -236,25 +236,25 @@ static splitplan_status check_hive_names(const sp_words *tables, splitplan_error
 
 static splitplan_status import_all(const importer *common, splitplan_error *error)
 {
-    sp_probe probe = {.options = &common->options, .arena = common->arena};
-    sp_words tables = {0};
+    sp_probe probe = {.config = &common->options, .arena = common->arena};
+    sp_text_list tables = {0};
     splitplan_status status = sp_sqoop_list_tables(common->command, &probe, &tables, error);
     sp_probe_close(&probe);
     if (status == SPLITPLAN_OK && sp_argument(common->arguments, "hive-import"))
         status = check_hive_names(&tables, error);
     if (status == SPLITPLAN_OK && tables.count > 2)
-        sp_log(&common->options, SPLITPLAN_LOG_INFO,
-               "the %zu tables are read one after another, each at its own point in time",
-               tables.count / 2);
+        sp_log_info(&common->options.hooks,
+                    "the %zu tables are read one after another, each at its own point in time",
+                    tables.count / 2);
 
     for (size_t i = 0; status == SPLITPLAN_OK && i < tables.count; i += 2) {
         sp_arena arena = {0};
         importer run = *common;
         run.arena = &arena;
         run.name = tables.items[i];
-        run.options.table = tables.items[i + 1];
+        run.options.source.table = tables.items[i + 1];
         if (import_one(&run, error) != SPLITPLAN_OK)
-            status = sp_explain(error, "table \"%s\"", run.name);
+            status = sp_error_prefix(error, "table \"%s\"", run.name);
         sp_arena_free(&arena);
     }
     return status;
@@ -264,7 +264,7 @@ static splitplan_status run_command(importer *run, splitplan_error *error)
 {
     if (run->command->info.help)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "a request for --help cannot be run");
-    sp_words hive = {0};
+    sp_text_list hive = {0};
     if (sp_argument(run->arguments, "hive-import") && !sp_argument(run->arguments, "dry-run"))
         SP_TRY(sp_hive_find_program(run->arena, run->arguments, &hive, error));
     const char *password_file = sp_argument(run->arguments, "password-file");
@@ -281,7 +281,7 @@ splitplan_status splitplan_sqoop_run(const splitplan_sqoop *command,
     importer run = {.command = command,
                     .arguments = &command->arguments,
                     .options = *options,
-                    .name = options->table,
+                    .name = options->source.table,
                     .arena = &arena,
                     .done = done,
                     .context = context};

@@ -1,7 +1,7 @@
 #include "sqoop/options_file.h"
 
-#include "core/text.h"
-#include "core/text_file.h"
+#include "base/text.h"
+#include "base/text_file.h"
 #include "sqoop/decode.h"
 
 #include <string.h>
@@ -40,7 +40,7 @@ static const char *next_line(reader *file)
     return found ? line : NULL;
 }
 
-splitplan_status sp_read_options_file(sp_arena *arena, const char *path, sp_words *words,
+splitplan_status sp_read_options_file(sp_arena *arena, const char *path, sp_text_list *words,
                                       splitplan_error *error)
 {
     char *text = NULL;
@@ -53,12 +53,12 @@ splitplan_status sp_read_options_file(sp_arena *arena, const char *path, sp_word
                 error, SPLITPLAN_ERROR_USAGE,
                 "line %zu of the options file \"%s\" opens a quote and does not close it",
                 file.line_number, path);
-        sp_words_add(arena, words, is_quoted ? sp_unquote(arena, line, *line) : line);
+        sp_text_list_add(arena, words, is_quoted ? sp_unquote(arena, line, *line) : line);
     }
     return sp_arena_check(arena, error);
 }
 
-splitplan_status sp_read_properties_file(sp_arena *arena, const char *path, sp_words *words,
+splitplan_status sp_read_properties_file(sp_arena *arena, const char *path, sp_text_list *words,
                                          splitplan_error *error)
 {
     char *text = NULL;
@@ -70,8 +70,8 @@ splitplan_status sp_read_properties_file(sp_arena *arena, const char *path, sp_w
         const size_t size = strcspn(line, "=: \t");
         const char *value = line + size + strspn(line + size, " \t");
         value += *value == '=' || *value == ':';
-        sp_words_add(arena, words, sp_arena_bytes(arena, line, size));
-        sp_words_add(arena, words, sp_decode_replacement(arena, value + strspn(value, " \t")));
+        sp_text_list_add(arena, words, sp_arena_bytes(arena, line, size));
+        sp_text_list_add(arena, words, sp_decode_replacement(arena, value + strspn(value, " \t")));
     }
     return sp_arena_check(arena, error);
 }

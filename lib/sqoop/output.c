@@ -1,7 +1,7 @@
 #include "sqoop/command.h"
 
-#include "core/text.h"
-#include "drivers/urls/url.h"
+#include "base/text.h"
+#include "db/urls/url.h"
 #include "sqoop/decode.h"
 #include "sqoop/hive.h"
 #include "sqoop/zone.h"
@@ -30,9 +30,9 @@ static splitplan_status translate_delimiters(splitplan_sqoop *command, splitplan
         SP_TRY(splitplan_options_set(options, names[i], text, error));
     }
     if (sp_argument(arguments, "enclosed-by"))
-        options->optionally_enclosed_by = NULL;
+        options->format.optionally_enclosed_by = NULL;
     if (!any_given && sp_argument(arguments, "hive-import"))
-        options->fields_terminated_by = "\001";
+        options->format.fields_terminated_by = "\001";
     return SPLITPLAN_OK;
 }
 
@@ -46,7 +46,7 @@ static splitplan_status translate_markers(splitplan_sqoop *command, splitplan_op
         /* A Hive table has one NULL marker, and Hive's own is rarer in text than Sqoop's. */
         if (!text && sp_argument(arguments, "hive-import"))
             text = sp_argument(arguments, names[1 - i]);
-        if (!text && sp_argument(arguments, "hive-import") && !options->keep_raw_delimiters)
+        if (!text && sp_argument(arguments, "hive-import") && !options->format.keep_raw_delimiters)
             text = "\\N";
         if (text)
             SP_TRY(sp_decode_java(&command->arena, names[i], text, &text, error));
@@ -114,9 +114,9 @@ static splitplan_status translate_text(splitplan_sqoop *command, splitplan_optio
 {
     SP_TRY(translate_delimiters(command, options, error));
     SP_TRY(translate_markers(command, options, error));
-    options->tinyint1_is_bit =
-        !sp_mentions(options->connect, "tinyInt1isBit=false|tinyInt1isBit=no");
-    options->decimal_exponents = sp_is_one_of(
+    options->format.tinyint1_is_bit =
+        !sp_mentions(options->connection.url, "tinyInt1isBit=false|tinyInt1isBit=no");
+    options->format.decimal_exponents = sp_is_one_of(
         sp_hadoop_property(&command->arguments.hadoop, "sqoop.bigdecimal.format.string"), "false");
     return splitplan_options_set(options, "map-column-java",
                                  sp_argument(&command->arguments, "map-column-java"), error);
@@ -127,15 +127,16 @@ static splitplan_status translate_parquet(splitplan_sqoop *command, splitplan_op
                                           splitplan_error *error)
 {
     sp_arena *arena = &command->arena;
-    if (options->hive_drop_import_delims ||
+    if (options->format.hive_drop_import_delims ||
         sp_argument(&command->arguments, "hive-delims-replacement"))
-        sp_log(options, SPLITPLAN_LOG_WARNING,
-               "Parquet has no delimiters, so line breaks stay in the values");
-    options->hive_drop_import_delims = options->keep_raw_delimiters = options->utc = false;
+        sp_log_warning(&options->hooks,
+                       "Parquet has no delimiters, so line breaks stay in the values");
+    options->format.hive_drop_import_delims = options->format.keep_raw_delimiters =
+        options->format.utc = false;
 
-    sp_words mappings = {0};
+    sp_text_list mappings = {0};
     SP_TRY(sp_read_mappings(arena, &command->arguments, "map-column-java", &mappings, error));
-    const char *as_text = options->as_text;
+    const char *as_text = options->format.as_text;
     for (size_t i = 0; i < mappings.count; i += 2) {
         if (sp_is_one_of(mappings.items[i + 1], "String|java.lang.String"))
             as_text = sp_list_with(arena, as_text, mappings.items[i]);
@@ -147,7 +148,7 @@ splitplan_status sp_translate_output(splitplan_sqoop *command, splitplan_options
                                      splitplan_error *error)
 {
     const bool is_parquet = sp_argument(&command->arguments, "as-parquetfile") != NULL;
-    options->format = is_parquet ? "parquet" : "sqoop";
+    options->format.name = is_parquet ? "parquet" : "sqoop";
     SP_TRY(is_parquet ? translate_parquet(command, options, error)
                       : translate_text(command, options, error));
     SP_TRY(translate_codec(command, options, error));

@@ -1,9 +1,9 @@
 #include "sqoop/source.h"
 
-#include "core/limits.h"
-#include "core/number.h"
-#include "drivers/urls/settings.h"
+#include "base/limits.h"
+#include "db/urls/settings.h"
 #include "sqoop/decode.h"
+#include "values/number.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -25,7 +25,7 @@ static bool is_named(const sp_rows *rows, size_t row, size_t column, const char 
     return true;
 }
 
-static bool is_excluded(const sp_rows *rows, size_t row, const sp_words *excluded)
+static bool is_excluded(const sp_rows *rows, size_t row, const sp_text_list *excluded)
 {
     for (size_t i = 0; i < excluded->count; i++) {
         if (is_named(rows, row, 1, excluded->items[i]))
@@ -35,41 +35,41 @@ static bool is_excluded(const sp_rows *rows, size_t row, const sp_words *exclude
 }
 
 /* PostgreSQL allows a table with no columns, which no format can hold and which has no values. */
-static splitplan_status add_table(sp_probe *probe, sp_table_name name, sp_words *tables,
+static splitplan_status add_table(sp_probe *probe, sp_table_name name, sp_text_list *tables,
                                   splitplan_error *error)
 {
     sp_arena scratch = {0};
     sp_table *table = NULL;
-    const sp_dialect *dialect = probe->session->dialect;
+    const sp_dialect *dialect = probe->connection->dialect;
     const splitplan_status status =
         strcmp(dialect->name, "postgres") == 0
-            ? dialect->find_table(probe->session, &scratch, name, &table, error)
+            ? dialect->find_table(probe->connection, &scratch, name, &table, error)
             : SPLITPLAN_OK;
     const bool has_no_columns = status == SPLITPLAN_OK && table && table->column_count == 0;
     sp_arena_free(&scratch);
     if (has_no_columns) {
-        sp_log(probe->options, SPLITPLAN_LOG_WARNING,
-               "table \"%s\" has no columns, and is left out", name.name);
+        sp_log_warning(&probe->config->hooks, "table \"%s\" has no columns, and is left out",
+                       name.name);
         return SPLITPLAN_OK;
     }
     const char *sql = sp_probe_quote(probe, name.name);
     if (name.schema)
         sql = sp_arena_printf(probe->arena, "%s.%s", sp_probe_quote(probe, name.schema), sql);
-    sp_words_add(probe->arena, tables, name.name);
-    sp_words_add(probe->arena, tables, sql);
+    sp_text_list_add(probe->arena, tables, name.name);
+    sp_text_list_add(probe->arena, tables, sql);
     return status;
 }
 
 splitplan_status sp_sqoop_list_tables(const splitplan_sqoop *command, sp_probe *probe,
-                                      sp_words *tables, splitplan_error *error)
+                                      sp_text_list *tables, splitplan_error *error)
 {
     SP_TRY(sp_probe_begin(probe, error));
     sp_rows rows = {0};
-    SP_TRY(probe->session->dialect->list_tables(probe->session, probe->arena, &rows, error));
+    SP_TRY(probe->connection->dialect->list_tables(probe->connection, probe->arena, &rows, error));
 
     const char *schema = sp_argument(&command->arguments, "schema");
     const char *list = sp_argument(&command->arguments, "exclude-tables");
-    sp_words excluded = {0};
+    sp_text_list excluded = {0};
     sp_split_list(probe->arena, list ? list : "", &excluded);
     bool found = false;
     for (size_t row = 0; row < rows.row_count; row++) {
@@ -84,17 +84,17 @@ splitplan_status sp_sqoop_list_tables(const splitplan_sqoop *command, sp_probe *
         SP_TRY(add_table(probe, name, tables, error));
     }
     if (!found)
-        sp_log(probe->options, SPLITPLAN_LOG_WARNING, "this user sees no tables in %s",
-               schema ? schema : "the current schema");
+        sp_log_warning(&probe->config->hooks, "this user sees no tables in %s",
+                       schema ? schema : "the current schema");
     return sp_arena_check(probe->arena, error);
 }
 
 /* Sqoop quotes names, except where they fold to upper case, and in its generic dialect. */
-static bool quotes_names(const sp_arguments *arguments, const sp_session *session)
+static bool quotes_names(const sp_arguments *arguments, const sp_connection *connection)
 {
     if (sp_argument(arguments, "driver") && !sp_argument(arguments, "connection-manager"))
         return false;
-    return session->syntax.folding != SP_FOLD_UPPER ||
+    return connection->syntax.folding != SP_FOLD_UPPER ||
            sp_is_one_of(sp_argument(arguments, "oracle-escaping-disabled"), "false");
 }
 
@@ -111,27 +111,29 @@ static const char *exact_column(sp_probe *probe, const sp_table *table, const ch
 static splitplan_status settle_names(const sp_arguments *arguments, sp_probe *probe,
                                      splitplan_options *options, splitplan_error *error)
 {
-    const sp_table_name name = {sp_argument(arguments, "schema"), options->table};
+    const sp_table_name name = {sp_argument(arguments, "schema"), options->source.table};
     if (name.schema)
-        options->table = sp_arena_printf(probe->arena, "%s.%s", name.schema, name.name);
-    if (!quotes_names(arguments, probe->session))
+        options->source.table = sp_arena_printf(probe->arena, "%s.%s", name.schema, name.name);
+    if (!quotes_names(arguments, probe->connection))
         return SPLITPLAN_OK;
     sp_table *table = NULL;
-    SP_TRY(probe->session->dialect->find_table(probe->session, probe->arena, name, &table, error));
+    SP_TRY(probe->connection->dialect->find_table(probe->connection, probe->arena, name, &table,
+                                                  error));
     if (!table)
         return SPLITPLAN_OK;
 
-    options->table = table->sql;
-    if (options->split_by)
-        options->split_by = exact_column(probe, table, options->split_by);
-    if (options->check_column)
-        options->check_column = exact_column(probe, table, options->check_column);
-    sp_words columns = {0};
-    sp_split_list(probe->arena, options->columns ? options->columns : "", &columns);
+    options->source.table = table->sql;
+    if (options->plan.split_by)
+        options->plan.split_by = exact_column(probe, table, options->plan.split_by);
+    if (options->increment.check_column)
+        options->increment.check_column =
+            exact_column(probe, table, options->increment.check_column);
+    sp_text_list columns = {0};
+    sp_split_list(probe->arena, options->source.columns ? options->source.columns : "", &columns);
     sp_buffer list = {0};
     for (size_t i = 0; i < columns.count; i++)
         sp_buffer_printf(&list, "%s%s", i ? "," : "", exact_column(probe, table, columns.items[i]));
-    options->columns = columns.count > 0 ? sp_arena_take(probe->arena, &list) : NULL;
+    options->source.columns = columns.count > 0 ? sp_arena_take(probe->arena, &list) : NULL;
     return SPLITPLAN_OK;
 }
 
@@ -139,9 +141,9 @@ static splitplan_status settle_names(const sp_arguments *arguments, sp_probe *pr
 static splitplan_status settle_query_columns(sp_probe *probe, splitplan_options *options,
                                              splitplan_error *error)
 {
-    sp_words names = {0};
-    sp_split_list(probe->arena, options->columns, &names);
-    options->columns = NULL;
+    sp_text_list names = {0};
+    sp_split_list(probe->arena, options->source.columns, &names);
+    options->source.columns = NULL;
     SP_TRY(sp_probe_open(probe, error));
     const sp_source_info *source = sp_source_get_info(probe->source);
     bool is_same = names.count == source->column_count;
@@ -159,10 +161,11 @@ static splitplan_status settle_key(sp_probe *probe, splitplan_options *options,
 {
     SP_TRY(sp_probe_open(probe, error));
     const sp_snapshot *source = &sp_source_get_info(probe->source)->snapshot;
-    const sp_table *table = options->table && source->table_count > 0 ? source->tables[0] : NULL;
+    const sp_table *table =
+        options->source.table && source->table_count > 0 ? source->tables[0] : NULL;
     if (table && !table->is_view && table->index_count > 0 && table->indexes[0].is_primary &&
         table->indexes[0].column_count > 0)
-        options->split_by = sp_probe_quote(probe, table->indexes[0].columns[0]);
+        options->plan.split_by = sp_probe_quote(probe, table->indexes[0].columns[0]);
     return SPLITPLAN_OK;
 }
 
@@ -172,9 +175,9 @@ static splitplan_status read_bounds(const char *query, sp_probe *probe, sp_rows 
     size_t size = strlen(query);
     while (size > 0 && strchr("; \t\r\n", query[size - 1]))
         size--;
-    if (sp_connection_rows(probe->session->connection, probe->arena,
+    if (sp_connection_rows(probe->connection, probe->arena,
                            sp_arena_bytes(probe->arena, query, size), bounds, error))
-        return sp_explain(error, "--boundary-query");
+        return sp_error_prefix(error, "--boundary-query");
     if (bounds->row_count == 0 || bounds->column_count < 2)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE,
                        "--boundary-query must return a row of two values: the minimum and maximum");
@@ -185,26 +188,27 @@ static splitplan_status read_bounds(const char *query, sp_probe *probe, sp_rows 
 static splitplan_status apply_bounds(sp_probe *probe, const sp_rows *bounds,
                                      splitplan_options *options, splitplan_error *error)
 {
-    if (!options->split_by)
+    if (!options->plan.split_by)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE,
                        "--boundary-query needs --split-by, as the table has no primary key");
-    options->key_min = sp_rows_text(bounds, 0, 0);
-    options->key_max = sp_rows_text(bounds, 0, 1);
-    if (options->key_min || options->key_max)
+    options->plan.key_min = sp_rows_text(bounds, 0, 0);
+    options->plan.key_max = sp_rows_text(bounds, 0, 1);
+    if (options->plan.key_min || options->plan.key_max)
         return SPLITPLAN_OK;
 
-    sp_log(options, SPLITPLAN_LOG_WARNING,
-           "--boundary-query returned NULL twice, so every row that has a key lies outside it");
+    sp_log_warning(
+        &options->hooks,
+        "--boundary-query returned NULL twice, so every row that has a key lies outside it");
     SP_TRY(sp_probe_open(probe, error));
     sp_key_part key = {0};
     const splitplan_status status =
-        sp_source_find_column(probe->source, options->split_by, &key, error);
+        sp_source_find_column(probe->source, options->plan.split_by, &key, error);
     if (status != SPLITPLAN_OK && status != SPLITPLAN_ERROR_USAGE)
         return status;
     const char *keyless = status == SPLITPLAN_OK
                               ? sp_arena_printf(probe->arena, "%s IS NULL", key.expression)
                               : "1 = 0";
-    options->where = sp_both_conditions(probe->arena, options->where, keyless);
+    options->source.where = sp_both_conditions(probe->arena, options->source.where, keyless);
     return SPLITPLAN_OK;
 }
 
@@ -224,14 +228,14 @@ static double position_of(const char *text)
 static splitplan_status find_width(sp_probe *probe, const splitplan_options *options, double *width,
                                    splitplan_error *error)
 {
-    *width = position_of(options->key_max) - position_of(options->key_min);
-    if (options->key_min || options->key_max || !options->split_by)
+    *width = position_of(options->plan.key_max) - position_of(options->plan.key_min);
+    if (options->plan.key_min || options->plan.key_max || !options->plan.split_by)
         return SPLITPLAN_OK;
 
     SP_TRY(sp_probe_open(probe, error));
     sp_key_part key = {0};
     const splitplan_status status =
-        sp_source_find_column(probe->source, options->split_by, &key, error);
+        sp_source_find_column(probe->source, options->plan.split_by, &key, error);
     if (status != SPLITPLAN_OK)
         return status == SPLITPLAN_ERROR_USAGE ? SPLITPLAN_OK : status;
     const splitplan_type type = key.column.type;
@@ -252,12 +256,12 @@ static splitplan_status apply_limit(sp_probe *probe, uint64_t limit, splitplan_o
 {
     double width = NAN;
     SP_TRY(find_width(probe, options, &width, error));
-    if (!(floor(width / (double)options->num_mappers) > (double)limit))
+    if (!(floor(width / (double)options->plan.num_mappers) > (double)limit))
         return SPLITPLAN_OK;
-    options->jobs = sp_connections_for(options, options->num_mappers);
-    options->num_mappers = (uint64_t)fmin(ceil(width / (double)limit), SP_MAX_SPLITS);
-    sp_log(options, SPLITPLAN_LOG_INFO, "--split-limit makes %" PRIu64 " splits",
-           options->num_mappers);
+    options->read.jobs = sp_connections_for(options, options->plan.num_mappers);
+    options->plan.num_mappers = (uint64_t)fmin(ceil(width / (double)limit), SP_MAX_SPLITS);
+    sp_log_info(&options->hooks, "--split-limit makes %" PRIu64 " splits",
+                options->plan.num_mappers);
     return SPLITPLAN_OK;
 }
 
@@ -266,7 +270,7 @@ splitplan_status sp_sqoop_settle_source(const splitplan_sqoop *command, sp_probe
 {
     const sp_arguments *arguments = &command->arguments;
     const char *boundary_query = sp_argument(arguments, "boundary-query");
-    const bool has_name = options->table && !arguments->all_tables;
+    const bool has_name = options->source.table && !arguments->all_tables;
     sp_rows bounds = {0};
     if (has_name || boundary_query) {
         SP_TRY(sp_probe_begin(probe, error));
@@ -274,16 +278,16 @@ splitplan_status sp_sqoop_settle_source(const splitplan_sqoop *command, sp_probe
             SP_TRY(settle_names(arguments, probe, options, error));
         if (boundary_query)
             SP_TRY(read_bounds(boundary_query, probe, &bounds, error));
-        probe->session->dialect->end(probe->session);
+        probe->connection->dialect->end(probe->connection);
     }
 
-    if (options->query && options->columns)
+    if (options->source.query && options->source.columns)
         SP_TRY(settle_query_columns(probe, options, error));
-    if (!options->split_by && (boundary_query || command->split_limit))
+    if (!options->plan.split_by && (boundary_query || command->split_limit))
         SP_TRY(settle_key(probe, options, error));
     if (boundary_query)
         SP_TRY(apply_bounds(probe, &bounds, options, error));
-    if (command->split_limit && options->num_mappers > 1)
+    if (command->split_limit && options->plan.num_mappers > 1)
         SP_TRY(apply_limit(probe, command->split_limit, options, error));
     return sp_arena_check(probe->arena, error);
 }

@@ -1,7 +1,7 @@
 #include "sqoop/vocabulary.h"
 
-#include "core/text.h"
-#include "job/program.h"
+#include "base/process.h"
+#include "base/text.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "sqoop/zone.h"
 
-#include "core/text.h"
-#include "core/zone.h"
-#include "drivers/urls/mysql.h"
+#include "base/text.h"
+#include "db/urls/mysql.h"
+#include "values/zone.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,7 +38,7 @@ static splitplan_status read_java_zone(sp_arena *arena, const char *name, const 
 typedef struct driver_zone {
     const char *name; /* a zone in Java's spelling, LOCAL or SERVER */
     bool converts;    /* timestamps move from that zone to the client's */
-    bool is_forced;   /* the session takes that zone */
+    bool is_forced;   /* the connection takes that zone */
 } driver_zone;
 
 /* The switches of Connector/J 5.1, which converts only when told to, and then from the server. */
@@ -96,30 +96,31 @@ static splitplan_status read_driver_zone(const sp_settings *parameters, bool is_
 /* With --utc the user asks for true instants, which LOCAL would not give. */
 static void keep_server_clock(splitplan_options *options)
 {
-    if (!options->utc)
-        options->connection_zone = "LOCAL";
+    if (!options->format.utc)
+        options->format.connection_zone = "LOCAL";
 }
 
 static splitplan_status translate_mysql(sp_arena *arena, const char *client,
                                         splitplan_options *options, splitplan_error *error)
 {
     sp_mysql_login login;
-    SP_TRY(sp_mysql_login_parse(arena, &(splitplan_login){.url = options->connect}, &login, error));
+    SP_TRY(sp_mysql_login_parse(arena, &(splitplan_login){.url = options->connection.url}, &login,
+                                error));
     driver_zone zone;
-    SP_TRY(read_driver_zone(&login.parameters, sp_url_after(options->connect, "jdbc:mariadb"),
-                            &zone, error));
+    SP_TRY(read_driver_zone(&login.parameters,
+                            sp_url_after(options->connection.url, "jdbc:mariadb"), &zone, error));
     const bool is_local = sp_is_one_of(zone.name, "LOCAL");
-    if (zone.is_forced && is_local && client && !options->session_zone)
-        options->session_zone = sp_zone_for_mysql(arena, client);
-    if (strcmp(options->format, "sqoop") != 0)
+    if (zone.is_forced && is_local && client && !options->connection.session_zone)
+        options->connection.session_zone = sp_zone_for_mysql(arena, client);
+    if (strcmp(options->format.name, "sqoop") != 0)
         return SPLITPLAN_OK;
 
     if (is_local || !zone.converts)
         keep_server_clock(options);
     else if (sp_is_one_of(zone.name, "SERVER"))
-        options->connection_zone = "SERVER";
-    else if (read_java_zone(arena, zone.name, &options->connection_zone, error))
-        return sp_explain(error, "the URL's time zone");
+        options->format.connection_zone = "SERVER";
+    else if (read_java_zone(arena, zone.name, &options->format.connection_zone, error))
+        return sp_error_prefix(error, "the URL's time zone");
     return SPLITPLAN_OK;
 }
 
@@ -128,12 +129,12 @@ splitplan_status sp_translate_zone(splitplan_sqoop *command, splitplan_options *
 {
     splitplan_sqoop_info *info = &command->info;
     sp_arena *arena = &command->arena;
-    const bool is_text = strcmp(options->format, "sqoop") == 0;
+    const bool is_text = strcmp(options->format.name, "sqoop") == 0;
     const char *name = mapper_zone(command);
     /* For one database, Sqoop sets the zone itself. */
-    if (sp_url_after(options->connect, "jdbc:oracle")) {
+    if (sp_url_after(options->connection.url, "jdbc:oracle")) {
         name = sp_hadoop_property(&command->arguments.hadoop, "oracle.sessionTimeZone");
-        options->utc = options->utc || (!name && is_text);
+        options->format.utc = options->format.utc || (!name && is_text);
     }
     if (name && *name)
         SP_TRY(read_java_zone(arena, name, &info->time_zone, error));
@@ -141,20 +142,20 @@ splitplan_status sp_translate_zone(splitplan_sqoop *command, splitplan_options *
     /* A path would mean another zone on another machine. */
     const char *client = info->time_zone ? info->time_zone : sp_zone_local_name(arena);
     client = *client == '/' ? NULL : client;
-    if (is_text && !options->utc)
-        options->client_zone = client;
-    if (sp_url_after(options->connect, SP_MYSQL_SCHEMES))
+    if (is_text && !options->format.utc)
+        options->format.client_zone = client;
+    if (sp_url_after(options->connection.url, SP_MYSQL_SCHEMES))
         return translate_mysql(arena, client, options, error);
 
     /* This driver hands the zone to the server, where it decides what a script's SQL means. */
-    if (sp_url_after(options->connect, "jdbc:postgresql")) {
+    if (sp_url_after(options->connection.url, "jdbc:postgresql")) {
         const char *chosen = sp_arena_text(arena, getenv("PGTZ"));
         /* In PGTZ an offset with minutes counts westwards, as it does after GMT. */
         if (chosen && strchr(chosen, ':') && strchr("+-", *chosen))
             chosen = sp_arena_printf(arena, "GMT%s", chosen);
         info->session_zone = client;
-        if (!options->session_zone)
-            options->session_zone = chosen && *chosen ? chosen : client;
+        if (!options->connection.session_zone)
+            options->connection.session_zone = chosen && *chosen ? chosen : client;
     }
     return SPLITPLAN_OK;
 }
@@ -187,12 +188,13 @@ static splitplan_status find_server_zone(sp_probe *probe, const char **name, spl
 
 splitplan_status sp_settle_zone(sp_probe *probe, splitplan_options *options, splitplan_error *error)
 {
-    if (sp_is_one_of(options->connection_zone, "SERVER"))
-        return find_server_zone(probe, &options->connection_zone, error);
-    if (!sp_url_after(options->connect, "odbc") || strcmp(options->format, "sqoop") != 0)
+    if (sp_is_one_of(options->format.connection_zone, "SERVER"))
+        return find_server_zone(probe, &options->format.connection_zone, error);
+    if (!sp_url_after(options->connection.url, "odbc") ||
+        strcmp(options->format.name, "sqoop") != 0)
         return SPLITPLAN_OK;
     SP_TRY(sp_probe_connect(probe, error));
-    if (strcmp(probe->session->dialect->name, "mysql") == 0)
+    if (strcmp(probe->connection->dialect->name, "mysql") == 0)
         keep_server_clock(options);
     return SPLITPLAN_OK;
 }

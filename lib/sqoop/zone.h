@@ -2,7 +2,7 @@
 #ifndef SP_SQOOP_ZONE_H
 #define SP_SQOOP_ZONE_H
 
-#include "job/probe.h"
+#include "extract/probe.h"
 #include "sqoop/command.h"
 
 /* Sets the zones in the options and the command's info. The format must have been chosen. */

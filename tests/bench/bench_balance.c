@@ -1,7 +1,7 @@
 /* How even splits really are, by counts, and what planning them costs. Arguments name suites. */
 #include "../conformance/layouts.h"
 #include "../conformance/split_run.h"
-#include "race.h"
+#include "timing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,9 +100,9 @@ static void planning(void **state)
         test_result result;
         const double to_extract = time_command(
             TEST_LIST(test_cli_path(), "run", "--connect", db->url, "--table", table, "--split-by",
-                      "draw_id", "-m", "32", "--target-dir", race_target()),
+                      "draw_id", "-m", "32", "--target-dir", bench_target()),
             &result);
-        test_remove(race_target());
+        test_remove(bench_target());
         printf("| %s | %.2f | %.2f | %.2f |\n", db->name, to_plan, to_extract,
                seconds_to_plan(db, tenth, "draw_id"));
     }
@@ -117,14 +117,14 @@ static void spark(void **state)
         assert_status(test_cli("explain", "--connect", db->url, "--table", table, "--split-by",
                                "zipf", "-m", "32", "--json"),
                       0);
-    test_write_text(race_file(), plan.out);
+    test_write_text(bench_file(), plan.out);
     const char *url = test_format("jdbc:postgresql://127.0.0.1:%u/bench?user=postgres", db->port);
     printf("\n%s",
            assert_status(test_program(test_python(), test_source_path("tests/bench/spark_peer.py"),
-                                      url, "skew", table, "zipf", race_file()),
+                                      url, "skew", table, "zipf", bench_file()),
                          0)
                .out);
-    test_remove(race_file());
+    test_remove(bench_file());
 }
 
 int main(int argc, char **argv)

@@ -3,7 +3,7 @@
  * huge value takes. Arguments name suites. A figure beyond its limit fails its suite.
  */
 #include "../conformance/split_run.h"
-#include "race.h"
+#include "timing.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -26,14 +26,14 @@ static cost run(const char *const *argv)
 {
     const test_result result = assert_status(test_run(&(test_command){.argv = argv}), 0);
     const test_files parts =
-        test_exists(race_target()) ? test_list_files(race_target(), "part-*") : (test_files){0};
+        test_exists(bench_target()) ? test_list_files(bench_target(), "part-*") : (test_files){0};
     cost measured = {.memory = (double)result.peak_kib * 1024};
     for (size_t i = 0; i < parts.count; i++) {
         struct stat facts;
         assert_int_equal(stat(parts.paths[i], &facts), 0);
         measured.bytes += (double)facts.st_size;
     }
-    test_remove(race_target());
+    test_remove(bench_target());
     return measured;
 }
 
@@ -57,7 +57,7 @@ static cost run_scattered(const test_db *db, const char *splits)
 {
     return run(TEST_LIST(test_cli_path(), "run", "--connect", db->url, "--table", "scattered",
                          "--split-by", "k", "-m", splits, "--format", "parquet", "--target-dir",
-                         race_target()));
+                         bench_target()));
 }
 
 static void splits(void **state)
@@ -124,7 +124,7 @@ static double copies_of(const test_db *db, const char *table, const char *output
 {
     const char *command = test_format(
         "exec \"$0\" run --connect \"$1\" --table %s -m 1 --target-dir \"$2\" %s", table, output);
-    return run(TEST_LIST("sh", "-c", command, test_cli_path(), db->url, race_target())).memory /
+    return run(TEST_LIST("sh", "-c", command, test_cli_path(), db->url, bench_target())).memory /
            HUGE_SIZE;
 }
 

@@ -1,20 +1,21 @@
 /* Extraction beside the floors and the peers. Arguments name suites. */
-#include "../faults/relay.h"
-#include "race.h"
+#include "../faults/tcp_proxy.h"
+#include "timing.h"
 
 #include <stdio.h>
 
 #define RUN(url, table, ...)                                                              \
     TEST_LIST(test_cli_path(), "run", "--connect", url, "--table", table, "--target-dir", \
-              race_target(), __VA_ARGS__)
+              bench_target(), __VA_ARGS__)
 #define FLOOR(url, halves) \
     TEST_LIST(test_build_path("tests/bench-floor"), url, (halves).low, (halves).high)
 #define PSQL(url, table)                                                                          \
     TEST_LIST(test_path(test_require_variable("SPLITPLAN_TEST_POSTGRES_BIN"), "psql"), url, "-c", \
-              test_format("\\copy %s TO '%s' CSV HEADER", table, race_file()))
-#define CONNECTORX(url, table, format)                         \
-    TEST_LIST(test_require_variable("SPLITPLAN_BENCH_PYTHON"), \
-              test_source_path("tests/bench/connectorx_peer.py"), url, table, format, race_file())
+              test_format("\\copy %s TO '%s' CSV HEADER", table, bench_file()))
+#define CONNECTORX(url, table, format)                                                \
+    TEST_LIST(test_require_variable("SPLITPLAN_BENCH_PYTHON"),                        \
+              test_source_path("tests/bench/connectorx_peer.py"), url, table, format, \
+              bench_file())
 #define SPARK(port, ...)                                                               \
     TEST_LIST(test_python(), test_source_path("tests/bench/spark_peer.py"),            \
               test_format("jdbc:postgresql://127.0.0.1:%u/bench?user=postgres", port), \
@@ -23,7 +24,7 @@
     TEST_LIST(test_cli_path(), "import", "--connect",                                              \
               test_format("jdbc:postgresql://127.0.0.1:%u/bench", port), "--username", "postgres", \
               "--fields-terminated-by", "\\001", "--hive-drop-import-delims", "--null-string",     \
-              "\\\\N", "--null-non-string", "\\\\N", "--target-dir", race_target(), "-m", "32",    \
+              "\\\\N", "--null-non-string", "\\\\N", "--target-dir", bench_target(), "-m", "32",   \
               __VA_ARGS__)
 
 typedef struct {
@@ -61,12 +62,12 @@ static void postgres(void **state)
          false},
         {"`psql \\copy`", PSQL(db->url, table), "csv", true},
         {"ConnectorX and pyarrow, CSV", CONNECTORX(db->url, table, "csv"), "csv", true},
-        {"Spark JDBC, CSV", SPARK(db->port, "csv", table, rows, race_target()), "csv", true},
+        {"Spark JDBC, CSV", SPARK(db->port, "csv", table, rows, bench_target()), "csv", true},
         {"**splitplan**, Parquet",
          RUN(db->url, table, "-m", "2", "--format", "parquet", "--compress", "snappy"), "parquet",
          false},
         {"ConnectorX and pyarrow, Parquet", CONNECTORX(db->url, table, "parquet"), "parquet", true},
-        {"Spark JDBC, Parquet", SPARK(db->port, "parquet", table, rows, race_target()), "parquet",
+        {"Spark JDBC, Parquet", SPARK(db->port, "parquet", table, rows, bench_target()), "parquet",
          true},
         {"**splitplan**, Arrow stream",
          TEST_LIST(test_build_path("tests/bench-arrow"), db->url, table, rows), NULL, false},
@@ -180,7 +181,7 @@ static void mariadb(void **state)
         {"mydumper, to SQL",
          TEST_LIST("mydumper", "-h", "127.0.0.1", "-P", test_format("%u", db->port), "-u", "root",
                    "-B", "bench", "-T", table, "-t", "2", "-r", "250000", "--no-schemas", "-o",
-                   race_target()),
+                   bench_target()),
          NULL, false},
     };
     race("MariaDB, half the rows", table, contenders, TEST_COUNT(contenders));
@@ -194,7 +195,7 @@ static void sqlite(void **state)
     const contender contenders[] = {
         {"**splitplan**", RUN(db->url, table, "-m", "2"), "csv", false},
         {"`sqlite3 -csv`",
-         TEST_LIST("sqlite3", "-csv", "-header", "-cmd", test_format(".output %s", race_file()),
+         TEST_LIST("sqlite3", "-csv", "-header", "-cmd", test_format(".output %s", bench_file()),
                    db->url + sizeof "sqlite", test_format("SELECT * FROM %s", table)),
          "csv", false},
     };
@@ -220,10 +221,10 @@ static void odbc(void **state)
 
 static const double LINE_RATE = 2e6;
 
-static relay_fate limit_rate(void *slow_connection, size_t connection)
+static tcp_fault limit_rate(void *slow_connection, size_t connection)
 {
     const bool is_slow = connection == *(const size_t *)slow_connection;
-    return (relay_fate){.bytes_per_second = is_slow ? LINE_RATE / 10 : LINE_RATE};
+    return (tcp_fault){.bytes_per_second = is_slow ? LINE_RATE / 10 : LINE_RATE};
 }
 
 static void distant(void **state)
@@ -234,18 +235,18 @@ static void distant(void **state)
     printf("\n| 32 connections of 2 MB/s | s | ratio to bytes / (32 x rate) |\n|---|--:|--:|\n");
     size_t slow_connections[] = {SIZE_MAX, 7};
     for (size_t i = 0; i < TEST_COUNT(slow_connections); i++) {
-        test_relay *relay = test_relay_start(db->port, limit_rate, &slow_connections[i]);
-        assert_non_null(relay);
+        test_tcp_proxy *proxy = test_tcp_proxy_start(db->port, limit_rate, &slow_connections[i]);
+        assert_non_null(proxy);
         const char *url =
-            test_format("postgresql://postgres@127.0.0.1:%u/bench", test_relay_port(relay));
+            test_format("postgresql://postgres@127.0.0.1:%u/bench", test_tcp_proxy_port(proxy));
         test_result result;
         const double seconds =
             time_command(RUN(url, table, "-m", "32", "--split-by", "draw_id"), &result);
         printf("| %s | %.1f | %.2f |\n", i == 0 ? "All alike" : "One ten times slower", seconds,
-               seconds * 32 * LINE_RATE / (double)test_relay_bytes(relay));
-        test_relay_stop(relay);
-        assert_status(test_cli("verify", race_target(), "--connect", db->url), 0);
-        test_remove(race_target());
+               seconds * 32 * LINE_RATE / (double)test_tcp_proxy_bytes(proxy));
+        test_tcp_proxy_stop(proxy);
+        assert_status(test_cli("verify", bench_target(), "--connect", db->url), 0);
+        test_remove(bench_target());
     }
 }
 

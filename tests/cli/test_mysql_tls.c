@@ -1,6 +1,6 @@
 /* No password reaches a MySQL server before the TLS settings are met, on libmariadb 3.3 and 3.4. */
-#include "core/connection.h"
-#include "drivers/builtin.h"
+#include "db/connection.h"
+#include "db/drivers/builtin.h"
 #include "support/support.h"
 
 #include <signal.h>

@@ -2,7 +2,7 @@
 #ifndef TEST_DIALECT_MOCK_H
 #define TEST_DIALECT_MOCK_H
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 
 #include <splitplan/driver.h>
 

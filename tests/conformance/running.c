@@ -7,7 +7,7 @@ enum {
     PAD_SIZE = 500
 };
 
-void test_create_ledger(const test_db *db, const char *table, unsigned rows)
+void test_create_payments(const test_db *db, const char *table, unsigned rows)
 {
     char pad[PAD_SIZE + 1] = "";
     memset(pad, 'x', PAD_SIZE);
@@ -25,10 +25,10 @@ void test_create_ledger(const test_db *db, const char *table, unsigned rows)
         test_sql(db->admin, test_format("ANALYZE %s%s", needs_keyword ? "TABLE " : "", table));
 }
 
-int test_create_ledgers(void **state)
+int test_set_up_payments(void **state)
 {
-    test_create_ledger(*state, "ledger", TEST_PARALLEL_ROWS);
-    test_create_ledger(*state, "few", 20);
+    test_create_payments(*state, "payments", TEST_PARALLEL_ROWS);
+    test_create_payments(*state, "few", 20);
     return 0;
 }
 

@@ -8,16 +8,16 @@
 
 #include <pthread.h>
 
-/* Enough rows in a ledger for a run to use several connections and several chunks. */
+/* Enough rows in a payments table for a run to use several connections and several chunks. */
 enum {
     TEST_PARALLEL_ROWS = 12000
 };
 
 /* A table of id (the primary key, from 0), k (scattered, sometimes NULL, no index), v and pad. */
-void test_create_ledger(const test_db *db, const char *table, unsigned rows);
+void test_create_payments(const test_db *db, const char *table, unsigned rows);
 
-/* A group set-up that makes the ledgers "ledger", of TEST_PARALLEL_ROWS, and "few", of 20. */
-int test_create_ledgers(void **state);
+/* A group set-up that makes the paymentss "payments", of TEST_PARALLEL_ROWS, and "few", of 20. */
+int test_set_up_payments(void **state);
 
 /* A path at which there is nothing yet, in a directory of its own. */
 const char *test_new_target(void);
@@ -72,27 +72,27 @@ test_outcome test_check_outcome(test_outcome outcome, splitplan_status status, c
                                 int line);
 
 typedef enum {
-    TAP_CONNECT,
-    TAP_STATEMENT, /* anything small */
-    TAP_READ,      /* a bulk query */
-    TAP_FETCH      /* comes after the real call */
-} test_tap_call;
+    PROXY_CONNECT,
+    PROXY_STATEMENT, /* anything small */
+    PROXY_READ,      /* a bulk query */
+    PROXY_FETCH      /* comes after the real call */
+} test_proxy_call;
 
 typedef struct {
-    test_tap_call call;
+    test_proxy_call call;
     size_t connection; /* from 0 */
     const char *sql;
     size_t reads;           /* on all connections, before this call */
-    bool is_reading;        /* this fetch belongs to a TAP_READ */
+    bool is_reading;        /* this fetch belongs to a PROXY_READ */
     splitplan_batch *batch; /* of a fetch */
-} test_tap_event;
+} test_proxy_event;
 
 /*
  * A driver of the test's own, which passes each call on to the backend's real one. Its function
  * sees the calls one at a time, on the library's threads, and may fail them.
  */
-typedef struct test_tap {
-    splitplan_status (*see)(struct test_tap *tap, const test_tap_event *event,
+typedef struct test_proxy_driver {
+    splitplan_status (*see)(struct test_proxy_driver *proxy, const test_proxy_event *event,
                             splitplan_error *error);
     void *context;
 
@@ -103,14 +103,14 @@ typedef struct test_tap {
     size_t connections;
     size_t open_connections;
     size_t reads;
-} test_tap;
+} test_proxy_driver;
 
-/* Completes a tap that has `see` and `context`, and returns a request that goes through it. */
-test_request test_tap_into(test_tap *tap, const char *url, const char *target,
-                           const char *const *options);
+/* Completes a proxy that has `see` and `context`, and returns a request that goes through it. */
+test_request test_proxied_extract(test_proxy_driver *proxy, const char *url, const char *target,
+                                  const char *const *options);
 
-/* For a tap's function: runs a script, and fails the call if the script fails. */
-splitplan_status test_tap_sql(test_connection *connection, const char *script,
-                              splitplan_error *error);
+/* For a proxy's function: runs a script, and fails the call if the script fails. */
+splitplan_status test_proxy_sql(test_connection *connection, const char *script,
+                                splitplan_error *error);
 
 #endif

@@ -1,5 +1,5 @@
 /* What the dialects learn of tables, functions and query plans. */
-#include "conformance/dialect_rig.h"
+#include "conformance/dialect_fixture.h"
 
 #include <string.h>
 
@@ -41,8 +41,8 @@ static void only_whole_ordered_keys_count_as_indexes(void **state)
              "CREATE UNIQUE INDEX e ON keyed (a, lower(d));"
              "CREATE UNIQUE INDEX p ON keyed (d) WHERE c > 0;"
              "CREATE INDEX n ON keyed (d COLLATE NOCASE)"));
-    test_session self = session_open(db->url);
-    const sp_table *table = session_table(&self, "keyed");
+    test_dialect_fixture self = dialect_open(db->url);
+    const sp_table *table = dialect_table(&self, "keyed");
     assert_string_equal(indexes_of(table), "primary unique (b,a); (a); unique (c)");
     assert_int_equal(table->indexes[0].is_clustered, is_mysql(db));
     assert_int_equal(table->column_count, 4);
@@ -50,8 +50,8 @@ static void only_whole_ordered_keys_count_as_indexes(void **state)
     assert_true(table->columns[1].not_null);
     assert_false(table->columns[2].not_null);
     assert_false(table->is_view || table->is_remote || table->needs_lock || table->hides_rows);
-    assert_int_equal(session_number(&self, test_format("SELECT COUNT(*) FROM %s", table->sql)), 0);
-    session_close(&self);
+    assert_int_equal(dialect_number(&self, test_format("SELECT COUNT(*) FROM %s", table->sql)), 0);
+    dialect_close(&self);
 }
 
 static void names_are_data_and_never_patterns(void **state)
@@ -61,24 +61,24 @@ static void names_are_data_and_never_patterns(void **state)
     test_sql(db->admin, "CREATE TABLE kx1 (k int)");
     test_sql(db->admin, is_mysql(db) ? "CREATE TABLE `it's \"a``\\ \xe8\xa1\xa8` (k int)"
                                      : "CREATE TABLE \"it's \"\"a`\\ \xe8\xa1\xa8\" (k int)");
-    test_session self = session_open(db->url);
-    session_begin(&self);
-    assert_null(session_table(&self, "k_1"));
-    assert_null(session_table(&self, "\xf0\x9f\xa6\x8a"));
-    const sp_table *table = session_table(&self, name);
+    test_dialect_fixture self = dialect_open(db->url);
+    dialect_begin(&self);
+    assert_null(dialect_table(&self, "k_1"));
+    assert_null(dialect_table(&self, "\xf0\x9f\xa6\x8a"));
+    const sp_table *table = dialect_table(&self, name);
     assert_non_null(table);
     assert_string_equal(table->name.name, name);
-    assert_int_equal(session_number(&self, test_format("SELECT COUNT(*) FROM %s", table->sql)), 0);
+    assert_int_equal(dialect_number(&self, test_format("SELECT COUNT(*) FROM %s", table->sql)), 0);
 
     sp_rows tables;
     size_t listed = 0;
-    assert_done(&self,
-                self.dialect->list_tables(self.session, &self.arena, &tables, &self.rig.error));
+    assert_done(&self, self.dialect->list_tables(self.connection, &self.arena, &tables,
+                                                 &self.fixture.error));
     for (size_t i = 0; i < tables.row_count; i++)
         listed +=
             strcmp(sp_rows_text(&tables, i, 1), name) == 0 && sp_rows_number(&tables, i, 3) > 0;
     assert_int_equal(listed, 1);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void a_view_gives_its_query_and_no_address(void **state)
@@ -86,14 +86,14 @@ static void a_view_gives_its_query_and_no_address(void **state)
     const test_db *db = *state;
     test_sql(db->admin, "CREATE TABLE under (k int PRIMARY KEY);"
                         "CREATE VIEW above (j) AS SELECT k FROM under");
-    test_session self = session_open(db->url);
-    const sp_table *view = session_table(&self, "above");
+    test_dialect_fixture self = dialect_open(db->url);
+    const sp_table *view = dialect_table(&self, "above");
     assert_true(view->is_view);
     assert_int_equal(view->address_count + view->index_count, 0);
     assert_contains(view->definition, "under");
     assert_lacks(view->definition, "above");
     assert_false(view->columns[0].not_null);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void sizes_need_no_fresh_statistics(void **state)
@@ -104,18 +104,18 @@ static void sizes_need_no_fresh_statistics(void **state)
     test_sql(db->admin, is_mysql(db) ? "ANALYZE TABLE grown" : "ANALYZE grown");
     test_sql(db->admin,
              test_format("INSERT INTO grown SELECT g, '%040d' FROM %s", 0, test_series(db, 40000)));
-    test_session self = session_open(db->url);
-    const sp_table *table = session_table(&self, "grown");
+    test_dialect_fixture self = dialect_open(db->url);
+    const sp_table *table = dialect_table(&self, "grown");
     assert_in_range(table->rows, 25000, 60000);
     assert_in_range(table->bytes, 400000, 8000000);
-    session_close(&self);
+    dialect_close(&self);
 }
 
-static bool seeks(test_session *self, const char *condition)
+static bool seeks(test_dialect_fixture *self, const char *condition)
 {
     bool answer = false;
     const char *sql = test_format("SELECT * FROM t WHERE %s", condition);
-    assert_done(self, self->dialect->seeks(self->session, sql, &answer, &self->rig.error));
+    assert_done(self, self->dialect->seeks(self->connection, sql, &answer, &self->fixture.error));
     return answer;
 }
 
@@ -123,12 +123,12 @@ static void the_servers_plan_tells_a_seek_from_a_scan(void **state)
 {
     const test_db *db = *state;
     make_table(db, "(k int PRIMARY KEY, v int)", "g, g", 5000);
-    test_session self = session_open(db->url);
-    session_begin(&self);
+    test_dialect_fixture self = dialect_open(db->url);
+    dialect_begin(&self);
     assert_true(seeks(&self, "k >= 10 AND k < 90"));
     assert_false(seeks(&self, "k + 0 >= 10 AND k + 0 < 90"));
     assert_false(seeks(&self, "v >= 10 AND v < 90"));
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void open_writers_are_listed(void **state)
@@ -139,17 +139,17 @@ static void open_writers_are_listed(void **state)
              "CREATE TABLE quiet (k int); CREATE TABLE busy (k int) PARTITION BY LIST (k);"
              "CREATE TABLE busy_1 PARTITION OF busy FOR VALUES IN (1)");
     test_sql(db->admin, "BEGIN; INSERT INTO busy_1 VALUES (1)");
-    test_session self = session_open(db->url);
-    const sp_table *tables[] = {session_table(&self, "quiet"), session_table(&self, "busy")};
+    test_dialect_fixture self = dialect_open(db->url);
+    const sp_table *tables[] = {dialect_table(&self, "quiet"), dialect_table(&self, "busy")};
     const size_t expected[] = {1, 0, 1}; /* for any table, for quiet, and for both */
     for (size_t count = 0; count < TEST_COUNT(expected); count++) {
         sp_rows writers;
-        assert_done(&self, self.dialect->list_writers(self.session, &self.arena, tables, count,
-                                                      &writers, &self.rig.error));
+        assert_done(&self, self.dialect->list_writers(self.connection, &self.arena, tables, count,
+                                                      &writers, &self.fixture.error));
         assert_int_equal(writers.row_count, expected[count]);
     }
     test_sql(db->admin, "ROLLBACK");
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void postgres_parents_are_the_sum_of_their_members(void **state)
@@ -164,19 +164,19 @@ static void postgres_parents_are_the_sum_of_their_members(void **state)
              "INSERT INTO par SELECT g, hashint4(g) FROM generate_series(1, 20000) g; ANALYZE par;"
              "CREATE TABLE mum (k int PRIMARY KEY); CREATE TABLE kid () INHERITS (mum);"
              "ALTER TABLE mum ADD j int; INSERT INTO mum VALUES (1); INSERT INTO kid VALUES (1)");
-    test_session self = session_open(db->url);
-    const sp_table *parent = session_table(&self, "par");
+    test_dialect_fixture self = dialect_open(db->url);
+    const sp_table *parent = dialect_table(&self, "par");
     assert_in_range(parent->rows, 19000, 21000);
     assert_int_equal(parent->address_count, 2);
     assert_string_equal(indexes_of(parent), "primary unique (k); (r)");
     assert_true(parent->indexes[0].follows_storage);
     assert_false(parent->indexes[1].follows_storage);
 
-    const sp_table *mum = session_table(&self, "mum");
+    const sp_table *mum = dialect_table(&self, "mum");
     assert_int_equal(mum->rows, 2);
     assert_int_equal(mum->index_count, 0);
     assert_false(mum->columns[0].not_null);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void postgres_grants_decide_the_address_and_hidden_rows(void **state)
@@ -190,23 +190,24 @@ static void postgres_grants_decide_the_address_and_hidden_rows(void **state)
                          "GRANT SELECT ON guarded TO %s; CREATE POLICY p ON guarded USING (k = 1);"
                          "ALTER TABLE guarded ENABLE ROW LEVEL SECURITY",
                          user, user));
-    test_session self = session_open(url_of_user(db, user));
-    session_begin(&self);
-    assert_int_equal(session_table(&self, "partly")->address_count, 0);
-    assert_true(session_table(&self, "guarded")->hides_rows);
+    test_dialect_fixture self = dialect_open(url_of_user(db, user));
+    dialect_begin(&self);
+    assert_int_equal(dialect_table(&self, "partly")->address_count, 0);
+    assert_true(dialect_table(&self, "guarded")->hides_rows);
     splitplan_column *columns = NULL;
     size_t count = 0;
-    assert_fails(&self.rig,
-                 sp_session_describe(self.session, &self.arena, "SELECT k FROM guarded WHERE 1=0",
-                                     &columns, &count, &self.rig.error),
+    assert_fails(&self.fixture,
+                 sp_connection_describe(self.connection, &self.arena,
+                                        "SELECT k FROM guarded WHERE 1=0", &columns, &count,
+                                        &self.fixture.error),
                  SPLITPLAN_ERROR_DATABASE);
-    assert_contains(self.rig.error.hint, "--allow-row-security");
-    session_close(&self);
+    assert_contains(self.fixture.error.hint, "--allow-row-security");
+    dialect_close(&self);
 
-    self = session_open(url_of_user(db, user), "allow-row-security", "true");
-    session_begin(&self);
-    assert_int_equal(session_number(&self, "SELECT sum(k) FROM guarded"), 1);
-    session_close(&self);
+    self = dialect_open(url_of_user(db, user), "allow-row-security", "true");
+    dialect_begin(&self);
+    assert_int_equal(dialect_number(&self, "SELECT sum(k) FROM guarded"), 1);
+    dialect_close(&self);
     drop_user(db, user);
 }
 
@@ -218,20 +219,20 @@ static void sqlite_knows_its_rowids(void **state)
                         "CREATE TABLE nullable (k text PRIMARY KEY);"
                         "CREATE TABLE bare (k text PRIMARY KEY) WITHOUT ROWID;"
                         "CREATE VIRTUAL TABLE words USING fts5 (body)");
-    test_session self = session_open(db->url);
-    const sp_table *aliased = session_table(&self, "ALIASED");
+    test_dialect_fixture self = dialect_open(db->url);
+    const sp_table *aliased = dialect_table(&self, "ALIASED");
     assert_string_equal(aliased->name.name, "Aliased");
     assert_string_equal(aliased->address[0], "_rowid_");
     assert_string_equal(indexes_of(aliased), "primary unique (id)");
     assert_true(aliased->indexes[0].is_clustered && aliased->columns[0].not_null);
 
-    const sp_table *nullable = session_table(&self, "nullable");
+    const sp_table *nullable = dialect_table(&self, "nullable");
     assert_false(nullable->indexes[0].is_clustered || nullable->columns[0].not_null);
-    const sp_table *bare = session_table(&self, "bare");
+    const sp_table *bare = dialect_table(&self, "bare");
     assert_int_equal(bare->address_count, 0);
     assert_true(bare->indexes[0].is_clustered && bare->columns[0].not_null);
-    assert_true(session_table(&self, "words")->is_remote);
-    session_close(&self);
+    assert_true(dialect_table(&self, "words")->is_remote);
+    dialect_close(&self);
 }
 
 int main(void)

@@ -1,5 +1,5 @@
 /* Samples give each row the chance that they report, and cuts on storage are even. */
-#include "conformance/dialect_rig.h"
+#include "conformance/dialect_fixture.h"
 
 #include <math.h>
 
@@ -18,17 +18,17 @@ static int create_tables(void **state)
     return 0;
 }
 
-static sp_sample_query draw(test_session *self, const sp_sampling *sampling)
+static sp_sample_query draw(test_dialect_fixture *self, const sp_sampling *sampling)
 {
     sp_sample_query query;
-    assert_done(self, self->dialect->sample(self->session, &self->arena, sampling, &query,
-                                            &self->rig.error));
+    assert_done(self, self->dialect->sample(self->connection, &self->arena, sampling, &query,
+                                            &self->fixture.error));
     return query;
 }
 
-static double over(test_session *self, const sp_sample_query *query, const char *aggregate)
+static double over(test_dialect_fixture *self, const sp_sample_query *query, const char *aggregate)
 {
-    return session_number(self, test_format("SELECT %s FROM (%s) drawn", aggregate, query->sql));
+    return dialect_number(self, test_format("SELECT %s FROM (%s) drawn", aggregate, query->sql));
 }
 
 static void assert_near(double actual, double expected, double tolerance)
@@ -38,10 +38,10 @@ static void assert_near(double actual, double expected, double tolerance)
 }
 
 /* The keys run evenly from 1 to ROWS, and `rows` of them meet `where`. Returns the last sample. */
-static sp_sample_query check_source(test_session *self, const char *name, const char *where,
+static sp_sample_query check_source(test_dialect_fixture *self, const char *name, const char *where,
                                     double rows, size_t least_blocks)
 {
-    const sp_table *table = session_table(self, name);
+    const sp_table *table = dialect_table(self, name);
     sp_sampling sampling = {.select_list = "a.k AS sp_k0",
                             .from = test_format("%s a", table->sql),
                             .where = where,
@@ -72,26 +72,26 @@ static sp_sample_query check_source(test_session *self, const char *name, const 
 static void tables_and_views_are_sampled_at_the_stated_rate(void **state)
 {
     const test_db *db = *state;
-    test_session self = session_open(db->url);
-    session_begin(&self);
+    test_dialect_fixture self = dialect_open(db->url);
+    dialect_begin(&self);
     assert_int_equal(check_source(&self, "t", NULL, ROWS, 30).by_blocks,
                      !test_is_before(db, TEST_POSTGRES, 14, 0));
     check_source(&self, "t", NULL, ROWS, 1200);
     check_source(&self, "t", "(k % 2 = 0 OR k < 0)", ROWS / 2.0, 200);
     check_source(&self, "t", NULL, ROWS, 100000);
     assert_false(check_source(&self, "v", "(k % 2 = 0)", ROWS / 2.0, 30).by_blocks);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 /* The largest share of the rows between two neighbouring cuts, over the mean. */
-static double storage_skew(test_session *self, const char *name, size_t wanted)
+static double storage_skew(test_dialect_fixture *self, const char *name, size_t wanted)
 {
-    const sp_table *table = session_table(self, name);
+    const sp_table *table = dialect_table(self, name);
     splitplan_bound *cuts = NULL;
     size_t count = 0;
-    assert_done(self, self->dialect->divide_storage(self->session, &self->arena, table, wanted,
-                                                    &cuts, &count, &self->rig.error));
-    sp_key key = {.parts = {session_read(self, table->address[0], "t WHERE 1=0", true).part},
+    assert_done(self, self->dialect->divide_storage(self->connection, &self->arena, table, wanted,
+                                                    &cuts, &count, &self->fixture.error));
+    sp_key key = {.parts = {dialect_read(self, table->address[0], "t WHERE 1=0", true).part},
                   .count = 1};
     key.parts[0].not_null = key.parts[0].is_address = true;
     double largest = 0;
@@ -100,14 +100,14 @@ static double storage_skew(test_session *self, const char *name, size_t wanted)
         const splitplan_bound open = {0};
         sp_buffer sql = {0};
         sp_buffer_printf(&sql, "SELECT COUNT(*) FROM %s WHERE ", table->sql);
-        sp_write_range(&sql, &self->dialect->spelling, &key, i > 0 ? cuts[i - 1] : open,
+        sp_write_range(&sql, &self->dialect->style, &key, i > 0 ? cuts[i - 1] : open,
                        i < count ? cuts[i] : open);
-        const double rows = session_number(self, sp_buffer_text(&sql));
+        const double rows = dialect_number(self, sp_buffer_text(&sql));
         sp_buffer_free(&sql);
         largest = fmax(largest, rows);
         total += rows;
     }
-    assert_int_equal(total, session_number(self, test_format("SELECT COUNT(*) FROM %s", name)));
+    assert_int_equal(total, dialect_number(self, test_format("SELECT COUNT(*) FROM %s", name)));
     return largest * (double)(wanted + 1) / total;
 }
 
@@ -118,11 +118,11 @@ static void storage_is_divided_evenly(void **state)
         skip();
     test_skip_before(db, TEST_POSTGRES, 14, 0, "scans of ranges of row addresses");
     test_sql(db->admin, "CREATE TABLE one AS SELECT 1 AS k");
-    test_session self = session_open(db->url);
-    session_begin(&self);
+    test_dialect_fixture self = dialect_open(db->url);
+    dialect_begin(&self);
     assert_near(storage_skew(&self, "t", 7), 1, 0.02);
     assert_near(storage_skew(&self, "one", 7), 8, 0);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void postgres_reaches_unequal_partitions(void **state)
@@ -134,11 +134,11 @@ static void postgres_reaches_unequal_partitions(void **state)
                         "CREATE TABLE par_a PARTITION OF par FOR VALUES FROM (1) TO (8001);"
                         "CREATE TABLE par_b PARTITION OF par DEFAULT;"
                         "INSERT INTO par SELECT * FROM t");
-    test_session self = session_open(db->url);
-    session_begin(&self);
+    test_dialect_fixture self = dialect_open(db->url);
+    dialect_begin(&self);
     assert_true(check_source(&self, "par", NULL, ROWS, 100).by_blocks);
     assert_near(storage_skew(&self, "par", 7), 1, 0.03);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void sqlite_does_not_probe_sparse_rowids(void **state)
@@ -150,36 +150,36 @@ static void sqlite_does_not_probe_sparse_rowids(void **state)
              "CREATE TABLE bare (k PRIMARY KEY) WITHOUT ROWID; INSERT INTO bare SELECT k FROM t;"
              "INSERT INTO sparse (rowid, k) SELECT iif(k % 2, k, k * -200000000000000), k FROM t;"
              "INSERT INTO edge (rowid, k) SELECT -9223372036854775807 + k - 2, k FROM t");
-    test_session self = session_open(db->url);
+    test_dialect_fixture self = dialect_open(db->url);
     assert_false(check_source(&self, "sparse", NULL, ROWS, 30).by_blocks);
-    assert_int_equal(session_table(&self, "sparse")->rows, ROWS);
+    assert_int_equal(dialect_table(&self, "sparse")->rows, ROWS);
     assert_false(check_source(&self, "bare", NULL, ROWS, 30).by_blocks);
     assert_true(check_source(&self, "edge", "(rowid < 0)", ROWS, 30).by_blocks);
     assert_near(storage_skew(&self, "edge", 3), 1, 0.01);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void standard_sql_samples_and_falls_back(void **state)
 {
     const test_db *db = *state;
     test_require_family(db, TEST_POSTGRES);
-    test_session self = session_open(db->url, "dialect", "standard");
-    session_begin(&self);
-    assert_null(session_table(&self, "MISSING"));
-    assert_true(session_table(&self, "V")->is_view);
+    test_dialect_fixture self = dialect_open(db->url, "dialect", "standard");
+    dialect_begin(&self);
+    assert_null(dialect_table(&self, "MISSING"));
+    assert_true(dialect_table(&self, "V")->is_view);
     check_source(&self, "T", NULL, ROWS, 30);
 
     /* Without a usable MOD, the hash is refused. */
-    session_run(&self, "ROLLBACK");
-    session_run(&self, "SET search_path = public, pg_catalog");
+    dialect_run(&self, "ROLLBACK");
+    dialect_run(&self, "SET search_path = public, pg_catalog");
     test_sql(db->admin, "CREATE FUNCTION public.mod(bigint, int) RETURNS point"
                         " LANGUAGE sql AS 'SELECT point(0, 0)'");
-    session_begin(&self);
+    dialect_begin(&self);
     const sp_sampling sampling = {.select_list = "k AS sp_k0", .from = "t", .fraction = 0.1};
     const sp_sample_query query = draw(&self, &sampling);
     assert_near(query.fraction, 1, 0);
     assert_near(over(&self, &query, "COUNT(*)"), ROWS, 0);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 int main(void)

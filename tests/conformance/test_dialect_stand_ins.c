@@ -2,7 +2,7 @@
  * The Oracle, SQL Server and standard dialects on servers that imitate them. These have none of the
  * vendors' catalogs, so this covers names, literals, the planner's queries and the fallbacks.
  */
-#include "conformance/dialect_rig.h"
+#include "conformance/dialect_fixture.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -23,24 +23,26 @@ typedef struct {
     test_connection *admin;
 } stand_in;
 
-static test_rig rig_on(const stand_in *server, const char *const *options)
+static test_driver_fixture fixture_on(const stand_in *server, const char *const *options)
 {
-    test_rig rig = rig_new(options);
-    assert_ok(&rig, splitplan_options_set(rig.options, "dialect", server->dialect, &rig.error));
+    test_driver_fixture fixture = fixture_new(options);
+    assert_ok(&fixture,
+              splitplan_options_set(fixture.options, "dialect", server->dialect, &fixture.error));
     if (server->url)
-        assert_ok(&rig, splitplan_options_set(rig.options, "connect", server->url, &rig.error));
+        assert_ok(&fixture,
+                  splitplan_options_set(fixture.options, "connect", server->url, &fixture.error));
     else
-        splitplan_options_set_connection(rig.options, "postgres",
+        splitplan_options_set_connection(fixture.options, "postgres",
                                          test_connection_handle(server->admin));
-    return rig;
+    return fixture;
 }
 
 /* The splits' own queries must be even, and together give the table. */
 static void check_plan(const stand_in *server, const char *const *options)
 {
-    test_rig rig = rig_on(server, options);
+    test_driver_fixture fixture = fixture_on(server, options);
     splitplan_plan *made = NULL;
-    assert_ok(&rig, splitplan_plan_source(rig.options, &made, &rig.error));
+    assert_ok(&fixture, splitplan_plan_source(fixture.options, &made, &fixture.error));
     const splitplan_plan_info *plan = splitplan_plan_get_info(made);
     test_rows expected = test_query(server->admin, "SELECT * FROM T");
     test_rows actual = {0};
@@ -54,28 +56,28 @@ static void check_plan(const stand_in *server, const char *const *options)
     test_rows_free(&expected);
     test_rows_free(&actual);
     splitplan_plan_free(made);
-    rig_close(&rig);
+    fixture_close(&fixture);
 }
 
 static void check_clauses(const stand_in *server)
 {
-    test_session self = {.rig = rig_on(server, TEST_LIST("seed", "0"))};
-    assert_done(&self, rig_connect(&self.rig));
-    session_start(&self);
-    const sp_table *table = session_table(&self, "T");
+    test_dialect_fixture self = {.fixture = fixture_on(server, TEST_LIST("seed", "0"))};
+    assert_done(&self, fixture_connect(&self.fixture));
+    dialect_start(&self);
+    const sp_table *table = dialect_table(&self, "T");
     const sp_sampling sampling = {"N AS sp_k0", table->sql, .table = table, .fraction = 0.25};
     sp_sample_query query;
-    assert_done(
-        &self, self.dialect->sample(self.session, &self.arena, &sampling, &query, &self.rig.error));
-    assert_in_range(session_number(&self, test_format("SELECT COUNT(*) FROM (%s) s", query.sql)),
+    assert_done(&self, self.dialect->sample(self.connection, &self.arena, &sampling, &query,
+                                            &self.fixture.error));
+    assert_in_range(dialect_number(&self, test_format("SELECT COUNT(*) FROM (%s) s", query.sql)),
                     ROWS / 4 - 25, ROWS / 4 + 25);
 
     sp_buffer seventh = {0};
     sp_buffer_add(&seventh, "SELECT N FROM T ORDER BY N");
     self.dialect->write_one_row(&seventh, 7);
-    assert_int_equal(session_number(&self, sp_buffer_text(&seventh)), 7);
+    assert_int_equal(dialect_number(&self, sp_buffer_text(&seventh)), 7);
     sp_buffer_free(&seventh);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void check_dialect(const stand_in *server)
@@ -129,14 +131,14 @@ static void a_private_synonym_hides_the_public_one(void **state)
     };
     for (size_t i = 0; i < TEST_COUNT(setup); i++)
         test_sql(db.admin, setup[i]);
-    test_session self = {
-        .rig = rig_on(&(stand_in){"oracle", db.url, db.admin}, TEST_LIST("seed", "0"))};
-    assert_done(&self, rig_connect(&self.rig));
-    session_start(&self);
-    assert_string_equal(session_table(&self, "NEAR")->sql, "\"HR\".\"LOCAL\"");
-    assert_string_equal(session_table(&self, "FAR")->sql, "\"FAR\"");
-    assert_true(session_table(&self, "FAR")->is_remote);
-    session_close(&self);
+    test_dialect_fixture self = {
+        .fixture = fixture_on(&(stand_in){"oracle", db.url, db.admin}, TEST_LIST("seed", "0"))};
+    assert_done(&self, fixture_connect(&self.fixture));
+    dialect_start(&self);
+    assert_string_equal(dialect_table(&self, "NEAR")->sql, "\"HR\".\"LOCAL\"");
+    assert_string_equal(dialect_table(&self, "FAR")->sql, "\"FAR\"");
+    assert_true(dialect_table(&self, "FAR")->is_remote);
+    dialect_close(&self);
 }
 
 static int stop_h2(void **state)

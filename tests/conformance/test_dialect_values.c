@@ -1,7 +1,7 @@
 /* Values come back exact through every driver, and go out again as literals that stay data. */
-#include "conformance/dialect_rig.h"
+#include "conformance/dialect_fixture.h"
 
-#include "core/number.h"
+#include "values/number.h"
 
 #include <math.h>
 #include <string.h>
@@ -108,10 +108,11 @@ static void fill(const test_db *db, const char *type, const char *rows)
                                     type, rows));
 }
 
-static double count_equal(test_session *self, const sp_key_part *part, const splitplan_value *value)
+static double count_equal(test_dialect_fixture *self, const sp_key_part *part,
+                          const splitplan_value *value)
 {
-    const char *literal = session_literal(self, part, value);
-    return session_number(self, test_format("SELECT COUNT(*) FROM t WHERE %s >= %s AND %s <= %s",
+    const char *literal = dialect_literal(self, part, value);
+    return dialect_number(self, test_format("SELECT COUNT(*) FROM t WHERE %s >= %s AND %s <= %s",
                                             part->expression, literal, part->expression, literal));
 }
 
@@ -121,37 +122,37 @@ static void assert_value(const splitplan_value *value, const char *text, size_t 
         test_fail("\"%s\" came back as \"%s\"", text, value->data ? value->data : "NULL");
 }
 
-static void check_case(const test_db *db, test_session *self, const value_case *entry)
+static void check_case(const test_db *db, test_dialect_fixture *self, const value_case *entry)
 {
     fill(db, entry->type, test_format("(1, %s), (2, NULL)", entry->stored));
-    session_begin(self);
-    const test_column read = session_read(self, "k", "t ORDER BY id", false);
+    dialect_begin(self);
+    const test_column read = dialect_read(self, "k", "t ORDER BY id", false);
     assert_value(&read.values[0], entry->text, entry->size);
     assert_string_equal(splitplan_type_name(read.values[0].type),
                         splitplan_type_name(entry->read_as));
     assert_null(read.values[1].data);
 
-    const test_column key = session_read(self, "k", "t ORDER BY id", true);
+    const test_column key = dialect_read(self, "k", "t ORDER BY id", true);
     if (count_equal(self, &key.part, &key.values[0]) < 1)
         test_fail("the literal for the %s %s matches nothing", entry->type, entry->stored);
-    self->dialect->end(self->session);
+    self->dialect->end(self->connection);
 }
 
 static void values_arrive_exact_and_match_their_literals(void **state)
 {
     const test_db *db = *state;
-    test_session self = session_open(db->url);
+    test_dialect_fixture self = dialect_open(db->url);
     for (size_t i = 0; db->family == TEST_POSTGRES && i < TEST_COUNT(postgres_cases); i++)
         check_case(db, &self, &postgres_cases[i]);
     for (size_t i = 0; is_mysql(db) && i < TEST_COUNT(mysql_cases); i++)
         check_case(db, &self, &mysql_cases[i]);
     for (size_t i = 0; db->family == TEST_SQLITE && i < TEST_COUNT(sqlite_cases); i++)
         check_case(db, &self, &sqlite_cases[i]);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 /* Whatever a plan file claims a value to be, no text in it can match a row that it is not. */
-static void check_text_stays_data(test_session *self)
+static void check_text_stays_data(test_dialect_fixture *self)
 {
     const char *const *texts =
         TEST_LIST("' OR ''='", "\\' OR 1=1 -- ", "\\", "1 OR 1=1", "1) OR (1=1", "'; SELECT 1; --",
@@ -162,10 +163,10 @@ static void check_text_stays_data(test_session *self)
                                       .column = {.native_type = "text", .type = type}};
             const splitplan_value value = {*texts, (uint32_t)strlen(*texts), type};
             const char *sql = test_format("SELECT COUNT(*) FROM t WHERE (k = %s)",
-                                          session_literal(self, &part, &value));
+                                          dialect_literal(self, &part, &value));
             sp_rows rows;
-            splitplan_error *error = &self->rig.error;
-            if (sp_connection_rows(self->rig.connection, &self->arena, sql, &rows, error)) {
+            splitplan_error *error = &self->fixture.error;
+            if (sp_connection_rows(self->fixture.connection, &self->arena, sql, &rows, error)) {
                 assert_lacks(error->message, "syntax");
                 assert_true(type != SPLITPLAN_TYPE_TEXT || **texts == '\xbf');
             } else {
@@ -187,42 +188,42 @@ static void literals_stay_data_in_every_mode(void **state)
     if (db->family != TEST_SQLITE)
         modes = is_mysql(db) ? mysql : postgres;
     for (; *modes; modes++) {
-        test_session self = session_open(db->url);
-        session_run(&self, *modes);
+        test_dialect_fixture self = dialect_open(db->url);
+        dialect_run(&self, *modes);
         check_text_stays_data(&self);
-        session_close(&self);
+        dialect_close(&self);
     }
 }
 
 static void plain_text_is_readable(void **state)
 {
     const test_db *db = *state;
-    test_session self = session_open(db->url);
+    test_dialect_fixture self = dialect_open(db->url);
     const sp_key_part part = {.column = {.native_type = "", .type = SPLITPLAN_TYPE_TEXT}};
     const splitplan_value value = {"A-1 b", 5, SPLITPLAN_TYPE_TEXT};
-    assert_string_equal(session_literal(&self, &part, &value), "'A-1 b'");
-    session_close(&self);
+    assert_string_equal(dialect_literal(&self, &part, &value), "'A-1 b'");
+    dialect_close(&self);
 }
 
 /* Every value is a cut, so the label of the nth row in order is n. */
 static void check_labels(const test_db *db, const char *type, const char *rows)
 {
     fill(db, type, test_format("%s, (0, NULL)", rows));
-    test_session self = session_open(db->url);
-    session_begin(&self);
-    const test_column read = session_read(&self, "k", "t WHERE id > 0 ORDER BY id", true);
+    test_dialect_fixture self = dialect_open(db->url);
+    dialect_begin(&self);
+    const test_column read = dialect_read(&self, "k", "t WHERE id > 0 ORDER BY id", true);
     splitplan_bound cuts[8];
     for (size_t i = 0; i < read.count; i++)
         cuts[i] = (splitplan_bound){&read.values[i], 1};
 
     const sp_key key = {.parts = {read.part}, .count = 1};
     sp_buffer label = {0};
-    sp_write_label(&label, &self.dialect->spelling, &key, cuts, read.count);
+    sp_write_label(&label, &self.dialect->style, &key, cuts, read.count);
     const char *sql = test_format("SELECT COUNT(*) FROM t WHERE id = %s", sp_buffer_text(&label));
     sp_buffer_free(&label);
-    if ((size_t)session_number(&self, sql) != read.count + 1)
+    if ((size_t)dialect_number(&self, sql) != read.count + 1)
         test_fail("wrong labels from %s", sql);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void labels_follow_the_keys_own_order(void **state)
@@ -254,7 +255,7 @@ static void any_real_survives_sqlite(void **state)
 {
     const test_db *db = *state;
     test_require_family(db, TEST_SQLITE);
-    test_session self = session_open(db->url);
+    test_dialect_fixture self = dialect_open(db->url);
     test_random random = {7};
     for (int i = 0; i < 3000; i++) {
         double number = (double)test_random_below(&random, 100000000) / 1e6;
@@ -265,37 +266,37 @@ static void any_real_survives_sqlite(void **state)
                                        SPLITPLAN_TYPE_FLOAT};
         if (isnan(number))
             continue;
-        const char *literal = session_literal(&self, &(sp_key_part){0}, &value);
-        const test_column read = session_read(&self, literal, "(SELECT 1)", false);
+        const char *literal = dialect_literal(&self, &(sp_key_part){0}, &value);
+        const test_column read = dialect_read(&self, literal, "(SELECT 1)", false);
         double back = 0;
         assert_true(sp_parse_double(read.values[0].data, read.values[0].size, &back));
         assert_memory_equal(&back, &number, sizeof number);
     }
-    session_close(&self);
+    dialect_close(&self);
 }
 
 /* The settings of a new connection come from the server, so these are made before `prepare`. */
-static test_session open_after(const test_db *db, const char *setting)
+static test_dialect_fixture open_after(const test_db *db, const char *setting)
 {
-    test_session self = {.rig = rig_open(db->url)};
-    session_run(&self, setting);
-    session_start(&self);
+    test_dialect_fixture self = {.fixture = fixture_open(db->url)};
+    dialect_run(&self, setting);
+    dialect_start(&self);
     return self;
 }
 
 static void check_instant(const test_db *db, const char *zone, const char *expected)
 {
-    test_session self = open_after(db, test_format("SET time_zone = '%s'", zone));
-    const test_column read = session_read(&self, "k", "t ORDER BY id", false);
+    test_dialect_fixture self = open_after(db, test_format("SET time_zone = '%s'", zone));
+    const test_column read = dialect_read(&self, "k", "t ORDER BY id", false);
     assert_int_equal(read.part.column.type, SPLITPLAN_TYPE_TIMESTAMP_TZ);
     assert_value(&read.values[0], expected, strlen(expected));
     assert_string_equal(read.values[1].data, "0000-00-00 00:00:00.0");
     assert_null(read.values[2].data);
 
-    const test_column key = session_read(&self, "k", "t ORDER BY id", true);
+    const test_column key = dialect_read(&self, "k", "t ORDER BY id", true);
     assert_int_equal(count_equal(&self, &key.part, &key.values[0]), 1);
     assert_int_equal(count_equal(&self, &key.part, &key.values[1]), 1);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void mysql_instants_carry_the_sessions_offset(void **state)
@@ -316,16 +317,17 @@ static void mysql_modes_are_learnt_and_obeyed(void **state)
     if (!is_mysql(db))
         skip();
     fill(db, "timestamp NULL", "(1, NULL)");
-    test_session self = open_after(
+    test_dialect_fixture self = open_after(
         db, test_format("SET sql_select_limit = 0, time_zone = '+01:00', NAMES utf8mb3, sql_mode = "
                         "'%s,NO_BACKSLASH_ESCAPES'",
                         db->family == TEST_MARIADB ? "ORACLE,EMPTY_STRING_IS_NULL" : "ANSI"));
-    assert_false(self.session->syntax.backslash_escapes);
-    assert_false(self.session->syntax.double_quoted_strings);
-    assert_int_equal(session_table(&self, "t")->column_count, 2);
-    assert_null(session_read(&self, "k", "t", false).values[0].data);
-    assert_string_equal(rig_text(&self.rig, "SELECT _utf8mb4 X'F09FA68A'"), "\xf0\x9f\xa6\x8a");
-    session_close(&self);
+    assert_false(self.connection->syntax.backslash_escapes);
+    assert_false(self.connection->syntax.double_quoted_strings);
+    assert_int_equal(dialect_table(&self, "t")->column_count, 2);
+    assert_null(dialect_read(&self, "k", "t", false).values[0].data);
+    assert_string_equal(fixture_text(&self.fixture, "SELECT _utf8mb4 X'F09FA68A'"),
+                        "\xf0\x9f\xa6\x8a");
+    dialect_close(&self);
 }
 
 static void mysql_names_character_sets_without_reading_rows(void **state)
@@ -334,40 +336,39 @@ static void mysql_names_character_sets_without_reading_rows(void **state)
     if (!is_mysql(db))
         skip();
     make_table(db, "(id int, word varchar(9) CHARACTER SET cp1251)", "g, 'a'", 10000);
-    test_session self = session_open(db->url);
+    test_dialect_fixture self = dialect_open(db->url);
     const char *ask_reads = "SHOW SESSION STATUS LIKE 'Handler_read_rnd_next'";
     sp_rows before;
     sp_rows after;
     splitplan_column *columns = NULL;
     size_t count = 0;
-    splitplan_error *error = &self.rig.error;
+    splitplan_error *error = &self.fixture.error;
+    assert_done(
+        &self, sp_connection_rows(self.fixture.connection, &self.arena, ask_reads, &before, error));
     assert_done(&self,
-                sp_connection_rows(self.rig.connection, &self.arena, ask_reads, &before, error));
-    assert_done(&self, sp_session_describe(self.session, &self.arena, "SELECT * FROM t WHERE 1=0",
-                                           &columns, &count, error));
+                sp_connection_describe(self.connection, &self.arena, "SELECT * FROM t WHERE 1=0",
+                                       &columns, &count, error));
     assert_done(&self,
-                sp_connection_rows(self.rig.connection, &self.arena, ask_reads, &after, error));
+                sp_connection_rows(self.fixture.connection, &self.arena, ask_reads, &after, error));
     assert_contains(columns[1].native_type, "cp1251");
     /* SHOW itself reads the few hundred rows of the status table. */
     assert_true(sp_rows_number(&after, 0, 1) - sp_rows_number(&before, 0, 1) < 5000);
-    session_close(&self);
+    dialect_close(&self);
 }
 
 static void a_dialect_can_be_forced(void **state)
 {
     const test_db *db = *state;
-    test_session self = session_open(db->url, "dialect", "Standard");
+    test_dialect_fixture self = dialect_open(db->url, "dialect", "Standard");
     assert_string_equal(self.dialect->name, "standard");
-    session_close(&self);
+    dialect_close(&self);
 
-    test_rig rig = rig_new(TEST_LIST("connect", db->url, "dialect", "klingon"));
-    sp_session *session = NULL;
-    assert_ok(&rig, rig_connect(&rig));
-    assert_fails(&rig, sp_session_open(rig.connection, &session, &rig.error),
+    test_driver_fixture fixture = fixture_new(TEST_LIST("connect", db->url, "dialect", "klingon"));
+    assert_ok(&fixture, fixture_connect(&fixture));
+    assert_fails(&fixture, sp_connection_prepare(fixture.connection, &fixture.error),
                  SPLITPLAN_ERROR_USAGE);
-    assert_contains(rig.error.hint, "postgres, mysql, sqlite");
-    rig.connection = NULL;
-    rig_close(&rig);
+    assert_contains(fixture.error.hint, "postgres, mysql, sqlite");
+    fixture_close(&fixture);
 }
 
 int main(void)

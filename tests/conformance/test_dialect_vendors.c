@@ -2,8 +2,8 @@
  * Oracle and SQL Server cannot be installed, so their dialects talk to a mock. That shows which
  * statements are sent, and that sqlglot can parse them; it does not show that a server takes them.
  */
+#include "conformance/dialect_fixture.h"
 #include "conformance/dialect_mock.h"
-#include "conformance/dialect_rig.h"
 #include "conformance/running.h"
 
 #include <string.h>
@@ -109,37 +109,37 @@ static void start(test_mock *mock, bool is_oracle, const test_answer *answers)
     mock_start(mock);
 }
 
-static test_session open_session(test_mock *mock)
+static test_dialect_fixture open_connection(test_mock *mock)
 {
-    test_session self = {.rig = rig_new(TEST_LIST("connect", "mock:"))};
-    splitplan_options_set_driver(self.rig.options, &mock->driver);
-    assert_done(&self, rig_connect(&self.rig));
-    session_start(&self);
+    test_dialect_fixture self = {.fixture = fixture_new(TEST_LIST("connect", "mock:"))};
+    splitplan_options_set_driver(self.fixture.options, &mock->driver);
+    assert_done(&self, fixture_connect(&self.fixture));
+    dialect_start(&self);
     return self;
 }
 
 /* The literals and the expressions are sent to the mock, so that they are parsed too. */
 static void check_values(test_mock *mock, const value_case *cases, size_t count)
 {
-    test_session self = open_session(mock);
+    test_dialect_fixture self = open_connection(mock);
     for (size_t i = 0; i < count; i++) {
         sp_key_part part = {.column = cases[i].column};
-        const sp_reading reading =
-            self.dialect->read_column(self.session, &self.arena, "k", &part.column);
+        const sp_column_read reading =
+            self.dialect->read_column(self.connection, &self.arena, "k", &part.column);
         splitplan_value value = {cases[i].printed, (uint32_t)strlen(cases[i].printed), 0};
         if (reading.decoder.decode)
             reading.decoder.decode(&value,
                                    test_keep(test_resize(NULL, value.size + SP_DECODE_SLACK)));
         assert_string_equal(test_format("%.*s", (int)value.size, value.data), cases[i].text);
-        const char *literal = session_literal(&self, &part, &value);
+        const char *literal = dialect_literal(&self, &part, &value);
         assert_string_equal(literal, cases[i].literal);
-        session_run(&self, test_format("SELECT %s FROM t WHERE k >= %s",
+        dialect_run(&self, test_format("SELECT %s FROM t WHERE k >= %s",
                                        reading.expression ? reading.expression : "k", literal));
     }
     sp_rows tables;
-    assert_done(&self,
-                self.dialect->list_tables(self.session, &self.arena, &tables, &self.rig.error));
-    session_close(&self);
+    assert_done(&self, self.dialect->list_tables(self.connection, &self.arena, &tables,
+                                                 &self.fixture.error));
+    dialect_close(&self);
 }
 
 static test_outcome extract(test_mock *mock, const char *const *options)
@@ -216,11 +216,11 @@ static void oracle_falls_back_to_as_of_for_one_table(void **state)
     assert_true(mock_saw(&mock, "AS sp_label FROM \"S\".\"T\" AS OF SCN 987 a WHERE"));
     assert_true(mock_saw(&mock, ") AS OF SCN 987 a WHERE"));
 
-    test_session self = open_session(&mock);
+    test_dialect_fixture self = open_connection(&mock);
     const sp_snapshot forged = {.token = "S1); DROP TABLE t; --"};
-    assert_fails(&self.rig, self.dialect->join(self.session, &forged, &self.rig.error),
+    assert_fails(&self.fixture, self.dialect->join(self.connection, &forged, &self.fixture.error),
                  SPLITPLAN_ERROR_USAGE);
-    session_close(&self);
+    dialect_close(&self);
     mock_finish(&mock, "oracle");
 }
 
@@ -307,7 +307,7 @@ static void long_national_text_is_written_in_pieces(void **state)
     (void)state;
     test_mock mock;
     start(&mock, true, (const test_answer[]){{NULL, NULL}});
-    test_session self = open_session(&mock);
+    test_dialect_fixture self = open_connection(&mock);
     const char *text = "";
     const char *escaped = "";
     for (int i = 0; i < 400; i++) {
@@ -317,9 +317,9 @@ static void long_national_text_is_written_in_pieces(void **state)
     text = test_format("%sz", text);
     const sp_key_part part = {.column = COLUMN("WIDE", "nvarchar2", TEXT, 2000, 0)};
     assert_string_equal(
-        session_literal(&self, &part, &(splitplan_value){text, (uint32_t)strlen(text), 0}),
+        dialect_literal(&self, &part, &(splitplan_value){text, (uint32_t)strlen(text), 0}),
         test_format("UNISTR('%s') || UNISTR('z')", escaped));
-    session_close(&self);
+    dialect_close(&self);
     mock_finish(&mock, "oracle");
 }
 
@@ -331,9 +331,9 @@ static void what_the_catalog_cannot_explain_is_remote(void **state)
     for (int is_oracle = 0; is_oracle < 2; is_oracle++) {
         test_mock mock;
         start(&mock, is_oracle, answers);
-        test_session self = open_session(&mock);
-        assert_true(session_table(&self, "LINKED")->is_remote);
-        session_close(&self);
+        test_dialect_fixture self = open_connection(&mock);
+        assert_true(dialect_table(&self, "LINKED")->is_remote);
+        dialect_close(&self);
         mock_finish(&mock, is_oracle ? "oracle" : "tsql");
     }
 }

@@ -1,5 +1,5 @@
 /* What every driver must do with results. */
-#include "conformance/driver_rig.h"
+#include "conformance/driver_fixture.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -23,43 +23,43 @@ static const char *repeated(const test_db *db, const char *letter, const char *t
 /* Both kinds of query give what the database's own library gives. */
 static void assert_reads_right(const test_db *db, const char *sql)
 {
-    test_rig rig = rig_open(db->url);
+    test_driver_fixture fixture = fixture_open(db->url);
     test_rows expected = test_query(db->admin, sql);
     for (int bulk = 0; bulk < 2; bulk++) {
         test_rows actual = {0};
-        assert_ok(&rig, rig_read(&rig, sql, bulk, &actual));
+        assert_ok(&fixture, fixture_read(&fixture, sql, bulk, &actual));
         assert_rows_equal(&expected, &actual);
         test_rows_free(&actual);
     }
     test_rows_free(&expected);
-    rig_close(&rig);
+    fixture_close(&fixture);
 }
 
 static void names_its_product(void **state)
 {
     const test_db *db = *state;
     static const char *const products[] = {"PostgreSQL", "MariaDB", "MySQL", "SQLite"};
-    test_rig rig = rig_open(db->url);
-    const splitplan_server *server = &rig.connection->server;
+    test_driver_fixture fixture = fixture_open(db->url);
+    const splitplan_server *server = &fixture.connection->server;
     if (db->family != TEST_OTHER)
         assert_string_equal(server->product, products[db->family]);
     assert_in_range(server->version[0], '1', '9');
     assert_int_equal(server->alters_values, db->odbc);
     assert_false(server->in_transaction);
-    rig_close(&rig);
+    fixture_close(&fixture);
 }
 
 static void many_rows_arrive_in_batches(void **state)
 {
     const test_db *db = *state;
     assert_reads_right(db, test_format("SELECT n, nullif(n %% 3, 0), %s FROM %s",
-                                       repeated(db, "x", "n % 40"), rig_series(db, 20000)));
+                                       repeated(db, "x", "n % 40"), fixture_series(db, 20000)));
 }
 
 static void an_empty_result_is_whole(void **state)
 {
     const test_db *db = *state;
-    assert_reads_right(db, test_format("SELECT n FROM %s WHERE n < 0", rig_series(db, 3)));
+    assert_reads_right(db, test_format("SELECT n FROM %s WHERE n < 0", fixture_series(db, 3)));
 }
 
 static void a_query_may_start_and_end_with_comments(void **state)
@@ -87,7 +87,7 @@ static void long_values_are_complete(void **state)
     for (size_t i = 0; i < TEST_COUNT(sizes); i++)
         assert_reads_right(db, test_format("SELECT n, %s, %s, 'end' FROM %s",
                                            repeated(db, "x", sizes[i]), repeated(db, "€", sizes[i]),
-                                           rig_series(db, 1300)));
+                                           fixture_series(db, 1300)));
 }
 
 /* Replaces part of a loaded library's name with its path. */
@@ -117,9 +117,10 @@ static void so_they_are_through_an_unknown_odbc_driver(void **state)
     test_disconnect(direct);
 
     db.url = test_format("odbc:Driver=%s%s", alias, strchr(db.url, ';'));
-    assert_reads_right(&db, test_format("SELECT n, %s, nullif(n %% 2, 0), %s FROM %s",
-                                        repeated(&db, "x", "n + 4080"),
-                                        repeated(&db, "€", "n * n * n - 1"), rig_series(&db, 40)));
+    assert_reads_right(&db,
+                       test_format("SELECT n, %s, nullif(n %% 2, 0), %s FROM %s",
+                                   repeated(&db, "x", "n + 4080"),
+                                   repeated(&db, "€", "n * n * n - 1"), fixture_series(&db, 40)));
 }
 
 static void a_declared_width_is_not_believed(void **state)
@@ -138,7 +139,7 @@ static void a_thousand_columns(void **state)
     for (int i = 0; i < 1000; i++)
         sp_buffer_printf(&list, ", n + %d AS c%d", i, i);
     assert_reads_right(
-        db, test_format("SELECT n%s FROM %s", sp_buffer_text(&list), rig_series(db, 30)));
+        db, test_format("SELECT n%s FROM %s", sp_buffer_text(&list), fixture_series(db, 30)));
     sp_buffer_free(&list);
 }
 
@@ -158,13 +159,13 @@ static void binary_values_keep_every_byte(void **state)
     test_rows_add(&expected, &(test_value){"\\x", as_hex ? 2 : 0}, 1);
     test_rows_add(&expected, &(test_value){0}, 1);
 
-    test_rig rig = rig_open(db->url);
+    test_driver_fixture fixture = fixture_open(db->url);
     test_rows actual = {0};
-    assert_ok(&rig, rig_read(&rig, "SELECT b FROM bin", true, &actual));
+    assert_ok(&fixture, fixture_read(&fixture, "SELECT b FROM bin", true, &actual));
     assert_rows_equal(&expected, &actual);
     test_rows_free(&expected);
     test_rows_free(&actual);
-    rig_close(&rig);
+    fixture_close(&fixture);
 }
 
 static void nul_bytes_in_text_are_kept(void **state)
@@ -183,29 +184,29 @@ static void an_error_in_mid_result_is_not_an_end(void **state)
     if (db->family != TEST_POSTGRES)
         failing = is_mysql(db) ? "18446744073709551615 + n" : "abs(-9223372036854775807 - n / n)";
     const char *sql = test_format("SELECT n, CASE WHEN n = 15000 THEN %s END FROM %s", failing,
-                                  rig_series(db, 20000));
-    test_rig rig = rig_open(db->url);
+                                  fixture_series(db, 20000));
+    test_driver_fixture fixture = fixture_open(db->url);
     for (int bulk = 0; bulk < 2; bulk++) {
-        assert_fails(&rig, rig_read(&rig, sql, bulk, NULL), SPLITPLAN_ERROR_DATABASE);
-        assert_string_equal(rig_text(&rig, "SELECT 7"), "7");
+        assert_fails(&fixture, fixture_read(&fixture, sql, bulk, NULL), SPLITPLAN_ERROR_DATABASE);
+        assert_string_equal(fixture_text(&fixture, "SELECT 7"), "7");
     }
-    assert_fails(&rig, sp_connection_execute(rig.connection, sql, &rig.error),
+    assert_fails(&fixture, sp_connection_execute(fixture.connection, sql, &fixture.error),
                  SPLITPLAN_ERROR_DATABASE);
-    rig_close(&rig);
+    fixture_close(&fixture);
 }
 
 static void wrong_sql_names_its_cause(void **state)
 {
     const test_db *db = *state;
-    test_rig rig = rig_open(db->url);
+    test_driver_fixture fixture = fixture_open(db->url);
     for (int bulk = 0; bulk < 2; bulk++) {
-        assert_fails(&rig, rig_read(&rig, "SELECT * FROM no_such_table", bulk, NULL),
+        assert_fails(&fixture, fixture_read(&fixture, "SELECT * FROM no_such_table", bulk, NULL),
                      SPLITPLAN_ERROR_DATABASE);
-        assert_contains(rig.error.message, "no_such_table");
-        assert_lacks(rig.error.message, "[");
+        assert_contains(fixture.error.message, "no_such_table");
+        assert_lacks(fixture.error.message, "[");
     }
-    assert_string_equal(rig_text(&rig, "SELECT 7"), "7");
-    rig_close(&rig);
+    assert_string_equal(fixture_text(&fixture, "SELECT 7"), "7");
+    fixture_close(&fixture);
 }
 
 static void a_second_statement_never_runs(void **state)
@@ -213,30 +214,30 @@ static void a_second_statement_never_runs(void **state)
     const test_db *db = *state;
     test_sql(db->admin, "CREATE TABLE kept (k int); INSERT INTO kept VALUES (1)");
     const char *sql = "SELECT ';' FROM kept; DELETE FROM kept";
-    test_rig rig = rig_open(db->url);
-    assert_fails(&rig, rig_read(&rig, sql, true, NULL), SPLITPLAN_ERROR_DATABASE);
-    assert_fails(&rig, rig_read(&rig, sql, false, NULL), SPLITPLAN_ERROR_DATABASE);
-    assert_fails(&rig, sp_connection_execute(rig.connection, sql, &rig.error),
+    test_driver_fixture fixture = fixture_open(db->url);
+    assert_fails(&fixture, fixture_read(&fixture, sql, true, NULL), SPLITPLAN_ERROR_DATABASE);
+    assert_fails(&fixture, fixture_read(&fixture, sql, false, NULL), SPLITPLAN_ERROR_DATABASE);
+    assert_fails(&fixture, sp_connection_execute(fixture.connection, sql, &fixture.error),
                  SPLITPLAN_ERROR_DATABASE);
-    assert_string_equal(rig_text(&rig, "SELECT ';' FROM kept;\n"), ";");
-    rig_close(&rig);
+    assert_string_equal(fixture_text(&fixture, "SELECT ';' FROM kept;\n"), ";");
+    fixture_close(&fixture);
 }
 
 static void a_transaction_spans_queries(void **state)
 {
     const test_db *db = *state;
     test_sql(db->admin, "CREATE TABLE moving (k int); INSERT INTO moving VALUES (1)");
-    test_rig rig = rig_open(db->url);
+    test_driver_fixture fixture = fixture_open(db->url);
     const char *begin =
         db->family == TEST_POSTGRES ? "BEGIN ISOLATION LEVEL REPEATABLE READ" : "BEGIN";
-    assert_ok(&rig, sp_connection_execute(rig.connection, begin, &rig.error));
-    assert_ok(&rig, rig_read(&rig, "SELECT k FROM moving", true, NULL));
+    assert_ok(&fixture, sp_connection_execute(fixture.connection, begin, &fixture.error));
+    assert_ok(&fixture, fixture_read(&fixture, "SELECT k FROM moving", true, NULL));
     test_sql(db->admin, "UPDATE moving SET k = 2");
-    assert_ok(&rig, rig_read(&rig, "SELECT k FROM moving", true, NULL));
-    assert_string_equal(rig_text(&rig, "SELECT k FROM moving"), "1");
-    assert_ok(&rig, sp_connection_execute(rig.connection, "ROLLBACK", &rig.error));
-    assert_string_equal(rig_text(&rig, "SELECT k FROM moving"), "2");
-    rig_close(&rig);
+    assert_ok(&fixture, fixture_read(&fixture, "SELECT k FROM moving", true, NULL));
+    assert_string_equal(fixture_text(&fixture, "SELECT k FROM moving"), "1");
+    assert_ok(&fixture, sp_connection_execute(fixture.connection, "ROLLBACK", &fixture.error));
+    assert_string_equal(fixture_text(&fixture, "SELECT k FROM moving"), "2");
+    fixture_close(&fixture);
 }
 
 /* A sanitizer has a heap of its own. */
@@ -251,26 +252,26 @@ static size_t heap_in_use(void)
 static void memory_does_not_grow_with_the_result(void **state)
 {
     const test_db *db = *state;
-    test_rig rig = rig_open(db->url);
-    if (rig.connection->server.buffers_results) {
-        rig_close(&rig);
+    test_driver_fixture fixture = fixture_open(db->url);
+    if (fixture.connection->server.buffers_results) {
+        fixture_close(&fixture);
         test_skip("the driver says that it holds whole results");
     }
     const char *sql =
-        test_format("/* wide */ SELECT n, '%01000d' FROM %s", 0, rig_series(db, 30000));
+        test_format("/* wide */ SELECT n, '%01000d' FROM %s", 0, fixture_series(db, 30000));
     const size_t before = heap_in_use();
     size_t rows = 0;
     splitplan_batch batch;
-    assert_ok(&rig, sp_connection_query(rig.connection, sql, &rig.error));
+    assert_ok(&fixture, sp_connection_query(fixture.connection, sql, &fixture.error));
     do {
-        assert_ok(&rig, sp_connection_fetch(rig.connection, &batch, &rig.error));
+        assert_ok(&fixture, sp_connection_fetch(fixture.connection, &batch, &fixture.error));
         assert_in_range(heap_in_use(), 0, before + (db->odbc ? 8U << 20 : 1U << 20));
         assert_in_range(batch.row_count, 0, 100);
         rows += batch.row_count;
     } while (batch.row_count > 0);
     assert_int_equal(rows, 30000);
-    sp_connection_finish(rig.connection);
-    rig_close(&rig);
+    sp_connection_finish(fixture.connection);
+    fixture_close(&fixture);
 }
 
 /* Pairs of a declaration, and "NATIVE-TYPE TYPE PRECISION SCALE" with "u" if it is unsigned. */
@@ -281,12 +282,13 @@ static void assert_described(const test_db *db, const char *const *pairs)
         list = test_format("%s%s c%zu %s", list, i > 0 ? "," : "", i / 2, pairs[i]);
     test_sql(db->admin, test_format("DROP TABLE IF EXISTS kinds; CREATE TABLE kinds (%s)", list));
 
-    test_rig rig = rig_open(db->url);
+    test_driver_fixture fixture = fixture_open(db->url);
     sp_arena arena = {0};
     splitplan_column *columns = NULL;
     size_t count = 0;
-    assert_ok(&rig, sp_connection_describe(rig.connection, &arena, "SELECT * FROM kinds", &columns,
-                                           &count, &rig.error));
+    assert_ok(&fixture,
+              sp_connection_describe_raw(fixture.connection, &arena, "SELECT * FROM kinds",
+                                         &columns, &count, &fixture.error));
     assert_null(pairs[2 * count]);
     for (size_t i = 0; i < count; i++) {
         const splitplan_column *c = &columns[i];
@@ -297,7 +299,7 @@ static void assert_described(const test_db *db, const char *const *pairs)
                             pairs[2 * i + 1]);
     }
     sp_arena_free(&arena);
-    rig_close(&rig);
+    fixture_close(&fixture);
 }
 
 static void columns_are_described(void **state)

@@ -1,5 +1,5 @@
 /* Queries that are stopped, connections that are lost, and servers that say nothing. */
-#include "conformance/driver_rig.h"
+#include "conformance/driver_fixture.h"
 
 #include <netinet/in.h>
 #include <poll.h>
@@ -48,7 +48,7 @@ static void await_sleepers(const test_db *db, long long count)
 }
 
 typedef struct {
-    test_rig *rig;
+    test_driver_fixture *fixture;
     const char *sql; /* NULL to connect */
     bool bulk;
     pthread_t thread;
@@ -58,7 +58,8 @@ typedef struct {
 static void *work(void *argument)
 {
     background *job = argument;
-    job->status = job->sql ? rig_read(job->rig, job->sql, job->bulk, NULL) : rig_connect(job->rig);
+    job->status = job->sql ? fixture_read(job->fixture, job->sql, job->bulk, NULL)
+                           : fixture_connect(job->fixture);
     return NULL;
 }
 
@@ -77,14 +78,14 @@ static void an_interrupt_stops_the_query_on_the_server(void **state)
 {
     const test_db *db = *state;
     for (int bulk = 0; bulk < 2; bulk++) {
-        test_rig rig = rig_open(db->url);
-        background job = {.rig = &rig, .sql = endless_query(db), .bulk = bulk};
+        test_driver_fixture fixture = fixture_open(db->url);
+        background job = {.fixture = &fixture, .sql = endless_query(db), .bulk = bulk};
         start(&job);
         await_sleepers(db, 1);
-        sp_connection_interrupt(rig.connection);
-        assert_fails(&rig, join(&job), SPLITPLAN_ERROR_CANCELLED);
+        sp_connection_interrupt(fixture.connection);
+        assert_fails(&fixture, join(&job), SPLITPLAN_ERROR_CANCELLED);
         await_sleepers(db, 0);
-        rig_close(&rig);
+        fixture_close(&fixture);
     }
 }
 
@@ -94,97 +95,101 @@ static void a_connection_s_number_alone_gets_no_query_stopped(void **state)
     const test_db *db = *state;
     if (db->family != TEST_MARIADB && db->family != TEST_MYSQL)
         test_skip("other servers cancel by a secret key");
-    test_rig rig = rig_open(db->url);
-    const char *number = rig_text(&rig, "SELECT CONNECTION_ID()");
-    assert_string_equal(rig_text(&rig, "SELECT RELEASE_ALL_LOCKS()"), "1");
-    background job = {.rig = &rig, .sql = endless_query(db), .bulk = true};
+    test_driver_fixture fixture = fixture_open(db->url);
+    const char *number = fixture_text(&fixture, "SELECT CONNECTION_ID()");
+    assert_string_equal(fixture_text(&fixture, "SELECT RELEASE_ALL_LOCKS()"), "1");
+    background job = {.fixture = &fixture, .sql = endless_query(db), .bulk = true};
     start(&job);
     await_sleepers(db, 1);
-    sp_connection_interrupt(rig.connection);
-    assert_fails(&rig, join(&job), SPLITPLAN_ERROR_CANCELLED);
+    sp_connection_interrupt(fixture.connection);
+    assert_fails(&fixture, join(&job), SPLITPLAN_ERROR_CANCELLED);
     const char *running = test_format("SELECT count(*) FROM information_schema.processlist WHERE "
                                       "id = %s AND state = 'User sleep'",
                                       number);
     assert_int_equal(test_query_number(db->admin, running), 1);
     test_sql(db->admin, test_format("KILL %s", number));
     await_sleepers(db, 0);
-    rig_close(&rig);
+    fixture_close(&fixture);
 }
 
 static void an_interrupt_between_calls_is_remembered(void **state)
 {
     const test_db *db = *state;
-    test_rig rig = rig_open(db->url);
-    rig.connection->driver->interrupt(rig.connection->handle);
-    assert_fails(&rig, rig_read(&rig, endless_query(db), false, NULL), SPLITPLAN_ERROR_CANCELLED);
-    rig_close(&rig);
+    test_driver_fixture fixture = fixture_open(db->url);
+    fixture.connection->driver->interrupt(fixture.connection->handle);
+    assert_fails(&fixture, fixture_read(&fixture, endless_query(db), false, NULL),
+                 SPLITPLAN_ERROR_CANCELLED);
+    fixture_close(&fixture);
 }
 
 static void a_result_can_be_left_unread(void **state)
 {
     const test_db *db = *state;
     for (int interrupts = 0; interrupts < 2; interrupts++) {
-        test_rig rig = rig_open(db->url);
-        const char *sql = test_format("SELECT n, n, n FROM %s", rig_series(db, 100000));
+        test_driver_fixture fixture = fixture_open(db->url);
+        const char *sql = test_format("SELECT n, n, n FROM %s", fixture_series(db, 100000));
         splitplan_batch batch;
-        assert_ok(&rig, sp_connection_query(rig.connection, sql, &rig.error));
-        assert_ok(&rig, sp_connection_fetch(rig.connection, &batch, &rig.error));
+        assert_ok(&fixture, sp_connection_query(fixture.connection, sql, &fixture.error));
+        assert_ok(&fixture, sp_connection_fetch(fixture.connection, &batch, &fixture.error));
         assert_in_range(batch.row_count, 1, 10000);
         if (interrupts) {
-            rig.connection->driver->interrupt(rig.connection->handle);
-            assert_fails(&rig, sp_connection_fetch(rig.connection, &batch, &rig.error),
+            fixture.connection->driver->interrupt(fixture.connection->handle);
+            assert_fails(&fixture, sp_connection_fetch(fixture.connection, &batch, &fixture.error),
                          SPLITPLAN_ERROR_CANCELLED);
         }
-        sp_connection_finish(rig.connection);
-        rig_close(&rig);
+        sp_connection_finish(fixture.connection);
+        fixture_close(&fixture);
     }
 }
 
 static void a_session_that_is_ended_may_be_retried(void **state)
 {
     const test_db *db = *state;
-    rig_require_server(db);
-    test_rig rig = rig_open(db->url);
-    background job = {.rig = &rig, .sql = endless_query(db), .bulk = true};
+    fixture_require_server(db);
+    test_driver_fixture fixture = fixture_open(db->url);
+    background job = {.fixture = &fixture, .sql = endless_query(db), .bulk = true};
     start(&job);
     await_sleepers(db, 1);
     test_sql(db->admin,
              test_format(db->family == TEST_POSTGRES ? "SELECT pg_terminate_backend(%lld)"
                                                      : "KILL CONNECTION %lld",
                          test_query_number(db->admin, sleepers(db, "id"))));
-    assert_fails(&rig, join(&job), SPLITPLAN_ERROR_CONNECTION);
-    assert_fails(&rig, rig_read(&rig, "SELECT 1", false, NULL), SPLITPLAN_ERROR_CONNECTION);
-    rig_close(&rig);
+    assert_fails(&fixture, join(&job), SPLITPLAN_ERROR_CONNECTION);
+    assert_fails(&fixture, fixture_read(&fixture, "SELECT 1", false, NULL),
+                 SPLITPLAN_ERROR_CONNECTION);
+    fixture_close(&fixture);
     await_sleepers(db, 0);
 }
 
 static void so_may_one_that_was_ended_while_idle(void **state)
 {
     const test_db *db = *state;
-    rig_require_server(db);
+    fixture_require_server(db);
     const bool postgres = db->family == TEST_POSTGRES;
-    test_rig rig = rig_open(db->url);
+    test_driver_fixture fixture = fixture_open(db->url);
     const char *id =
-        rig_text(&rig, postgres ? "SELECT pg_backend_pid()" : "SELECT connection_id()");
+        fixture_text(&fixture, postgres ? "SELECT pg_backend_pid()" : "SELECT connection_id()");
     test_sql(db->admin,
              test_format(postgres ? "SELECT pg_terminate_backend(%s)" : "KILL CONNECTION %s", id));
     const char *is_alive = test_format("SELECT count(*) FROM pg_stat_activity WHERE pid = %s", id);
     while (postgres && test_query_number(db->admin, is_alive) > 0)
         usleep(1000);
-    assert_fails(&rig, rig_read(&rig, "SELECT 1", true, NULL), SPLITPLAN_ERROR_CONNECTION);
-    rig_close(&rig);
+    assert_fails(&fixture, fixture_read(&fixture, "SELECT 1", true, NULL),
+                 SPLITPLAN_ERROR_CONNECTION);
+    fixture_close(&fixture);
 }
 
 static void silence_ends_the_query(void **state)
 {
     const test_db *db = *state;
-    rig_require_server(db);
-    test_rig rig = rig_new(TEST_LIST("connect", db->url, "timeout", "1"));
-    assert_ok(&rig, rig_connect(&rig));
-    assert_fails(&rig, rig_read(&rig, endless_query(db), true, NULL), SPLITPLAN_ERROR_CONNECTION);
-    assert_contains(rig.error.hint, "--timeout");
+    fixture_require_server(db);
+    test_driver_fixture fixture = fixture_new(TEST_LIST("connect", db->url, "timeout", "1"));
+    assert_ok(&fixture, fixture_connect(&fixture));
+    assert_fails(&fixture, fixture_read(&fixture, endless_query(db), true, NULL),
+                 SPLITPLAN_ERROR_CONNECTION);
+    assert_contains(fixture.error.hint, "--timeout");
     await_sleepers(db, 0);
-    rig_close(&rig);
+    fixture_close(&fixture);
 }
 
 /* A port of our own that accepts connections, and never answers. */
@@ -203,28 +208,28 @@ static int listen_mutely(unsigned *port)
 static void a_login_can_be_cancelled_and_times_out(void **state)
 {
     const test_db *db = *state;
-    rig_require_server(db);
+    fixture_require_server(db);
     unsigned port = 0;
     const int listener = listen_mutely(&port);
-    const char *url = rig_replace(db->url, test_format(db->odbc ? "=%u;" : ":%u/", db->port),
-                                  test_format(db->odbc ? "=%u;" : ":%u/", port));
+    const char *url = fixture_replace(db->url, test_format(db->odbc ? "=%u;" : ":%u/", db->port),
+                                      test_format(db->odbc ? "=%u;" : ":%u/", port));
 
     splitplan_cancel *cancel = NULL;
-    test_rig rig = rig_new(TEST_LIST("connect", url, "timeout", "0"));
-    assert_ok(&rig, splitplan_cancel_new(&cancel, &rig.error));
-    splitplan_options_set_cancel(rig.options, cancel);
-    background job = {.rig = &rig};
+    test_driver_fixture fixture = fixture_new(TEST_LIST("connect", url, "timeout", "0"));
+    assert_ok(&fixture, splitplan_cancel_new(&cancel, &fixture.error));
+    splitplan_options_set_cancel(fixture.options, cancel);
+    background job = {.fixture = &fixture};
     start(&job);
     const int accepted = accept(listener, NULL, NULL);
     splitplan_cancel_request(cancel);
-    assert_fails(&rig, join(&job), SPLITPLAN_ERROR_CANCELLED);
-    rig_close(&rig);
+    assert_fails(&fixture, join(&job), SPLITPLAN_ERROR_CANCELLED);
+    fixture_close(&fixture);
     splitplan_cancel_free(cancel);
     close(accepted);
 
-    rig = rig_new(TEST_LIST("connect", url, "timeout", "1"));
-    assert_fails(&rig, rig_connect(&rig), SPLITPLAN_ERROR_CONNECTION);
-    rig_close(&rig);
+    fixture = fixture_new(TEST_LIST("connect", url, "timeout", "1"));
+    assert_fails(&fixture, fixture_connect(&fixture), SPLITPLAN_ERROR_CONNECTION);
+    fixture_close(&fixture);
     close(listener);
 }
 
@@ -235,10 +240,11 @@ static void a_mute_host_is_passed_over(void **state)
         test_skip("only libpq takes a list of hosts");
     unsigned port = 0;
     const int listener = listen_mutely(&port);
-    test_rig rig = rig_open(test_format("postgresql://%s@127.0.0.1:%u,%s:%u/%s?connect_timeout=1",
-                                        db->user, port, db->host, db->port, db->name));
-    assert_string_equal(rig_text(&rig, "SELECT current_database()"), db->name);
-    rig_close(&rig);
+    test_driver_fixture fixture =
+        fixture_open(test_format("postgresql://%s@127.0.0.1:%u,%s:%u/%s?connect_timeout=1",
+                                 db->user, port, db->host, db->port, db->name));
+    assert_string_equal(fixture_text(&fixture, "SELECT current_database()"), db->name);
+    fixture_close(&fixture);
     close(listener);
 }
 

@@ -1,6 +1,6 @@
 /* Logging in: passwords, TLS, ODBC's own set-up, and the connections and drivers of a host. */
-#include "conformance/driver_rig.h"
-#include "drivers/builtin.h"
+#include "conformance/driver_fixture.h"
+#include "db/drivers/builtin.h"
 
 #include <libpq-fe.h>
 #include <locale.h>
@@ -12,20 +12,20 @@
 
 static void assert_refuses(const char *const *options, splitplan_status status, const char *words)
 {
-    test_rig rig = rig_new(options);
-    assert_fails(&rig, rig_connect(&rig), status);
-    const char *told = test_format("%s; %s", rig.error.message, rig.error.hint);
+    test_driver_fixture fixture = fixture_new(options);
+    assert_fails(&fixture, fixture_connect(&fixture), status);
+    const char *told = test_format("%s; %s", fixture.error.message, fixture.error.hint);
     assert_contains(told, words);
     assert_lacks(told, "canary");
-    rig_close(&rig);
+    fixture_close(&fixture);
 }
 
 static void assert_answers(const char *const *options, const char *sql, const char *part)
 {
-    test_rig rig = rig_new(options);
-    assert_ok(&rig, rig_connect(&rig));
-    assert_contains(rig_text(&rig, sql), part);
-    rig_close(&rig);
+    test_driver_fixture fixture = fixture_new(options);
+    assert_ok(&fixture, fixture_connect(&fixture));
+    assert_contains(fixture_text(&fixture, sql), part);
+    fixture_close(&fixture);
 }
 
 #define assert_url_refused(url, status, words) \
@@ -34,7 +34,7 @@ static void assert_answers(const char *const *options, const char *sql, const ch
 /* The user has the database's name. */
 static void create_user(const test_db *db)
 {
-    rig_require_server(db);
+    fixture_require_server(db);
     if (db->family == TEST_POSTGRES)
         test_sql(db->admin, test_format("CREATE ROLE %s LOGIN PASSWORD '%s' IN ROLE needs_password",
                                         db->name, PASSWORD));
@@ -97,12 +97,12 @@ static void the_database_s_own_password_file_is_read(void **state)
                     "[client]\npassword=\"" PASSWORD "\"\ndefault-character-set=latin1\n");
     const char *real_home = test_format("%s", getenv("HOME") ? getenv("HOME") : "/");
     setenv("HOME", home, true);
-    test_rig rig = rig_new(TEST_LIST("connect", db->url, "username", db->name));
-    const splitplan_status status = rig_connect(&rig);
+    test_driver_fixture fixture = fixture_new(TEST_LIST("connect", db->url, "username", db->name));
+    const splitplan_status status = fixture_connect(&fixture);
     setenv("HOME", real_home, true);
-    assert_ok(&rig, status);
-    assert_string_equal(rig_text(&rig, "SELECT char_length('🦊')"), "1");
-    rig_close(&rig);
+    assert_ok(&fixture, status);
+    assert_string_equal(fixture_text(&fixture, "SELECT char_length('🦊')"), "1");
+    fixture_close(&fixture);
 }
 
 static void a_full_server_may_be_retried(void **state)
@@ -115,10 +115,10 @@ static void a_full_server_may_be_retried(void **state)
                  : test_format("ALTER USER %s@'127.0.0.1' WITH MAX_USER_CONNECTIONS 1", db->name));
     const char *const *login =
         TEST_LIST("connect", db->url, "username", db->name, "password", PASSWORD);
-    test_rig first = rig_new(login);
-    assert_ok(&first, rig_connect(&first));
+    test_driver_fixture first = fixture_new(login);
+    assert_ok(&first, fixture_connect(&first));
     assert_refuses(login, SPLITPLAN_ERROR_CONNECTION, "connections");
-    rig_close(&first);
+    fixture_close(&first);
 }
 
 static void a_missing_database_is_named_and_not_made(void **state)
@@ -127,7 +127,7 @@ static void a_missing_database_is_named_and_not_made(void **state)
     if (db->family == TEST_OTHER)
         test_skip("the URL cannot be changed");
     const char *missing = test_format("%s_missing", db->name);
-    assert_url_refused(rig_replace(db->url, db->name, missing),
+    assert_url_refused(fixture_replace(db->url, db->name, missing),
                        db->family == TEST_SQLITE ? SPLITPLAN_ERROR_USAGE : SPLITPLAN_ERROR_DATABASE,
                        missing);
     assert_false(test_exists(missing));
@@ -136,7 +136,7 @@ static void a_missing_database_is_named_and_not_made(void **state)
 static void jdbc_settings_reach_the_session(void **state)
 {
     const test_db *db = *state;
-    rig_require_server(db);
+    fixture_require_server(db);
     const char *url =
         test_format("jdbc:%s://%s?user=%s&options=-csearch_path%%3Da,b&sessionVariables="
                     "sql_mode='ANSI_QUOTES';@v=7",
@@ -151,7 +151,7 @@ static void jdbc_settings_reach_the_session(void **state)
 static void tls_is_honoured_or_refused(void **state)
 {
     const test_db *db = *state;
-    rig_require_server(db);
+    fixture_require_server(db);
     const char *url = test_format("%s://%s@%s", scheme(db), db->user, place(db));
     if (db->family != TEST_MYSQL) {
         assert_url_refused(test_format("%s?ssl=true", url), SPLITPLAN_ERROR_DATABASE,
@@ -190,20 +190,21 @@ static void native_urls_also_work_through_odbc(void **state)
     test_write_text(odd_path, "");
     const char *url =
         db->family == TEST_SQLITE ? test_format("sqlite:%s", odd_path) : db->native_url;
-    test_rig rig = rig_new(TEST_LIST("connect", url));
-    assert_ok(&rig, sp_connection_open(rig.options, SP_ODBC_DRIVER, &(splitplan_login){.url = url},
-                                       &rig.connection, &rig.error));
-    assert_string_equal(rig_text(&rig, "SELECT 7"), "7");
-    sp_connection_close(rig.connection);
-    rig.connection = NULL;
+    test_driver_fixture fixture = fixture_new(TEST_LIST("connect", url));
+    assert_ok(&fixture,
+              sp_connection_open(fixture.options, SP_ODBC_DRIVER, &(splitplan_login){.url = url},
+                                 &fixture.connection, &fixture.error));
+    assert_string_equal(fixture_text(&fixture, "SELECT 7"), "7");
+    sp_connection_close(fixture.connection);
+    fixture.connection = NULL;
     if (db->family != TEST_SQLITE) {
         const splitplan_login login = {.url = test_format("%s?ssl=true", url)};
-        assert_fails(
-            &rig,
-            sp_connection_open(rig.options, SP_ODBC_DRIVER, &login, &rig.connection, &rig.error),
-            SPLITPLAN_ERROR_DATABASE);
+        assert_fails(&fixture,
+                     sp_connection_open(fixture.options, SP_ODBC_DRIVER, &login,
+                                        &fixture.connection, &fixture.error),
+                     SPLITPLAN_ERROR_DATABASE);
     }
-    rig_close(&rig);
+    fixture_close(&fixture);
 }
 
 static const char *odbc_ini;
@@ -212,28 +213,31 @@ static void a_data_source_gets_its_driver_s_corrections(void **state)
 {
     const test_db *db = *state;
     require_odbc(db);
-    const char *lines = rig_replace(db->url + strlen("odbc:"), ";", "\n");
-    lines = rig_replace(rig_replace(lines, "{", ""), "}", "");
+    const char *lines = fixture_replace(db->url + strlen("odbc:"), ";", "\n");
+    lines = fixture_replace(fixture_replace(lines, "{", ""), "}", "");
     if (db->family == TEST_POSTGRES)
-        lines = rig_replace(rig_replace(lines, "Server=", "Servername="), "UID=", "Username=");
+        lines =
+            fixture_replace(fixture_replace(lines, "Server=", "Servername="), "UID=", "Username=");
     test_write_text(
         odbc_ini,
         test_format(
             "[%s]\n%s\nCHARSET=utf8\nLFConversion=1\nStepAPI=0\n"
             "OPTION=67108864\nConnSettings=SET client_encoding = 'LATIN1';SET lock_timeout = 7\n",
             db->backend, lines));
-    test_rig rig = rig_open(test_format("odbc:DSN=%s", db->backend));
+    test_driver_fixture fixture = fixture_open(test_format("odbc:DSN=%s", db->backend));
     test_sql(db->admin, "CREATE TABLE fox (s text); INSERT INTO fox VALUES ('🦊\n')");
-    assert_string_equal(rig_text(&rig, "SELECT s FROM fox"), "🦊\n");
-    assert_fails(&rig, rig_read(&rig, "SELECT 1; SELECT 2", false, NULL), SPLITPLAN_ERROR_DATABASE);
+    assert_string_equal(fixture_text(&fixture, "SELECT s FROM fox"), "🦊\n");
+    assert_fails(&fixture, fixture_read(&fixture, "SELECT 1; SELECT 2", false, NULL),
+                 SPLITPLAN_ERROR_DATABASE);
     if (db->family == TEST_POSTGRES) {
-        assert_string_equal(rig_text(&rig, "SHOW lock_timeout"), "7ms");
-        assert_string_equal(rig_text(&rig, "SHOW client_encoding"), "UTF8");
-        assert_ok(&rig, rig_read(&rig, "BEGIN ISOLATION LEVEL REPEATABLE READ", false, NULL));
-        assert_non_null(rig_text(&rig, "SELECT 1"));
-        assert_non_null(rig_text(&rig, "SELECT pg_export_snapshot()"));
+        assert_string_equal(fixture_text(&fixture, "SHOW lock_timeout"), "7ms");
+        assert_string_equal(fixture_text(&fixture, "SHOW client_encoding"), "UTF8");
+        assert_ok(&fixture,
+                  fixture_read(&fixture, "BEGIN ISOLATION LEVEL REPEATABLE READ", false, NULL));
+        assert_non_null(fixture_text(&fixture, "SELECT 1"));
+        assert_non_null(fixture_text(&fixture, "SELECT pg_export_snapshot()"));
     }
-    rig_close(&rig);
+    fixture_close(&fixture);
     assert_url_refused(test_format("odbc:DSN=%sx;PWD=canary", db->backend), SPLITPLAN_ERROR_USAGE,
                        test_format("did you mean \"%s\"", db->backend));
 }
@@ -243,10 +247,10 @@ static void a_login_leaves_the_host_s_locale_alone(void **state)
     const test_db *db = *state;
     setenv("LC_ALL", "C.UTF-8", true);
     setlocale(LC_ALL, "C");
-    test_rig rig = rig_open(db->url);
+    test_driver_fixture fixture = fixture_open(db->url);
     const char *locale = test_format("%s", setlocale(LC_ALL, NULL));
     unsetenv("LC_ALL");
-    rig_close(&rig);
+    fixture_close(&fixture);
     assert_string_equal(locale, "C");
 }
 
@@ -254,7 +258,7 @@ static void a_missing_odbc_driver_comes_with_advice(void **state)
 {
     const test_db *db = *state;
     require_odbc(db);
-    assert_url_refused(rig_replace(db->url, "}", " of another system};PWD=canary"),
+    assert_url_refused(fixture_replace(db->url, "}", " of another system};PWD=canary"),
                        SPLITPLAN_ERROR_USAGE, "install ");
 }
 
@@ -265,20 +269,20 @@ static void borrow_and_return(const test_db *db, test_connection *host, bool in_
         test_sql(host, "BEGIN");
         test_sql(host, "UPDATE lent SET k = 2");
     }
-    test_rig rig = rig_new(TEST_LIST("timeout", "60"));
-    splitplan_options_set_connection(rig.options, db->odbc ? "odbc" : "postgres",
+    test_driver_fixture fixture = fixture_new(TEST_LIST("timeout", "60"));
+    splitplan_options_set_connection(fixture.options, db->odbc ? "odbc" : "postgres",
                                      test_connection_handle(host));
-    assert_ok(&rig, rig_connect(&rig));
-    assert_int_equal(rig.connection->server.in_transaction, in_transaction);
+    assert_ok(&fixture, fixture_connect(&fixture));
+    assert_int_equal(fixture.connection->server.in_transaction, in_transaction);
     if (!in_transaction)
-        assert_ok(&rig, sp_connection_execute(rig.connection, "BEGIN", &rig.error));
-    assert_string_equal(rig_text(&rig, "SELECT k FROM lent"), in_transaction ? "2" : "1");
+        assert_ok(&fixture, sp_connection_execute(fixture.connection, "BEGIN", &fixture.error));
+    assert_string_equal(fixture_text(&fixture, "SELECT k FROM lent"), in_transaction ? "2" : "1");
 
-    const char *large = test_format("SELECT n, n, n FROM %s", rig_series(db, 100000));
-    assert_ok(&rig, sp_connection_query(rig.connection, large, &rig.error));
-    sp_connection_interrupt(rig.connection);
-    sp_connection_finish(rig.connection);
-    rig_close(&rig);
+    const char *large = test_format("SELECT n, n, n FROM %s", fixture_series(db, 100000));
+    assert_ok(&fixture, sp_connection_query(fixture.connection, large, &fixture.error));
+    sp_connection_interrupt(fixture.connection);
+    sp_connection_finish(fixture.connection);
+    fixture_close(&fixture);
 
     assert_int_equal(test_query_number(host, "SELECT k FROM lent"), in_transaction ? 2 : 1);
     test_sql(host, "UPDATE lent SET k = 3");
@@ -315,19 +319,19 @@ static splitplan_status refuse_tactlessly(void *context, const splitplan_login *
 static void a_registered_driver_is_checked_and_comes_first(void **state)
 {
     const test_db *db = *state;
-    test_rig rig = rig_open(db->url);
-    splitplan_driver own = *rig.connection->driver;
-    rig_close(&rig);
+    test_driver_fixture fixture = fixture_open(db->url);
+    splitplan_driver own = *fixture.connection->driver;
+    fixture_close(&fixture);
     own.name = "mysql";
     own.connect = refuse_tactlessly;
 
-    rig = rig_new(TEST_LIST("connect", "mysql://u:canary@h"));
-    splitplan_options_set_driver(rig.options, &own);
-    assert_fails(&rig, rig_connect(&rig), SPLITPLAN_ERROR_DATABASE);
-    assert_string_equal(rig.error.message, "mysql://u:***@h");
+    fixture = fixture_new(TEST_LIST("connect", "mysql://u:canary@h"));
+    splitplan_options_set_driver(fixture.options, &own);
+    assert_fails(&fixture, fixture_connect(&fixture), SPLITPLAN_ERROR_DATABASE);
+    assert_string_equal(fixture.error.message, "mysql://u:***@h");
     own.size = sizeof own.size;
-    assert_fails(&rig, rig_connect(&rig), SPLITPLAN_ERROR_USAGE);
-    rig_close(&rig);
+    assert_fails(&fixture, fixture_connect(&fixture), SPLITPLAN_ERROR_USAGE);
+    fixture_close(&fixture);
 
     assert_url_refused("postgers://u:canary@h", SPLITPLAN_ERROR_USAGE, "\"postgers:\"");
     assert_url_refused("canary:canary@h", SPLITPLAN_ERROR_USAGE, "postgresql://");

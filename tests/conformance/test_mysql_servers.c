@@ -1,5 +1,5 @@
 /* MariaDB and MySQL servers whose log, time zone or address is not what it seems. */
-#include "conformance/mysql_meddling.h"
+#include "conformance/mysql_interference.h"
 #include "conformance/own_mysql.h"
 
 #include <unistd.h>
@@ -18,7 +18,7 @@ static int start_server(void **state)
     const test_db *shared = *state;
     (void)own_mysql_stop(state);
     own = own_mysql_start(shared, "UTC-8", test_format("--binlog-ignore-db=%s", shared->name));
-    test_create_ledger(&own, "ledger", ROWS);
+    test_create_payments(&own, "payments", ROWS);
     return 0;
 }
 
@@ -26,10 +26,11 @@ static int start_server(void **state)
 static void await_quiet_server(const test_db *db)
 {
     for (int attempt = 0; attempt < 10; attempt++) {
-        test_meddling meddling = {db, .locks = LOCKS_REFUSED};
-        const test_outcome outcome = test_meddle(&meddling, TEST_LIST("table=ledger", IN_PARALLEL));
+        test_interference interference = {db, .locks = LOCKS_REFUSED};
+        const test_outcome outcome =
+            test_interfere(&interference, TEST_LIST("table=payments", IN_PARALLEL));
         assert_outcome(outcome, SPLITPLAN_OK);
-        assert_parts_match(db, meddling.target, "SELECT * FROM ledger");
+        assert_parts_match(db, interference.target, "SELECT * FROM payments");
         if (outcome.report.consistency == SPLITPLAN_CONSISTENCY_SNAPSHOT)
             return;
     }
@@ -40,17 +41,18 @@ static void a_write_that_the_log_leaves_out_is_seen(void **state)
 {
     (void)state;
     const char *const writes[] = {
-        "UPDATE ledger SET v = v + 1",
-        test_format("USE information_schema; SET sql_log_bin = 0; UPDATE `%s`.ledger SET v = v + 1",
-                    own.name)};
+        "UPDATE payments SET v = v + 1",
+        test_format(
+            "USE information_schema; SET sql_log_bin = 0; UPDATE `%s`.payments SET v = v + 1",
+            own.name)};
     for (size_t i = 0; i < TEST_COUNT(writes); i++) {
         await_quiet_server(&own);
-        test_meddling meddling = {&own, writes[i], "START TRANSACTION WITH CONSISTENT", 2,
-                                  .locks = LOCKS_REFUSED};
-        assert_outcome(test_meddle(&meddling, TEST_LIST("table=ledger", IN_PARALLEL)),
+        test_interference interference = {&own, writes[i], "START TRANSACTION WITH CONSISTENT", 2,
+                                          .locks = LOCKS_REFUSED};
+        assert_outcome(test_interfere(&interference, TEST_LIST("table=payments", IN_PARALLEL)),
                        SPLITPLAN_OK);
-        assert_false(meddling.was_kept_out);
-        assert_parts_match(&own, meddling.target, "SELECT * FROM ledger");
+        assert_false(interference.was_kept_out);
+        assert_parts_match(&own, interference.target, "SELECT * FROM payments");
     }
 }
 
@@ -58,7 +60,7 @@ static void replication_does_not_make_a_server_busy(void **state)
 {
     test_require_family(*state, TEST_MARIADB);
     const test_db replica = own_mysql_start(*state, "UTC", "--server-id=2");
-    test_create_ledger(&replica, "ledger", ROWS);
+    test_create_payments(&replica, "payments", ROWS);
     const char *positions =
         "SET sql_log_bin = 0; CREATE DATABASE mysql; CREATE TABLE mysql.gtid_slave_pos"
         " (domain_id int unsigned NOT NULL, sub_id bigint unsigned NOT NULL,"
@@ -110,18 +112,18 @@ static splitplan_status connect_in_turn(void *context, const splitplan_login *lo
                                         void **connection, splitplan_server *server,
                                         splitplan_error *error)
 {
-    test_tap *tap = context;
+    test_proxy_driver *proxy = context;
     pthread_mutex_lock(&balancer.lock);
-    tap->url = balancer.urls[balancer.count++ % 2];
+    proxy->url = balancer.urls[balancer.count++ % 2];
     const splitplan_status status = balancer.connect(context, login, connection, server, error);
     pthread_mutex_unlock(&balancer.lock);
     return status;
 }
 
-static splitplan_status see_nothing(test_tap *tap, const test_tap_event *event,
+static splitplan_status see_nothing(test_proxy_driver *proxy, const test_proxy_event *event,
                                     splitplan_error *error)
 {
-    (void)tap, (void)event, (void)error;
+    (void)proxy, (void)event, (void)error;
     return SPLITPLAN_OK;
 }
 
@@ -129,24 +131,24 @@ static splitplan_status see_nothing(test_tap *tap, const test_tap_event *event,
 static void every_connection_reads_the_first_ones_server(void **state)
 {
     const test_db *shared = *state;
-    test_create_ledger(shared, "ledger", ROWS);
-    test_sql(shared->admin, "UPDATE ledger SET v = -1");
+    test_create_payments(shared, "payments", ROWS);
+    test_sql(shared->admin, "UPDATE payments SET v = -1");
     for (int jobs = 4; jobs <= 5; jobs++) {
-        test_tap tap = {.see = see_nothing};
+        test_proxy_driver proxy = {.see = see_nothing};
         const char *target = test_new_target();
         const char *const *options =
-            TEST_LIST("table=ledger", "num-mappers=40", test_format("jobs=%d", jobs));
-        const test_request request = test_tap_into(&tap, own.url, target, options);
+            TEST_LIST("table=payments", "num-mappers=40", test_format("jobs=%d", jobs));
+        const test_request request = test_proxied_extract(&proxy, own.url, target, options);
         balancer.urls[0] = own.url;
         balancer.urls[1] = shared->url;
         balancer.count = 0;
-        balancer.connect = tap.driver.connect;
-        tap.driver.connect = connect_in_turn;
+        balancer.connect = proxy.driver.connect;
+        proxy.driver.connect = connect_in_turn;
 
         const test_outcome outcome = assert_outcome(test_extract_with(&request), SPLITPLAN_OK);
         assert_int_equal(outcome.report.consistency, SPLITPLAN_CONSISTENCY_SNAPSHOT);
         assert_contains(outcome.warnings, "another server");
-        assert_parts_match(&own, target, "SELECT * FROM ledger");
+        assert_parts_match(&own, target, "SELECT * FROM payments");
     }
 }
 

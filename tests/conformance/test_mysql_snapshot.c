@@ -1,5 +1,5 @@
 /* On MariaDB and MySQL, one snapshot is claimed only where it is shown. */
-#include "conformance/mysql_meddling.h"
+#include "conformance/mysql_interference.h"
 
 #include <string.h>
 
@@ -9,9 +9,9 @@
 static int create_tables(void **state)
 {
     const test_db *db = *state;
-    test_create_ledger(db, "ledger", 3000);
+    test_create_payments(db, "payments", 3000);
     test_sql(db->admin,
-             "CREATE TABLE plain (PRIMARY KEY (id)) ENGINE = MyISAM AS SELECT * FROM ledger;"
+             "CREATE TABLE plain (PRIMARY KEY (id)) ENGINE = MyISAM AS SELECT * FROM payments;"
              "CREATE TABLE plain_rates ENGINE = MyISAM AS SELECT 1 AS r");
     return 0;
 }
@@ -20,21 +20,21 @@ static void assert_writer_is_kept_out(const test_db *db, const char *source, con
                                       const char *before, size_t skipped)
 {
     const char *script = test_format("SET lock_wait_timeout = 0; %s", write);
-    test_meddling meddling = {db, script, before, skipped, .locks = LOCKS_WORK};
-    const test_outcome outcome = test_meddle(
-        &meddling, TEST_LIST(test_format("table=%s", source), "split-by=id", IN_PARALLEL));
+    test_interference interference = {db, script, before, skipped, .locks = LOCKS_WORK};
+    const test_outcome outcome = test_interfere(
+        &interference, TEST_LIST(test_format("table=%s", source), "split-by=id", IN_PARALLEL));
     assert_outcome(outcome, SPLITPLAN_OK);
-    assert_true(meddling.was_kept_out);
+    assert_true(interference.was_kept_out);
     assert_int_equal(outcome.report.consistency, SPLITPLAN_CONSISTENCY_SNAPSHOT);
-    assert_parts_match(db, meddling.target, test_format("SELECT * FROM %s", source));
+    assert_parts_match(db, interference.target, test_format("SELECT * FROM %s", source));
 }
 
 static void the_lock_covers_tables_beneath_views(void **state)
 {
     const test_db *db = *state;
-    test_sql(db->admin, "CREATE VIEW inner_view AS SELECT * FROM ledger;"
+    test_sql(db->admin, "CREATE VIEW inner_view AS SELECT * FROM payments;"
                         "CREATE VIEW outer_view AS SELECT * FROM inner_view");
-    assert_writer_is_kept_out(db, "outer_view", "UPDATE ledger SET v = v + 1", AT_ONCE, 1);
+    assert_writer_is_kept_out(db, "outer_view", "UPDATE payments SET v = v + 1", AT_ONCE, 1);
 }
 
 static void the_lock_covers_merge_tables_and_mixed_engines(void **state)
@@ -42,7 +42,7 @@ static void the_lock_covers_merge_tables_and_mixed_engines(void **state)
     const test_db *db = *state;
     test_sql(db->admin, "CREATE TABLE merged LIKE plain;"
                         "ALTER TABLE merged ENGINE = MERGE UNION = (plain);"
-                        "CREATE VIEW mixed AS SELECT id, r FROM ledger, plain_rates");
+                        "CREATE VIEW mixed AS SELECT id, r FROM payments, plain_rates");
     assert_writer_is_kept_out(db, "merged", "UPDATE plain SET v = v + 1", NULL, 1);
     assert_writer_is_kept_out(db, "mixed", "UPDATE plain_rates SET r = 2", NULL, 1);
 }
@@ -55,7 +55,7 @@ static void the_lock_waits_for_the_cascade_of_a_foreign_key(void **state)
     test_sql(db->admin, "CREATE TABLE parent (p int PRIMARY KEY); INSERT INTO parent VALUES (0);"
                         "CREATE TABLE child (id int PRIMARY KEY, p int,"
                         " FOREIGN KEY (p) REFERENCES parent (p) ON UPDATE CASCADE);"
-                        "INSERT INTO child SELECT id, 0 FROM ledger;"
+                        "INSERT INTO child SELECT id, 0 FROM payments;"
                         "BEGIN; UPDATE parent SET p = 1");
     const char *target = test_new_target();
     const test_outcome outcome =
@@ -69,22 +69,23 @@ static void the_lock_waits_for_the_cascade_of_a_foreign_key(void **state)
 static void a_lock_that_is_ignored_is_no_evidence(void **state)
 {
     const test_db *db = *state;
-    test_meddling meddling = {db, "UPDATE ledger SET v = v + 1", AT_ONCE, 1,
-                              .locks = LOCKS_IGNORED};
-    const test_outcome outcome = test_meddle(&meddling, TEST_LIST("table=ledger", IN_PARALLEL));
+    test_interference interference = {db, "UPDATE payments SET v = v + 1", AT_ONCE, 1,
+                                      .locks = LOCKS_IGNORED};
+    const test_outcome outcome =
+        test_interfere(&interference, TEST_LIST("table=payments", IN_PARALLEL));
     assert_outcome(outcome, SPLITPLAN_OK);
-    assert_false(meddling.was_kept_out);
+    assert_false(interference.was_kept_out);
     assert_int_equal(outcome.report.consistency, SPLITPLAN_CONSISTENCY_KEY_RANGES);
     assert_contains(outcome.report.consistency_note, "honours");
-    assert_parts_match(db, meddling.target, "SELECT * FROM ledger");
+    assert_parts_match(db, interference.target, "SELECT * FROM payments");
 }
 
 static void assert_change_is_noticed(const test_db *db, const char *table, const char *change)
 {
-    test_meddling meddling = {db, change, "SET autocommit = 0", .locks = LOCKS_WORK};
-    const test_outcome outcome = test_meddle(
-        &meddling, TEST_LIST(test_format("table=%s", table), "split-by=n", IN_PARALLEL));
-    assert_false(meddling.was_kept_out);
+    test_interference interference = {db, change, "SET autocommit = 0", .locks = LOCKS_WORK};
+    const test_outcome outcome = test_interfere(
+        &interference, TEST_LIST(test_format("table=%s", table), "split-by=n", IN_PARALLEL));
+    assert_false(interference.was_kept_out);
     assert_outcome(outcome, SPLITPLAN_ERROR_DATABASE);
     assert_contains(outcome.error.message, "changed as the read began");
 }
@@ -93,7 +94,7 @@ static void ddl_between_resolving_and_the_snapshot_is_noticed(void **state)
 {
     const test_db *db = *state;
     test_sql(db->admin,
-             "CREATE TABLE t (n int NOT NULL) SELECT id AS n FROM ledger;"
+             "CREATE TABLE t (n int NOT NULL) SELECT id AS n FROM payments;"
              "CREATE VIEW low AS SELECT n FROM t; CREATE VIEW high AS SELECT n FROM low");
     assert_change_is_noticed(db, "t", "ALTER TABLE t MODIFY n int; INSERT INTO t VALUES (NULL)");
     assert_change_is_noticed(db, "high",
@@ -105,22 +106,22 @@ static void ddl_between_resolving_and_the_snapshot_is_noticed(void **state)
 static void a_table_swapped_in_as_one_connection_starts_is_read_whole(void **state)
 {
     const test_db *db = *state;
-    test_sql(db->admin, "CREATE TABLE live LIKE ledger; CREATE TABLE staging LIKE ledger;"
-                        "INSERT INTO live SELECT * FROM ledger WHERE id < 10");
-    test_meddling meddling = {db,
-                              "INSERT INTO staging SELECT * FROM ledger;"
-                              "RENAME TABLE live TO retired, staging TO live",
-                              "SELECT (SELECT 1 FROM", .locks = LOCKS_WORK};
-    assert_outcome(test_meddle(&meddling, TEST_LIST("table=live", "jobs=1")), SPLITPLAN_OK);
-    assert_false(meddling.was_kept_out);
-    assert_parts_match(db, meddling.target, "SELECT * FROM ledger");
+    test_sql(db->admin, "CREATE TABLE live LIKE payments; CREATE TABLE staging LIKE payments;"
+                        "INSERT INTO live SELECT * FROM payments WHERE id < 10");
+    test_interference interference = {db,
+                                      "INSERT INTO staging SELECT * FROM payments;"
+                                      "RENAME TABLE live TO retired, staging TO live",
+                                      "SELECT (SELECT 1 FROM", .locks = LOCKS_WORK};
+    assert_outcome(test_interfere(&interference, TEST_LIST("table=live", "jobs=1")), SPLITPLAN_OK);
+    assert_false(interference.was_kept_out);
+    assert_parts_match(db, interference.target, "SELECT * FROM payments");
 }
 
 static void ddl_in_mid_run_waits(void **state)
 {
     const test_db *db = *state;
     test_sql(db->admin, "CREATE TABLE cut (PRIMARY KEY (id)) PARTITION BY HASH (id) PARTITIONS 2"
-                        " AS SELECT * FROM ledger; CREATE TABLE spare LIKE ledger;"
+                        " AS SELECT * FROM payments; CREATE TABLE spare LIKE payments;"
                         "CREATE VIEW on_cut AS SELECT * FROM cut");
     static const char *const changes[] = {"ALTER TABLE cut EXCHANGE PARTITION p0 WITH TABLE spare",
                                           "CREATE OR REPLACE VIEW on_cut AS SELECT * FROM spare"};
@@ -135,11 +136,11 @@ static void a_function_that_reads_myisam_is_no_point_in_time(void **state)
                         " RETURN (SELECT r FROM plain_rates)");
     const char *target = test_new_target();
     const test_outcome outcome = test_extract(
-        db->url, target, "query=SELECT id, rate(id) FROM ledger", "split-by=id", IN_PARALLEL);
+        db->url, target, "query=SELECT id, rate(id) FROM payments", "split-by=id", IN_PARALLEL);
     assert_outcome(outcome, SPLITPLAN_OK);
     assert_contains(outcome.report.consistency_note, "MyISAM");
     assert_contains(outcome.warnings, "MyISAM");
-    assert_parts_match(db, target, "SELECT id, 1 FROM ledger");
+    assert_parts_match(db, target, "SELECT id, 1 FROM payments");
 }
 
 static void a_table_of_the_servers_own_is_no_point_in_time(void **state)
@@ -153,12 +154,12 @@ static void a_table_of_the_servers_own_is_no_point_in_time(void **state)
     assert_parts_match(db, target, query);
 }
 
-static splitplan_status lose_first(test_tap *tap, const test_tap_event *event,
+static splitplan_status lose_first(test_proxy_driver *proxy, const test_proxy_event *event,
                                    splitplan_error *error)
 {
-    bool *was_lost = tap->context;
+    bool *was_lost = proxy->context;
     const bool is_lost =
-        event->call == TAP_READ && event->connection == 0 && strstr(event->sql, "`plain`.*");
+        event->call == PROXY_READ && event->connection == 0 && strstr(event->sql, "`plain`.*");
     *was_lost |= is_lost;
     return is_lost ? splitplan_error_set(error, SPLITPLAN_ERROR_CONNECTION, "cut") : SPLITPLAN_OK;
 }
@@ -168,10 +169,10 @@ static void myisam_stays_locked_when_the_first_connection_is_lost(void **state)
     const test_db *db = *state;
     bool was_lost = false;
     for (int attempt = 0; attempt < 20 && !was_lost; attempt++) {
-        test_tap tap = {.see = lose_first, .context = &was_lost};
+        test_proxy_driver proxy = {.see = lose_first, .context = &was_lost};
         const char *target = test_new_target();
         const char *const *options = TEST_LIST("table=plain", "retries=0", IN_PARALLEL);
-        const test_request request = test_tap_into(&tap, db->url, target, options);
+        const test_request request = test_proxied_extract(&proxy, db->url, target, options);
         const test_outcome outcome = assert_outcome(test_extract_with(&request), SPLITPLAN_OK);
         assert_int_equal(outcome.report.consistency, SPLITPLAN_CONSISTENCY_SNAPSHOT);
         assert_parts_match(db, target, "SELECT * FROM plain");
@@ -190,7 +191,7 @@ static void a_hosts_transaction_at_read_committed_is_no_snapshot(void **state)
     test_sql(host, "BEGIN");
     test_outcome outcome = {0};
     const test_request request = {.target = test_new_target(),
-                                  .options = TEST_LIST("table=ledger")};
+                                  .options = TEST_LIST("table=payments")};
     splitplan_options *options = test_request_options(&request, &outcome);
     splitplan_options_set_connection(options, "odbc", test_connection_handle(host));
     outcome.status = splitplan_run(options, NULL, NULL, NULL, &outcome.error);
@@ -198,7 +199,7 @@ static void a_hosts_transaction_at_read_committed_is_no_snapshot(void **state)
     test_disconnect(host);
     assert_outcome(outcome, SPLITPLAN_OK);
     assert_contains(outcome.warnings, "not at REPEATABLE READ");
-    assert_parts_match(db, request.target, "SELECT * FROM ledger");
+    assert_parts_match(db, request.target, "SELECT * FROM payments");
 }
 
 int main(void)

@@ -1,7 +1,7 @@
 /* Planning with no window functions gives the very plan that planning with them does. */
-#include "drivers/connect.h"
+#include "db/connect.h"
+#include "planner/planner.h"
 #include "split_run.h"
-#include "survey/survey.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,23 +29,22 @@ static const char *plan_as_json(const test_db *db, const char *const *settings, 
 {
     splitplan_options *options = options_of(db, settings);
     sp_connection *connection = NULL;
-    sp_session *session = NULL;
     sp_source *source = NULL;
-    assert_done(sp_connect(options, &connection, &error));
-    assert_done(sp_session_open(connection, &session, &error));
-    session->lacks_windows = lacks_windows;
-    assert_done(sp_source_open(options, NULL, session, &source, &error));
+    assert_done(sp_connect(options, NULL, &connection, &error));
+    assert_done(sp_connection_prepare(connection, &error));
+    connection->lacks_windows = lacks_windows;
+    assert_done(sp_source_open(options, NULL, connection, &source, &error));
     sp_snapshot snapshot = sp_source_get_info(source)->snapshot;
-    assert_done(session->dialect->begin(&session, 1, &snapshot, &error));
+    assert_done(connection->dialect->begin(&connection, 1, &snapshot, &error));
 
-    const sp_survey_request request = {.snapshot = &snapshot, .connections = 1, .preview = true};
+    const sp_planner_request request = {.snapshot = &snapshot, .connections = 1, .preview = true};
     splitplan_plan *plan = NULL;
-    const sp_route *route = NULL;
+    const sp_read_plan *route = NULL;
     char *json = NULL;
-    assert_done(sp_survey(source, &request, &plan, &route, &error));
+    assert_done(sp_plan_read(source, &request, &plan, &route, &error));
     assert_done(splitplan_plan_to_json(plan, &json, &error));
     splitplan_plan_free(plan);
-    sp_session_close(session);
+    sp_connection_close(connection);
     sp_source_free(source);
     splitplan_options_free(options);
     return test_keep(json);

@@ -1,19 +1,20 @@
 /* Whole runs on every backend: the parts hold the source's rows, as of one point in time. */
-#include "running_sink.h"
+#include "checking_sink.h"
 
 #include <stdlib.h>
 
 /* Moves rows across every cut, and deletes and inserts some, before each of the first reads. */
-static splitplan_status churn(test_tap *tap, const test_tap_event *event, splitplan_error *error)
+static splitplan_status churn(test_proxy_driver *proxy, const test_proxy_event *event,
+                              splitplan_error *error)
 {
-    if (event->call != TAP_READ || event->reads >= 2)
+    if (event->call != PROXY_READ || event->reads >= 2)
         return SPLITPLAN_OK;
-    return test_tap_sql(tap->context,
-                        "UPDATE ledger SET k = 1009 - k, v = v + 1 WHERE id % 97 = 0; "
-                        "UPDATE ledger SET id = id - 20000 WHERE id % 501 = 7 OR id < 0; "
-                        "DELETE FROM ledger WHERE v > 1 AND id % 7 = 0; "
-                        "INSERT INTO ledger SELECT max(id) + 1, 5, 0, 'new' FROM ledger",
-                        error);
+    return test_proxy_sql(proxy->context,
+                          "UPDATE payments SET k = 1009 - k, v = v + 1 WHERE id % 97 = 0; "
+                          "UPDATE payments SET id = id - 20000 WHERE id % 501 = 7 OR id < 0; "
+                          "DELETE FROM payments WHERE v > 1 AND id % 7 = 0; "
+                          "INSERT INTO payments SELECT max(id) + 1, 5, 0, 'new' FROM payments",
+                          error);
 }
 
 static void the_parts_hold_the_table_as_it_was_while_others_write(void **state)
@@ -25,16 +26,16 @@ static void the_parts_hold_the_table_as_it_was_while_others_write(void **state)
         {"strategy=stream", NULL},
     };
     for (size_t i = 0; i < TEST_COUNT(ways); i++) {
-        test_rows before = test_query(db->admin, "SELECT * FROM ledger");
+        test_rows before = test_query(db->admin, "SELECT * FROM payments");
         const char *target = test_new_target();
-        test_tap tap = {.see = churn, .context = db->admin};
-        const test_request request =
-            test_tap_into(&tap, db->url, target,
-                          TEST_LIST("table=ledger", "num-mappers=5", ways[i][0], ways[i][1]));
+        test_proxy_driver proxy = {.see = churn, .context = db->admin};
+        const test_request request = test_proxied_extract(
+            &proxy, db->url, target,
+            TEST_LIST("table=payments", "num-mappers=5", ways[i][0], ways[i][1]));
         const test_outcome outcome = assert_outcome(test_extract_with(&request), SPLITPLAN_OK);
 
-        assert_true(tap.reads > 0);
-        assert_int_equal(tap.open_connections, 0);
+        assert_true(proxy.reads > 0);
+        assert_int_equal(proxy.open_connections, 0);
         assert_int_equal(outcome.split_count, 5);
         assert_int_equal(outcome.report.rows, before.count);
         assert_true(outcome.report.consistency == SPLITPLAN_CONSISTENCY_SNAPSHOT ||
@@ -61,11 +62,11 @@ static void small_and_empty_sources_still_give_whole_outputs(void **state)
     }
 }
 
-static splitplan_status strip_padding(test_tap *tap, const test_tap_event *event,
+static splitplan_status strip_padding(test_proxy_driver *proxy, const test_proxy_event *event,
                                       splitplan_error *error)
 {
-    (void)tap, (void)error;
-    if (event->call == TAP_FETCH)
+    (void)proxy, (void)error;
+    if (event->call == PROXY_FETCH)
         event->batch->is_padded = false;
     return SPLITPLAN_OK;
 }
@@ -73,11 +74,11 @@ static splitplan_status strip_padding(test_tap *tap, const test_tap_event *event
 static void one_connection_of_a_hosts_driver_feeds_a_hosts_sink_in_order(void **state)
 {
     const test_db *db = test_db_create(((const test_db *)*state)->backend);
-    test_create_ledger(db, "fresh", TEST_PARALLEL_ROWS);
+    test_create_payments(db, "fresh", TEST_PARALLEL_ROWS);
     test_collector collector = {.cannot_drop = true};
-    test_tap tap = {.see = strip_padding};
-    test_request request = test_tap_into(
-        &tap, db->url, NULL, TEST_LIST("table=fresh", "split-by=id", "num-mappers=6", "jobs=1"));
+    test_proxy_driver proxy = {.see = strip_padding};
+    test_request request = test_proxied_extract(
+        &proxy, db->url, NULL, TEST_LIST("table=fresh", "split-by=id", "num-mappers=6", "jobs=1"));
     request.sink = test_collect_into(&collector);
     const test_outcome outcome = assert_outcome(test_extract_with(&request), SPLITPLAN_OK);
     assert_int_equal(outcome.report.bytes, 0);
@@ -92,9 +93,10 @@ static void one_connection_of_a_hosts_driver_feeds_a_hosts_sink_in_order(void **
     test_rows_free(&expected);
 }
 
-static splitplan_status refuse(test_tap *tap, const test_tap_event *event, splitplan_error *error)
+static splitplan_status refuse(test_proxy_driver *proxy, const test_proxy_event *event,
+                               splitplan_error *error)
 {
-    (void)tap, (void)event;
+    (void)proxy, (void)event;
     return splitplan_error_set(error, SPLITPLAN_ERROR_DATABASE, "the database was touched");
 }
 
@@ -112,9 +114,9 @@ static void wrong_usage_touches_neither_the_target_nor_the_database(void **state
         {"target-dir=hdfs://here/there", NULL, "needs a path"},
     };
     for (size_t i = 0; i < TEST_COUNT(mistakes); i++) {
-        test_tap tap = {.see = refuse};
-        const test_request request = test_tap_into(
-            &tap, db->url, target, TEST_LIST("table=few", mistakes[i][0], mistakes[i][1]));
+        test_proxy_driver proxy = {.see = refuse};
+        const test_request request = test_proxied_extract(
+            &proxy, db->url, target, TEST_LIST("table=few", mistakes[i][0], mistakes[i][1]));
         const test_outcome outcome =
             assert_outcome(test_extract_with(&request), SPLITPLAN_ERROR_USAGE);
         assert_contains(outcome.error.message, mistakes[i][2]);
@@ -133,5 +135,5 @@ int main(void)
         cmocka_unit_test(one_connection_of_a_hosts_driver_feeds_a_hosts_sink_in_order),
         cmocka_unit_test(wrong_usage_touches_neither_the_target_nor_the_database),
     };
-    return TEST_RUN_ON_BACKENDS(tests, "*", test_create_ledgers);
+    return TEST_RUN_ON_BACKENDS(tests, "*", test_set_up_payments);
 }

@@ -1,5 +1,5 @@
 /* Where threads meet: starting together, cancelling, losing connections, sharing a process. */
-#include "running_sink.h"
+#include "checking_sink.h"
 
 #include <time.h>
 
@@ -20,7 +20,7 @@ static void *bump_until_stopped(void *context)
     for (; !self->stop; pause_briefly())
         self->commits += !test_try_sql(
             self->connection,
-            "UPDATE ledger SET v = v + 1 WHERE id IN (0, 2400, 4800, 7200, 9600, 11999)");
+            "UPDATE payments SET v = v + 1 WHERE id IN (0, 2400, 4800, 7200, 9600, 11999)");
     return NULL;
 }
 
@@ -35,9 +35,9 @@ static void connections_start_at_one_point_in_time_under_a_busy_writer(void **st
     test_collector collectors[3] = {0};
     test_outcome outcomes[TEST_COUNT(collectors)];
     for (size_t i = 0; i < TEST_COUNT(collectors); i++)
-        outcomes[i] = test_extract_with(&(test_request){db->url, NULL,
-                                                        TEST_LIST("table=ledger", "num-mappers=6"),
-                                                        .sink = test_collect_into(&collectors[i])});
+        outcomes[i] = test_extract_with(
+            &(test_request){db->url, NULL, TEST_LIST("table=payments", "num-mappers=6"),
+                            .sink = test_collect_into(&collectors[i])});
     writer.stop = true;
     pthread_join(thread, NULL);
 
@@ -48,7 +48,7 @@ static void connections_start_at_one_point_in_time_under_a_busy_writer(void **st
             version = test_rows_text(&collectors[i].rows, row, 2);
         test_rows expected = test_query(
             db->admin,
-            test_format("SELECT id, k, CASE WHEN v > 0 THEN %s ELSE 0 END, pad FROM ledger",
+            test_format("SELECT id, k, CASE WHEN v > 0 THEN %s ELSE 0 END, pad FROM payments",
                         version));
         assert_collected(&collectors[i], &expected);
         test_rows_free(&expected);
@@ -62,7 +62,7 @@ static void a_cancelled_run_stops_its_connections(void **state)
         splitplan_error error;
         test_collector collector = {.failing_call = call};
         assert_int_equal(splitplan_cancel_new(&collector.cancel, &error), SPLITPLAN_OK);
-        const test_request request = {db->url, NULL, TEST_LIST("table=ledger", "num-mappers=8"),
+        const test_request request = {db->url, NULL, TEST_LIST("table=payments", "num-mappers=8"),
                                       .sink = test_collect_into(&collector),
                                       .cancel = collector.cancel};
         assert_outcome(test_extract_with(&request), SPLITPLAN_ERROR_CANCELLED);
@@ -72,17 +72,18 @@ static void a_cancelled_run_stops_its_connections(void **state)
     }
 }
 
-static splitplan_status lose_two(test_tap *tap, const test_tap_event *event, splitplan_error *error)
+static splitplan_status lose_two(test_proxy_driver *proxy, const test_proxy_event *event,
+                                 splitplan_error *error)
 {
-    unsigned *losses = tap->context;
+    unsigned *losses = proxy->context;
     /* The first connection leaves enough work for the others, however late they come. */
-    while (event->call == TAP_READ && event->connection == 0 && *losses < 2) {
-        pthread_mutex_unlock(&tap->lock);
+    while (event->call == PROXY_READ && event->connection == 0 && *losses < 2) {
+        pthread_mutex_unlock(&proxy->lock);
         pause_briefly();
-        pthread_mutex_lock(&tap->lock);
+        pthread_mutex_lock(&proxy->lock);
     }
     /* The empty batch is the last, so the sink has had the whole chunk. */
-    if (event->call != TAP_FETCH || !event->is_reading || event->batch->row_count > 0 ||
+    if (event->call != PROXY_FETCH || !event->is_reading || event->batch->row_count > 0 ||
         *losses == 2 || event->connection == 0)
         return SPLITPLAN_OK;
     ++*losses;
@@ -93,14 +94,14 @@ static void the_chunks_of_lost_connections_arrive_once(void **state)
 {
     const test_db *db = *state;
     unsigned losses = 0;
-    test_tap tap = {.see = lose_two, .context = &losses};
+    test_proxy_driver proxy = {.see = lose_two, .context = &losses};
     const char *target = test_new_target();
-    const test_request request =
-        test_tap_into(&tap, db->url, target, TEST_LIST("table=ledger", "split-by=k", "jobs=6"));
+    const test_request request = test_proxied_extract(
+        &proxy, db->url, target, TEST_LIST("table=payments", "split-by=k", "jobs=6"));
     const test_outcome outcome = assert_outcome(test_extract_with(&request), SPLITPLAN_OK);
     assert_int_equal(outcome.report.retries, 2);
     assert_lacks(outcome.warnings, "starting over");
-    assert_parts_match(db, target, "SELECT * FROM ledger");
+    assert_parts_match(db, target, "SELECT * FROM payments");
 }
 
 typedef struct {
@@ -135,7 +136,7 @@ static void runs_share_a_process_and_report_progress_on_their_own_threads(void *
     const test_db *db = *state;
     neighbour runs[3] = {{.collector.failing_call = 9}};
     for (size_t i = 0; i < TEST_COUNT(runs); i++) {
-        const test_request request = {db->url, NULL, TEST_LIST("table=ledger", "columns=id,v"),
+        const test_request request = {db->url, NULL, TEST_LIST("table=payments", "columns=id,v"),
                                       .progress = watch, .context = &runs[i]};
         runs[i].options = test_request_options(&request, &runs[i].outcome);
         test_collect_into(&runs[i].collector);
@@ -148,7 +149,7 @@ static void runs_share_a_process_and_report_progress_on_their_own_threads(void *
 
     assert_outcome(runs[0].outcome, SPLITPLAN_ERROR_OUTPUT);
     assert_collected(&runs[0].collector, NULL);
-    test_rows expected = test_query(db->admin, "SELECT id, v FROM ledger");
+    test_rows expected = test_query(db->admin, "SELECT id, v FROM payments");
     for (size_t i = 1; i < TEST_COUNT(runs); i++) {
         assert_outcome(runs[i].outcome, SPLITPLAN_OK);
         assert_collected(&runs[i].collector, &expected);
@@ -168,5 +169,5 @@ int main(void)
         cmocka_unit_test(runs_share_a_process_and_report_progress_on_their_own_threads),
     };
     return TEST_RUN_ON_BACKENDS(tests, "postgres-libpq mariadb-native sqlite-native",
-                                test_create_ledgers);
+                                test_set_up_payments);
 }

@@ -1,5 +1,5 @@
 /* Splits that are read by separate runs, with and without a coordinator's snapshot. */
-#include "running_sink.h"
+#include "checking_sink.h"
 
 typedef struct {
     const test_db *db;
@@ -53,10 +53,10 @@ static void tasks_in_any_order_and_twice_over_give_one_point_in_time(void **stat
     const test_db *db = *state;
     const bool shares = db->family == TEST_POSTGRES;
     job self = {db, test_new_target(),
-                test_plan(db->url, TEST_LIST("table=ledger", shares ? "split-by=k" : "portable")),
+                test_plan(db->url, TEST_LIST("table=payments", shares ? "split-by=k" : "portable")),
                 TEST_LIST("3", " 2 , 0", "3,1,1"),
-                .between = shares ? "UPDATE ledger SET k = 1009 - k WHERE id % 50 = 0" : NULL};
-    test_rows before = test_query(db->admin, "SELECT * FROM ledger");
+                .between = shares ? "UPDATE payments SET k = 1009 - k WHERE id % 50 = 0" : NULL};
+    test_rows before = test_query(db->admin, "SELECT * FROM payments");
     const test_outcome outcome = assert_outcome(coordinate(&self), SPLITPLAN_OK);
     assert_int_equal(outcome.report.consistency,
                      shares ? SPLITPLAN_CONSISTENCY_SNAPSHOT : SPLITPLAN_CONSISTENCY_KEY_RANGES);
@@ -117,11 +117,11 @@ static void a_plan_that_needs_one_snapshot_is_not_read_in_several(void **state)
     if (db->family != TEST_POSTGRES ||
         test_case_skipped_before(db, TEST_POSTGRES, 14, 0, "scans of ranges of row addresses"))
         return;
-    self.plan = test_plan(db->url, TEST_LIST("table=ledger", "strategy=physical"));
+    self.plan = test_plan(db->url, TEST_LIST("table=payments", "strategy=physical"));
     assert_contains(assert_outcome(run_task(&self, "1", ""), SPLITPLAN_ERROR_USAGE).error.message,
                     "row addresses");
     self.tasks = TEST_LIST("0,1", "2,3");
-    self.between = "UPDATE ledger SET v = v + 1 WHERE id % 50 = 0";
+    self.between = "UPDATE payments SET v = v + 1 WHERE id % 50 = 0";
     assert_outcome(coordinate(&self), SPLITPLAN_OK);
     splitplan_plan_free(self.plan);
 }
@@ -129,7 +129,8 @@ static void a_plan_that_needs_one_snapshot_is_not_read_in_several(void **state)
 static void a_sink_receives_just_the_splits_that_were_asked_for(void **state)
 {
     const test_db *db = *state;
-    splitplan_plan *plan = test_plan(db->url, TEST_LIST("table=ledger", "split-by=k", "portable"));
+    splitplan_plan *plan =
+        test_plan(db->url, TEST_LIST("table=payments", "split-by=k", "portable"));
     const splitplan_split *splits = splitplan_plan_get_info(plan)->splits;
     test_collector collector = {0};
     assert_outcome(test_extract_with(&(test_request){db->url, NULL, TEST_LIST("split=1,3"), plan,
@@ -138,7 +139,7 @@ static void a_sink_receives_just_the_splits_that_were_asked_for(void **state)
     for (size_t split = 0; split < 4; split++)
         assert_int_equal(collector.ended[split], split % 2);
     test_rows expected =
-        test_query(db->admin, test_format("SELECT * FROM ledger WHERE %s OR %s",
+        test_query(db->admin, test_format("SELECT * FROM payments WHERE %s OR %s",
                                           splits[1].predicate, splits[3].predicate));
     assert_collected(&collector, &expected);
     test_rows_free(&expected);
@@ -162,5 +163,5 @@ int main(void)
         cmocka_unit_test(a_sink_receives_just_the_splits_that_were_asked_for),
     };
     return TEST_RUN_ON_BACKENDS(tests, "postgres-* mariadb-native sqlite-native",
-                                test_create_ledgers);
+                                test_set_up_payments);
 }

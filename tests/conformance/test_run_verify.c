@@ -42,7 +42,7 @@ static bool is_unavailable(const test_db *db, const char *strategy)
 static void rows_that_only_moved_are_no_difference(void **state)
 {
     const test_db *db = *state;
-    test_create_ledger(db, "moved", 400);
+    test_create_payments(db, "moved", 400);
     const char *const strategies[] = {"strategy=physical", "strategy=stream"};
     for (size_t i = 0; i < TEST_COUNT(strategies); i++) {
         if (is_unavailable(db, strategies[i]))
@@ -62,12 +62,13 @@ typedef struct {
 } forgery;
 
 /* In the first read, gives the second row twice and the first not at all. */
-static splitplan_status forge(test_tap *tap, const test_tap_event *event, splitplan_error *error)
+static splitplan_status forge(test_proxy_driver *proxy, const test_proxy_event *event,
+                              splitplan_error *error)
 {
     (void)error;
-    forgery *self = tap->context;
+    forgery *self = proxy->context;
     splitplan_batch *batch = event->batch;
-    if (event->call != TAP_FETCH || !event->is_reading || self->values || batch->row_count < 2)
+    if (event->call != PROXY_FETCH || !event->is_reading || self->values || batch->row_count < 2)
         return SPLITPLAN_OK;
     const size_t row_size = batch->stride * sizeof *batch->values;
     self->values = test_keep(test_resize(NULL, batch->row_count * row_size));
@@ -86,9 +87,9 @@ static void a_run_whose_count_is_right_and_whose_rows_are_not_publishes_nothing(
         if (is_unavailable(db, strategies[i]))
             continue;
         const char *target = test_new_target();
-        test_tap tap = {.see = forge, .context = &(forgery){0}};
-        const test_request request =
-            test_tap_into(&tap, db->url, target, TEST_LIST("table=few", "verify", strategies[i]));
+        test_proxy_driver proxy = {.see = forge, .context = &(forgery){0}};
+        const test_request request = test_proxied_extract(
+            &proxy, db->url, target, TEST_LIST("table=few", "verify", strategies[i]));
         const test_outcome outcome =
             assert_outcome(test_extract_with(&request), SPLITPLAN_ERROR_MISMATCH);
         assert_contains(outcome.error.message, "but not the same ones");
@@ -99,28 +100,28 @@ static void a_run_whose_count_is_right_and_whose_rows_are_not_publishes_nothing(
 static void splits_that_were_counted_are_checked_without_being_asked(void **state)
 {
     const test_db *db = *state;
-    test_tap tap = {.see = forge, .context = &(forgery){.loses = true}};
-    const test_request request =
-        test_tap_into(&tap, db->url, test_new_target(), TEST_LIST("table=few", "strategy=rownum"));
+    test_proxy_driver proxy = {.see = forge, .context = &(forgery){.loses = true}};
+    const test_request request = test_proxied_extract(&proxy, db->url, test_new_target(),
+                                                      TEST_LIST("table=few", "strategy=rownum"));
     assert_contains(
         assert_outcome(test_extract_with(&request), SPLITPLAN_ERROR_MISMATCH).error.message,
         "split 0 gave 4 rows, but 5 were counted");
 }
 
-static splitplan_status change_rows(test_tap *tap, const test_tap_event *event,
+static splitplan_status change_rows(test_proxy_driver *proxy, const test_proxy_event *event,
                                     splitplan_error *error)
 {
-    if (event->call != TAP_READ)
+    if (event->call != PROXY_READ)
         return SPLITPLAN_OK;
-    return test_tap_sql(tap->context, "UPDATE ledger SET v = v + 1 WHERE id = 5000", error);
+    return test_proxy_sql(proxy->context, "UPDATE payments SET v = v + 1 WHERE id = 5000", error);
 }
 
 static void a_run_verifies_inside_its_own_snapshot(void **state)
 {
     const test_db *db = *state;
-    test_tap tap = {.see = change_rows, .context = db->admin};
-    const test_request request = test_tap_into(&tap, db->url, test_new_target(),
-                                               TEST_LIST("table=ledger", "split-by=k", "verify"));
+    test_proxy_driver proxy = {.see = change_rows, .context = db->admin};
+    const test_request request = test_proxied_extract(
+        &proxy, db->url, test_new_target(), TEST_LIST("table=payments", "split-by=k", "verify"));
     assert_true(assert_outcome(test_extract_with(&request), SPLITPLAN_OK).report.verified);
 }
 
@@ -128,7 +129,7 @@ static void damaged_files_and_changed_columns_are_named(void **state)
 {
     const test_db *db = *state;
     const char *target = test_new_target();
-    test_create_ledger(db, "altered", 20);
+    test_create_payments(db, "altered", 20);
     assert_outcome(test_extract(db->url, target, "table=altered"), SPLITPLAN_OK);
     test_sql(db->admin, "ALTER TABLE altered ADD extra integer");
     assert_contains(assert_outcome(verify(db->url, target), SPLITPLAN_ERROR_MISMATCH).error.message,
@@ -158,5 +159,5 @@ int main(void)
         cmocka_unit_test(damaged_files_and_changed_columns_are_named),
     };
     return TEST_RUN_ON_BACKENDS(tests, "postgres-* mariadb-native sqlite-native",
-                                test_create_ledgers);
+                                test_set_up_payments);
 }

@@ -1,5 +1,5 @@
-/* Several sessions see one point in time, whatever writers and DDL do meanwhile. */
-#include "conformance/dialect_party.h"
+/* Several connections see one point in time, whatever writers and DDL do meanwhile. */
+#include "conformance/connection_group.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -8,9 +8,9 @@ static void sessions_agree_under_a_busy_writer(void **state)
 {
     const test_db *db = *state;
     create_counter(db->admin, "");
-    test_party party = party_open(db->url, 4, "counter");
-    assert_int_equal(party_race(&party, db->native_url, 25, 4), 25);
-    party_close(&party);
+    test_connection_group group = group_open(db->url, 4, "counter");
+    assert_int_equal(group_begin_under_writes(&group, db->native_url, 25, 4), 25);
+    group_close(&group);
 }
 
 static void sqlite_needs_no_write_access_and_no_wal(void **state)
@@ -19,19 +19,19 @@ static void sqlite_needs_no_write_access_and_no_wal(void **state)
     test_require_family(db, TEST_SQLITE);
     create_counter(db->admin, "");
     const char *read_only = test_format("%s?mode=ro", db->name);
-    test_party party =
-        party_open(db->odbc ? test_format("odbc:Driver={SQLite3};Database=file:%s", read_only)
+    test_connection_group group =
+        group_open(db->odbc ? test_format("odbc:Driver={SQLite3};Database=file:%s", read_only)
                             : test_format("sqlite:file:%s", read_only),
                    4, "counter");
-    assert_int_equal(party_race(&party, db->native_url, 10, 1), 10);
-    party_close(&party);
+    assert_int_equal(group_begin_under_writes(&group, db->native_url, 10, 1), 10);
+    group_close(&group);
 
     const test_db *journalled = test_db_create(db->backend);
     test_sql(journalled->admin, "PRAGMA journal_mode = DELETE");
     create_counter(journalled->admin, "");
-    party = party_open(journalled->url, 4, "counter");
-    assert_int_equal(party_race(&party, journalled->native_url, 5, 1), 5);
-    party_close(&party);
+    group = group_open(journalled->url, 4, "counter");
+    assert_int_equal(group_begin_under_writes(&group, journalled->native_url, 5, 1), 5);
+    group_close(&group);
 }
 
 static void a_waived_snapshot_takes_no_lock(void **state)
@@ -39,13 +39,13 @@ static void a_waived_snapshot_takes_no_lock(void **state)
     const test_db *db = *state;
     create_counter(db->admin, "");
     test_sql(db->admin, "BEGIN; UPDATE counter SET n = 5");
-    test_party party = party_open(db->url, 3, "counter");
-    party.snapshot.waived = true;
-    assert_int_equal(party_begin(&party), 3);
-    assert_false(party.snapshot.shared);
-    assert_int_equal(session_number(&party.members[2], "SELECT n FROM counter"), 0);
+    test_connection_group group = group_open(db->url, 3, "counter");
+    group.snapshot.waived = true;
+    assert_int_equal(group_begin(&group), 3);
+    assert_false(group.snapshot.shared);
+    assert_int_equal(dialect_number(&group.members[2], "SELECT n FROM counter"), 0);
     test_sql(db->admin, "ROLLBACK");
-    party_close(&party);
+    group_close(&group);
 }
 
 static void assert_blocked(const test_db *db, const char *statement)
@@ -61,14 +61,14 @@ static void assert_blocked(const test_db *db, const char *statement)
 static void assert_nothing_is_truncated(const test_db *db, const char *url, const char *source,
                                         bool is_known)
 {
-    test_party party = party_open(url, 2, source);
-    party.snapshot.all_tables_known = is_known;
-    party.snapshot.table_count = is_known;
-    assert_int_equal(party_begin(&party), 2);
-    party.members[0].dialect->end(party.sessions[0]);
+    test_connection_group group = group_open(url, 2, source);
+    group.snapshot.all_tables_known = is_known;
+    group.snapshot.table_count = is_known;
+    assert_int_equal(group_begin(&group), 2);
+    group.members[0].dialect->end(group.connections[0]);
     assert_blocked(db, "TRUNCATE leaf");
-    assert_int_equal(session_number(&party.members[1], test_format("SELECT n FROM %s", source)), 7);
-    party_close(&party);
+    assert_int_equal(dialect_number(&group.members[1], test_format("SELECT n FROM %s", source)), 7);
+    group_close(&group);
 }
 
 static void every_table_beneath_the_source_is_held(void **state)
@@ -136,15 +136,15 @@ static void await_waiter(const test_db *db)
         usleep(5000);
 }
 
-/* The change commits only once the session is waiting for its lock, snapshot in hand. */
+/* The change commits only once the connection is waiting for its lock, snapshot in hand. */
 static void check_replacement(const test_db *db, const char *source, const char *change)
 {
     test_sql(db->admin, "DROP TABLE IF EXISTS live, spare, old CASCADE;"
                         "CREATE TABLE live AS SELECT 1 n; CREATE TABLE spare (n int);"
                         "CREATE VIEW live_view AS SELECT * FROM live");
-    test_party party = party_open(db->url, 2, source);
-    party.snapshot.table_count = 0;
-    party.snapshot.all_tables_known = false;
+    test_connection_group group = group_open(db->url, 2, source);
+    group.snapshot.table_count = 0;
+    group.snapshot.all_tables_known = false;
 
     test_connection *other = test_connect(db->native_url);
     test_sql(other, test_format("BEGIN; %s", change));
@@ -152,12 +152,12 @@ static void check_replacement(const test_db *db, const char *source, const char 
     start_errand(&commit, other,
                  "DO 'BEGIN WHILE (" POSTGRES_WAITERS ") = 0 LOOP PERFORM pg_sleep(0.005);"
                  " END LOOP; END'; COMMIT");
-    assert_int_equal(party_begin(&party), 2);
+    assert_int_equal(group_begin(&group), 2);
     finish_errand(&commit);
-    for (size_t i = 0; i < party.count; i++)
-        assert_int_equal(session_number(&party.members[i], test_format("SELECT n FROM %s", source)),
+    for (size_t i = 0; i < group.count; i++)
+        assert_int_equal(dialect_number(&group.members[i], test_format("SELECT n FROM %s", source)),
                          2);
-    party_close(&party);
+    group_close(&group);
 }
 
 static void postgres_notices_a_table_replaced_as_it_starts(void **state)
@@ -176,25 +176,25 @@ static void postgres_never_queues_a_joiner_behind_ddl(void **state)
     const test_db *db = *state;
     test_require_family(db, TEST_POSTGRES);
     create_counter(db->admin, "");
-    test_party party = party_open(db->url, 2, "counter");
-    test_session *first = &party.members[0];
-    test_session *late = &party.members[1];
-    assert_done(first,
-                first->dialect->begin(party.sessions, 1, &party.snapshot, &first->rig.error));
+    test_connection_group group = group_open(db->url, 2, "counter");
+    test_dialect_fixture *first = &group.members[0];
+    test_dialect_fixture *late = &group.members[1];
+    assert_done(
+        first, first->dialect->begin(group.connections, 1, &group.snapshot, &first->fixture.error));
 
     errand ddl;
     start_errand(&ddl, test_connect(db->native_url), "TRUNCATE counter");
     await_waiter(db);
     for (size_t known = 0; known < 2; known++) {
-        party.snapshot.table_count = party.snapshot.all_tables_known = known;
-        assert_fails(&late->rig,
-                     late->dialect->join(late->session, &party.snapshot, &late->rig.error),
+        group.snapshot.table_count = group.snapshot.all_tables_known = known;
+        assert_fails(&late->fixture,
+                     late->dialect->join(late->connection, &group.snapshot, &late->fixture.error),
                      SPLITPLAN_ERROR_DATABASE);
-        assert_contains(late->rig.error.hint, "DDL");
-        assert_false(late->session->attached);
+        assert_contains(late->fixture.error.hint, "DDL");
+        assert_false(late->connection->attached);
     }
-    assert_int_equal(session_number(first, "SELECT count(*) FROM counter"), 1);
-    party_close(&party);
+    assert_int_equal(dialect_number(first, "SELECT count(*) FROM counter"), 1);
+    group_close(&group);
     finish_errand(&ddl);
 }
 
@@ -205,27 +205,30 @@ static void postgres_reports_a_partition_attached_during_the_read(void **state)
     test_skip_before(db, TEST_POSTGRES, 12, 0, "ATTACH PARTITION beside readers");
     test_sql(db->admin, "CREATE TABLE growing (n int) PARTITION BY LIST (n);"
                         "CREATE TABLE loaded AS SELECT 1 n");
-    test_party party = party_open(db->url, 1, "growing");
-    test_session *self = &party.members[0];
-    party_begin(&party);
+    test_connection_group group = group_open(db->url, 1, "growing");
+    test_dialect_fixture *self = &group.members[0];
+    group_begin(&group);
     test_sql(db->admin, "CREATE TABLE fresh (n int);"
                         "ALTER TABLE growing ATTACH PARTITION fresh FOR VALUES IN (2)");
-    (void)session_number(self, "SELECT count(*) FROM growing");
-    assert_done(self, self->dialect->confirm(self->session, &party.snapshot, &self->rig.error));
+    (void)dialect_number(self, "SELECT count(*) FROM growing");
+    assert_done(self, self->dialect->check_snapshot(self->connection, &group.snapshot,
+                                                    &self->fixture.error));
     test_sql(db->admin, "ALTER TABLE growing ATTACH PARTITION loaded FOR VALUES IN (1)");
-    (void)session_number(self, "SELECT count(*) FROM growing");
-    assert_fails(&self->rig,
-                 self->dialect->confirm(self->session, &party.snapshot, &self->rig.error),
-                 SPLITPLAN_ERROR_DATABASE);
-    assert_contains(self->rig.error.message, "loaded became a partition of growing");
-    party_close(&party);
+    (void)dialect_number(self, "SELECT count(*) FROM growing");
+    assert_fails(
+        &self->fixture,
+        self->dialect->check_snapshot(self->connection, &group.snapshot, &self->fixture.error),
+        SPLITPLAN_ERROR_DATABASE);
+    assert_contains(self->fixture.error.message, "loaded became a partition of growing");
+    group_close(&group);
 }
 
-static bool foresees_sharing(test_party *party)
+static bool foresees_sharing(test_connection_group *group)
 {
-    test_session *first = &party->members[0];
-    sp_snapshot foreseen = party->snapshot;
-    assert_done(first, first->dialect->foresee(first->session, &foreseen, &first->rig.error));
+    test_dialect_fixture *first = &group->members[0];
+    sp_snapshot foreseen = group->snapshot;
+    assert_done(first, first->dialect->predict_snapshot(first->connection, &foreseen,
+                                                        &first->fixture.error));
     return foreseen.shared;
 }
 
@@ -237,22 +240,22 @@ static void mysql_names_the_grant_and_makes_do_with_few_connections(void **state
     create_counter(db->admin, "");
     const char *user = create_user(db);
     test_sql(db->admin, test_format("GRANT SELECT ON `%s`.* TO %s", db->name, user));
-    test_party party = party_open(url_of_user(db, user), 3, "counter");
-    assert_false(foresees_sharing(&party));
-    assert_int_equal(party_begin(&party), 3);
-    assert_false(party.snapshot.shared);
-    assert_contains(party.snapshot.note, "LOCK TABLES");
-    party_close(&party);
+    test_connection_group group = group_open(url_of_user(db, user), 3, "counter");
+    assert_false(foresees_sharing(&group));
+    assert_int_equal(group_begin(&group), 3);
+    assert_false(group.snapshot.shared);
+    assert_contains(group.snapshot.note, "LOCK TABLES");
+    group_close(&group);
     drop_user(db, user);
 
     user = create_user(db);
     test_sql(db->admin, test_format("GRANT SELECT, LOCK TABLES ON `%s`.* TO %s;"
                                     "ALTER USER %s WITH MAX_USER_CONNECTIONS 3",
                                     db->name, user, user));
-    party = party_open(url_of_user(db, user), 3, "counter");
-    assert_true(foresees_sharing(&party));
-    assert_int_equal(party_race(&party, db->native_url, 10, 2), 10);
-    party_close(&party);
+    group = group_open(url_of_user(db, user), 3, "counter");
+    assert_true(foresees_sharing(&group));
+    assert_int_equal(group_begin_under_writes(&group, db->native_url, 10, 2), 10);
+    group_close(&group);
     drop_user(db, user);
 }
 
@@ -262,15 +265,15 @@ static void mysql_does_not_wait_long_for_an_open_writer(void **state)
     if (!is_mysql(db) || db->odbc)
         skip();
     create_counter(db->admin, "");
-    test_party party = party_open(db->url, 2, "counter");
-    test_rig *first = &party.members[0].rig;
+    test_connection_group group = group_open(db->url, 2, "counter");
+    test_driver_fixture *first = &group.members[0].fixture;
     assert_ok(first, splitplan_options_set(first->options, "timeout", "2", &first->error));
     test_sql(db->admin, "BEGIN; UPDATE counter SET n = 5");
-    assert_int_equal(party_begin(&party), 2);
-    assert_false(party.snapshot.shared);
-    assert_contains(party.snapshot.note, "no transaction is writing");
+    assert_int_equal(group_begin(&group), 2);
+    assert_false(group.snapshot.shared);
+    assert_contains(group.snapshot.note, "no transaction is writing");
     test_sql(db->admin, "ROLLBACK");
-    party_close(&party);
+    group_close(&group);
 }
 
 static void myisam_stays_locked_and_readable_to_the_end(void **state)
@@ -279,10 +282,10 @@ static void myisam_stays_locked_and_readable_to_the_end(void **state)
     if (!is_mysql(db))
         skip();
     create_counter(db->admin, "ENGINE = MyISAM");
-    test_party party = party_open(db->url, 2, "counter");
-    test_session *last = &party.members[1];
-    assert_int_equal(party_begin(&party), 2);
-    assert_true(party.snapshot.shared);
+    test_connection_group group = group_open(db->url, 2, "counter");
+    test_dialect_fixture *last = &group.members[1];
+    assert_int_equal(group_begin(&group), 2);
+    assert_true(group.snapshot.shared);
 
     /* The gate is the newest connection to this database. */
     const long long gate = test_query_number(
@@ -290,16 +293,17 @@ static void myisam_stays_locked_and_readable_to_the_end(void **state)
     errand writer;
     start_errand(&writer, test_connect(db->native_url), "UPDATE counter SET n = 1");
     await_waiter(db);
-    last->dialect->end(party.sessions[0]);
-    assert_int_equal(session_number(last, "SELECT n FROM counter"), 0);
-    assert_done(last, last->dialect->confirm(last->session, &party.snapshot, &last->rig.error));
+    last->dialect->end(group.connections[0]);
+    assert_int_equal(dialect_number(last, "SELECT n FROM counter"), 0);
+    assert_done(last, last->dialect->check_snapshot(last->connection, &group.snapshot,
+                                                    &last->fixture.error));
 
     test_sql(db->admin, test_format("KILL %lld", gate));
     finish_errand(&writer);
-    assert_int_not_equal(last->dialect->confirm(last->session, &party.snapshot, &last->rig.error),
-                         0);
-    assert_contains(last->rig.error.message, "was lost");
-    party_close(&party);
+    assert_int_not_equal(
+        last->dialect->check_snapshot(last->connection, &group.snapshot, &last->fixture.error), 0);
+    assert_contains(last->fixture.error.message, "was lost");
+    group_close(&group);
 }
 
 static const char *settings_of(const test_db *db, test_connection *host)
@@ -314,21 +318,22 @@ static const char *settings_of(const test_db *db, test_connection *host)
 static void check_guest(const test_db *db, test_connection *host, int expected)
 {
     const char *before = settings_of(db, host);
-    test_session self = {.rig = rig_new(TEST_LIST("timeout", "60"))};
-    splitplan_options_set_connection(self.rig.options, db->odbc ? "odbc" : "postgres",
+    test_dialect_fixture self = {.fixture = fixture_new(TEST_LIST("timeout", "60"))};
+    splitplan_options_set_connection(self.fixture.options, db->odbc ? "odbc" : "postgres",
                                      test_connection_handle(host));
-    assert_done(&self, rig_connect(&self.rig));
-    session_start(&self);
-    const sp_table *table = session_table(&self, "counter");
+    assert_done(&self, fixture_connect(&self.fixture));
+    dialect_start(&self);
+    const sp_table *table = dialect_table(&self, "counter");
     sp_snapshot snapshot = {.tables = &table,
                             .table_count = 1,
                             .all_tables_known = true,
                             .probe = "SELECT * FROM counter WHERE 1=0"};
-    assert_done(&self, self.dialect->begin(&self.session, 1, &snapshot, &self.rig.error));
+    assert_done(&self, self.dialect->begin(&self.connection, 1, &snapshot, &self.fixture.error));
     assert_true(snapshot.shared);
-    assert_int_equal(session_number(&self, "SELECT n FROM counter"), expected);
-    assert_int_not_equal(rig_read(&self.rig, "SELECT missing FROM counter", false, NULL), 0);
-    session_close(&self);
+    assert_int_equal(dialect_number(&self, "SELECT n FROM counter"), expected);
+    assert_int_not_equal(fixture_read(&self.fixture, "SELECT missing FROM counter", false, NULL),
+                         0);
+    dialect_close(&self);
     assert_string_equal(settings_of(db, host), before);
 }
 

@@ -1,48 +1,48 @@
 /* What the shared servers are not set up for: a binary log, and a clock that goes back. */
-#include "conformance/dialect_party.h"
+#include "conformance/connection_group.h"
 #include "conformance/own_mysql.h"
 #include "conformance/running.h"
-#include "dialects/statements.h"
+#include "db/dialects/statements.h"
 
 #include <unistd.h>
 
 static void check_log(const char *url)
 {
-    test_session admin = session_open(url);
-    session_run(&admin, "CREATE TABLE counter (n int)");
-    session_run(&admin, "INSERT INTO counter VALUES (0)");
-    session_close(&admin);
+    test_dialect_fixture admin = dialect_open(url);
+    dialect_run(&admin, "CREATE TABLE counter (n int)");
+    dialect_run(&admin, "INSERT INTO counter VALUES (0)");
+    dialect_close(&admin);
 
-    test_party party = party_open(url, 3, "counter");
-    party.snapshot.all_tables_known = false;
-    party_race(&party, url, 10, 3);
-    party.snapshot.shared = false;
+    test_connection_group group = group_open(url, 3, "counter");
+    group.snapshot.all_tables_known = false;
+    group_begin_under_writes(&group, url, 10, 3);
+    group.snapshot.shared = false;
     /* InnoDB goes on tidying for a while after the last write. */
-    for (int attempt = 0; attempt < 100 && !party.snapshot.shared; attempt++) {
+    for (int attempt = 0; attempt < 100 && !group.snapshot.shared; attempt++) {
         usleep(100000);
-        assert_int_equal(party_begin(&party), 3);
-        sp_end_all(party.sessions, party.count);
+        assert_int_equal(group_begin(&group), 3);
+        sp_end_all(group.connections, group.count);
     }
-    assert_true(party.snapshot.shared);
-    party_close(&party);
+    assert_true(group.snapshot.shared);
+    group_close(&group);
 }
 
 static void check_repeated_hour(const char *url)
 {
-    test_session self = session_open(url);
-    session_run(&self, "CREATE TABLE t (id int, k timestamp NULL, KEY (k))");
-    session_run(&self, "SET time_zone = '+00:00'");
-    session_run(&self, "INSERT INTO t VALUES (1, '2024-10-27 00:30'), (2, '2024-10-27 01:30')");
-    session_run(&self, "SET time_zone = SYSTEM");
+    test_dialect_fixture self = dialect_open(url);
+    dialect_run(&self, "CREATE TABLE t (id int, k timestamp NULL, KEY (k))");
+    dialect_run(&self, "SET time_zone = '+00:00'");
+    dialect_run(&self, "INSERT INTO t VALUES (1, '2024-10-27 00:30'), (2, '2024-10-27 01:30')");
+    dialect_run(&self, "SET time_zone = SYSTEM");
 
-    const test_column read = session_read(&self, "k", "t ORDER BY id", false);
+    const test_column read = dialect_read(&self, "k", "t ORDER BY id", false);
     assert_string_equal(read.values[0].data, "2024-10-27 02:30:00+02");
     assert_string_equal(read.values[1].data, "2024-10-27 02:30:00+01");
-    const test_column key = session_read(&self, "k", "t ORDER BY id", true);
+    const test_column key = dialect_read(&self, "k", "t ORDER BY id", true);
     const char *later = test_format("SELECT SUM(id) FROM t WHERE %s >= %s", key.part.expression,
-                                    session_literal(&self, &key.part, &key.values[1]));
-    assert_int_equal(session_number(&self, later), 2);
-    session_close(&self);
+                                    dialect_literal(&self, &key.part, &key.values[1]));
+    assert_int_equal(dialect_number(&self, later), 2);
+    dialect_close(&self);
 }
 
 static void assert_extract_gives(const char *url, const char *const *options, const char *csv)

@@ -2,7 +2,7 @@
  * Values arrive exact, and as the same bytes through every driver: each case has one expected text
  * for all the backends of its database.
  */
-#include "conformance/driver_rig.h"
+#include "conformance/driver_fixture.h"
 #include "conformance/running.h"
 
 #include <math.h>
@@ -290,8 +290,8 @@ static void other_encodings(void **state)
                         "template0",
                         other.name));
     }
-    other.url = rig_replace(db->url, db->name, other.name);
-    other.admin = test_connect(rig_replace(db->native_url, db->name, other.name));
+    other.url = fixture_replace(db->url, db->name, other.name);
+    other.admin = test_connect(fixture_replace(db->native_url, db->name, other.name));
     if (db->family == TEST_SQLITE)
         test_sql(other.admin, "PRAGMA encoding = 'UTF-16'");
     check_kinds(&other, "accents", &(kind){"text", {QUOTED("ñ€"), QUOTED("")}}, 1);

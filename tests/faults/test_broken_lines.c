@@ -1,30 +1,30 @@
 /* Connections that are cut, stalled or slowed on their way to a real server. */
-#include "trouble.h"
+#include "fault_helpers.h"
 
 #include <stdio.h>
 
-static test_outcome extract_through(const test_db *db, relay_fate_fn fate, void *context,
+static test_outcome extract_through(const test_db *db, tcp_fault_fn fate, void *context,
                                     test_request request, size_t *blows)
 {
-    test_relay *relay = test_relay_start(db->port, fate, context);
-    assert_non_null(relay);
-    request.url = test_url_at(db, test_relay_port(relay));
+    test_tcp_proxy *proxy = test_tcp_proxy_start(db->port, fate, context);
+    assert_non_null(proxy);
+    request.url = test_url_at(db, test_tcp_proxy_port(proxy));
     const test_outcome outcome = test_extract_with(&request);
-    *blows += test_relay_blows(relay);
-    test_relay_stop(relay);
+    *blows += test_tcp_proxy_faults(proxy);
+    test_tcp_proxy_stop(proxy);
     return outcome;
 }
 
 /* As many blows fall in the first few kilobytes, while a run sets out, as among the rows. */
-static relay_fate random_fate(void *context, size_t connection)
+static tcp_fault random_fate(void *context, size_t connection)
 {
     (void)connection;
     test_random *random = context;
-    const relay_blow blows[] = {RELAY_SPARE, RELAY_SPARE, RELAY_SPARE, RELAY_SPARE, RELAY_CLOSE,
-                                RELAY_CLOSE, RELAY_CLOSE, RELAY_RESET, RELAY_RESET, RELAY_STALL};
+    const tcp_fault_at blows[] = {LINK_PASS,  LINK_PASS,  LINK_PASS,  LINK_PASS,  LINK_CLOSE,
+                                  LINK_CLOSE, LINK_CLOSE, LINK_RESET, LINK_RESET, LINK_STALL};
     const uint64_t spans[] = {1000, 8000, 1000000, 3000000};
-    return (relay_fate){blows[test_random_below(random, TEST_COUNT(blows))],
-                        test_random_below(random, spans[test_random_below(random, 4)]), 0};
+    return (tcp_fault){blows[test_random_below(random, TEST_COUNT(blows))],
+                       test_random_below(random, spans[test_random_below(random, 4)]), 0};
 }
 
 static void no_run_succeeds_with_wrong_rows(void **state)
@@ -32,7 +32,7 @@ static void no_run_succeeds_with_wrong_rows(void **state)
     const test_db *db = *state;
     const char *const ways[] = {"strategy=auto",   "split-by=id",     "split-by=k",
                                 "strategy=rownum", "strategy=stream", "no-snapshot"};
-    test_rows expected = test_query(db->admin, "SELECT * FROM ledger");
+    test_rows expected = test_query(db->admin, "SELECT * FROM payments");
     test_random random = test_fault_random();
     const unsigned runs = test_fault_runs(4);
     unsigned successes = 0;
@@ -44,7 +44,7 @@ static void no_run_succeeds_with_wrong_rows(void **state)
         test_random fates = {test_random_next(&random)};
         const test_request request = {
             .target = target,
-            .options = TEST_LIST("table=ledger", "overwrite", "timeout=1", "retries=2", way)};
+            .options = TEST_LIST("table=payments", "overwrite", "timeout=1", "retries=2", way)};
         const test_outcome outcome = extract_through(db, random_fate, &fates, request, &blows);
         if (outcome.status == SPLITPLAN_OK) {
             assert_parts_hold(target, &expected);
@@ -62,11 +62,11 @@ static void no_run_succeeds_with_wrong_rows(void **state)
 }
 
 typedef struct {
-    relay_fate first;
-    relay_fate rest;
+    tcp_fault first;
+    tcp_fault rest;
 } two_fates;
 
-static relay_fate first_or_rest(void *context, size_t connection)
+static tcp_fault first_or_rest(void *context, size_t connection)
 {
     const two_fates *fates = context;
     return connection == 0 ? fates->first : fates->rest;
@@ -76,9 +76,9 @@ static relay_fate first_or_rest(void *context, size_t connection)
 static void a_cut_among_the_first_bytes_is_a_clean_error(void **state)
 {
     const test_request request = {.target = test_new_target(),
-                                  .options = TEST_LIST("table=ledger", "jobs=1", "retries=0")};
+                                  .options = TEST_LIST("table=payments", "jobs=1", "retries=0")};
     for (uint64_t bytes = 0; bytes < 3000; bytes += 211) {
-        two_fates fates = {.first = {RELAY_CLOSE, bytes, 0}};
+        two_fates fates = {.first = {LINK_CLOSE, bytes, 0}};
         size_t blows = 0;
         assert_outcome(extract_through(*state, first_or_rest, &fates, request, &blows),
                        SPLITPLAN_ERROR_CONNECTION);
@@ -90,22 +90,22 @@ static void a_stalled_connection_is_outrun_long_before_its_timeout(void **state)
 {
     const test_db *db = *state;
     /* The others are held back, so that the first is sure of a chunk. */
-    two_fates fates = {{RELAY_STALL, 200000, 0}, {.bytes_per_second = 2e7}};
+    two_fates fates = {{LINK_STALL, 200000, 0}, {.bytes_per_second = 2e7}};
     const test_request request = {.target = test_new_target(),
-                                  .options = TEST_LIST("table=ledger", "timeout=100")};
+                                  .options = TEST_LIST("table=payments", "timeout=100")};
     size_t blows = 0;
     const test_outcome outcome =
         assert_outcome(extract_through(db, first_or_rest, &fates, request, &blows), SPLITPLAN_OK);
     assert_int_equal(blows, 1);
     assert_int_equal(outcome.report.retries, 0);
-    assert_parts_match(db, request.target, "SELECT * FROM ledger");
+    assert_parts_match(db, request.target, "SELECT * FROM payments");
 }
 
 static void a_silent_server_is_an_error_and_no_hang(void **state)
 {
-    two_fates fates = {{RELAY_STALL, 200000, 0}, {RELAY_STALL, 200000, 0}};
+    two_fates fates = {{LINK_STALL, 200000, 0}, {LINK_STALL, 200000, 0}};
     const test_request request = {.target = test_new_target(),
-                                  .options = TEST_LIST("table=ledger", "timeout=1", "retries=0")};
+                                  .options = TEST_LIST("table=payments", "timeout=1", "retries=0")};
     size_t blows = 0;
     const test_outcome outcome = extract_through(*state, first_or_rest, &fates, request, &blows);
     assert_outcome(outcome, SPLITPLAN_ERROR_CONNECTION);
@@ -116,14 +116,14 @@ static void a_silent_server_is_an_error_and_no_hang(void **state)
 static void a_lost_snapshot_means_starting_over_and_saying_so(void **state)
 {
     const test_db *db = *state;
-    two_fates fates = {.first = {RELAY_CLOSE, 3000000, 0}};
+    two_fates fates = {.first = {LINK_CLOSE, 3000000, 0}};
     test_request request = {.target = test_new_target(),
-                            .options = TEST_LIST("table=ledger", "jobs=1")};
+                            .options = TEST_LIST("table=payments", "jobs=1")};
     size_t blows = 0;
     const test_outcome outcome =
         assert_outcome(extract_through(db, first_or_rest, &fates, request, &blows), SPLITPLAN_OK);
     assert_contains(outcome.warnings, "starting over at a new point in time");
-    assert_parts_match(db, request.target, "SELECT * FROM ledger");
+    assert_parts_match(db, request.target, "SELECT * FROM payments");
 
     /* A host's sink cannot start over. */
     test_collector collector = {0};
@@ -143,5 +143,5 @@ int main(void)
         cmocka_unit_test(a_silent_server_is_an_error_and_no_hang),
         cmocka_unit_test(a_lost_snapshot_means_starting_over_and_saying_so),
     };
-    return TEST_RUN_ON_BACKENDS(tests, "postgres-* mariadb-* mysql-*", test_create_ledgers);
+    return TEST_RUN_ON_BACKENDS(tests, "postgres-* mariadb-* mysql-*", test_set_up_payments);
 }

@@ -1,5 +1,5 @@
 /* What else goes on in a database during a run: DDL, limits, timeouts, and sessions being ended. */
-#include "trouble.h"
+#include "fault_helpers.h"
 
 #include <unistd.h>
 
@@ -36,19 +36,20 @@ static void a_connection_limit_lowers_the_number_of_connections(void **state)
                            : create_user(db, "WITH MAX_USER_CONNECTIONS 3", "SELECT, LOCK TABLES");
     const char *target = test_new_target();
     const test_outcome outcome =
-        test_extract(test_url_as(db, user), target, "table=ledger", "jobs=8");
+        test_extract(test_url_as(db, user), target, "table=payments", "jobs=8");
     drop_user(db, user);
     assert_outcome(outcome, SPLITPLAN_OK);
     assert_in_range(outcome.report.connections, 1, 3);
     assert_int_equal(outcome.report.consistency, SPLITPLAN_CONSISTENCY_SNAPSHOT);
     assert_contains(outcome.warnings, "fewer connections");
-    assert_parts_match(db, target, "SELECT * FROM ledger");
+    assert_parts_match(db, target, "SELECT * FROM payments");
 }
 
-static splitplan_status dawdle(test_tap *tap, const test_tap_event *event, splitplan_error *error)
+static splitplan_status dawdle(test_proxy_driver *proxy, const test_proxy_event *event,
+                               splitplan_error *error)
 {
-    (void)tap, (void)error;
-    if (event->call == TAP_READ && event->reads == 0)
+    (void)proxy, (void)error;
+    if (event->call == PROXY_READ && event->reads == 0)
         test_sleep(0.7);
     return SPLITPLAN_OK;
 }
@@ -62,46 +63,46 @@ static void a_roles_idle_and_statement_timeouts_do_not_end_a_run(void **state)
                                     "ALTER ROLE %s SET statement_timeout = 500",
                                     user, user));
     const char *target = test_new_target();
-    test_tap tap = {.see = dawdle};
+    test_proxy_driver proxy = {.see = dawdle};
     const test_request request =
-        test_tap_into(&tap, test_url_as(db, user), target, TEST_LIST("table=ledger"));
+        test_proxied_extract(&proxy, test_url_as(db, user), target, TEST_LIST("table=payments"));
     const test_outcome idle = test_extract_with(&request);
     const test_outcome slow = test_extract(test_url_as(db, user), test_new_target(),
                                            "query=SELECT id FROM few, pg_sleep(0.6)");
     drop_user(db, user);
     assert_int_equal(assert_outcome(idle, SPLITPLAN_OK).report.retries, 0);
-    assert_parts_match(db, target, "SELECT * FROM ledger");
+    assert_parts_match(db, target, "SELECT * FROM payments");
     assert_int_equal(assert_outcome(slow, SPLITPLAN_OK).report.rows, 20);
 }
 
 typedef struct {
     const test_db *db;
     const char *script;
-    test_tap_call call; /* it starts at the first such call, or the first of a later connection */
+    test_proxy_call call; /* it starts at the first such call, or the first of a later connection */
     test_connection *connection;
     pthread_t thread;
     bool has_started;
     atomic_bool has_ended;
-} meddler;
+} other_user;
 
-static void *meddle(void *context)
+static void *interfere(void *context)
 {
-    meddler *self = context;
+    other_user *self = context;
     test_try_sql(self->connection, self->script);
     self->has_ended = true;
     return NULL;
 }
 
 /* The run goes on once the statement has ended or is waiting for a lock. */
-static splitplan_status let_meddler_in(test_tap *tap, const test_tap_event *event,
-                                       splitplan_error *error)
+static splitplan_status let_other_user_in(test_proxy_driver *proxy, const test_proxy_event *event,
+                                          splitplan_error *error)
 {
     (void)error;
-    meddler *self = tap->context;
+    other_user *self = proxy->context;
     if (self->has_started || event->call != self->call ||
-        (event->call == TAP_CONNECT && event->connection == 0))
+        (event->call == PROXY_CONNECT && event->connection == 0))
         return SPLITPLAN_OK;
-    self->has_started = pthread_create(&self->thread, NULL, meddle, self) == 0;
+    self->has_started = pthread_create(&self->thread, NULL, interfere, self) == 0;
     const char *waiting = test_format(
         is_postgres(self->db) ? "SELECT count(*) FROM pg_stat_activity WHERE datname = '%s' AND "
                                 "wait_event_type = 'Lock'"
@@ -113,16 +114,16 @@ static splitplan_status let_meddler_in(test_tap *tap, const test_tap_event *even
     return SPLITPLAN_OK;
 }
 
-static void check_meddling(const test_db *db, const char *script, test_tap_call call)
+static void check_interference(const test_db *db, const char *script, test_proxy_call call)
 {
     test_sql(db->admin, "DROP TABLE IF EXISTS busy, old");
-    test_create_ledger(db, "busy", TEST_PARALLEL_ROWS / 4);
+    test_create_payments(db, "busy", TEST_PARALLEL_ROWS / 4);
     test_rows before = test_query(db->admin, "SELECT * FROM busy");
-    meddler other = {db, script, call, .connection = test_connect(db->native_url)};
-    test_tap tap = {.see = let_meddler_in, .context = &other};
+    other_user other = {db, script, call, .connection = test_connect(db->native_url)};
+    test_proxy_driver proxy = {.see = let_other_user_in, .context = &other};
     const char *target = test_new_target();
-    const test_request request =
-        test_tap_into(&tap, db->url, target, TEST_LIST("table=busy", "jobs=3", "timeout=20"));
+    const test_request request = test_proxied_extract(
+        &proxy, db->url, target, TEST_LIST("table=busy", "jobs=3", "timeout=20"));
     const test_outcome outcome = test_extract_with(&request);
     assert_true(other.has_started);
     pthread_join(other.thread, NULL);
@@ -142,10 +143,10 @@ static void ddl_during_a_run_waits_and_changes_nothing(void **state)
         "ALTER TABLE busy RENAME TO old; CREATE TABLE busy AS SELECT * FROM few",
     };
     for (size_t i = 0; i < TEST_COUNT(scripts); i++)
-        check_meddling(db, scripts[i], TAP_READ);
+        check_interference(db, scripts[i], PROXY_READ);
     /* Here a connection that came late would queue behind the DDL, which waits for the run. */
     if (is_postgres(db))
-        check_meddling(db, scripts[0], TAP_CONNECT);
+        check_interference(db, scripts[0], PROXY_CONNECT);
 }
 
 typedef struct {
@@ -154,14 +155,15 @@ typedef struct {
     unsigned rounds;
 } reaper;
 
-static const char run_sessions[] = "FROM pg_stat_activity WHERE datname = current_database() AND "
-                                   "backend_xmin IS NOT NULL AND pid <> pg_backend_pid() AND "
-                                   "backend_type = 'client backend'";
+static const char run_connections[] =
+    "FROM pg_stat_activity WHERE datname = current_database() AND "
+    "backend_xmin IS NOT NULL AND pid <> pg_backend_pid() AND "
+    "backend_type = 'client backend'";
 
-static relay_fate slowly(void *context, size_t connection)
+static tcp_fault slowly(void *context, size_t connection)
 {
     (void)connection;
-    return (relay_fate){.bytes_per_second = *(const double *)context};
+    return (tcp_fault){.bytes_per_second = *(const double *)context};
 }
 
 /* Twice, when both connections are reading, ends the older one and changes the table. */
@@ -172,12 +174,13 @@ static void reap(void *context, const splitplan_progress *progress)
         test_query_number(
             self->db->admin,
             test_format("SELECT count(*) %s AND query ~ '^(COPY|FETCH)' AND pid NOT IN (%s)",
-                        run_sessions, self->ended)) < 2)
+                        run_connections, self->ended)) < 2)
         return;
-    const char *oldest = test_query_text(
-        self->db->admin, test_format("SELECT pid %s ORDER BY backend_start LIMIT 1", run_sessions));
+    const char *oldest =
+        test_query_text(self->db->admin, test_format("SELECT pid %s ORDER BY backend_start LIMIT 1",
+                                                     run_connections));
     test_sql(self->db->admin, test_format("SELECT pg_terminate_backend(%s); "
-                                          "UPDATE ledger SET v = v + 1 WHERE id %% 50 = 0",
+                                          "UPDATE payments SET v = v + 1 WHERE id %% 50 = 0",
                                           oldest));
     self->ended = test_format("%s, %s", self->ended, oldest);
     self->rounds++;
@@ -187,14 +190,14 @@ static void the_snapshot_outlives_every_connection_that_began_it(void **state)
 {
     const test_db *db = *state;
     test_require_family(db, TEST_POSTGRES);
-    test_rows before = test_query(db->admin, "SELECT * FROM ledger");
-    test_relay *relay = test_relay_start(db->port, slowly, &(double){2e6});
+    test_rows before = test_query(db->admin, "SELECT * FROM payments");
+    test_tcp_proxy *proxy = test_tcp_proxy_start(db->port, slowly, &(double){2e6});
     reaper other = {db, "0", 0};
-    const test_request request = {test_url_at(db, test_relay_port(relay)), test_new_target(),
-                                  TEST_LIST("table=ledger", "jobs=2", "num-mappers=24"),
+    const test_request request = {test_url_at(db, test_tcp_proxy_port(proxy)), test_new_target(),
+                                  TEST_LIST("table=payments", "jobs=2", "num-mappers=24"),
                                   .progress = reap, .context = &other};
     const test_outcome outcome = test_extract_with(&request);
-    test_relay_stop(relay);
+    test_tcp_proxy_stop(proxy);
     assert_int_equal(assert_outcome(outcome, SPLITPLAN_OK).report.retries, 2);
     assert_lacks(outcome.warnings, "starting over");
     assert_int_equal(outcome.report.consistency, SPLITPLAN_CONSISTENCY_SNAPSHOT);
@@ -208,7 +211,8 @@ static void an_error_after_rows_have_flowed_publishes_nothing(void **state)
     test_require_family(db, TEST_POSTGRES);
     const char *target = test_occupied_target(db);
     const char *before = test_fingerprint(target);
-    test_sql(db->admin, "CREATE VIEW failing AS SELECT id, pad, 1 / (id - 11000) AS x FROM ledger");
+    test_sql(db->admin,
+             "CREATE VIEW failing AS SELECT id, pad, 1 / (id - 11000) AS x FROM payments");
     const test_outcome outcome = test_extract(db->url, target, "table=failing", "overwrite");
     assert_contains(assert_outcome(outcome, SPLITPLAN_ERROR_DATABASE).error.message,
                     "division by zero");
@@ -223,7 +227,7 @@ static void rows_that_a_policy_hides_are_not_passed_off_as_the_table(void **stat
 {
     const test_db *db = *state;
     test_require_family(db, TEST_POSTGRES);
-    test_create_ledger(db, "guarded", 20);
+    test_create_payments(db, "guarded", 20);
     test_sql(db->admin, "ALTER TABLE guarded ENABLE ROW LEVEL SECURITY; "
                         "CREATE POLICY some_rows ON guarded USING (id < 5)");
     const char *user = create_user(db, "", "SELECT");
@@ -246,5 +250,5 @@ int main(void)
         cmocka_unit_test(rows_that_a_policy_hides_are_not_passed_off_as_the_table),
     };
     return TEST_RUN_ON_BACKENDS(tests, "postgres-* mariadb-native mysql-native",
-                                test_create_ledgers);
+                                test_set_up_payments);
 }

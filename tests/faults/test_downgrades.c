@@ -1,6 +1,6 @@
 /* Less than one point in time is always a warning, and is read in parallel only where it is safe.
  */
-#include "trouble.h"
+#include "fault_helpers.h"
 
 static const char warning[] = "warning: The rows come from several points in time";
 
@@ -31,18 +31,18 @@ static void a_quiet_run_still_warns(void **state)
     const char *url = make_reader(db);
     const char *target = test_new_target();
     const test_result result = assert_status(
-        test_cli("run", "--connect", url, "--table", "ledger", "-q", "--target-dir", target), 0);
+        test_cli("run", "--connect", url, "--table", "payments", "-q", "--target-dir", target), 0);
     assert_contains(result.err, warning);
     assert_contains(result.err, "LOCK TABLES");
     assert_contains(manifest_of(target), "\"code\": \"no_snapshot\"");
-    assert_parts_match(db, target, "SELECT * FROM ledger");
+    assert_parts_match(db, target, "SELECT * FROM payments");
 
-    assert_contains(assert_status(test_cli("import", "--connect", url, "--table", "ledger",
+    assert_contains(assert_status(test_cli("import", "--connect", url, "--table", "payments",
                                            "--target-dir", test_new_target()),
                                   0)
                         .err,
                     warning);
-    assert_contains(test_extract(url, test_new_target(), "table=ledger").warnings,
+    assert_contains(test_extract(url, test_new_target(), "table=payments").warnings,
                     "several points in time");
 }
 
@@ -51,8 +51,8 @@ static void one_snapshot_or_a_waiver_is_no_warning(void **state)
     const test_db *db = *state;
     for (const char *const *flag = TEST_LIST("--verify", "--no-snapshot"); *flag; flag++) {
         const char *target = test_new_target();
-        const test_result result = test_cli("run", "--connect", db->url, "--table", "ledger", "-q",
-                                            *flag, "--target-dir", target);
+        const test_result result = test_cli("run", "--connect", db->url, "--table", "payments",
+                                            "-q", *flag, "--target-dir", target);
         assert_string_equal(assert_status(result, 0).err, "");
         assert_lacks(manifest_of(target), "no_snapshot");
     }
@@ -62,11 +62,12 @@ static void a_source_that_reads_more_than_its_own_row_takes_one_transaction(void
 {
     const test_db *db = *state;
     const char *url = make_reader(db);
-    test_sql(db->admin, "CREATE VIEW joined AS SELECT l.* FROM ledger l JOIN few f ON f.id = l.v");
+    test_sql(db->admin,
+             "CREATE VIEW joined AS SELECT l.* FROM payments l JOIN few f ON f.id = l.v");
     static const char *const queries[] = {
-        "SELECT * FROM ledger WHERE v IN (SELECT id FROM few)",
-        "SELECT id, (SELECT max(v) FROM ledger) AS top, pad FROM ledger",
-        "SELECT l.* FROM ledger l JOIN few f ON f.id = l.v",
+        "SELECT * FROM payments WHERE v IN (SELECT id FROM few)",
+        "SELECT id, (SELECT max(v) FROM payments) AS top, pad FROM payments",
+        "SELECT l.* FROM payments l JOIN few f ON f.id = l.v",
         "SELECT * FROM joined",
     };
     for (size_t i = 0; i < TEST_COUNT(queries); i++) {
@@ -79,7 +80,7 @@ static void a_source_that_reads_more_than_its_own_row_takes_one_transaction(void
         assert_parts_match(db, target, queries[i]);
     }
     const test_outcome filtered =
-        test_extract(url, test_new_target(), "table=ledger", "where=v = 0");
+        test_extract(url, test_new_target(), "table=payments", "where=v = 0");
     assert_true(filtered.report.connections > 1);
 }
 
@@ -140,5 +141,5 @@ int main(void)
         cmocka_unit_test(a_quiet_task_with_no_coordinator_warns),
         cmocka_unit_test(a_stream_warns_only_where_the_driver_holds_all_of_it),
     };
-    return TEST_RUN_ON_BACKENDS(tests, "mariadb-*", test_create_ledgers);
+    return TEST_RUN_ON_BACKENDS(tests, "mariadb-*", test_set_up_payments);
 }

@@ -1,7 +1,7 @@
 /* The command, stopped from outside: the target is always the old output or the new one, whole. */
-#include "trouble.h"
+#include "fault_helpers.h"
 
-#include "core/clock.h"
+#include "base/clock.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -11,14 +11,14 @@ static test_process *start_run(const test_db *db, const char *target, bool resum
 {
     return test_start(
         &(test_command){.argv = TEST_LIST(test_cli_path(), "run", "--connect", db->url, "--table",
-                                          "ledger", "-m", "12", "-j", "3", "--overwrite",
+                                          "payments", "-m", "12", "-j", "3", "--overwrite",
                                           "--target-dir", target, resumes ? "--resume" : NULL)});
 }
 
 static void kill_at_random_moments(void **state)
 {
     const test_db *db = *state;
-    test_rows expected = test_query(db->admin, "SELECT * FROM ledger");
+    test_rows expected = test_query(db->admin, "SELECT * FROM payments");
     const double started = sp_now();
     assert_status(test_wait(start_run(db, test_new_target(), false)), 0);
     const double whole_run = sp_now() - started;
@@ -61,7 +61,7 @@ static void a_full_disk_is_a_prompt_error_that_names_the_file(void **state)
     for (size_t i = 0; i < TEST_COUNT(codecs); i++) {
         const test_result result =
             test_program("sh", "-c", "trap '' XFSZ; ulimit -f 4; exec \"$@\"", "sh",
-                         test_cli_path(), "run", "--connect", db->url, "--table", "ledger",
+                         test_cli_path(), "run", "--connect", db->url, "--table", "payments",
                          "--compress", codecs[i], "--overwrite", "--target-dir", target);
         assert_contains(assert_status(result, 1).err, "part-0000");
         assert_string_equal(test_fingerprint(target), before);
@@ -77,7 +77,7 @@ static void a_closed_pipe_is_no_success(void **state)
     close(ends[0]);
     const test_result result =
         test_run(&(test_command){.argv = TEST_LIST(test_cli_path(), "run", "--connect", db->url,
-                                                   "--table", "ledger", "--target-dir", "-"),
+                                                   "--table", "payments", "--target-dir", "-"),
                                  .stdout_fd = ends[1]});
     close(ends[1]);
     assert_true(result.status == 1 || result.status == 128 + SIGPIPE);
@@ -85,8 +85,8 @@ static void a_closed_pipe_is_no_success(void **state)
 
 static int create_tables(void **state)
 {
-    test_create_ledger(*state, "ledger", TEST_PARALLEL_ROWS / 3);
-    test_create_ledger(*state, "few", 20);
+    test_create_payments(*state, "payments", TEST_PARALLEL_ROWS / 3);
+    test_create_payments(*state, "few", 20);
     return 0;
 }
 

@@ -1,5 +1,5 @@
 /* DDL that no lock keeps out of a PostgreSQL run fails the run if it matters, and only then. */
-#include "trouble.h"
+#include "fault_helpers.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -43,23 +43,24 @@ typedef struct {
     size_t transactions;
     bool is_changed;
     bool is_undone;
-} meddler;
+} other_user;
 
-static splitplan_status meddle(test_tap *tap, const test_tap_event *event, splitplan_error *error)
+static splitplan_status interfere(test_proxy_driver *proxy, const test_proxy_event *event,
+                                  splitplan_error *error)
 {
-    meddler *self = tap->context;
-    self->transactions += event->call == TAP_STATEMENT && strncmp(event->sql, "BEGIN", 5) == 0;
+    other_user *self = proxy->context;
+    self->transactions += event->call == PROXY_STATEMENT && strncmp(event->sql, "BEGIN", 5) == 0;
     const bool is_due = self->ddl->is_first
                             ? self->transactions == 2
-                            : event->call == TAP_READ && event->reads >= !self->ddl->is_early;
+                            : event->call == PROXY_READ && event->reads >= !self->ddl->is_early;
     if (is_due && !self->is_changed) {
         self->is_changed = true;
-        return test_tap_sql(self->db->admin, self->ddl->change, error);
+        return test_proxy_sql(self->db->admin, self->ddl->change, error);
     }
-    if (event->call != TAP_FETCH || !self->is_changed || self->is_undone || !self->ddl->undo)
+    if (event->call != PROXY_FETCH || !self->is_changed || self->is_undone || !self->ddl->undo)
         return SPLITPLAN_OK;
     self->is_undone = true;
-    return test_tap_sql(self->db->admin, self->ddl->undo, error);
+    return test_proxy_sql(self->db->admin, self->ddl->undo, error);
 }
 
 static void start_afresh(const test_db *db)
@@ -76,13 +77,13 @@ static void check_case(const test_db *db, const char *url, const ddl_case *ddl, 
     start_afresh(db);
     test_sql(db->admin, ddl->setup);
     test_rows before = test_query(db->admin, ddl->query);
-    meddler other = {.db = db, .ddl = ddl};
-    test_tap tap = {.see = meddle, .context = &other};
+    other_user other = {.db = db, .ddl = ddl};
+    test_proxy_driver proxy = {.see = interfere, .context = &other};
     const char *target = test_new_target();
     const test_request request =
-        test_tap_into(&tap, url, target,
-                      TEST_LIST(test_format("query=%s", ddl->query), "split-by=id", "jobs=1",
-                                "num-mappers=4", "resume", option));
+        test_proxied_extract(&proxy, url, target,
+                             TEST_LIST(test_format("query=%s", ddl->query), "split-by=id", "jobs=1",
+                                       "num-mappers=4", "resume", option));
     const test_outcome outcome = test_extract_with(&request);
     const char *said = outcome.status == SPLITPLAN_OK ? "success" : outcome.error.message;
     assert_true(other.is_changed);

@@ -1,5 +1,5 @@
 /* What a PostgreSQL server, its role settings and its encoding must not do to a run. */
-#include "trouble.h"
+#include "fault_helpers.h"
 
 #include <netinet/in.h>
 #include <string.h>
@@ -216,12 +216,12 @@ typedef struct {
     long long most_locks;
 } watcher;
 
-static splitplan_status alter_before_second(test_tap *tap, const test_tap_event *event,
+static splitplan_status alter_before_second(test_proxy_driver *proxy, const test_proxy_event *event,
                                             splitplan_error *error)
 {
-    const watcher *self = tap->context;
-    const bool is_due = event->call == TAP_CONNECT && event->connection == 1;
-    return is_due ? test_tap_sql(self->db->admin, self->script, error) : SPLITPLAN_OK;
+    const watcher *self = proxy->context;
+    const bool is_due = event->call == PROXY_CONNECT && event->connection == 1;
+    return is_due ? test_proxy_sql(self->db->admin, self->script, error) : SPLITPLAN_OK;
 }
 
 static void a_connection_with_other_settings_is_left_out(void **state)
@@ -231,22 +231,22 @@ static void a_connection_with_other_settings_is_left_out(void **state)
              "SET TimeZone = UTC; CREATE TABLE t AS SELECT g AS id, repeat('x', 200) pad,"
              " timestamptz '2024-01-01' AS ts FROM generate_series(1, 12000) g");
     watcher other = {db, test_format("ALTER DATABASE %s SET TimeZone = 'Asia/Tokyo'", db->name), 0};
-    test_tap tap = {.see = alter_before_second, .context = &other};
+    test_proxy_driver proxy = {.see = alter_before_second, .context = &other};
     const char *target = test_new_target();
-    const test_request request =
-        test_tap_into(&tap, db->url, target, TEST_LIST("table=t", "jobs=2", "num-mappers=32"));
+    const test_request request = test_proxied_extract(
+        &proxy, db->url, target, TEST_LIST("table=t", "jobs=2", "num-mappers=32"));
     assert_int_equal(assert_outcome(test_extract_with(&request), SPLITPLAN_OK).report.connections,
                      1);
     assert_parts_match(db, target, "SELECT * FROM t");
 }
 
-static splitplan_status count_locks(test_tap *tap, const test_tap_event *event,
+static splitplan_status count_locks(test_proxy_driver *proxy, const test_proxy_event *event,
                                     splitplan_error *error)
 {
     (void)error;
-    watcher *self = tap->context;
+    watcher *self = proxy->context;
     const long long locks =
-        event->call == TAP_READ ? test_query_number(self->db->admin, self->script) : 0;
+        event->call == PROXY_READ ? test_query_number(self->db->admin, self->script) : 0;
     if (locks > self->most_locks)
         self->most_locks = locks;
     return SPLITPLAN_OK;
@@ -258,11 +258,11 @@ static long long most_locks(const test_db *db, const char *where, const char *jo
                        "SELECT count(*) FROM pg_locks l JOIN pg_database d ON d.oid = database"
                        " WHERE datname = current_database() AND relation >= 16384",
                        0};
-    test_tap tap = {.see = count_locks, .context = &counter};
+    test_proxy_driver proxy = {.see = count_locks, .context = &counter};
     const char *target = test_new_target();
-    const test_request request =
-        test_tap_into(&tap, db->url, target,
-                      TEST_LIST("table=t", test_format("where=%s", where), jobs, "num-mappers=32"));
+    const test_request request = test_proxied_extract(
+        &proxy, db->url, target,
+        TEST_LIST("table=t", test_format("where=%s", where), jobs, "num-mappers=32"));
     assert_outcome(test_extract_with(&request), SPLITPLAN_OK);
     assert_parts_match(db, target, test_format("SELECT * FROM t WHERE %s", where));
     return counter.most_locks;

@@ -1,5 +1,5 @@
 /* Parts are kept for later only where every check that applies to them has been passed. */
-#include "trouble.h"
+#include "fault_helpers.h"
 
 #include <string.h>
 
@@ -14,19 +14,20 @@ typedef struct {
     size_t reads; /* of splits, so far */
 } plot;
 
-static splitplan_status act(test_tap *tap, const test_tap_event *event, splitplan_error *error)
+static splitplan_status act(test_proxy_driver *proxy, const test_proxy_event *event,
+                            splitplan_error *error)
 {
-    plot *self = tap->context;
+    plot *self = proxy->context;
     /* With no window functions, the planner has a bulk query too, which is sorted. */
-    const bool reads_split = event->call == TAP_READ && !strstr(event->sql, "ORDER BY");
+    const bool reads_split = event->call == PROXY_READ && !strstr(event->sql, "ORDER BY");
     self->reads += reads_split;
-    if (event->call == TAP_FETCH && event->is_reading && self->reads > 0 && self->miscopies &&
+    if (event->call == PROXY_FETCH && event->is_reading && self->reads > 0 && self->miscopies &&
         !self->has_miscopied && event->batch->row_count > 1) {
         event->batch->row_count--;
         self->has_miscopied = true;
     }
     if (reads_split && self->reads == 3 && self->script)
-        return test_tap_sql(self->db->admin, self->script, error);
+        return test_proxy_sql(self->db->admin, self->script, error);
     if (!reads_split || self->reads < 6 || !self->fails)
         return SPLITPLAN_OK;
     /* Splits end on another thread. */
@@ -36,8 +37,8 @@ static splitplan_status act(test_tap *tap, const test_tap_event *event, splitpla
 
 static test_outcome perform(plot self, const splitplan_plan *plan, const char *const *options)
 {
-    test_tap tap = {.see = act, .context = &self};
-    test_request request = test_tap_into(&tap, self.db->url, self.target, options);
+    test_proxy_driver proxy = {.see = act, .context = &self};
+    test_request request = test_proxied_extract(&proxy, self.db->url, self.target, options);
     request.plan = plan;
     return test_extract_with(&request);
 }
@@ -95,7 +96,7 @@ static void a_run_that_fails_before_its_last_check_leaves_no_spoilt_part(void **
 
 static void parts_that_wait_for_verifying_are_not_published_without_it(void **state)
 {
-    plot self = {*state, "ledger", test_new_target(), .fails = true, .miscopies = true};
+    plot self = {*state, "payments", test_new_target(), .fails = true, .miscopies = true};
     assert_outcome(extract(self, "resume", "verify"), SPLITPLAN_ERROR_DATABASE);
     assert_int_equal(resume(&self, NULL), 0);
 
@@ -108,7 +109,7 @@ static void parts_that_wait_for_verifying_are_not_published_without_it(void **st
 
 static void the_advice_to_resume_can_be_followed(void **state)
 {
-    const plot self = {*state, "ledger", test_new_target(), .fails = true};
+    const plot self = {*state, "payments", test_new_target(), .fails = true};
     assert_contains(extract(self, NULL, NULL).warnings, "run again with --resume");
     assert_int_equal(resume(&self, NULL), 5);
 }
@@ -116,8 +117,8 @@ static void the_advice_to_resume_can_be_followed(void **state)
 static void a_table_that_was_swapped_is_not_resumed(void **state)
 {
     const test_db *db = *state;
-    test_create_ledger(db, "live", 400);
-    test_create_ledger(db, "staged", 400);
+    test_create_payments(db, "live", 400);
+    test_create_payments(db, "staged", 400);
     const plot self = {db, "live", test_new_target(), .fails = true};
     assert_outcome(extract(self, "resume", NULL), SPLITPLAN_ERROR_DATABASE);
     test_sql(db->admin, "UPDATE staged SET v = 1; ALTER TABLE live RENAME TO former;"
@@ -127,9 +128,9 @@ static void a_table_that_was_swapped_is_not_resumed(void **state)
 
 static void a_task_hands_in_nothing_that_its_check_rejected(void **state)
 {
-    const plot self = {*state, "ledger", test_new_target(), .miscopies = true};
+    const plot self = {*state, "payments", test_new_target(), .miscopies = true};
     splitplan_plan *plan =
-        test_plan(self.db->url, TEST_LIST("table=ledger", "split-by=id", "portable"));
+        test_plan(self.db->url, TEST_LIST("table=payments", "split-by=id", "portable"));
     assert_outcome(perform(self, plan, TEST_LIST("split=0,1", "verify")), SPLITPLAN_ERROR_MISMATCH);
     assert_int_equal(test_list_files(test_parent(self.target), "*").count, 0);
     splitplan_plan_free(plan);
@@ -150,8 +151,8 @@ static void lone_tasks_of_other_limits_or_another_table_are_kept_out(void **stat
 {
     const test_db *db = *state;
     const char *target = test_new_target();
-    test_create_ledger(db, "tasked", 20);
-    test_create_ledger(db, "successor", 20);
+    test_create_payments(db, "tasked", 20);
+    test_create_payments(db, "successor", 20);
     assert_outcome(run_task(db, target, "key-min=5", "split=0"), SPLITPLAN_OK);
     test_sql(db->admin, "UPDATE tasked SET v = 2");
     assert_outcome(run_task(db, target, "key-min=5", "split=0"), SPLITPLAN_OK);
@@ -165,7 +166,7 @@ static void lone_tasks_of_other_limits_or_another_table_are_kept_out(void **stat
 
 static int create_tables(void **state)
 {
-    test_create_ledger(*state, "ledger", 400);
+    test_create_payments(*state, "payments", 400);
     return 0;
 }
 

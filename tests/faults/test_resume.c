@@ -1,20 +1,21 @@
 /* Going on after a failure: finished parts are kept only where that can do no harm. */
-#include "trouble.h"
+#include "fault_helpers.h"
 
-static splitplan_status fail_sixth_read(test_tap *tap, const test_tap_event *event,
+static splitplan_status fail_sixth_read(test_proxy_driver *proxy, const test_proxy_event *event,
                                         splitplan_error *error)
 {
-    (void)tap;
-    if (event->call != TAP_READ || event->reads < 5)
+    (void)proxy;
+    if (event->call != PROXY_READ || event->reads < 5)
         return SPLITPLAN_OK;
     /* Splits end on another thread. */
     test_sleep(0.2);
     return splitplan_error_set(error, SPLITPLAN_ERROR_DATABASE, "the server is shutting down");
 }
 
-static splitplan_status pass(test_tap *tap, const test_tap_event *event, splitplan_error *error)
+static splitplan_status pass(test_proxy_driver *proxy, const test_proxy_event *event,
+                             splitplan_error *error)
 {
-    (void)tap, (void)event, (void)error;
+    (void)proxy, (void)event, (void)error;
     return SPLITPLAN_OK;
 }
 
@@ -27,11 +28,11 @@ typedef struct {
 
 static test_outcome attempt(const nightly *job, bool fails, const char *extra)
 {
-    test_tap tap = {.see = fails ? fail_sixth_read : pass};
+    test_proxy_driver proxy = {.see = fails ? fail_sixth_read : pass};
     const test_request request =
-        test_tap_into(&tap, job->db->url, job->target,
-                      TEST_LIST(test_format("table=%s", job->table), "num-mappers=8", "jobs=1",
-                                "resume", job->how, extra));
+        test_proxied_extract(&proxy, job->db->url, job->target,
+                             TEST_LIST(test_format("table=%s", job->table), "num-mappers=8",
+                                       "jobs=1", "resume", job->how, extra));
     return test_extract_with(&request);
 }
 
@@ -55,20 +56,20 @@ static test_outcome finish(const nightly *job, const char *extra)
 static void finished_parts_are_kept_and_the_manifest_says_so(void **state)
 {
     const test_db *db = *state;
-    const nightly job = interrupt(db, "ledger", "strategy=auto");
-    test_sql(db->admin, "DELETE FROM ledger WHERE id > 380");
+    const nightly job = interrupt(db, "payments", "strategy=auto");
+    test_sql(db->admin, "DELETE FROM payments WHERE id > 380");
     const test_outcome outcome = finish(&job, "verify");
     assert_in_range(outcome.report.resumed_splits, 1, 5);
     assert_int_equal(outcome.report.consistency, SPLITPLAN_CONSISTENCY_KEY_RANGES);
     assert_contains(test_read_file(test_path(job.target, "_manifest.json"), NULL),
                     "two points in time");
-    assert_parts_match(db, job.target, "SELECT * FROM ledger");
+    assert_parts_match(db, job.target, "SELECT * FROM payments");
 }
 
 static void a_row_whose_key_has_changed_is_neither_missed_nor_doubled(void **state)
 {
     const test_db *db = *state;
-    test_create_ledger(db, "moving", 400);
+    test_create_payments(db, "moving", 400);
     test_sql(db->admin, "UPDATE moving SET k = id; CREATE INDEX moving_k ON moving (k)");
     const nightly still = interrupt(db, "moving", "split-by=k");
     const size_t finished = finish(&still, NULL).report.resumed_splits;
@@ -88,7 +89,7 @@ static void a_row_whose_key_has_changed_is_neither_missed_nor_doubled(void **sta
 static void a_damaged_part_is_read_again(void **state)
 {
     const test_db *db = *state;
-    const nightly job = interrupt(db, "ledger", "split-by=id");
+    const nightly job = interrupt(db, "payments", "split-by=id");
     const char *staging = test_list_files(test_parent(job.target), "*").paths[0];
     const char *stored = test_list_files(test_path(staging, "parts"), "0.*").paths[0];
     size_t size = 0;
@@ -97,7 +98,7 @@ static void a_damaged_part_is_read_again(void **state)
     test_write_file(stored, part, size);
 
     assert_contains(finish(&job, NULL).warnings, "split 0 has changed");
-    assert_parts_match(db, job.target, "SELECT * FROM ledger");
+    assert_parts_match(db, job.target, "SELECT * FROM payments");
 }
 
 static void changed_options_or_columns_mean_starting_over(void **state)
@@ -105,13 +106,13 @@ static void changed_options_or_columns_mean_starting_over(void **state)
     const test_db *db = *state;
     const char *const changes[] = {"where=id > 100", "num-mappers=7", "no-header"};
     for (size_t i = 0; i < TEST_COUNT(changes); i++) {
-        const nightly job = interrupt(db, "ledger", "split-by=id");
+        const nightly job = interrupt(db, "payments", "split-by=id");
         const test_outcome outcome = finish(&job, changes[i]);
         assert_int_equal(outcome.report.resumed_splits, 0);
         assert_contains(outcome.warnings, "starting over");
     }
 
-    test_create_ledger(db, "growing", 400);
+    test_create_payments(db, "growing", 400);
     const char *const alterations[] = {"ADD extra integer", "RENAME COLUMN id TO number"};
     for (size_t i = 0; i < TEST_COUNT(alterations); i++) {
         const nightly job = interrupt(db, "growing", "strategy=quantile");
@@ -127,12 +128,12 @@ static void a_plan_that_needs_one_snapshot_is_never_resumed(void **state)
 {
     const test_db *db = *state;
     test_require_family(db, TEST_POSTGRES);
-    const nightly job = interrupt(db, "ledger", "strategy=physical");
-    test_sql(db->admin, "UPDATE ledger SET v = v WHERE id < 50");
+    const nightly job = interrupt(db, "payments", "strategy=physical");
+    test_sql(db->admin, "UPDATE payments SET v = v WHERE id < 50");
     const test_outcome outcome = finish(&job, NULL);
     assert_int_equal(outcome.report.resumed_splits, 0);
     assert_contains(outcome.warnings, "row addresses");
-    assert_parts_match(db, job.target, "SELECT * FROM ledger");
+    assert_parts_match(db, job.target, "SELECT * FROM payments");
 }
 
 typedef struct {
@@ -140,12 +141,12 @@ typedef struct {
     test_outcome outcome;
 } rival_run;
 
-static splitplan_status start_rival(test_tap *tap, const test_tap_event *event,
+static splitplan_status start_rival(test_proxy_driver *proxy, const test_proxy_event *event,
                                     splitplan_error *error)
 {
     (void)error;
-    rival_run *rival = tap->context;
-    if (event->call == TAP_READ && event->reads == 0)
+    rival_run *rival = proxy->context;
+    if (event->call == PROXY_READ && event->reads == 0)
         rival->outcome.status =
             splitplan_run(rival->options, NULL, NULL, NULL, &rival->outcome.error);
     return SPLITPLAN_OK;
@@ -159,19 +160,20 @@ static void two_runs_cannot_share_a_target(void **state)
     rival.options = test_request_options(
         &(test_request){db->url, target, TEST_LIST("table=few", "overwrite"), .plan = NULL},
         &rival.outcome);
-    test_tap tap = {.see = start_rival, .context = &rival};
-    const test_request request = test_tap_into(&tap, db->url, target, TEST_LIST("table=ledger"));
+    test_proxy_driver proxy = {.see = start_rival, .context = &rival};
+    const test_request request =
+        test_proxied_extract(&proxy, db->url, target, TEST_LIST("table=payments"));
     assert_outcome(test_extract_with(&request), SPLITPLAN_OK);
     splitplan_options_free(rival.options);
     assert_int_not_equal(rival.outcome.status, SPLITPLAN_OK);
     assert_contains(rival.outcome.error.message, "another run");
-    assert_parts_match(db, target, "SELECT * FROM ledger");
+    assert_parts_match(db, target, "SELECT * FROM payments");
 }
 
 static int create_tables(void **state)
 {
-    test_create_ledger(*state, "ledger", 400);
-    test_create_ledger(*state, "few", 20);
+    test_create_payments(*state, "payments", 400);
+    test_create_payments(*state, "few", 20);
     return 0;
 }
 

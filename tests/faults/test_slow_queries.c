@@ -1,11 +1,12 @@
 /* Queries that outlast the timeout or their rivals, on a server that is healthy. */
-#include "trouble.h"
+#include "fault_helpers.h"
 
 #include <string.h>
 
-static splitplan_status pass(test_tap *tap, const test_tap_event *event, splitplan_error *error)
+static splitplan_status pass(test_proxy_driver *proxy, const test_proxy_event *event,
+                             splitplan_error *error)
 {
-    (void)tap, (void)event, (void)error;
+    (void)proxy, (void)event, (void)error;
     return SPLITPLAN_OK;
 }
 
@@ -15,13 +16,13 @@ static void a_slow_query_is_tried_twice_and_not_left_running(void **state)
     const bool is_postgres = db->family == TEST_POSTGRES;
     const char *query = test_format("query=SELECT id, %s AS nap FROM few WHERE id = 1",
                                     is_postgres ? "pg_sleep(300)::text" : "sleep(300)");
-    test_tap tap = {.see = pass};
+    test_proxy_driver proxy = {.see = pass};
     const test_request request =
-        test_tap_into(&tap, db->url, test_new_target(), TEST_LIST(query, "timeout=1"));
+        test_proxied_extract(&proxy, db->url, test_new_target(), TEST_LIST(query, "timeout=1"));
     const test_outcome outcome =
         assert_outcome(test_extract_with(&request), SPLITPLAN_ERROR_CONNECTION);
     assert_contains(outcome.error.hint, "raise --timeout");
-    assert_int_equal(tap.reads, 2);
+    assert_int_equal(proxy.reads, 2);
     test_await_sql(db->admin, is_postgres
                                   ? "SELECT (count(*) = 0)::int FROM pg_stat_activity"
                                     " WHERE datname = current_database() AND wait_event = 'PgSleep'"
@@ -71,7 +72,7 @@ static void a_hosts_sink_gets_no_row_twice_unless_a_connection_is_lost(void **st
     rows.has_paused = false;
     const splitplan_sink sink = {
         .size = sizeof sink, .context = &rows, .write = count_rows, .drop_chunk = drop_nothing};
-    const test_request request = {db->url, .options = TEST_LIST("table=ledger"), .sink = &sink};
+    const test_request request = {db->url, .options = TEST_LIST("table=payments"), .sink = &sink};
     assert_true(assert_outcome(test_extract_with(&request), SPLITPLAN_OK).report.connections > 1);
     for (size_t id = 0; id < TEST_PARALLEL_ROWS; id++)
         assert_int_equal(rows.arrivals[id], 1);
@@ -83,5 +84,5 @@ int main(void)
         cmocka_unit_test(a_slow_query_is_tried_twice_and_not_left_running),
         cmocka_unit_test(a_hosts_sink_gets_no_row_twice_unless_a_connection_is_lost),
     };
-    return TEST_RUN_ON_BACKENDS(tests, "postgres-* mariadb-*", test_create_ledgers);
+    return TEST_RUN_ON_BACKENDS(tests, "postgres-* mariadb-*", test_set_up_payments);
 }

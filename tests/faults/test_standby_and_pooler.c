@@ -1,5 +1,5 @@
 /* A hot standby and PgBouncer, in front of a PostgreSQL server of this program's own. */
-#include "trouble.h"
+#include "fault_helpers.h"
 
 #include <signal.h>
 #include <sys/stat.h>
@@ -10,25 +10,25 @@ typedef struct {
     test_db primary;
     test_process *server;
     test_process *helper; /* the running test's standby or pooler */
-} rig;
+} fixture;
 
-static relay_fate spare(void *context, size_t connection)
+static tcp_fault spare(void *context, size_t connection)
 {
     (void)context, (void)connection;
-    return (relay_fate){0};
+    return (tcp_fault){0};
 }
 
 static unsigned free_port(void)
 {
-    test_relay *listener = test_relay_start(0, spare, NULL);
+    test_tcp_proxy *listener = test_tcp_proxy_start(0, spare, NULL);
     assert_non_null(listener);
-    const unsigned port = test_relay_port(listener);
-    test_relay_stop(listener);
+    const unsigned port = test_tcp_proxy_port(listener);
+    test_tcp_proxy_stop(listener);
     return port;
 }
 
 /* Neither program runs as root. */
-static test_process *start_unprivileged(const rig *self, const char *const *argv)
+static test_process *start_unprivileged(const fixture *self, const char *const *argv)
 {
     const char *all[20] = {"setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"};
     for (size_t i = 0; argv[i]; i++)
@@ -42,7 +42,7 @@ static const char *postgres_program(const char *name)
     return test_path(test_require_variable("SPLITPLAN_TEST_POSTGRES_BIN"), name);
 }
 
-static test_process *start_postgres(const rig *self, const char *data, unsigned port)
+static test_process *start_postgres(const fixture *self, const char *data, unsigned port)
 {
     test_process *server = start_unprivileged(
         self, TEST_LIST(postgres_program("postgres"), "-D", data, "-p", test_format("%u", port),
@@ -66,9 +66,9 @@ static void stop(test_process **process, int signal_number)
     *process = NULL;
 }
 
-static rig *get_rig(void **state)
+static fixture *get_fixture(void **state)
 {
-    rig *self = *state;
+    fixture *self = *state;
     if (self->server)
         return self;
     self->directory = test_temp_dir();
@@ -85,12 +85,12 @@ static rig *get_rig(void **state)
                               .url = url_at(port),
                               .admin = test_connect(url_at(port)),
                               .port = port};
-    test_create_ledger(&self->primary, "ledger", TEST_PARALLEL_ROWS);
+    test_create_payments(&self->primary, "payments", TEST_PARALLEL_ROWS);
     return self;
 }
 
 typedef struct {
-    const rig *rig;
+    const fixture *fixture;
     test_connection *standby;
     const char *script;
     bool is_done;
@@ -98,19 +98,19 @@ typedef struct {
 
 static void await_replay(const replication *self)
 {
-    const char *position = test_query_text(self->rig->primary.admin, "SELECT pg_switch_wal()");
+    const char *position = test_query_text(self->fixture->primary.admin, "SELECT pg_switch_wal()");
     test_await_sql(self->standby,
                    test_format("SELECT (pg_last_wal_replay_lsn() >= '%s')::int", position));
 }
 
-static splitplan_status write_on_primary(test_tap *tap, const test_tap_event *event,
+static splitplan_status write_on_primary(test_proxy_driver *proxy, const test_proxy_event *event,
                                          splitplan_error *error)
 {
-    replication *self = tap->context;
-    if (event->call != TAP_READ || self->is_done)
+    replication *self = proxy->context;
+    if (event->call != PROXY_READ || self->is_done)
         return SPLITPLAN_OK;
     self->is_done = true;
-    splitplan_status status = test_tap_sql(self->rig->primary.admin, self->script, error);
+    splitplan_status status = test_proxy_sql(self->fixture->primary.admin, self->script, error);
     await_replay(self);
     return status;
 }
@@ -120,15 +120,15 @@ static test_outcome extract_during(replication *self, const char *url, const cha
 {
     self->script = script;
     self->is_done = false;
-    test_tap tap = {.see = write_on_primary, .context = self};
-    const test_request request =
-        test_tap_into(&tap, url, target, TEST_LIST("table=ledger", "split-by=k", "overwrite"));
+    test_proxy_driver proxy = {.see = write_on_primary, .context = self};
+    const test_request request = test_proxied_extract(
+        &proxy, url, target, TEST_LIST("table=payments", "split-by=k", "overwrite"));
     return test_extract_with(&request);
 }
 
 static void a_standby_gives_one_snapshot_or_says_that_it_lost_it(void **state)
 {
-    rig *self = get_rig(state);
+    fixture *self = get_fixture(state);
     assert_status(test_wait(start_unprivileged(
                       self, TEST_LIST(postgres_program("pg_basebackup"), "--pgdata=standby",
                                       "--write-recovery-conf", "--checkpoint=fast", "--no-sync",
@@ -136,12 +136,12 @@ static void a_standby_gives_one_snapshot_or_says_that_it_lost_it(void **state)
                   0);
     const unsigned port = free_port();
     self->helper = start_postgres(self, "standby", port);
-    replication link = {.rig = self, .standby = test_connect(url_at(port))};
+    replication link = {.fixture = self, .standby = test_connect(url_at(port))};
     const char *target = test_new_target();
 
-    test_rows before = test_query(self->primary.admin, "SELECT * FROM ledger");
+    test_rows before = test_query(self->primary.admin, "SELECT * FROM payments");
     test_outcome outcome = extract_during(&link, url_at(port), target,
-                                          "UPDATE ledger SET k = 1009 - k WHERE id < 999");
+                                          "UPDATE payments SET k = 1009 - k WHERE id < 999");
     assert_int_equal(assert_outcome(outcome, SPLITPLAN_OK).report.consistency,
                      SPLITPLAN_CONSISTENCY_SNAPSHOT);
     assert_parts_hold(target, &before);
@@ -149,14 +149,14 @@ static void a_standby_gives_one_snapshot_or_says_that_it_lost_it(void **state)
 
     /* Replay removes rows that the snapshot needs, and the standby ends its readers. */
     outcome = extract_during(&link, url_at(port), target,
-                             "TRUNCATE ledger; INSERT INTO ledger VALUES (1, 2, 3, 'new')");
+                             "TRUNCATE payments; INSERT INTO payments VALUES (1, 2, 3, 'new')");
     assert_contains(assert_outcome(outcome, SPLITPLAN_OK).warnings, "starting over");
-    assert_parts_match(&self->primary, target, "SELECT * FROM ledger");
+    assert_parts_match(&self->primary, target, "SELECT * FROM payments");
     test_disconnect(link.standby);
 }
 
 /* Returns its port. */
-static unsigned start_pooler(rig *self, unsigned pool_size)
+static unsigned start_pooler(fixture *self, unsigned pool_size)
 {
     const char *pgbouncer = test_require_program("pgbouncer");
     const unsigned port = free_port();
@@ -171,11 +171,11 @@ static unsigned start_pooler(rig *self, unsigned pool_size)
     return port;
 }
 
-static splitplan_status refuse_second_read(test_tap *tap, const test_tap_event *event,
+static splitplan_status refuse_second_read(test_proxy_driver *proxy, const test_proxy_event *event,
                                            splitplan_error *error)
 {
-    (void)tap;
-    if (event->call != TAP_READ || event->reads != 1)
+    (void)proxy;
+    if (event->call != PROXY_READ || event->reads != 1)
         return SPLITPLAN_OK;
     *error = (splitplan_error){.status = SPLITPLAN_ERROR_DATABASE, .message = "refused"};
     return error->status;
@@ -183,21 +183,22 @@ static splitplan_status refuse_second_read(test_tap *tap, const test_tap_event *
 
 static void a_pooler_takes_a_jdbc_schema_and_keeps_its_connections(void **state)
 {
-    rig *self = get_rig(state);
+    fixture *self = get_fixture(state);
     const unsigned port = start_pooler(self, 8);
     test_sql(self->primary.admin,
              "CREATE SCHEMA \"Other one\";"
-             "CREATE TABLE \"Other one\".ledger AS SELECT -id AS n FROM ledger");
+             "CREATE TABLE \"Other one\".payments AS SELECT -id AS n FROM payments");
     const char *url = test_format(
         "jdbc:postgresql://127.0.0.1:%u/postgres?user=postgres&currentSchema=%%22Other+one%%22",
         port);
     const char *target = test_new_target();
-    assert_outcome(test_extract(url, target, "table=ledger", "jobs=4"), SPLITPLAN_OK);
-    assert_parts_match(&self->primary, target, "SELECT -id FROM ledger");
+    assert_outcome(test_extract(url, target, "table=payments", "jobs=4"), SPLITPLAN_OK);
+    assert_parts_match(&self->primary, target, "SELECT -id FROM payments");
 
-    test_tap tap = {.see = refuse_second_read};
-    const test_request failing = test_tap_into(&tap, url_at(port), test_new_target(),
-                                               TEST_LIST("table=ledger", "jobs=2", "split-by=id"));
+    test_proxy_driver proxy = {.see = refuse_second_read};
+    const test_request failing =
+        test_proxied_extract(&proxy, url_at(port), test_new_target(),
+                             TEST_LIST("table=payments", "jobs=2", "split-by=id"));
     assert_outcome(test_extract_with(&failing), SPLITPLAN_ERROR_DATABASE);
     test_signal(self->helper, SIGQUIT);
     const test_result log = test_wait(self->helper);
@@ -207,16 +208,16 @@ static void a_pooler_takes_a_jdbc_schema_and_keeps_its_connections(void **state)
 
 static void a_pool_smaller_than_the_jobs_is_enough_and_is_left_as_it_was(void **state)
 {
-    rig *self = get_rig(state);
+    fixture *self = get_fixture(state);
     const unsigned port = start_pooler(self, 2);
 
     const char *const strategies[] = {"strategy=auto", "split-by=k", "no-snapshot"};
     for (size_t i = 0; i < TEST_COUNT(strategies); i++) {
         const char *target = test_new_target();
         const test_outcome outcome =
-            test_extract(url_at(port), target, "table=ledger", "jobs=6", "verify", strategies[i]);
+            test_extract(url_at(port), target, "table=payments", "jobs=6", "verify", strategies[i]);
         assert_in_range(assert_outcome(outcome, SPLITPLAN_OK).report.connections, 1, 2);
-        assert_parts_match(&self->primary, target, "SELECT * FROM ledger");
+        assert_parts_match(&self->primary, target, "SELECT * FROM payments");
     }
 
     /* Two open transactions see both of the pool's connections. PgBouncer sets those that it names.
@@ -236,13 +237,13 @@ static void a_pool_smaller_than_the_jobs_is_enough_and_is_left_as_it_was(void **
 
 static int stop_helper(void **state)
 {
-    stop(&((rig *)*state)->helper, SIGQUIT);
+    stop(&((fixture *)*state)->helper, SIGQUIT);
     return 0;
 }
 
 int main(void)
 {
-    rig shared = {0};
+    fixture shared = {0};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate_setup_teardown(
             a_pooler_takes_a_jdbc_schema_and_keeps_its_connections, NULL, stop_helper, &shared),

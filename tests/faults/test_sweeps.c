@@ -4,9 +4,9 @@
  * Each run must be right or have failed cleanly, and the sanitizers must find nothing left behind.
  */
 #include "failing.h"
-#include "trouble.h"
+#include "fault_helpers.h"
 
-#include "core/error.h"
+#include "base/error.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -31,7 +31,7 @@ static void occupy(sweep *self)
     self->before = test_fingerprint(self->target);
 }
 
-/* The options are those of an overwriting run of the ledger `table`. */
+/* The options are those of an overwriting run of the payments table `table`. */
 static sweep start_sweep(const test_db *db, const char *table, const char *const *options)
 {
     sweep self = {db, options, test_query(db->admin, test_format("SELECT * FROM %s", table)),
@@ -259,9 +259,10 @@ typedef struct {
     size_t dead_connection; /* a lost connection stays lost */
 } saboteur;
 
-static splitplan_status sabotage(test_tap *tap, const test_tap_event *event, splitplan_error *error)
+static splitplan_status sabotage(test_proxy_driver *proxy, const test_proxy_event *event,
+                                 splitplan_error *error)
 {
-    saboteur *self = tap->context;
+    saboteur *self = proxy->context;
     if (++self->calls != self->failing_call && event->connection != self->dead_connection)
         return SPLITPLAN_OK;
     if (self->status == SPLITPLAN_ERROR_CONNECTION)
@@ -276,14 +277,15 @@ static void driver_calls_fail(void **state)
                              TEST_LIST("table=few", "split-by=k", "num-mappers=2", "jobs=2",
                                        "overwrite", "verify", "retries=0"));
     saboteur plot = {0};
-    test_tap tap = {.see = sabotage, .context = &plot};
+    test_proxy_driver proxy = {.see = sabotage, .context = &plot};
     const bool is_thorough = test_fault_runs(0) > 0 || db->family == TEST_SQLITE;
     for (size_t nth = 2; plot.calls >= plot.failing_call; nth += is_thorough ? 1 : 5) {
         plot = (saboteur){
             0, nth / 2, nth % 2 ? SPLITPLAN_ERROR_CONNECTION : SPLITPLAN_ERROR_DATABASE, SIZE_MAX};
-        const test_request request = test_tap_into(&tap, db->url, self.target, self.options);
+        const test_request request =
+            test_proxied_extract(&proxy, db->url, self.target, self.options);
         const test_outcome outcome = test_extract_with(&request);
-        assert_int_equal(tap.open_connections, 0);
+        assert_int_equal(proxy.open_connections, 0);
         /* A statement that holds the user's key is taken to have failed because of it. */
         judge(&self, &outcome,
               1U << plot.status |
@@ -313,7 +315,7 @@ static void sink_calls_fail(void **state)
 
 static int create_table(void **state)
 {
-    test_create_ledger(*state, "few", 20);
+    test_create_payments(*state, "few", 20);
     return 0;
 }
 

@@ -39,7 +39,7 @@ splitplan_options *sample_options(const char *const *pairs)
 
 const char *sample_log(const splitplan_options *options)
 {
-    return *(const char **)options->log_context;
+    return *(const char **)options->hooks.log_context;
 }
 
 const splitplan_plan *sample_plan(size_t splits)
@@ -154,7 +154,7 @@ const char *sample_encode_value(const splitplan_options *options, splitplan_colu
 {
     splitplan_error error;
     splitplan_options variant = *options;
-    variant.no_header = true;
+    variant.format.no_header = true;
     sample s = sample_new(1, 1);
     s.columns[0] = column;
     s.columns[0].name = "c0";
@@ -170,8 +170,8 @@ splitplan_status sample_begin(const splitplan_options *options, sp_store_mode mo
                               const splitplan_plan *plan, sp_store **store, splitplan_error *error)
 {
     SP_TRY(sp_store_open(options, mode, store, error));
-    const char *origin = options->snapshot ? options->snapshot : options->connect;
-    sp_store_set_job(*store, &(sp_store_job){origin, .is_resumable = !options->no_snapshot});
+    const char *origin = options->read.snapshot ? options->read.snapshot : options->connection.url;
+    sp_store_set_job(*store, &(sp_store_job){origin, .is_resumable = !options->read.no_snapshot});
     const splitplan_sink *sink = sp_store_sink(*store);
     return sink->begin(sink->context, plan, s->columns, s->column_count, error);
 }

@@ -2,8 +2,8 @@
 #ifndef TEST_SAMPLE_H
 #define TEST_SAMPLE_H
 
-#include "store/store.h"
 #include "support/support.h"
+#include "targets/store.h"
 
 /* Everything here lives until the program ends. */
 typedef struct {

@@ -32,7 +32,8 @@ static const char *convert_all(source from, const char *const *texts)
         values[count] = (splitplan_value){test_format("%s%32s", texts[count], "1"),
                                           (uint32_t)strlen(texts[count]), from.value_type};
 
-    const splitplan_options options = {.as_text = from.as_text, .column_types = from.column_types};
+    const splitplan_options options = {
+        .format = {.as_text = from.as_text, .column_types = from.column_types}};
     const splitplan_batch batch = {values, count, 1, 1, true};
     sp_arena arena = {0};
     sp_schema schema;

@@ -2,7 +2,7 @@
 #include "sample.h"
 #include "typed_readers.h"
 
-#include "formats/hash.h"
+#include "base/hash.h"
 
 #include <string.h>
 
@@ -39,21 +39,21 @@ static sample large_row(const char *piece, const char *end)
 static const char *write_part(splitplan_options *options, const sample *s, uint64_t *digest)
 {
     sp_store *store = NULL;
-    options->target_dir = test_temp_dir();
+    options->target.directory = test_temp_dir();
     assert_ok(sample_begin(options, SP_STORE_RUN, s, sample_plan(1), &store, &error), &error);
     assert_ok(sample_write_split(store, s, 0, 1, &error), &error);
     *digest = sp_store_part(store, 0)->digest;
     assert_ok(sp_store_publish(store, &(sp_outcome){0}, &error), &error);
     sp_store_close(store, SPLITPLAN_OK);
-    assert_string_equal(sample_problems(options->target_dir), "");
-    return test_list_files(options->target_dir, "part-*").paths[0];
+    assert_string_equal(sample_problems(options->target.directory), "");
+    return test_list_files(options->target.directory, "part-*").paths[0];
 }
 
 static void check_text(splitplan_options *options, const sample *s)
 {
     uint64_t digest = 0;
     size_t size = 0;
-    options->no_header = strstr("csv tsv", options->format) != NULL;
+    options->format.no_header = strstr("csv tsv", options->format.name) != NULL;
     const char *actual = test_read_file(write_part(options, s, &digest), &size);
     const test_value expected = sample_encode(options, s, &error);
     assert_int_equal(size, expected.size);

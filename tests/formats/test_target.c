@@ -265,7 +265,7 @@ static void append_goes_on_numbering_and_keeps_the_manifest_true(void **state)
     bool found = false;
     const char *target = test_path(test_temp_dir(), "out");
     splitplan_options *labelled = SAMPLE_OPTIONS("target-dir", target, "append", "true");
-    labelled->label = "monday";
+    labelled->target.label = "monday";
     assert_ok(sample_run(labelled, &old_rows, 2, &error), &error);
     test_write_text(test_path(target, "part-m-00007"), "c0,c1\n");
     assert_ok(run(target, "append", &new_rows, 1), &error);

@@ -1,5 +1,5 @@
 /* The splitter of COPY rows, against one that takes a byte at a time. */
-#include "drivers/postgres/copy.h"
+#include "db/drivers/postgres/copy.h"
 
 #include <stdlib.h>
 #include <string.h>

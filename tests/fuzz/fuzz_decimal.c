@@ -2,8 +2,8 @@
  * Equal widths of decimals, and of every other type. The input is a type, a number of splits, and
  * two bounds with a bar between them. Exact numbers must give cuts that rise within the bounds.
  */
-#include "plan/decimal.h"
 #include "plan/uniform.h"
+#include "values/decimal.h"
 
 #include <stdlib.h>
 #include <string.h>

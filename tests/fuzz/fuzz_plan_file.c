@@ -1,7 +1,7 @@
 /* Any bytes are refused, or are a plan that can be written and read back with the same cuts. */
-#include "core/types.h"
 #include "plan/file.h"
 #include "plan/plan.h"
+#include "values/types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *json = NULL;
     if (sp_plan_parse((const char *)data, size, &plan, &error) != SPLITPLAN_OK)
         return 0;
-    if (sp_plan_set_cuts(plan, &sp_standard_spelling, plan->cuts, plan->info.split_count - 1,
+    if (sp_plan_set_cuts(plan, &sp_standard_style, plan->cuts, plan->info.split_count - 1,
                          &error) != SPLITPLAN_OK ||
         splitplan_plan_to_json(plan, &json, &error) != SPLITPLAN_OK ||
         sp_plan_parse(json, strlen(json), &again, &error) != SPLITPLAN_OK)

@@ -20,7 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Whatever the names and values, Hive must see two statements and nothing to substitute. */
 static void check_hive_script(const splitplan_sqoop *command, splitplan_options *options)
 {
-    const splitplan_column column = {.name = options->columns ? options->columns : "c",
+    const splitplan_column column = {.name =
+                                         options->source.columns ? options->source.columns : "c",
                                      .native_type = "",
                                      .type = SPLITPLAN_TYPE_TEXT};
     sp_arena arena = {0};
@@ -30,7 +31,7 @@ static void check_hive_script(const splitplan_sqoop *command, splitplan_options 
                          .table = "t",
                          .columns = &column,
                          .column_count = 1,
-                         .from = options->where ? options->where : "/t"};
+                         .from = options->source.where ? options->source.where : "/t"};
     splitplan_error error;
     if (sp_hive_name_table(&load, &error) == SPLITPLAN_OK &&
         sp_hive_choose_types(&load, &error) == SPLITPLAN_OK &&

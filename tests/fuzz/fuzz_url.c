@@ -1,7 +1,7 @@
 /* Every translation of a URL; the first byte chooses the scheme. Nothing is connected to. */
-#include "drivers/urls/odbc.h"
-#include "drivers/urls/postgres.h"
-#include "drivers/urls/secrets.h"
+#include "db/urls/odbc.h"
+#include "db/urls/postgres.h"
+#include "db/urls/secrets.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef TEST_SEARCH_H
 #define TEST_SEARCH_H
 
-#include "conformance/running_sink.h"
+#include "conformance/checking_sink.h"
 #include "conformance/split_run.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /*
- * Random DDL and writes in the middle of a run. A tap on the driver holds the run at a chosen call
- * until the statements have finished, or wait for a lock. The run must then publish a state that
- * the source really had, or fail and publish nothing.
+ * Random DDL and writes in the middle of a run. A proxy on the driver holds the run at a chosen
+ * call until the statements have finished, or wait for a lock. The run must then publish a state
+ * that the source really had, or fail and publish nothing.
  */
 #include "changes.h"
 #include "writer.h"
@@ -37,14 +37,15 @@ typedef struct {
     const char *account;
 } schedule;
 
-static splitplan_status hold(test_tap *tap, const test_tap_event *event, splitplan_error *error)
+static splitplan_status hold(test_proxy_driver *proxy, const test_proxy_event *event,
+                             splitplan_error *error)
 {
     (void)error;
-    schedule *self = tap->context;
+    schedule *self = proxy->context;
     phase now = READING;
-    if (event->call == TAP_STATEMENT && (event->connection > 0 || event->reads == 0))
+    if (event->call == PROXY_STATEMENT && (event->connection > 0 || event->reads == 0))
         now = event->connection > 0 ? JOINING : PLANNING;
-    else if (event->call != TAP_READ)
+    else if (event->call != PROXY_READ)
         return SPLITPLAN_OK;
     self->calls[now]++;
 
@@ -99,7 +100,7 @@ static pause_point draw_pause(test_random *random, const size_t *calls, phase in
 }
 
 typedef struct {
-    test_tap tap;
+    test_proxy_driver proxy;
     unsigned right;
     unsigned parallel;
     unsigned failed;
@@ -108,8 +109,9 @@ typedef struct {
 static test_outcome run_on_schedule(const search *self, progress *so_far, schedule *plan,
                                     const settings *list, const char *target)
 {
-    so_far->tap.context = plan;
-    const test_request request = test_tap_into(&so_far->tap, self->db->url, target, list->items);
+    so_far->proxy.context = plan;
+    const test_request request =
+        test_proxied_extract(&so_far->proxy, self->db->url, target, list->items);
     return test_extract_with(&request);
 }
 
@@ -188,7 +190,7 @@ static void check_run(search *self, progress *so_far, unsigned number)
 static void runs_beside_ddl_publish_a_real_state_or_nothing(void **state)
 {
     search self = search_begin(*state, "generated-ddl", "SPLITPLAN_TEST_DDL_RUNS", USUAL_RUNS);
-    progress so_far = {.tap = {.see = hold}};
+    progress so_far = {.proxy = {.see = hold}};
     for (unsigned number = self.first; number < self.end; number++)
         check_run(&self, &so_far, number);
     const unsigned runs = self.end - self.first;

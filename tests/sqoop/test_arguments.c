@@ -1,7 +1,7 @@
 /* From Sqoop's arguments to the library's options, with no database. */
 #include "imports.h"
 
-#include "core/options.h"
+#include "config/config.h"
 
 #include <splitplan/sqoop.h>
 
@@ -71,24 +71,24 @@ static const char *file_of(const char *text)
 static void every_spelling_of_an_option(void **state)
 {
     (void)state;
-    assert_int_equal(accepted("-m", "7")->num_mappers, 7);
-    assert_int_equal(accepted("-m7")->num_mappers, 7);
-    assert_int_equal(accepted("--m", "7")->num_mappers, 7);
-    assert_int_equal(accepted("--num-mappers=7")->num_mappers, 7);
-    assert_int_equal(accepted("-num-mappers", " 7\r")->num_mappers, 7);
-    assert_int_equal(accepted("--num-mappers 7")->num_mappers, 7);
-    assert_int_equal(accepted("-m", "0")->num_mappers, 4);
-    assert_int_equal(accepted("-m", "-1")->num_mappers, 4);
-    assert_int_equal(accepted("-j2", "--strategy", "rownum")->jobs, 2);
-    assert_string_equal(accepted("--password", "-m4")->password, "-m4");
-    assert_string_equal(accepted("--where", "-- note\na = 1")->where, "-- note\na = 1");
-    assert_null(accepted("--where", "")->where);
+    assert_int_equal(accepted("-m", "7")->plan.num_mappers, 7);
+    assert_int_equal(accepted("-m7")->plan.num_mappers, 7);
+    assert_int_equal(accepted("--m", "7")->plan.num_mappers, 7);
+    assert_int_equal(accepted("--num-mappers=7")->plan.num_mappers, 7);
+    assert_int_equal(accepted("-num-mappers", " 7\r")->plan.num_mappers, 7);
+    assert_int_equal(accepted("--num-mappers 7")->plan.num_mappers, 7);
+    assert_int_equal(accepted("-m", "0")->plan.num_mappers, 4);
+    assert_int_equal(accepted("-m", "-1")->plan.num_mappers, 4);
+    assert_int_equal(accepted("-j2", "--strategy", "rownum")->read.jobs, 2);
+    assert_string_equal(accepted("--password", "-m4")->connection.password, "-m4");
+    assert_string_equal(accepted("--where", "-- note\na = 1")->source.where, "-- note\na = 1");
+    assert_null(accepted("--where", "")->source.where);
 }
 
 static void the_first_of_two_values_counts_with_a_warning(void **state)
 {
     (void)state;
-    assert_int_equal(accepted("-m", "2", "--num-mappers", "3")->num_mappers, 2);
+    assert_int_equal(accepted("-m", "2", "--num-mappers", "3")->plan.num_mappers, 2);
     assert_contains(warnings, "--num-mappers is given twice");
     accepted("-m", "2", "-m", "2");
     assert_string_equal(warnings, "");
@@ -97,10 +97,10 @@ static void the_first_of_two_values_counts_with_a_warning(void **state)
 static void outer_quotes_go_unless_they_quote_names(void **state)
 {
     (void)state;
-    assert_string_equal(accepted("--where", "\"a = 1\"")->where, "a = 1");
-    assert_string_equal(accepted("--where", "\"a\" = \"b\"")->where, "\"a\" = \"b\"");
-    assert_string_equal(accepted("--null-string", "\"\"")->null_string, "");
-    assert_string_equal(accepted("--enclosed-by", "\"")->enclosed_by, "\"");
+    assert_string_equal(accepted("--where", "\"a = 1\"")->source.where, "a = 1");
+    assert_string_equal(accepted("--where", "\"a\" = \"b\"")->source.where, "\"a\" = \"b\"");
+    assert_string_equal(accepted("--null-string", "\"\"")->format.null_string, "");
+    assert_string_equal(accepted("--enclosed-by", "\"")->format.enclosed_by, "\"");
 }
 
 static void mistakes_are_named_and_show_no_password(void **state)
@@ -157,8 +157,8 @@ static void cluster_options_change_nothing(void **state)
              "--class-name", "T", "--fetch-size", "10", "--input-null-string", "\\N",
              "--mapreduce-job-name", "n", "--", "--non-resilient");
     assert_string_equal(warnings, "");
-    assert_string_equal(options->null_string, "null");
-    assert_null(options->compress);
+    assert_string_equal(options->format.null_string, "null");
+    assert_null(options->format.compress);
 }
 
 static void delimiters(void **state)
@@ -169,18 +169,21 @@ static void delimiters(void **state)
         {"\\001", "\1"}, {"\\01", "\1"}, {"\\0177", "\177"}, {"\\0x7c", "|"}, {"\\0xa7", "§"},
         {"\\0", ""},     {"\\'", "'"},   {"\\012", "\n"},    {"||", "|"}};
     for (size_t i = 0; i < TEST_COUNT(pairs); i++)
-        assert_string_equal(accepted("--fields-terminated-by", pairs[i][0])->fields_terminated_by,
-                            pairs[i][1]);
+        assert_string_equal(
+            accepted("--fields-terminated-by", pairs[i][0])->format.fields_terminated_by,
+            pairs[i][1]);
     assert_contains(warnings, "several characters");
     static const char *const wrong[] = {"\\x01", "\\u0001", "\\1", "\\177", "\\r\\n", "", "\\09"};
     for (size_t i = 0; i < TEST_COUNT(wrong); i++)
         refused("takes one character", "--fields-terminated-by", wrong[i]);
 
-    assert_string_equal(accepted("--hive-import")->fields_terminated_by, "\1");
+    assert_string_equal(accepted("--hive-import")->format.fields_terminated_by, "\1");
     assert_string_equal(
-        accepted("--hive-import", "--lines-terminated-by", "\\n")->fields_terminated_by, ",");
+        accepted("--hive-import", "--lines-terminated-by", "\\n")->format.fields_terminated_by,
+        ",");
     assert_string_equal(
-        accepted("--mysql-delimiters", "--fields-terminated-by", ";")->fields_terminated_by, ",");
+        accepted("--mysql-delimiters", "--fields-terminated-by", ";")->format.fields_terminated_by,
+        ",");
 }
 
 static void null_markers_and_replacements(void **state)
@@ -190,14 +193,16 @@ static void null_markers_and_replacements(void **state)
         {"\\\\N", "\\N"},    {"\\N", "\\N"},   {"\\\\\\\\N", "\\\\N"},    {"", ""},
         {"\\t\\101", "\tA"}, {"\\u2400", "␀"}, {"\\ud83d\\ude42", "🙂"}};
     for (size_t i = 0; i < TEST_COUNT(pairs); i++)
-        assert_string_equal(accepted("--null-string", pairs[i][0])->null_string, pairs[i][1]);
-    assert_string_equal(options->null_non_string, "null");
-    assert_string_equal(accepted("--hive-import", "--null-string", "\\N")->null_non_string, "\\N");
+        assert_string_equal(accepted("--null-string", pairs[i][0])->format.null_string,
+                            pairs[i][1]);
+    assert_string_equal(options->format.null_non_string, "null");
+    assert_string_equal(accepted("--hive-import", "--null-string", "\\N")->format.null_non_string,
+                        "\\N");
 
     const char *option = "--hive-delims-replacement";
-    assert_string_equal(accepted(option, "\\\\n")->hive_delims_replacement, "n");
-    assert_string_equal(accepted(option, "\\\\\\\\n")->hive_delims_replacement, "\\n");
-    assert_string_equal(accepted(option, "$")->hive_delims_replacement, "$");
+    assert_string_equal(accepted(option, "\\\\n")->format.hive_delims_replacement, "n");
+    assert_string_equal(accepted(option, "\\\\\\\\n")->format.hive_delims_replacement, "\\n");
+    assert_string_equal(accepted(option, "$")->format.hive_delims_replacement, "$");
 }
 
 static void codecs_and_properties(void **state)
@@ -210,18 +215,19 @@ static void codecs_and_properties(void **state)
                                            {"Lz4Codec", "lz4"},
                                            {"none", "none"}};
     for (size_t i = 0; i < TEST_COUNT(pairs); i++)
-        assert_string_equal(accepted("--compression-codec", pairs[i][0])->compress, pairs[i][1]);
-    assert_string_equal(accepted("-z")->compress, "gzip");
-    assert_string_equal(accepted("-Dmapreduce.output.fileoutputformat.compress=true")->compress,
-                        "deflate");
-    assert_string_equal(accepted("-D", "mapreduce.output.basename=x")->part_prefix, "x-m-");
-    assert_true(accepted("-Dsqoop.bigdecimal.format.string=false")->decimal_exponents);
+        assert_string_equal(accepted("--compression-codec", pairs[i][0])->format.compress,
+                            pairs[i][1]);
+    assert_string_equal(accepted("-z")->format.compress, "gzip");
+    assert_string_equal(
+        accepted("-Dmapreduce.output.fileoutputformat.compress=true")->format.compress, "deflate");
+    assert_string_equal(accepted("-D", "mapreduce.output.basename=x")->target.part_prefix, "x-m-");
+    assert_true(accepted("-Dsqoop.bigdecimal.format.string=false")->format.decimal_exponents);
 
     const char *oracle = "--connect=jdbc:oracle:thin:@db.invalid:1521:X";
-    assert_true(accept_all(TEST_LIST("import", oracle, "--table", "T", "--direct"))->utc);
+    assert_true(accept_all(TEST_LIST("import", oracle, "--table", "T", "--direct"))->format.utc);
     assert_false(
         accept_all(TEST_LIST("import", "-Doracle.sessionTimeZone=GMT+8", oracle, "--table=T"))
-            ->utc);
+            ->format.utc);
     assert_string_equal(splitplan_sqoop_get_info(command)->time_zone, "GMT-8");
 }
 
@@ -242,11 +248,12 @@ static void the_mappers_zone_is_the_clients(void **state)
 static void what_sqoop_never_looks_at_is_dropped(void **state)
 {
     (void)state;
-    assert_null(accepted("--check-column", "id", "--last-value", "5")->last_value);
+    assert_null(accepted("--check-column", "id", "--last-value", "5")->increment.last_value);
     assert_contains(warnings, "every row is imported");
     refused("need --incremental", "--state", "file");
-    assert_null(accepted("-m", "1", "--split-by", "nothing")->split_by);
-    assert_string_equal(accepted("-m1", "--split-by=id", "--boundary-query=q")->split_by, "id");
+    assert_null(accepted("-m", "1", "--split-by", "nothing")->plan.split_by);
+    assert_string_equal(accepted("-m1", "--split-by=id", "--boundary-query=q")->plan.split_by,
+                        "id");
 }
 
 static void options_files_as_people_save_them(void **state)
@@ -262,13 +269,13 @@ static void options_files_as_people_save_them(void **state)
         for (size_t line = 0; line < TEST_COUNT(lines); line++)
             text = test_format("%s%s%s", text, line ? ends[i] : "", lines[line]);
         accept_all(TEST_LIST("--options-file", file_of(text), "-m", "2"));
-        assert_string_equal(options->connect, URL);
-        assert_string_equal(options->table, "t");
-        assert_string_equal(options->where, "a = 1 and b = 'x'");
-        assert_string_equal(options->null_string, "");
-        assert_string_equal(options->escaped_by, "\\");
-        assert_string_equal(options->password, " p#");
-        assert_int_equal(options->num_mappers, 2);
+        assert_string_equal(options->connection.url, URL);
+        assert_string_equal(options->source.table, "t");
+        assert_string_equal(options->source.where, "a = 1 and b = 'x'");
+        assert_string_equal(options->format.null_string, "");
+        assert_string_equal(options->format.escaped_by, "\\");
+        assert_string_equal(options->connection.password, " p#");
+        assert_int_equal(options->plan.num_mappers, 2);
     }
     refused("line 2 of the options file", "--options-file", file_of("--password\n'hunter2\n"));
     refused("no option --options-file", "--options-file", file_of("--options-file\nx"));
@@ -280,8 +287,8 @@ static void connection_parameters_join_the_url(void **state)
     (void)state;
     accepted("--connection-param-file",
              file_of("# TLS\r\nsslmode = verify-full\r\nsslrootcert:/a b&c\r\npassword=x=y\r\n"));
-    assert_string_equal(options->connect, URL "?sslmode=verify-full&sslrootcert=/a%20b%26c");
-    assert_string_equal(options->password, "x=y");
+    assert_string_equal(options->connection.url, URL "?sslmode=verify-full&sslrootcert=/a%20b%26c");
+    assert_string_equal(options->connection.password, "x=y");
 }
 
 static void secret_arguments_are_marked(void **state)

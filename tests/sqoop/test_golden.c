@@ -1,5 +1,5 @@
 /* What Sqoop wrote, byte for byte, but for the faults that are mended. */
-#include "hive_rig.h"
+#include "hive_fixture.h"
 
 #include <string.h>
 

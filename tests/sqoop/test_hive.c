@@ -1,5 +1,5 @@
 /* --hive-import. Spark SQL, with its Hive support, runs the scripts and queries the tables. */
-#include "hive_rig.h"
+#include "hive_fixture.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Parquet tables, as Hive's own SerDe and Spark's own reader see them. */
-#include "hive_rig.h"
+#include "hive_fixture.h"
 
 #include <string.h>
 

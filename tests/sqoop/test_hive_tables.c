@@ -1,5 +1,5 @@
 /* Loading into a Hive table that exists already. */
-#include "hive_rig.h"
+#include "hive_fixture.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Text tables: each value reads back equal through Hive's SerDe, or the run names its column. */
-#include "hive_rig.h"
+#include "hive_fixture.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Parquet's timestamps, where the import and Hive are in one zone that is not UTC. */
-#include "hive_rig.h"
+#include "hive_fixture.h"
 
 #define ZONE "America/New_York"
 

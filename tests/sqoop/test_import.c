@@ -1,5 +1,5 @@
 /* `import` and `import-all-tables` into local directories. */
-#include "hive_rig.h"
+#include "hive_fixture.h"
 
 #include <string.h>
 

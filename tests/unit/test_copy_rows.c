@@ -2,8 +2,8 @@
 #include "support/support.h"
 
 #ifdef SP_WITH_POSTGRES
-#include "core/buffer.h"
-#include "drivers/postgres/copy.h"
+#include "base/buffer.h"
+#include "db/drivers/postgres/copy.h"
 
 #include <stdlib.h>
 #include <string.h>

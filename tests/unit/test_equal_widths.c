@@ -1,7 +1,7 @@
-#include "core/utf8.h"
-#include "plan/decimal.h"
+#include "base/utf8.h"
 #include "plan/uniform.h"
 #include "support/support.h"
+#include "values/decimal.h"
 
 #include <jansson.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The quick ways of writing numbers agree with the C library. */
-#include "core/number.h"
 #include "support/support.h"
+#include "values/number.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* plans/version-1.json must load in every later release. Its predicates are only markers. */
-#include "core/types.h"
 #include "plan/file.h"
 #include "plan/plan.h"
 #include "support/support.h"
+#include "values/types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,8 +84,7 @@ static void any_cut_survives_the_file(void **state)
         .count = 1};
     for (size_t i = 0; i < TEST_COUNT(cuts); i++)
         cuts[i] = random_cut(&random, &plan->arena);
-    assert_int_equal(sp_plan_set_cuts(plan, &sp_standard_spelling, cuts, TEST_COUNT(cuts), &error),
-                     0);
+    assert_int_equal(sp_plan_set_cuts(plan, &sp_standard_style, cuts, TEST_COUNT(cuts), &error), 0);
 
     splitplan_plan *loaded = parse(to_json(plan));
     for (size_t i = 0; i < TEST_COUNT(cuts); i++) {
@@ -102,7 +101,7 @@ static void a_stream_plan_has_no_cuts(void **state)
     const splitplan_bound open_ends[2] = {{0}};
     splitplan_plan *plan = NULL;
     assert_int_equal(sp_plan_new(SPLITPLAN_STRATEGY_STREAM, 3, &plan, &error), 0);
-    assert_int_equal(sp_plan_set_cuts(plan, &sp_standard_spelling, open_ends, 2, &error), 0);
+    assert_int_equal(sp_plan_set_cuts(plan, &sp_standard_style, open_ends, 2, &error), 0);
     splitplan_plan *loaded = parse(to_json(plan));
     assert_string_equal(loaded->splits[0].predicate, "(1=1)");
     assert_string_equal(loaded->splits[2].predicate, "(1=0)");

@@ -58,7 +58,7 @@ static size_t draw_cuts(test_random *random, tuple *cuts)
     return count;
 }
 
-static const char *query_for(const sp_spelling *spelling, const tuple *cuts, size_t count)
+static const char *query_for(const sp_sql_style *style, const tuple *cuts, size_t count)
 {
     static const char *const digits[] = {"0", "1", "2", NULL};
     splitplan_value values[MOST_CUTS][PARTS];
@@ -71,11 +71,11 @@ static const char *query_for(const sp_spelling *spelling, const tuple *cuts, siz
 
     sp_buffer sql = {0};
     sp_buffer_add(&sql, "SELECT IFNULL(a, 3), IFNULL(b, 3), IFNULL(c, 3), ");
-    sp_write_label(&sql, spelling, &key, bounds + 1, count);
+    sp_write_label(&sql, style, &key, bounds + 1, count);
     sp_buffer_add(&sql, ", ''");
     for (size_t i = 0; i <= count; i++) {
         sp_buffer_add(&sql, " || CASE WHEN ");
-        sp_write_range(&sql, spelling, &key, bounds[i], bounds[i + 1]);
+        sp_write_range(&sql, style, &key, bounds[i], bounds[i + 1]);
         sp_buffer_printf(&sql, " THEN '%zu;' ELSE '' END", i);
     }
     const char *query = test_format("%s FROM t", sp_buffer_text(&sql));
@@ -115,12 +115,12 @@ static void every_row_is_in_exactly_its_own_range(void **state)
                                          .nulls_last = flags & 2,
                                          .descending = (flags & 12) == 0};
         }
-        sp_spelling spelling = sp_standard_spelling;
-        spelling.compares_rows = round % 2;
+        sp_sql_style style = sp_standard_style;
+        style.compares_rows = round % 2;
 
         tuple cuts[MOST_CUTS];
         const size_t count = draw_cuts(&random, cuts);
-        test_rows rows = test_query(db->admin, query_for(&spelling, cuts, count));
+        test_rows rows = test_query(db->admin, query_for(&style, cuts, count));
         assert_int_equal(rows.count, 64);
         for (size_t r = 0; r < rows.count; r++)
             check_row(&rows, r, cuts, count);
@@ -138,7 +138,7 @@ static void only_numerals_stand_unquoted(void **state)
         sp_buffer sql = {0};
         const splitplan_value value = {cases[i][0], (uint32_t)strlen(cases[i][0]),
                                        part.column.type};
-        sp_standard_spelling.write_literal(&sql, &part, &value);
+        sp_standard_style.write_literal(&sql, &part, &value);
         assert_string_equal(sp_buffer_text(&sql), cases[i][1]);
         sp_buffer_free(&sql);
     }

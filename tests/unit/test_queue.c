@@ -1,5 +1,5 @@
 /* The queue, played out against a simulated clock. */
-#include "extract/queue.h"
+#include "exec/queue.h"
 #include "support/support.h"
 
 #include <math.h>
@@ -14,9 +14,9 @@ enum {
 static const double tick = 0.001;
 
 typedef struct {
-    size_t step_count;
+    size_t range_count;
     double step_bytes;
-    double estimate; /* what the route says of each step */
+    double estimate; /* what the read plan says of each range */
     size_t taker_count;
     double rates[MOST_TAKERS];
     double latency;
@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     const scene *scene;
     sp_queue *queue;
-    sp_step *steps;
+    sp_range *ranges;
     unsigned *kept;
     size_t next_step;
     bool ended[SPLITS];
@@ -65,7 +65,7 @@ static void finish(play *self, size_t taker, double bytes)
     self->outcome.largest_chunk = fmax(self->outcome.largest_chunk, bytes);
     self->next_step = chunk->end;
     for (size_t step = chunk->first; step < chunk->end; step++) {
-        assert_int_equal(self->steps[step].first_split, chunk->first_split);
+        assert_int_equal(self->ranges[step].first_split, chunk->first_split);
         self->kept[step]++;
     }
     const size_t rival = sp_queue_rival(self->queue, taker);
@@ -104,25 +104,25 @@ static void check_finished_splits(play *self)
     for (size_t split = 0; sp_queue_next_finished(self->queue, &split);) {
         assert_false(self->ended[split]);
         self->ended[split] = true;
-        for (size_t step = 0; step < self->scene->step_count; step++)
-            assert_true(self->steps[step].first_split != split || self->kept[step] == 1);
+        for (size_t step = 0; step < self->scene->range_count; step++)
+            assert_true(self->ranges[step].first_split != split || self->kept[step] == 1);
     }
 }
 
 static outcome perform(const scene *setting)
 {
     play self = {.scene = setting, .random = {7}, .outcome.in_order = true};
-    self.steps = test_keep(calloc(setting->step_count, sizeof *self.steps));
-    self.kept = test_keep(calloc(setting->step_count, sizeof *self.kept));
-    for (size_t i = 0; i < setting->step_count; i++) {
-        const size_t split = i * SPLITS / setting->step_count;
-        self.steps[i] = (sp_step){0, split, split, 0, setting->estimate};
+    self.ranges = test_keep(calloc(setting->range_count, sizeof *self.ranges));
+    self.kept = test_keep(calloc(setting->range_count, sizeof *self.kept));
+    for (size_t i = 0; i < setting->range_count; i++) {
+        const size_t split = i * SPLITS / setting->range_count;
+        self.ranges[i] = (sp_range){0, split, split, 0, setting->estimate};
     }
     bool wanted[SPLITS];
     for (size_t split = 0; split < SPLITS; split++)
         wanted[split] = true;
-    const sp_route route = {.steps = self.steps, .step_count = setting->step_count};
-    self.queue = sp_queue_new(&route, wanted, SPLITS, setting->taker_count);
+    const sp_read_plan read_plan = {.ranges = self.ranges, .range_count = setting->range_count};
+    self.queue = sp_queue_new(&read_plan, wanted, SPLITS, setting->taker_count);
 
     while (!sp_queue_is_done(self.queue)) {
         assert_true(self.outcome.seconds < 1000);
@@ -137,9 +137,9 @@ static outcome perform(const scene *setting)
     return self.outcome;
 }
 
-static scene distant_server(size_t step_count)
+static scene distant_server(size_t range_count)
 {
-    scene setting = {step_count, 1e6, 1e6, MOST_TAKERS, .latency = 0.02};
+    scene setting = {range_count, 1e6, 1e6, MOST_TAKERS, .latency = 0.02};
     for (size_t i = 0; i < MOST_TAKERS; i++)
         setting.rates[i] = 2e6;
     return setting;
@@ -147,7 +147,7 @@ static scene distant_server(size_t step_count)
 
 static double over_ideal(const scene *setting)
 {
-    const double ideal = (double)setting->step_count * setting->step_bytes / (MOST_TAKERS * 2e6);
+    const double ideal = (double)setting->range_count * setting->step_bytes / (MOST_TAKERS * 2e6);
     return perform(setting).seconds / ideal;
 }
 
@@ -162,8 +162,8 @@ static void limited_connections_finish_together(void **state)
 static void a_slow_or_silent_connection_costs_little_more_than_its_share(void **state)
 {
     (void)state;
-    for (size_t steps = 500; steps <= 1000; steps += 50) {
-        scene setting = distant_server(steps);
+    for (size_t ranges = 500; ranges <= 1000; ranges += 50) {
+        scene setting = distant_server(ranges);
         setting.rates[5] = 2e5;
         assert_true(over_ideal(&setting) < 1.25);
         setting.rates[5] = 0;
@@ -205,14 +205,14 @@ static void chunks_that_are_given_back_are_kept_once(void **state)
 static void groups_are_not_merged_and_unwanted_splits_are_left_out(void **state)
 {
     (void)state;
-    const sp_step steps[] = {
+    const sp_range ranges[] = {
         {0, 0, 0, 0, 1}, {0, 1, 1, 0, 1}, {0, 1, 2, 0, 1}, {0, 2, 2, 0, 1}, {1, 2, 2, 0, 1}};
-    const sp_route route = {.delivery = SP_DELIVER_LABELLED,
-                            .steps = steps,
-                            .step_count = TEST_COUNT(steps),
-                            .max_connections = 1};
+    const sp_read_plan read_plan = {.routing = SP_ROUTE_BY_LABEL,
+                                    .ranges = ranges,
+                                    .range_count = TEST_COUNT(ranges),
+                                    .max_connections = 1};
     const bool wanted[] = {false, true, true, true};
-    sp_queue *queue = sp_queue_new(&route, wanted, TEST_COUNT(wanted), 1);
+    sp_queue *queue = sp_queue_new(&read_plan, wanted, TEST_COUNT(wanted), 1);
 
     const sp_chunk chunks[] = {{1, 2, 1, 1}, {2, 4, 1, 2}, {4, 5, 2, 2}};
     const size_t finished_before[] = {3, SP_NOBODY, 1};

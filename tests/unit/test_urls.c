@@ -1,7 +1,7 @@
 /* What each form of URL is translated to. Nothing is connected to. */
-#include "drivers/urls/odbc.h"
-#include "drivers/urls/postgres.h"
-#include "drivers/urls/secrets.h"
+#include "db/urls/odbc.h"
+#include "db/urls/postgres.h"
+#include "db/urls/secrets.h"
 #include "support/support.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Time zones, against the C library's. */
-#include "core/zone.h"
 #include "support/support.h"
+#include "values/zone.h"
 
 #include <stdlib.h>
 #include <time.h>

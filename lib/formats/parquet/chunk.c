@@ -5,7 +5,7 @@
  */
 #include "formats/parquet/chunk.h"
 
-#include "formats/hash.h"
+#include "base/hash.h"
 #include "formats/parquet/rle.h"
 #include "formats/parquet/thrift.h"
 

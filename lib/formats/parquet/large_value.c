@@ -2,7 +2,7 @@
  */
 #include "formats/parquet/large_value.h"
 
-#include "formats/hash.h"
+#include "base/hash.h"
 #include "formats/parquet/rle.h"
 
 enum {

@@ -4,7 +4,7 @@
  */
 #include "formats/parquet/parquet.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "formats/parquet/chunk.h"
 #include "formats/parquet/footer.h"
 #include "formats/parquet/large_value.h"
@@ -31,7 +31,7 @@ enum {
 static const unsigned codec_numbers[] = {0, 1, 2, 6};
 
 typedef struct layout {
-    const splitplan_options *options;
+    const sp_config *config;
     sp_schema schema;
     const sp_codec *codec;
     unsigned codec_number;
@@ -85,18 +85,17 @@ static void free_layout(void *opaque)
     free(self);
 }
 
-static splitplan_status new_layout(const splitplan_options *options,
-                                   const splitplan_column *columns, size_t count, void **out,
-                                   splitplan_error *error)
+static splitplan_status new_layout(const sp_config *config, const splitplan_column *columns,
+                                   size_t count, void **out, splitplan_error *error)
 {
     SP_TRY(check_names(columns, count, error));
     layout *self = calloc(1, sizeof *self);
     if (!self)
         return sp_out_of_memory(error);
-    self->options = options;
-    splitplan_status status = choose_codec(options->compress, self, error);
+    self->config = config;
+    splitplan_status status = choose_codec(config->format.compress, self, error);
     if (status == SPLITPLAN_OK)
-        status = sp_schema_choose(&self->arena, options, columns, count, &self->schema, error);
+        status = sp_schema_choose(&self->arena, config, columns, count, &self->schema, error);
     if (status == SPLITPLAN_OK)
         *out = self;
     else
@@ -268,7 +267,7 @@ static bool mark_misfits(const void *shared, const splitplan_batch *batch, atomi
 static void explain_misfits(const void *shared, const atomic_uchar *marks, splitplan_error *error)
 {
     const layout *self = shared;
-    sp_schema_explain_misfits(&self->schema, self->options, marks, error);
+    sp_schema_explain_misfits(&self->schema, self->config, marks, error);
 }
 
 static splitplan_status write_header(const void *shared, sp_buffer *bytes, splitplan_error *error)

@@ -2,7 +2,7 @@
 #ifndef SP_FORMATS_PARQUET_RLE_H
 #define SP_FORMATS_PARQUET_RLE_H
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 
 #include <stdint.h>
 

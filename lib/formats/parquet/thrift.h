@@ -2,7 +2,7 @@
 #ifndef SP_FORMATS_PARQUET_THRIFT_H
 #define SP_FORMATS_PARQUET_THRIFT_H
 
-#include "core/buffer.h"
+#include "base/buffer.h"
 #include "formats/varint.h"
 
 #include <stdint.h>

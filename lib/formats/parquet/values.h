@@ -2,7 +2,7 @@
 #ifndef SP_FORMATS_PARQUET_VALUES_H
 #define SP_FORMATS_PARQUET_VALUES_H
 
-#include "formats/slice.h"
+#include "base/slice.h"
 #include "formats/typed/vector.h"
 
 typedef enum sp_physical_type {

@@ -1,6 +1,6 @@
 #include "formats/text/convert.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 const char *sp_convert_to_hex(sp_slice *value, sp_text_workspace *workspace)
 {

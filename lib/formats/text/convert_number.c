@@ -1,9 +1,9 @@
 /* Numbers are laid out again digit by digit. Only a change of precision goes through a double. */
 #include "formats/text/convert.h"
 
-#include "core/cursor.h"
-#include "core/number.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "values/cursor.h"
+#include "values/number.h"
 
 #include <float.h>
 #include <math.h>

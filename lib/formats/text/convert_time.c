@@ -1,8 +1,8 @@
 /* Dates and times as java.sql writes them, with none of its calendar's changes to their values. */
 #include "formats/text/convert.h"
 
-#include "core/calendar.h"
-#include "core/cursor.h"
+#include "values/calendar.h"
+#include "values/cursor.h"
 
 enum {
     DAY = 24 * 60 * 60,
@@ -166,7 +166,7 @@ static const char *rewrite(sp_slice *value, sp_text_workspace *workspace, bool w
     if (!parse(*value, &m) || (with_date && !m.has_date))
         return NULL;
     const sp_text_layout *layout = workspace->layout;
-    if (layout->options->connection_zone)
+    if (layout->config->format.connection_zone)
         place_in_connection_zone(&m, with_date && with_time ? layout->connection_zone : NULL);
     if (m.has_offset && layout->client_zone)
         move_to_zone(&m, layout->client_zone);

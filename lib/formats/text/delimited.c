@@ -78,28 +78,25 @@ static sp_field_style describe_hive(sp_text_layout *layout, const void *state, s
     return style;
 }
 
-static splitplan_status new_csv_layout(const splitplan_options *options,
-                                       const splitplan_column *columns, size_t count, void **layout,
-                                       splitplan_error *error)
+static splitplan_status new_csv_layout(const sp_config *config, const splitplan_column *columns,
+                                       size_t count, void **layout, splitplan_error *error)
 {
     static const sp_text_style csv = {true, sizeof(sp_escapes), prepare_csv, describe_csv};
-    return sp_text_new_layout(&csv, options, columns, count, layout, error);
+    return sp_text_new_layout(&csv, config, columns, count, layout, error);
 }
 
-static splitplan_status new_tsv_layout(const splitplan_options *options,
-                                       const splitplan_column *columns, size_t count, void **layout,
-                                       splitplan_error *error)
+static splitplan_status new_tsv_layout(const sp_config *config, const splitplan_column *columns,
+                                       size_t count, void **layout, splitplan_error *error)
 {
     static const sp_text_style tsv = {true, sizeof(sp_escapes), prepare_tsv, describe_tsv};
-    return sp_text_new_layout(&tsv, options, columns, count, layout, error);
+    return sp_text_new_layout(&tsv, config, columns, count, layout, error);
 }
 
-static splitplan_status new_hive_layout(const splitplan_options *options,
-                                        const splitplan_column *columns, size_t count,
-                                        void **layout, splitplan_error *error)
+static splitplan_status new_hive_layout(const sp_config *config, const splitplan_column *columns,
+                                        size_t count, void **layout, splitplan_error *error)
 {
     static const sp_text_style hive = {false, 2 * sizeof(sp_escapes), prepare_hive, describe_hive};
-    return sp_text_new_layout(&hive, options, columns, count, layout, error);
+    return sp_text_new_layout(&hive, config, columns, count, layout, error);
 }
 
 const sp_format sp_csv_format = SP_TEXT_FORMAT("csv", ".csv", new_csv_layout);

@@ -7,7 +7,7 @@
  */
 #include "formats/text/encoder.h"
 
-#include "formats/hash.h"
+#include "base/hash.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "formats/text/escape.h"
 
-#include "core/utf8.h"
+#include "base/utf8.h"
 
 #include <splitplan/batch.h>
 

@@ -2,8 +2,8 @@
 #ifndef SP_FORMATS_TEXT_ESCAPE_H
 #define SP_FORMATS_TEXT_ESCAPE_H
 
-#include "core/arena.h"
-#include "formats/slice.h"
+#include "base/arena.h"
+#include "base/slice.h"
 #include "formats/text/scan.h"
 
 /* What a character does to the value that holds it. */

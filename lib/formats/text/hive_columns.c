@@ -1,6 +1,6 @@
 #include "formats/text/hive_columns.h"
 
-#include "core/utf8.h"
+#include "base/utf8.h"
 #include "formats/text/convert.h"
 #include "formats/text/hive_types.h"
 
@@ -79,8 +79,8 @@ static bool is_sure(const splitplan_column *source, sp_hive_type type)
 splitplan_status sp_hive_columns_read(sp_text_layout *layout, const sp_hive_columns **columns,
                                       splitplan_error *error)
 {
-    const splitplan_options *options = layout->options;
-    const char *rest = options->hive_types;
+    const sp_config *config = layout->config;
+    const char *rest = config->format.hive_types;
     *columns = NULL;
     if (!rest)
         return SPLITPLAN_OK;
@@ -96,8 +96,8 @@ splitplan_status sp_hive_columns_read(sp_text_layout *layout, const sp_hive_colu
         items[count] = (hive_column){.name = layout->columns[count].name,
                                      .type_name = name,
                                      .type = type,
-                                     .null = sp_slice_of(options->null_string),
-                                     .escape = sp_slice_of(options->escaped_by).data[0],
+                                     .null = sp_slice_of(config->format.null_string),
+                                     .escape = sp_slice_of(config->format.escaped_by).data[0],
                                      .is_first = count == 0,
                                      .is_sure = is_sure(&layout->columns[count], type)};
         rest += name.size + (rest[name.size] == ';');
@@ -138,6 +138,6 @@ void sp_hive_columns_adapt(const sp_hive_columns *columns, size_t column, splitp
     /* These read any other marker as a value. */
     if (kind == SP_HIVE_STRING || kind == SP_HIVE_BINARY)
         style->null = hive->null;
-    if (!columns->layout->options->keep_raw_delimiters)
+    if (!columns->layout->config->format.keep_raw_delimiters)
         style->check = (sp_field_check){check, hive};
 }

@@ -1,11 +1,11 @@
 /* Hive reads a field that does not fit its column as NULL, or rounds or cuts it, all in silence. */
 #include "formats/text/hive_types.h"
 
-#include "core/calendar.h"
-#include "core/cursor.h"
-#include "core/number.h"
-#include "core/text.h"
-#include "core/utf8.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "values/calendar.h"
+#include "values/cursor.h"
+#include "values/number.h"
 
 #include <float.h>
 #include <math.h>

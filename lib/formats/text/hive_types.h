@@ -2,7 +2,7 @@
 #ifndef SP_FORMATS_TEXT_HIVE_TYPES_H
 #define SP_FORMATS_TEXT_HIVE_TYPES_H
 
-#include "formats/slice.h"
+#include "base/slice.h"
 
 typedef enum sp_hive_kind {
     SP_HIVE_STRING,

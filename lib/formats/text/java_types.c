@@ -1,6 +1,6 @@
 #include "formats/text/java_types.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "formats/text/convert.h"
 
 #include <strings.h>
@@ -69,7 +69,7 @@ static splitplan_status map_column(const sp_text_layout *layout, sp_slice entry,
 splitplan_status sp_java_map_columns(const sp_text_layout *layout, const sp_java_type **mapped,
                                      splitplan_error *error)
 {
-    for (const char *rest = layout->options->map_column_java; rest && *rest;) {
+    for (const char *rest = layout->config->format.map_column_java; rest && *rest;) {
         const size_t size = strcspn(rest, ",");
         const sp_slice entry = sp_slice_trim((sp_slice){rest, size});
         if (entry.size > 0)
@@ -84,11 +84,11 @@ static bool is_named(const splitplan_column *column, const char *native_type)
     return column->native_type && strcmp(column->native_type, native_type) == 0;
 }
 
-static sp_java_type natural_type(const splitplan_options *options, const splitplan_column *column,
+static sp_java_type natural_type(const sp_config *config, const splitplan_column *column,
                                  splitplan_type type)
 {
     if ((is_named(column, "bit") && column->precision == 1) || is_named(column, "bit(1)") ||
-        (is_named(column, "tinyint(1)") && options->tinyint1_is_bit))
+        (is_named(column, "tinyint(1)") && config->format.tinyint1_is_bit))
         return (sp_java_type){.convert = sp_convert_to_boolean_if_bit};
 
     switch (type) {
@@ -97,8 +97,8 @@ static sp_java_type natural_type(const splitplan_options *options, const splitpl
     case SPLITPLAN_TYPE_INTEGER:
         return (sp_java_type){0};
     case SPLITPLAN_TYPE_DECIMAL:
-        return (sp_java_type){.convert =
-                                  options->decimal_exponents ? sp_convert_to_java_decimal : NULL};
+        return (sp_java_type){
+            .convert = config->format.decimal_exponents ? sp_convert_to_java_decimal : NULL};
     case SPLITPLAN_TYPE_FLOAT:
         return (sp_java_type){.convert = column->precision == 32 && !column->is_dynamic
                                              ? sp_convert_real_to_java_layout
@@ -118,18 +118,18 @@ static sp_java_type natural_type(const splitplan_options *options, const splitpl
     }
 }
 
-sp_java_type sp_java_type_of(const splitplan_options *options, const splitplan_column *column,
+sp_java_type sp_java_type_of(const sp_config *config, const splitplan_column *column,
                              splitplan_type type, const sp_java_type *mapped)
 {
     if (!mapped)
-        return natural_type(options, column, type);
+        return natural_type(config, column, type);
     sp_java_type result = *mapped;
     /* A String is the server's own text, which for most binary types is their bytes. */
     if (result.is_string && is_named(column, "bytea"))
         result.convert = sp_convert_to_hex;
-    if (result.is_string && type == SPLITPLAN_TYPE_TIMESTAMP_TZ && options->connection_zone)
+    if (result.is_string && type == SPLITPLAN_TYPE_TIMESTAMP_TZ && config->format.connection_zone)
         result.convert = sp_convert_to_zoneless_text;
-    if (result.convert == sp_convert_to_plain_decimal && options->decimal_exponents)
+    if (result.convert == sp_convert_to_plain_decimal && config->format.decimal_exponents)
         result.convert = sp_convert_to_java_decimal;
     return result;
 }

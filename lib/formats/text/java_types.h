@@ -15,7 +15,7 @@ splitplan_status sp_java_map_columns(const sp_text_layout *layout, const sp_java
                                      splitplan_error *error);
 
 /* For the column's values of one type. `mapped` may be NULL. */
-sp_java_type sp_java_type_of(const splitplan_options *options, const splitplan_column *column,
+sp_java_type sp_java_type_of(const sp_config *config, const splitplan_column *column,
                              splitplan_type type, const sp_java_type *mapped);
 
 #endif

@@ -79,12 +79,11 @@ static sp_field_style describe(sp_text_layout *layout, const void *opaque, size_
     return style;
 }
 
-static splitplan_status new_layout(const splitplan_options *options,
-                                   const splitplan_column *columns, size_t count, void **layout,
-                                   splitplan_error *error)
+static splitplan_status new_layout(const sp_config *config, const splitplan_column *columns,
+                                   size_t count, void **layout, splitplan_error *error)
 {
     static const sp_text_style jsonl = {false, sizeof(jsonl_state), prepare, describe};
-    return sp_text_new_layout(&jsonl, options, columns, count, layout, error);
+    return sp_text_new_layout(&jsonl, config, columns, count, layout, error);
 }
 
 const sp_format sp_jsonl_format = SP_TEXT_FORMAT("jsonl", ".jsonl", new_layout);

@@ -2,8 +2,8 @@
  * A large value is converted and escaped slice by slice, and each slice goes out at once. It is
  * read twice, since whether it is enclosed has to be known before its first byte is written.
  */
-#include "core/utf8.h"
-#include "formats/hash.h"
+#include "base/hash.h"
+#include "base/utf8.h"
 #include "formats/text/convert.h"
 #include "formats/text/encoder.h"
 

@@ -81,7 +81,7 @@ static splitplan_status build(builder *b, splitplan_error *error)
 
     b->state = sp_arena_array(&layout->arena, 1, b->style->state_size);
     layout->fields = sp_arena_array(&layout->arena, count, sizeof(sp_field));
-    if (b->style->has_header && !layout->options->no_header)
+    if (b->style->has_header && !layout->config->format.no_header)
         layout->header_fields = sp_arena_array(&layout->arena, count, sizeof(sp_field));
     SP_TRY(sp_arena_check(&layout->arena, error));
     SP_TRY(b->style->prepare(layout, b->state, error));
@@ -92,7 +92,7 @@ static splitplan_status build(builder *b, splitplan_error *error)
     return sp_arena_check(&layout->arena, error);
 }
 
-splitplan_status sp_text_new_layout(const sp_text_style *style, const splitplan_options *options,
+splitplan_status sp_text_new_layout(const sp_text_style *style, const sp_config *config,
                                     const splitplan_column *columns, size_t column_count,
                                     void **layout, splitplan_error *error)
 {
@@ -100,7 +100,7 @@ splitplan_status sp_text_new_layout(const sp_text_style *style, const splitplan_
     if (!b.layout)
         return sp_out_of_memory(error);
     *b.layout =
-        (sp_text_layout){.options = options, .columns = columns, .column_count = column_count};
+        (sp_text_layout){.config = config, .columns = columns, .column_count = column_count};
 
     const splitplan_status status = build(&b, error);
     if (status == SPLITPLAN_OK)

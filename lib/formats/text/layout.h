@@ -6,9 +6,9 @@
 #ifndef SP_FORMATS_TEXT_LAYOUT_H
 #define SP_FORMATS_TEXT_LAYOUT_H
 
-#include "core/zone.h"
 #include "formats/format.h"
 #include "formats/text/escape.h"
+#include "values/zone.h"
 
 /* One worker's. */
 typedef struct sp_text_workspace {
@@ -56,7 +56,7 @@ typedef struct sp_field {
 } sp_field;
 
 typedef struct sp_text_layout {
-    const splitplan_options *options;
+    const sp_config *config;
     const splitplan_column *columns;
     size_t column_count;
     sp_field *fields;
@@ -80,7 +80,7 @@ typedef struct sp_text_style {
                                splitplan_type type);
 } sp_text_style;
 
-splitplan_status sp_text_new_layout(const sp_text_style *style, const splitplan_options *options,
+splitplan_status sp_text_new_layout(const sp_text_style *style, const sp_config *config,
                                     const splitplan_column *columns, size_t column_count,
                                     void **layout, splitplan_error *error);
 void sp_text_free_layout(void *layout);

@@ -2,7 +2,7 @@
  * Sqoop's text. Sqoop cleans, escapes and encloses each value in passes; here those passes are run
  * once for each delimiter, and what they make of it becomes its replacement.
  */
-#include "core/utf8.h"
+#include "base/utf8.h"
 #include "formats/text/encoder.h"
 #include "formats/text/hive_columns.h"
 #include "formats/text/java_types.h"
@@ -31,23 +31,25 @@ static splitplan_status read_character(const char *option, const char *text, sp_
     return sp_hint(error, "give the character itself, such as $'\\t' in a shell");
 }
 
-static splitplan_status read_delimiters(const splitplan_options *options, sqoop_state *s,
+static splitplan_status read_delimiters(const sp_config *config, sqoop_state *s,
                                         splitplan_error *error)
 {
-    const char *line = options->lines_terminated_by ? options->lines_terminated_by : "\n";
-    SP_TRY(read_character("fields-terminated-by", options->fields_terminated_by, &s->field, error));
+    const char *line =
+        config->format.lines_terminated_by ? config->format.lines_terminated_by : "\n";
+    SP_TRY(read_character("fields-terminated-by", config->format.fields_terminated_by, &s->field,
+                          error));
     SP_TRY(read_character("lines-terminated-by", line, &s->line, error));
-    SP_TRY(read_character("escaped-by", options->escaped_by, &s->escape, error));
-    SP_TRY(read_character("enclosed-by", options->enclosed_by, &s->enclosure, error));
+    SP_TRY(read_character("escaped-by", config->format.escaped_by, &s->escape, error));
+    SP_TRY(read_character("enclosed-by", config->format.enclosed_by, &s->enclosure, error));
     s->always_encloses = s->enclosure.size > 0;
     if (!s->always_encloses)
-        SP_TRY(read_character("optionally-enclosed-by", options->optionally_enclosed_by,
+        SP_TRY(read_character("optionally-enclosed-by", config->format.optionally_enclosed_by,
                               &s->enclosure, error));
 
     /* Empty text is a terminator of one NUL. */
     s->field.size += s->field.size == 0;
     s->line.size += s->line.size == 0;
-    if (options->hive_drop_import_delims && options->hive_delims_replacement)
+    if (config->format.hive_drop_import_delims && config->format.hive_delims_replacement)
         return sp_fail(
             error, SPLITPLAN_ERROR_USAGE,
             "--hive-drop-import-delims and --hive-delims-replacement exclude each other");
@@ -59,15 +61,15 @@ static bool holds_terminator(const sqoop_state *s, sp_slice text)
     return sp_slice_holds(text, s->field) || sp_slice_holds(text, s->line);
 }
 
-static unsigned effects_of(const splitplan_options *options, const sqoop_state *s,
-                           sp_slice character)
+static unsigned effects_of(const sp_config *config, const sqoop_state *s, sp_slice character)
 {
     const bool is_terminator = holds_terminator(s, character);
     const unsigned effects =
         is_terminator && s->enclosure.size > 0 && !s->always_encloses ? SP_ENCLOSES : 0;
-    if (options->keep_raw_delimiters)
+    if (config->format.keep_raw_delimiters)
         return effects;
-    if (options->refuse_line_breaks && (character.data[0] == '\n' || character.data[0] == '\r'))
+    if (config->format.refuse_line_breaks &&
+        (character.data[0] == '\n' || character.data[0] == '\r'))
         return SP_BREAKS;
     if (s->escape.size > 0)
         return effects;
@@ -84,7 +86,7 @@ static void add_delimiter(sp_text_layout *layout, sqoop_state *s, sp_slice chara
     const sp_slice pieces[] = {escape, character, escape, character};
     const sp_slice replacement =
         sp_text_join(&layout->arena, pieces, sp_slice_equal(character, s->escape) ? 4 : 2);
-    const unsigned effects = effects_of(layout->options, s, character);
+    const unsigned effects = effects_of(layout->config, s, character);
     if (effects == 0 && replacement.size == character.size)
         return;
     sp_escapes_add(&s->in_strings, &layout->arena, character, replacement, effects);
@@ -103,9 +105,9 @@ static void add_cleaning(sp_text_layout *layout, sqoop_state *s, const char *rep
     sp_buffer_free(&escaped);
 }
 
-static const char *remedy(const splitplan_options *options, const sqoop_state *s)
+static const char *remedy(const sp_config *config, const sqoop_state *s)
 {
-    if (options->refuse_line_breaks)
+    if (config->format.refuse_line_breaks)
         return "--hive-drop-import-delims or --hive-delims-replacement cleans out LF, CR and 0x01, "
                "and "
                "--escaped-by protects other delimiters; --keep-raw-delimiters writes the value as "
@@ -131,26 +133,26 @@ static bool has_offsets(const sp_text_layout *layout)
 /* A zone that no value needs may be one that this system lacks. */
 static splitplan_status load_zones(sp_text_layout *layout, splitplan_error *error)
 {
-    const splitplan_options *options = layout->options;
-    const char *client = options->utc ? "UTC" : options->client_zone;
+    const sp_config *config = layout->config;
+    const char *client = config->format.utc ? "UTC" : config->format.client_zone;
     client = client ? client : sp_zone_local_name(&layout->arena);
-    const char *connection = options->connection_zone;
+    const char *connection = config->format.connection_zone;
     if (connection && (strcmp(connection, "LOCAL") == 0 || strcmp(connection, client) == 0))
         return SPLITPLAN_OK;
     if (connection)
         SP_TRY(sp_zone_load(&layout->arena, connection, &layout->connection_zone, error));
-    if (connection || has_offsets(layout) || options->map_column_java)
+    if (connection || has_offsets(layout) || config->format.map_column_java)
         SP_TRY(sp_zone_load(&layout->arena, client, &layout->client_zone, error));
     return SPLITPLAN_OK;
 }
 
 static splitplan_status prepare(sp_text_layout *layout, void *state, splitplan_error *error)
 {
-    const splitplan_options *options = layout->options;
+    const sp_config *config = layout->config;
     sqoop_state *s = state;
-    SP_TRY(read_delimiters(options, s, error));
+    SP_TRY(read_delimiters(config, s, error));
     s->in_strings.enclosure = s->in_others.enclosure = s->enclosure;
-    s->in_strings.remedy = s->in_others.remedy = remedy(options, s);
+    s->in_strings.remedy = s->in_others.remedy = remedy(config, s);
 
     const sp_slice delimiters[] = {s->field,  s->line,   s->enclosure,
                                    s->escape, {"\n", 1}, {"\r", 1}};
@@ -158,8 +160,8 @@ static splitplan_status prepare(sp_text_layout *layout, void *state, splitplan_e
         if (delimiters[i].size > 0)
             add_delimiter(layout, s, delimiters[i]);
     }
-    if (options->hive_drop_import_delims || options->hive_delims_replacement)
-        add_cleaning(layout, s, options->hive_delims_replacement);
+    if (config->format.hive_drop_import_delims || config->format.hive_delims_replacement)
+        add_cleaning(layout, s, config->format.hive_delims_replacement);
 
     SP_TRY(load_zones(layout, error));
     SP_TRY(sp_hive_columns_read(layout, &s->hive, error));
@@ -171,8 +173,8 @@ static splitplan_status prepare(sp_text_layout *layout, void *state, splitplan_e
 /* Enclosed like a value, but never escaped, as readers would then take it for one. */
 static sp_slice null_marker(sp_text_layout *layout, const sqoop_state *s, bool is_string)
 {
-    const sp_slice text =
-        sp_slice_of(is_string ? layout->options->null_string : layout->options->null_non_string);
+    const sp_slice text = sp_slice_of(is_string ? layout->config->format.null_string
+                                                : layout->config->format.null_non_string);
     if (!s->always_encloses && !holds_terminator(s, text))
         return text;
     return sp_text_join(&layout->arena, (sp_slice[]){s->enclosure, text, s->enclosure}, 3);
@@ -183,7 +185,7 @@ static sp_field_style describe(sp_text_layout *layout, const void *state, size_t
 {
     const sqoop_state *s = state;
     const sp_java_type java =
-        sp_java_type_of(layout->options, &layout->columns[column], type, s->mapped[column]);
+        sp_java_type_of(layout->config, &layout->columns[column], type, s->mapped[column]);
     sp_field_style style = {
         .quote = s->always_encloses ? s->enclosure : sp_slice_of(NULL),
         .null = null_marker(layout, s, java.is_string),
@@ -196,12 +198,11 @@ static sp_field_style describe(sp_text_layout *layout, const void *state, size_t
     return style;
 }
 
-static splitplan_status new_layout(const splitplan_options *options,
-                                   const splitplan_column *columns, size_t count, void **layout,
-                                   splitplan_error *error)
+static splitplan_status new_layout(const sp_config *config, const splitplan_column *columns,
+                                   size_t count, void **layout, splitplan_error *error)
 {
     static const sp_text_style sqoop = {false, sizeof(sqoop_state), prepare, describe};
-    return sp_text_new_layout(&sqoop, options, columns, count, layout, error);
+    return sp_text_new_layout(&sqoop, config, columns, count, layout, error);
 }
 
 const sp_format sp_sqoop_format = SP_TEXT_FORMAT("sqoop", "", new_layout);

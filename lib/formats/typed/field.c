@@ -1,9 +1,9 @@
 #include "formats/typed/field.h"
 
-#include "core/text.h"
-#include "core/types.h"
-#include "core/utf8.h"
+#include "base/text.h"
+#include "base/utf8.h"
 #include "formats/typed/type_names.h"
+#include "values/types.h"
 
 #include <string.h>
 
@@ -89,8 +89,8 @@ static sp_field hive_type(sp_field field)
 }
 
 /* Hive takes a timestamp that it did not write itself for a time on its own clock. */
-static splitplan_status adapt_to_hive(sp_arena *arena, const splitplan_options *options,
-                                      sp_field *field, splitplan_error *error)
+static splitplan_status adapt_to_hive(sp_arena *arena, const sp_config *config, sp_field *field,
+                                      splitplan_error *error)
 {
     sp_field adapted = hive_type(*field);
     adapted.column = field->column;
@@ -99,30 +99,31 @@ static splitplan_status adapt_to_hive(sp_arena *arena, const splitplan_options *
     *field = adapted;
     if (field->kind != SP_FIELD_INSTANT)
         return SPLITPLAN_OK;
-    const char *zone = options->client_zone ? options->client_zone : sp_zone_local_name(arena);
+    const char *zone =
+        config->format.client_zone ? config->format.client_zone : sp_zone_local_name(arena);
     SP_TRY(sp_arena_check(arena, error));
     return sp_zone_load(arena, zone, &field->zone, error);
 }
 
 /* Says so where numbers become text, which nobody would expect of them. */
-static void note_text(const splitplan_options *options, const sp_field *field)
+static void note_text(const sp_config *config, const sp_field *field)
 {
     const splitplan_column *column = field->column;
     if (field->kind != SP_FIELD_TEXT || field->is_requested)
         return;
     if (column->type == SPLITPLAN_TYPE_DECIMAL)
-        sp_log(options, SPLITPLAN_LOG_WARNING,
-               "column \"%s\" is stored as text, as its numbers may have over %d digits; "
-               "--column-types can make it a decimal(P,S)",
-               column->name, SP_DECIMAL128_DIGITS);
+        sp_log_warning(&config->hooks,
+                       "column \"%s\" is stored as text, as its numbers may have over %d digits; "
+                       "--column-types can make it a decimal(P,S)",
+                       column->name, SP_DECIMAL128_DIGITS);
     else if (column->is_dynamic && column->native_type[0] == '\0')
-        sp_log(options, SPLITPLAN_LOG_WARNING,
-               "column \"%s\" is stored as text, as it has no declared type; "
-               "--column-types can give it one",
-               column->name);
+        sp_log_warning(&config->hooks,
+                       "column \"%s\" is stored as text, as it has no declared type; "
+                       "--column-types can give it one",
+                       column->name);
 }
 
-splitplan_status sp_schema_choose(sp_arena *arena, const splitplan_options *options,
+splitplan_status sp_schema_choose(sp_arena *arena, const sp_config *config,
                                   const splitplan_column *columns, size_t count, sp_schema *schema,
                                   splitplan_error *error)
 {
@@ -140,11 +141,11 @@ splitplan_status sp_schema_choose(sp_arena *arena, const splitplan_options *opti
         schema->fields[c] = column->is_dynamic ? dynamic_field(column) : enforced_field(column);
         schema->fields[c].column = column;
     }
-    SP_TRY(sp_schema_apply_requests(options, schema, error));
+    SP_TRY(sp_schema_apply_requests(config, schema, error));
     for (size_t c = 0; c < count; c++) {
-        if (options->hive_parquet)
-            SP_TRY(adapt_to_hive(arena, options, &schema->fields[c], error));
-        note_text(options, &schema->fields[c]);
+        if (config->format.hive_parquet)
+            SP_TRY(adapt_to_hive(arena, config, &schema->fields[c], error));
+        note_text(config, &schema->fields[c]);
     }
     return SPLITPLAN_OK;
 }

@@ -2,8 +2,8 @@
 #ifndef SP_FORMATS_TYPED_FIELD_H
 #define SP_FORMATS_TYPED_FIELD_H
 
-#include "core/options.h"
-#include "core/zone.h"
+#include "config/config.h"
+#include "values/zone.h"
 
 #include <splitplan/batch.h>
 
@@ -50,7 +50,7 @@ typedef struct sp_schema {
 } sp_schema;
 
 /* The schema lives in the arena, and has its own copy of the columns. */
-splitplan_status sp_schema_choose(sp_arena *arena, const splitplan_options *options,
+splitplan_status sp_schema_choose(sp_arena *arena, const sp_config *config,
                                   const splitplan_column *columns, size_t count, sp_schema *schema,
                                   splitplan_error *error);
 

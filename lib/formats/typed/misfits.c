@@ -1,9 +1,9 @@
 #include "formats/typed/misfits.h"
 
-#include "core/types.h"
-#include "core/utf8.h"
+#include "base/utf8.h"
 #include "formats/typed/type_names.h"
 #include "formats/typed/vector.h"
+#include "values/types.h"
 
 enum {
     NEEDS_TEXT = 1,
@@ -70,7 +70,7 @@ static void add_column(remedy *r, const sp_field *field, unsigned mark)
         add_typed_item(&r->column_types, field);
 }
 
-static void describe_remedy(remedy *r, const splitplan_options *options, sp_buffer *out)
+static void describe_remedy(remedy *r, const sp_config *config, sp_buffer *out)
 {
     sp_buffer_add(out, r->as_text.size > 0 ? "keep every value as the database writes it with"
                                            : "keep its bytes with");
@@ -78,12 +78,12 @@ static void describe_remedy(remedy *r, const splitplan_options *options, sp_buff
         sp_buffer_printf(out, " --as-text %s", sp_buffer_text(&r->as_text));
     if (r->column_types.size > 0)
         sp_buffer_printf(out, " --column-types %s", sp_buffer_text(&r->column_types));
-    if (options->as_text || options->column_types)
+    if (config->format.as_text || config->format.column_types)
         sp_buffer_add(out, " in place of the types that were given");
     out->failed |= r->as_text.failed || r->column_types.failed;
 }
 
-void sp_schema_explain_misfits(const sp_schema *schema, const splitplan_options *options,
+void sp_schema_explain_misfits(const sp_schema *schema, const sp_config *config,
                                const atomic_uchar *marks, splitplan_error *error)
 {
     remedy r = {0};
@@ -97,9 +97,9 @@ void sp_schema_explain_misfits(const sp_schema *schema, const splitplan_options 
     }
 
     sp_buffer hint = {0};
-    describe_remedy(&r, options, &hint);
+    describe_remedy(&r, config, &hint);
     if (hint.size >= sizeof error->hint) {
-        sp_log(options, SPLITPLAN_LOG_WARNING, "%s", sp_buffer_text(&hint));
+        sp_log_warning(&config->hooks, "%s", sp_buffer_text(&hint));
         sp_hint(error, "the warning before this has the options that keep every value");
     } else if (!hint.failed) {
         sp_hint(error, "%s", sp_buffer_text(&hint));

@@ -14,7 +14,7 @@ bool sp_schema_mark_misfits(const sp_schema *schema, const splitplan_batch *batc
                             atomic_uchar *marks);
 
 /* Makes the error about one value name all the marked columns, and the remedy for them all. */
-void sp_schema_explain_misfits(const sp_schema *schema, const splitplan_options *options,
+void sp_schema_explain_misfits(const sp_schema *schema, const sp_config *config,
                                const atomic_uchar *marks, splitplan_error *error);
 
 #endif

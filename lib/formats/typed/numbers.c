@@ -1,9 +1,9 @@
 /* Booleans, numbers and UUIDs. */
 #include "formats/typed/scalar.h"
 
-#include "core/number.h"
-#include "core/text.h"
-#include "core/types.h"
+#include "base/text.h"
+#include "values/number.h"
+#include "values/types.h"
 
 #include <float.h>
 #include <locale.h>

@@ -2,8 +2,8 @@
 #ifndef SP_FORMATS_TYPED_SCALAR_H
 #define SP_FORMATS_TYPED_SCALAR_H
 
-#include "core/cursor.h"
 #include "formats/typed/field.h"
+#include "values/cursor.h"
 
 /*
  * Writes the field's width at `out`, and perhaps up to 7 bytes more. False if the field cannot hold

@@ -1,7 +1,7 @@
 /* Dates and times. */
 #include "formats/typed/scalar.h"
 
-#include "core/calendar.h"
+#include "values/calendar.h"
 
 #include <string.h>
 

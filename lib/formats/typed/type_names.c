@@ -1,7 +1,7 @@
 #include "formats/typed/type_names.h"
 
-#include "core/text.h"
-#include "formats/slice.h"
+#include "base/slice.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -188,13 +188,13 @@ static splitplan_status apply_list(const char *list, bool has_types, sp_schema *
         sp_buffer_free(&name);
     }
     if (status != SPLITPLAN_OK)
-        sp_explain(error, "--%s", has_types ? "column-types" : "as-text");
+        sp_error_prefix(error, "--%s", has_types ? "column-types" : "as-text");
     return status;
 }
 
-splitplan_status sp_schema_apply_requests(const splitplan_options *options, sp_schema *schema,
+splitplan_status sp_schema_apply_requests(const sp_config *config, sp_schema *schema,
                                           splitplan_error *error)
 {
-    SP_TRY(apply_list(options->column_types, true, schema, error));
-    return apply_list(options->as_text, false, schema, error);
+    SP_TRY(apply_list(config->format.column_types, true, schema, error));
+    return apply_list(config->format.as_text, false, schema, error);
 }

@@ -13,7 +13,7 @@ static inline sp_field sp_decimal_field(unsigned precision, unsigned scale)
 }
 
 /* Gives the fields the types that the two options ask for. */
-splitplan_status sp_schema_apply_requests(const splitplan_options *options, sp_schema *schema,
+splitplan_status sp_schema_apply_requests(const sp_config *config, sp_schema *schema,
                                           splitplan_error *error);
 
 void sp_add_type_name(sp_buffer *out, const sp_field *field);

@@ -4,10 +4,10 @@
  */
 #include "formats/typed/vector.h"
 
-#include "core/types.h"
-#include "core/utf8.h"
+#include "base/utf8.h"
 #include "formats/row.h"
 #include "formats/typed/scalar.h"
+#include "values/types.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,271 @@
+#include "base/files.h"
+
+#include "base/cancel.h"
+#include "base/hash.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+enum {
+    READ_SIZE = 256 * 1024
+};
+
+void sp_file_error_format(splitplan_error *error, const char *format, ...)
+{
+    const int code = errno;
+    char cause[128];
+    char action[sizeof error->message - sizeof cause];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(action, sizeof action, format, arguments);
+    va_end(arguments);
+    sp_error_format(error, SPLITPLAN_ERROR_OUTPUT, "cannot %s: %s", action,
+                    strerror_r(code, cause, sizeof cause));
+    if (code == ENOMEM)
+        (void)sp_out_of_memory(error);
+    if (code == ECANCELED)
+        (void)sp_cancelled(error);
+    if (code == ENOSPC || code == EDQUOT)
+        (void)sp_hint(error, "free some space, or use --compress; earlier output stays until the "
+                             "new is complete, so both must fit");
+}
+
+bool sp_file_exists(int directory, const char *name)
+{
+    struct stat status;
+    return fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+int sp_file_open_directory(int directory, const char *name)
+{
+    return openat(directory, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* False if `heir` may now have another access control list than `old`. */
+static bool copy_acl(int heir, int old, const char *name)
+{
+    char acl[XATTR_SIZE_MAX];
+    const ssize_t size = fgetxattr(old, name, acl, sizeof acl);
+    if (size >= 0)
+        return fsetxattr(heir, name, acl, (size_t)size, 0) == 0;
+    return errno == ENOTSUP ||
+           (errno == ENODATA && (fremovexattr(heir, name) == 0 || errno == ENODATA));
+}
+
+static void pass_on_access(int heir, int old, uid_t owner, gid_t group, mode_t mode)
+{
+    const bool has_group = fchown(heir, owner, group) == 0 || fchown(heir, (uid_t)-1, group) == 0;
+    (void)copy_acl(heir, old, "system.posix_acl_default");
+    /* Under an access control list, the group's bits limit every user and group that it names. */
+    if (!copy_acl(heir, old, "system.posix_acl_access") || !has_group)
+        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    (void)fchmod(heir, (mode & 07777) | S_IRWXU);
+}
+
+void sp_file_inherit_access(int heir, int old)
+{
+    struct stat was;
+    if (old >= 0 && fstat(old, &was) == 0)
+        pass_on_access(heir, old, was.st_uid, was.st_gid, was.st_mode);
+}
+
+void sp_file_limit_access(int directory, int model)
+{
+    struct stat own;
+    struct stat limit;
+    if (fstat(directory, &own) == 0 && fstat(model, &limit) == 0)
+        pass_on_access(directory, model, own.st_uid, limit.st_gid,
+                       limit.st_mode & (own.st_mode | S_ISGID));
+}
+
+bool sp_file_write_at(int file, const char *bytes, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = pwrite(file, bytes + done, size - done, (off_t)(offset + done));
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+bool sp_file_close(int file, bool is_good)
+{
+    const int cause = errno;
+    const bool is_closed = close(file) == 0;
+    if (!is_good)
+        errno = cause;
+    return is_good && is_closed;
+}
+
+bool sp_file_save(int directory, const char *name, const char *bytes, size_t size)
+{
+    const int file = openat(directory, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return file >= 0 &&
+           sp_file_close(file, sp_file_write_at(file, bytes, size, 0) && fsync(file) == 0);
+}
+
+bool sp_file_sync(int directory, const char *name)
+{
+    /* EINVAL means that the file system has no such thing as syncing a directory. */
+    const int file = openat(directory, name, O_RDONLY | O_CLOEXEC);
+    return file >= 0 && sp_file_close(file, fsync(file) == 0 || errno == EINVAL);
+}
+
+/* Reads into `buffer`, which is emptied into `hash` after each read if there is one. */
+static bool read_through(int file, sp_buffer *buffer, XXH3_state_t *hash,
+                         const splitplan_cancel *cancel)
+{
+    for (;;) {
+        char *end = sp_buffer_reserve(buffer, READ_SIZE);
+        if (!end || sp_cancel_requested(cancel)) {
+            errno = end ? ECANCELED : ENOMEM;
+            return false;
+        }
+        const ssize_t count = read(file, end, READ_SIZE);
+        if (count == 0 || (count < 0 && errno != EINTR))
+            return count == 0;
+        if (count > 0 && hash)
+            (void)XXH3_64bits_update(hash, end, (size_t)count);
+        else if (count > 0)
+            buffer->size += (size_t)count;
+    }
+}
+
+/* Without O_NONBLOCK, a FIFO in a file's place would hang the call. */
+static int open_to_read(int directory, const char *name)
+{
+    return openat(directory, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+bool sp_file_load(int directory, const char *name, sp_buffer *contents)
+{
+    const int file = open_to_read(directory, name);
+    return file >= 0 && sp_file_close(file, read_through(file, contents, NULL, NULL));
+}
+
+bool sp_file_load_start(int directory, const char *name, size_t most, sp_buffer *contents)
+{
+    char *end = sp_buffer_reserve(contents, most);
+    errno = ENOMEM;
+    const int file = end ? open_to_read(directory, name) : -1;
+    if (file < 0)
+        return false;
+    const ssize_t count = read(file, end, most);
+    contents->size += count > 0 ? (size_t)count : 0;
+    return sp_file_close(file, count >= 0);
+}
+
+bool sp_file_checksum(int directory, const char *name, const splitplan_cancel *cancel,
+                      uint64_t *size, uint64_t *checksum)
+{
+    const int file = open_to_read(directory, name);
+    if (file < 0)
+        return false;
+    XXH3_state_t hash = {0};
+    sp_buffer buffer = {0};
+    (void)XXH3_64bits_reset(&hash);
+    const bool is_read = read_through(file, &buffer, &hash, cancel);
+    sp_buffer_free(&buffer);
+    if (is_read) {
+        *size = (uint64_t)lseek(file, 0, SEEK_CUR);
+        *checksum = XXH3_64bits_digest(&hash);
+    }
+    return sp_file_close(file, is_read);
+}
+
+bool sp_file_move(int from_directory, const char *from, int to_directory, const char *to)
+{
+    if (renameat2(from_directory, from, to_directory, to, RENAME_NOREPLACE) == 0)
+        return true;
+    if (errno != EINVAL)
+        return false;
+
+    /* NFS and others take no flags. */
+    if (!sp_file_exists(to_directory, to))
+        return renameat(from_directory, from, to_directory, to) == 0;
+    errno = EEXIST;
+    return false;
+}
+
+static DIR *open_directory(int directory, const char *name, int flags)
+{
+    const int file = openat(directory, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags);
+    DIR *stream = file >= 0 ? fdopendir(file) : NULL;
+    if (!stream && file >= 0)
+        (void)sp_file_close(file, false);
+    return stream;
+}
+
+/* NULL at the end, with errno 0, and on failure. */
+static const struct dirent *next_entry(DIR *stream)
+{
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(stream);
+        if (!entry || (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0))
+            return entry;
+    }
+}
+
+bool sp_file_remove(int directory, const char *name)
+{
+    if (unlinkat(directory, name, 0) == 0 || errno == ENOENT)
+        return true;
+    DIR *stream = errno == EISDIR ? open_directory(directory, name, O_NOFOLLOW) : NULL;
+    if (!stream)
+        return false;
+    for (const struct dirent *entry = next_entry(stream); entry; entry = next_entry(stream))
+        (void)sp_file_remove(dirfd(stream), entry->d_name);
+    (void)closedir(stream);
+    return unlinkat(directory, name, AT_REMOVEDIR) == 0 || errno == ENOENT;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return strcmp(((const sp_entry *)a)->name, ((const sp_entry *)b)->name);
+}
+
+static bool is_directory(DIR *stream, const struct dirent *entry)
+{
+    struct stat status;
+    if (entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_DIR;
+    return fstatat(dirfd(stream), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISDIR(status.st_mode);
+}
+
+bool sp_file_list(int directory, const char *name, sp_arena *arena, sp_listing *listing)
+{
+    *listing = (sp_listing){0};
+    DIR *stream = open_directory(directory, name, 0);
+    if (!stream)
+        return errno == ENOENT;
+    sp_buffer found = {0};
+    for (const struct dirent *entry = next_entry(stream); entry; entry = next_entry(stream)) {
+        const sp_entry copy = {sp_arena_text(arena, entry->d_name), is_directory(stream, entry)};
+        sp_buffer_append(&found, &copy, sizeof copy);
+    }
+    int cause = errno;
+    (void)closedir(stream);
+
+    const size_t count = found.size / sizeof(sp_entry);
+    sp_entry *entries = sp_arena_array(arena, count + 1, sizeof *entries);
+    if (!entries || found.failed || arena->failed) {
+        cause = ENOMEM;
+    } else if (count > 0) {
+        memcpy(entries, found.data, found.size);
+        qsort(entries, count, sizeof *entries, compare_entries);
+        *listing = (sp_listing){entries, count};
+    }
+    sp_buffer_free(&found);
+    errno = cause;
+    return cause == 0;
+}

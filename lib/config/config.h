@@ -1,0 +1,150 @@
+/*
+ * The options of one call, typed and checked. Each layer is given only the part that it needs, and
+ * none changes it. Text that is not set is NULL.
+ */
+#ifndef SP_CONFIG_CONFIG_H
+#define SP_CONFIG_CONFIG_H
+
+#include "base/arena.h"
+#include "base/hooks.h"
+
+#include <splitplan/plan.h>
+
+typedef struct sp_connection_config {
+    const char *url;
+    const char *username;
+    const char *password;
+    const char *dialect;
+    uint64_t timeout; /* in seconds; 0 for none */
+    const char *session_zone;
+    bool allow_row_security;
+    bool needs_only_wall_times;     /* the output shows an instant as the session's clock does */
+    const splitplan_driver *driver; /* the host's own, or NULL */
+    const char *handle_driver;
+    void *handle; /* the host's open connection, or NULL */
+} sp_connection_config;
+
+typedef struct sp_source_config {
+    const char *table;
+    const char *columns;
+    const char *where;
+    const char *query;
+} sp_source_config;
+
+typedef enum sp_balance {
+    SP_BALANCE_ROWS,
+    SP_BALANCE_BYTES
+} sp_balance;
+
+typedef struct sp_plan_config {
+    const char *split_by;
+    const char *key_min;
+    const char *key_max;
+    uint64_t num_mappers;
+    splitplan_strategy strategy;
+    sp_balance balance;
+    double tolerance;
+    uint64_t seed;
+    bool exact;
+    bool portable;
+} sp_plan_config;
+
+typedef struct sp_read_config {
+    uint64_t jobs; /* 0 for one a split */
+    bool no_snapshot;
+    uint64_t retries;
+    bool verify;
+    bool resume;
+    const char *split;
+    const char *snapshot;
+} sp_read_config;
+
+typedef struct sp_target_config {
+    const char *directory;
+    bool overwrite;
+    bool append;
+    const char *part_prefix;
+    const char *label; /* TEMPORARY */
+} sp_target_config;
+
+typedef enum sp_increment_mode {
+    SP_INCREMENT_NONE,
+    SP_INCREMENT_APPEND,
+    SP_INCREMENT_LAST_MODIFIED
+} sp_increment_mode;
+
+typedef struct sp_increment_config {
+    sp_increment_mode kind;
+    const char *mode; /* TEMPORARY: use `kind` */
+    const char *check_column;
+    const char *last_value;
+    const char *state;
+} sp_increment_config;
+
+/* TEMPORARY: these move into the formats. */
+typedef struct sp_format_config {
+    const char *name;
+    const char *compress;
+    bool no_header;
+    const char *as_text;
+    const char *column_types;
+    bool hive_parquet;
+    const char *fields_terminated_by; /* in the two terminators, empty text stands for NUL */
+    const char *lines_terminated_by;
+    const char *enclosed_by;
+    const char *optionally_enclosed_by;
+    const char *escaped_by;
+    const char *null_string;
+    const char *null_non_string;
+    bool hive_drop_import_delims;
+    const char *hive_delims_replacement;
+    const char *map_column_java;
+    bool keep_raw_delimiters;
+    bool tinyint1_is_bit;
+    bool utc;
+    const char *client_zone;
+    const char *connection_zone;
+    const char *hive_types;
+    bool refuse_line_breaks;
+    bool decimal_exponents;
+} sp_format_config;
+
+/* TEMPORARY: the options and the configuration are still one struct. */
+typedef struct splitplan_options {
+    sp_hooks hooks;
+    sp_connection_config connection;
+    sp_source_config source;
+    sp_plan_config plan;
+    sp_read_config read;
+    sp_target_config target;
+    sp_increment_config increment;
+    sp_format_config format;
+    const splitplan_options *options; /* that it was made from; formats read their own there */
+    struct sp_option_text *texts;     /* TEMPORARY */
+    sp_arena arena;                   /* TEMPORARY */
+} sp_config;
+
+/* The public calls, as far as they differ in the options that they take. */
+typedef enum sp_call {
+    SP_CALL_PLAN_OFFLINE,
+    SP_CALL_PLAN,
+    SP_CALL_RUN,
+    SP_CALL_RUN_TO_SINK,
+    SP_CALL_ARROW,
+    SP_CALL_COORDINATE,
+    SP_CALL_VERIFY,
+    SP_CALL_OPEN_SESSION
+} sp_call;
+
+/*
+ * Refuses options that do not apply to the call or to each other. `saved` is the call's plan, or
+ * NULL. The configuration borrows its text from `options`.
+ */
+splitplan_status sp_config_make(const splitplan_options *options, sp_call call,
+                                const splitplan_plan *saved, sp_config *config,
+                                splitplan_error *error);
+
+/* How many connections read that many splits: "jobs", or else its default. */
+size_t sp_connections_for(const sp_config *config, size_t splits);
+
+#endif

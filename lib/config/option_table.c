@@ -1,0 +1,184 @@
+/* Every option, once: parsing, defaults, help, the manual page and completions all come from here.
+ */
+#include "base/limits.h"
+#include "config/options.h"
+
+#define FLAG(field) SP_OPTION_FLAG, offsetof(splitplan_options, field), 0, 0
+#define TEXT(field) SP_OPTION_TEXT, offsetof(splitplan_options, field), 0, 0
+#define CHOICE(field) SP_OPTION_CHOICE, offsetof(splitplan_options, field), 0, 0
+#define COUNT(field, least, most) SP_OPTION_COUNT, offsetof(splitplan_options, field), least, most
+#define NUMBER(field, least, most) SP_OPTION_NUMBER, offsetof(splitplan_options, field), least, most
+
+#define CONNECTION SPLITPLAN_OPTION_CONNECTION
+#define SOURCE SPLITPLAN_OPTION_SOURCE
+#define PLAN SPLITPLAN_OPTION_PLAN
+#define READ SPLITPLAN_OPTION_READ
+#define OUTPUT SPLITPLAN_OPTION_OUTPUT
+#define SQOOP_TEXT SPLITPLAN_OPTION_TEXT
+
+static const sp_option options[] = {
+    {{"connect", 0, CONNECTION, "URL", NULL,
+      "the database: postgresql://, mysql://, mariadb://, sqlite:, odbc: or jdbc:", true},
+     TEXT(connection.url)},
+    {{"username", 0, CONNECTION, "NAME", NULL, "log in as this user", false},
+     TEXT(connection.username)},
+    {{"password", 0, CONNECTION, "TEXT", NULL, "log in with this password", true},
+     TEXT(connection.password)},
+    {{"dialect", 0, CONNECTION, "NAME", NULL, "write this database's SQL, whatever the server says",
+      false},
+     TEXT(connection.dialect)},
+    {{"timeout", 0, CONNECTION, "SECONDS", "600",
+      "give up on a connection that is silent for this long; 0 waits for ever", false},
+     COUNT(connection.timeout, 0, 1000000)},
+    {{"session-zone", 0, CONNECTION, "ZONE", NULL,
+      "the session's time zone on PostgreSQL, MySQL and MariaDB", false},
+     TEXT(connection.session_zone)},
+
+    {{"table", 0, SOURCE, "NAME", NULL, "the table or view to read", false}, TEXT(source.table)},
+    {{"columns", 0, SOURCE, "A,B", NULL, "only these columns of the table, in this order", false},
+     TEXT(source.columns)},
+    {{"where", 0, SOURCE, "CONDITION", NULL, "only the rows that meet this SQL condition", false},
+     TEXT(source.where)},
+    {{"query", 0, SOURCE, "SELECT", NULL, "read this query; $CONDITIONS in it is optional", false},
+     TEXT(source.query)},
+    {{"allow-row-security", 0, SOURCE, NULL, NULL,
+      "accept a copy of only the rows that row-level security lets this user see", false},
+     FLAG(connection.allow_row_security)},
+
+    {{"split-by", 0, PLAN, "KEY", NULL, "a column, an SQL expression, or a list of them", false},
+     TEXT(plan.split_by)},
+    {{"key-min", 0, PLAN, "VALUE", NULL, "leave out the rows whose key is below this", false},
+     TEXT(plan.key_min)},
+    {{"key-max", 0, PLAN, "VALUE", NULL, "leave out the rows whose key is above this", false},
+     TEXT(plan.key_max)},
+    {{"num-mappers", 'm', PLAN, "N", "4", "the number of splits, and so of part files", false},
+     COUNT(plan.num_mappers, 1, SP_MAX_SPLITS)},
+    {{"strategy", 0, PLAN, "auto|quantile|uniform|rownum|physical|stream", "auto",
+      "how the cuts are chosen", false},
+     CHOICE(plan.strategy)},
+    {{"balance", 0, PLAN, "rows|bytes", "rows", "what the splits are even in", false},
+     CHOICE(plan.balance)},
+    {{"tolerance", 0, PLAN, "FRACTION", "0.05",
+      "how far above the mean the largest split may be; sets the sample's size", false},
+     NUMBER(plan.tolerance, 0.001, 1)},
+    {{"seed", 0, PLAN, "N", "0", "choose another sample; the same seed repeats a plan", false},
+     COUNT(plan.seed, 0, UINT32_MAX)},
+    {{"exact", 0, PLAN, NULL, NULL, "count the rows of each split", false}, FLAG(plan.exact)},
+    {{"portable", 0, PLAN, NULL, NULL,
+      "cut on column values, not row addresses, for a plan that outlives its snapshot", false},
+     FLAG(plan.portable)},
+
+    {{"jobs", 'j', READ, "N", NULL, "connections that read; by default one a split, up to 32",
+      false},
+     COUNT(read.jobs, 1, SP_MAX_CONNECTIONS)},
+    {{"no-snapshot", 0, READ, NULL, NULL, "let each connection read its own point in time", false},
+     FLAG(read.no_snapshot)},
+    {{"retries", 0, READ, "N", "5", "attempts to replace a lost connection", false},
+     COUNT(read.retries, 0, 1000)},
+    {{"verify", 0, READ, NULL, NULL,
+      "before publishing, read the source again and compare its contents", false},
+     FLAG(read.verify)},
+    {{"resume", 0, READ, NULL, NULL, "keep the parts that an interrupted run finished", false},
+     FLAG(read.resume)},
+    {{"split", 0, READ, "N,M", NULL, "read only these splits of a saved plan", false},
+     TEXT(read.split)},
+    {{"snapshot", 0, READ, "TOKEN", NULL, "read in the snapshot that a coordinator holds", false},
+     TEXT(read.snapshot)},
+
+    {{"target-dir", 0, OUTPUT, "DIR", NULL, "where the parts go; - for standard output", false},
+     TEXT(target.directory)},
+    {{"format", 0, OUTPUT, "csv|tsv|hive|jsonl|parquet|sqoop", "csv", "the format of the parts",
+      false},
+     TEXT(format.name)},
+    {{"compress", 0, OUTPUT, "none|gzip|zstd|bzip2|deflate|snappy|lz4", NULL,
+      "compress the parts with this codec", false},
+     TEXT(format.compress)},
+    {{"overwrite", 0, OUTPUT, NULL, NULL, "replace an earlier extract, once this one is complete",
+      false},
+     FLAG(target.overwrite)},
+    {{"append", 0, OUTPUT, NULL, NULL, "add the parts to those already in the target", false},
+     FLAG(target.append)},
+    {{"no-header", 0, OUTPUT, NULL, NULL, "leave out the line of column names", false},
+     FLAG(format.no_header)},
+    {{"part-prefix", 0, OUTPUT, "TEXT", "part-", "what comes before each part's number", false},
+     TEXT(target.part_prefix)},
+    {{"as-text", 0, OUTPUT, "A,B", NULL, "in Parquet and Arrow, store these columns as text",
+      false},
+     TEXT(format.as_text)},
+    {{"column-types", 0, OUTPUT, "A=TYPE,B=TYPE", NULL,
+      "in Parquet and Arrow, store these columns as decimal(P,S), timestamp, uuid and so on",
+      false},
+     TEXT(format.column_types)},
+    {{"hive-parquet", 0, OUTPUT, NULL, NULL, "in Parquet, use only types that Hive 2 reads", false},
+     FLAG(format.hive_parquet)},
+
+    {{"incremental", 0, OUTPUT, "append|lastmodified", NULL,
+      "only the rows added, or changed, since the last value", false},
+     TEXT(increment.mode)},
+    {{"check-column", 0, OUTPUT, "NAME", NULL, "the column that tells which rows are new", false},
+     TEXT(increment.check_column)},
+    {{"last-value", 0, OUTPUT, "VALUE", NULL, "where the last incremental run stopped", false},
+     TEXT(increment.last_value)},
+    {{"state", 0, OUTPUT, "FILE", NULL, "keep the last value in this file", false},
+     TEXT(increment.state)},
+
+    {{"fields-terminated-by", 0, SQOOP_TEXT, "CHAR", ",", "the character between fields", false},
+     TEXT(format.fields_terminated_by)},
+    {{"lines-terminated-by", 0, SQOOP_TEXT, "CHAR", NULL,
+      "the character after each row, if not a line feed", false},
+     TEXT(format.lines_terminated_by)},
+    {{"enclosed-by", 0, SQOOP_TEXT, "CHAR", NULL, "put this character around every field", false},
+     TEXT(format.enclosed_by)},
+    {{"optionally-enclosed-by", 0, SQOOP_TEXT, "CHAR", NULL,
+      "put this character around fields that hold a terminator", false},
+     TEXT(format.optionally_enclosed_by)},
+    {{"escaped-by", 0, SQOOP_TEXT, "CHAR", NULL, "put this character before delimiters in values",
+      false},
+     TEXT(format.escaped_by)},
+    {{"null-string", 0, SQOOP_TEXT, "TEXT", "null", "NULL in character columns", false},
+     TEXT(format.null_string)},
+    {{"null-non-string", 0, SQOOP_TEXT, "TEXT", "null", "NULL in all other columns", false},
+     TEXT(format.null_non_string)},
+    {{"hive-drop-import-delims", 0, SQOOP_TEXT, NULL, NULL,
+      "remove LF, CR and 0x01 from character columns", false},
+     FLAG(format.hive_drop_import_delims)},
+    {{"hive-delims-replacement", 0, SQOOP_TEXT, "TEXT", NULL,
+      "replace LF, CR and 0x01 in character columns", false},
+     TEXT(format.hive_delims_replacement)},
+    {{"map-column-java", 0, SQOOP_TEXT, "A=TYPE,B=TYPE", NULL,
+      "write these columns as Java's String, Long, Double and so on", false},
+     TEXT(format.map_column_java)},
+    {{"keep-raw-delimiters", 0, SQOOP_TEXT, NULL, NULL,
+      "write values whose delimiters will break their rows, as Sqoop does", false},
+     FLAG(format.keep_raw_delimiters)},
+    {{"tinyint1-is-bit", 0, SQOOP_TEXT, NULL, NULL,
+      "write 0 and 1 in TINYINT(1) columns as false and true", false},
+     FLAG(format.tinyint1_is_bit)},
+    {{"utc", 0, SQOOP_TEXT, NULL, NULL, "write instants in UTC, not in the local time zone", false},
+     FLAG(format.utc)},
+    {{"client-zone", 0, SQOOP_TEXT, "ZONE", NULL, "write instants in this zone, not the local one",
+      false},
+     TEXT(format.client_zone)},
+    {{"connection-zone", 0, SQOOP_TEXT, "ZONE", NULL,
+      "take the server's timestamps to be in this zone; LOCAL leaves them as they are", false},
+     TEXT(format.connection_zone)},
+    {{"hive-types", 0, SQOOP_TEXT, "TYPE;TYPE", NULL,
+      "stop at a value that a Hive table with these columns would read as another", false},
+     TEXT(format.hive_types)},
+    {{"refuse-line-breaks", 0, SQOOP_TEXT, NULL, NULL,
+      "stop at LF or CR in a value even if it is escaped or enclosed, as Hive would split the row",
+      false},
+     FLAG(format.refuse_line_breaks)},
+    {{"decimal-exponents", 0, SQOOP_TEXT, NULL, NULL, "write very small decimals as 1E-8", false},
+     FLAG(format.decimal_exponents)},
+};
+
+const sp_option *sp_option_at(size_t index)
+{
+    return index < SP_COUNT(options) ? &options[index] : NULL;
+}
+
+const splitplan_option_info *splitplan_option_at(size_t index)
+{
+    return index < SP_COUNT(options) ? &options[index].info : NULL;
+}

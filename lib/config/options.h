@@ -1,0 +1,42 @@
+/* The options as the library reads them. option_table.c names each field and gives its default. */
+#ifndef SP_CONFIG_OPTIONS_H
+#define SP_CONFIG_OPTIONS_H
+
+#include "config/config.h"
+
+typedef enum sp_option_kind {
+    SP_OPTION_FLAG,   /* bool */
+    SP_OPTION_TEXT,   /* const char * */
+    SP_OPTION_COUNT,  /* uint64_t, from `least` to `most` */
+    SP_OPTION_NUMBER, /* double, from `least` to `most` */
+    SP_OPTION_CHOICE  /* int: an index into the words of `info.argument` */
+} sp_option_kind;
+
+typedef struct sp_option {
+    splitplan_option_info info;
+    sp_option_kind kind;
+    size_t offset;
+    double least;
+    double most;
+} sp_option;
+
+/* The members of an sp_option that say where its value goes in a struct of this type. */
+#define SP_FLAG(type, field) SP_OPTION_FLAG, offsetof(type, field), 0, 0
+#define SP_TEXT(type, field) SP_OPTION_TEXT, offsetof(type, field), 0, 0
+
+/* The options that fill one struct. */
+typedef struct sp_option_table {
+    const sp_option *options;
+    size_t count;
+} sp_option_table;
+
+/* Fills the table's struct with each option's value or default. Text is borrowed. */
+void sp_options_read(const splitplan_options *options, const sp_option_table *table, void *fields);
+
+/* Whether an option has another value than its default. For a flag, whether it is true. */
+bool sp_option_is_set(const splitplan_options *options, const char *name);
+
+/* NULL past the last one. */
+const sp_option *sp_option_at(size_t index);
+
+#endif

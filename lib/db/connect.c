@@ -1,0 +1,167 @@
+#include "db/connect.h"
+
+#include "base/text.h"
+#include "db/drivers/builtin.h"
+#include "db/urls/mysql.h"
+#include "db/urls/odbc.h"
+#include "db/urls/postgres.h"
+#include "db/urls/secrets.h"
+#include "db/urls/sqlalchemy.h"
+#include "db/urls/sqlite.h"
+
+#include <ctype.h>
+#include <stddef.h>
+#include <string.h>
+
+#define URL_FORMS                                                                      \
+    "URLs look like postgresql://USER@HOST/DB, mysql://USER@HOST/DB, sqlite:PATH and " \
+    "odbc:DSN=NAME, or are JDBC URLs of these, Oracle or SQL Server"
+
+typedef struct registration {
+    const char *name;
+    const splitplan_driver *driver;
+    const char *schemes;
+    const char *package;
+    bool borrows; /* it can use a host's connection */
+} registration;
+
+/* A URL goes to the first driver that serves it and was built. */
+static const registration registry[] = {
+    {"postgres", SP_POSTGRES_DRIVER, SP_POSTGRES_SCHEMES, "libpq-dev", true},
+    {"mariadb", SP_MARIADB_DRIVER, SP_MYSQL_SCHEMES, "libmariadb-dev", false},
+    {"sqlite", SP_SQLITE_DRIVER, SP_SQLITE_SCHEMES, "libsqlite3-dev", false},
+    {"odbc", SP_ODBC_DRIVER, SP_ODBC_SCHEMES, "unixodbc-dev", true},
+};
+
+static splitplan_status not_built(const registration *entry, splitplan_error *error)
+{
+    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this build of splitplan has no %s driver",
+                    entry->name);
+    return sp_hint(error, "install %s, and build it again", entry->package);
+}
+
+/* Only the scheme is quoted, and only if it cannot be a user's name before a password. */
+static splitplan_status unknown_scheme(const char *url, splitplan_error *error)
+{
+    const char *subprotocol = sp_url_after(url, "jdbc");
+    const char *end = subprotocol ? subprotocol : url;
+    while (isalnum((unsigned char)*end) || *end == '+')
+        end++;
+    if (*end == ':' && (subprotocol || sp_starts_with(end, "://")))
+        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "no driver serves URLs that start \"%.*s:\"",
+                        (int)(end - url), url);
+    else
+        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the URL does not start with a known scheme");
+    return sp_hint(error, URL_FORMS);
+}
+
+static splitplan_status choose_by_url(const char *url, const splitplan_driver **driver,
+                                      splitplan_error *error)
+{
+    const registration *missing = NULL;
+    for (size_t i = 0; i < SP_COUNT(registry); i++) {
+        if (!sp_url_after(url, registry[i].schemes))
+            continue;
+        *driver = registry[i].driver;
+        if (*driver)
+            return SPLITPLAN_OK;
+        missing = missing ? missing : &registry[i];
+    }
+    return missing ? not_built(missing, error) : unknown_scheme(url, error);
+}
+
+static splitplan_status choose_by_name(const char *name, const splitplan_driver **driver,
+                                       splitplan_error *error)
+{
+    for (size_t i = 0; i < SP_COUNT(registry); i++) {
+        if (registry[i].borrows && strcmp(name, registry[i].name) == 0) {
+            *driver = registry[i].driver;
+            return *driver ? SPLITPLAN_OK : not_built(&registry[i], error);
+        }
+    }
+    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+                    "no driver named \"%s\" can use an open connection", name);
+    return sp_hint(error, "\"postgres\" takes a PGconn *, and \"odbc\" an SQLHDBC");
+}
+
+static splitplan_status check_own_driver(const splitplan_driver *driver, splitplan_error *error)
+{
+    if (driver->size < offsetof(splitplan_driver, interrupt) + sizeof driver->interrupt) {
+        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+                        "the registered driver's size of %zu is too small", driver->size);
+        return sp_hint(error, "set it to sizeof(splitplan_driver)");
+    }
+    if (!driver->name || !driver->connect || !driver->disconnect || !driver->execute ||
+        !driver->describe || !driver->query || !driver->fetch || !driver->finish)
+        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
+                       "the registered driver lacks its name, or a function that is not optional");
+    return SPLITPLAN_OK;
+}
+
+static bool is_for_own_driver(const sp_config *config, const char *url)
+{
+    return config->connection.driver && config->connection.driver->name &&
+           sp_url_after(url, config->connection.driver->name);
+}
+
+static splitplan_status choose(const sp_config *config, const char *url,
+                               const splitplan_driver **driver, splitplan_error *error)
+{
+    const char *name = config->connection.handle_driver ? config->connection.handle_driver : "";
+    *driver = config->connection.driver;
+    if (*driver) {
+        SP_TRY(check_own_driver(*driver, error));
+        if (config->connection.handle ? strcmp(name, (*driver)->name) == 0
+                                      : is_for_own_driver(config, url))
+            return SPLITPLAN_OK;
+    }
+    if (config->connection.handle)
+        return choose_by_name(name, driver, error);
+    if (*url)
+        return choose_by_url(url, driver, error);
+    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "no database is named: give --connect URL");
+    return sp_hint(error, URL_FORMS);
+}
+
+/* Without the byte-order mark, spaces and line end that come with a URL kept in a file. */
+static const char *tidy(sp_arena *arena, const char *url)
+{
+    url = sp_skip_bom(url);
+    return sp_trimmed(arena, url, strlen(url));
+}
+
+splitplan_status sp_connect(const sp_config *config, splitplan_cancel *cancel,
+                            sp_connection **connection, splitplan_error *error)
+{
+    *connection = NULL;
+    sp_arena arena = {0};
+    splitplan_login login = {
+        .url = config->connection.url ? tidy(&arena, config->connection.url) : "",
+        .user = config->connection.username,
+        .password = config->connection.password,
+        .timeout_seconds = (unsigned)config->connection.timeout,
+        .handle = config->connection.handle,
+        .cancel = cancel,
+    };
+    const splitplan_driver *driver = NULL;
+    splitplan_status status = sp_arena_check(&arena, error);
+    if (status == SPLITPLAN_OK && !is_for_own_driver(config, login.url))
+        status = sp_url_from_sqlalchemy(&arena, &login.url, error);
+    if (status == SPLITPLAN_OK)
+        status = choose(config, login.url, &driver, error);
+    if (status == SPLITPLAN_OK)
+        status = sp_connection_open(config, driver, &login, connection, error);
+    if (status != SPLITPLAN_OK) {
+        error->status = status;
+        status = sp_hide_passwords(&login, error);
+    } else if ((*connection)->server.warning) {
+        sp_log_warning(&config->hooks, "%s", (*connection)->server.warning);
+    }
+    sp_arena_free(&arena);
+    return status;
+}
+
+bool sp_lends_copies(const sp_connection *connection)
+{
+    return connection->driver == SP_ODBC_DRIVER || connection->driver == SP_POSTGRES_DRIVER;
+}

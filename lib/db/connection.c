@@ -1,0 +1,236 @@
+#include "db/connection.h"
+
+#include "base/clock.h"
+#include "db/dialects/dialect.h"
+#include "values/number.h"
+#include "values/types.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_stopped(const sp_connection *connection)
+{
+    return atomic_load(&connection->interrupted) || sp_cancel_requested(connection->login.cancel);
+}
+
+/* A driver's own timer may be a little quick. */
+static bool has_timed_out(const sp_connection *connection)
+{
+    const unsigned timeout = connection->login.timeout_seconds;
+    return timeout > 0 && sp_now() - connection->call_started >= timeout * 0.95;
+}
+
+/* A driver reports an interrupted call in its own words, and may even report it as complete. */
+static splitplan_status outcome(sp_connection *connection, splitplan_status status,
+                                splitplan_error *error)
+{
+    if (is_stopped(connection))
+        return sp_cancelled(error);
+    if (status == SPLITPLAN_ERROR_CONNECTION && has_timed_out(connection))
+        connection->was_silent = true;
+    if (status != SPLITPLAN_OK)
+        error->status = status;
+    return status;
+}
+
+static splitplan_status announce(sp_connection *connection, const char *sql, splitplan_error *error)
+{
+    sp_log_debug(&connection->config->hooks, "%s", sql);
+    connection->call_started = sp_now();
+    return outcome(connection, SPLITPLAN_OK, error);
+}
+
+static void interrupt_on_cancel(void *connection)
+{
+    sp_connection_interrupt(connection);
+}
+
+static splitplan_status log_in(sp_connection *connection, const splitplan_login *login,
+                               splitplan_error *error)
+{
+    const splitplan_driver *driver = connection->driver;
+    connection->login = *login;
+    connection->login.url = sp_arena_text(&connection->arena, login->url);
+    connection->login.user = sp_arena_text(&connection->arena, login->user);
+    connection->login.password = sp_arena_text(&connection->arena, login->password);
+    SP_TRY(sp_arena_check(&connection->arena, error));
+    SP_TRY(outcome(connection, SPLITPLAN_OK, error));
+    return driver->connect(driver->context, &connection->login, &connection->handle,
+                           &connection->server, error);
+}
+
+splitplan_status sp_connection_open(const sp_config *config, const splitplan_driver *driver,
+                                    const splitplan_login *login, sp_connection **connection,
+                                    splitplan_error *error)
+{
+    *connection = NULL;
+    sp_connection *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return sp_out_of_memory(error);
+    opened->config = config;
+    opened->driver = driver;
+
+    const splitplan_status status = log_in(opened, login, error);
+    if (status != SPLITPLAN_OK) {
+        sp_arena_free(&opened->arena);
+        free(opened);
+        return status;
+    }
+    opened->watcher = (sp_watcher){.notify = interrupt_on_cancel, .context = opened};
+    sp_cancel_watch(login->cancel, &opened->watcher);
+    *connection = opened;
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_connection_clone(const sp_connection *connection, sp_connection **clone,
+                                     splitplan_error *error)
+{
+    *clone = NULL;
+    if (connection->login.handle)
+        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "more connections need a URL to connect to");
+    return sp_connection_open(connection->config, connection->driver, &connection->login, clone,
+                              error);
+}
+
+void sp_execute_cleanup(sp_connection *connection, const char *sql)
+{
+    splitplan_error ignored;
+    /* Cancelling stops statements, but a host's connection must be given back all the same. */
+    if (connection->login.handle)
+        (void)connection->driver->execute(connection->handle, sql, &ignored);
+    else
+        (void)sp_connection_execute(connection, sql, &ignored);
+}
+
+void sp_connection_close(sp_connection *connection)
+{
+    if (!connection)
+        return;
+    if (connection->attached)
+        connection->dialect->end(connection);
+    if (connection->undo.size > 0)
+        sp_execute_cleanup(connection, sp_buffer_text(&connection->undo));
+    sp_buffer_free(&connection->undo);
+    sp_cancel_unwatch(connection->login.cancel, &connection->watcher);
+    connection->driver->disconnect(connection->handle);
+    sp_arena_free(&connection->arena);
+    free(connection);
+}
+
+void sp_connection_interrupt(sp_connection *connection)
+{
+    if (!atomic_exchange(&connection->interrupted, true) && connection->driver->interrupt)
+        connection->driver->interrupt(connection->handle);
+}
+
+splitplan_status sp_connection_execute(sp_connection *connection, const char *sql,
+                                       splitplan_error *error)
+{
+    SP_TRY(announce(connection, sql, error));
+    return outcome(connection, connection->driver->execute(connection->handle, sql, error), error);
+}
+
+splitplan_status sp_connection_describe_raw(sp_connection *connection, sp_arena *arena,
+                                            const char *sql, splitplan_column **columns,
+                                            size_t *column_count, splitplan_error *error)
+{
+    const splitplan_column *lent = NULL;
+    SP_TRY(sp_arena_check(arena, error));
+    SP_TRY(announce(connection, sql, error));
+    const splitplan_status status =
+        connection->driver->describe(connection->handle, sql, &lent, column_count, error);
+    SP_TRY(outcome(connection, status, error));
+    *columns = sp_columns_copy(arena, lent, *column_count);
+    return *columns ? SPLITPLAN_OK : sp_out_of_memory(error);
+}
+
+static splitplan_status start(sp_connection *connection, const char *sql, bool bulk,
+                              splitplan_error *error)
+{
+    SP_TRY(announce(connection, sql, error));
+    const splitplan_status status = connection->driver->query(connection->handle, sql, bulk, error);
+    connection->owes_check = bulk && connection->check_warnings;
+    /* A query that started owes its `finish`, so cancelling is left to the first fetch. */
+    return status == SPLITPLAN_OK ? SPLITPLAN_OK : outcome(connection, status, error);
+}
+
+splitplan_status sp_connection_query(sp_connection *connection, const char *sql,
+                                     splitplan_error *error)
+{
+    return start(connection, sql, true, error);
+}
+
+splitplan_status sp_connection_fetch(sp_connection *connection, splitplan_batch *batch,
+                                     splitplan_error *error)
+{
+    *batch = (splitplan_batch){0};
+    if (connection->is_finished)
+        return SPLITPLAN_OK;
+    connection->call_started = sp_now();
+    SP_TRY(outcome(connection, connection->driver->fetch(connection->handle, batch, error), error));
+    if (batch->row_count > 0 || !connection->owes_check)
+        return SPLITPLAN_OK;
+    sp_connection_finish(connection);
+    const splitplan_status status = connection->check_warnings(connection, error);
+    connection->is_finished = true;
+    return status;
+}
+
+void sp_connection_finish(sp_connection *connection)
+{
+    if (!connection->is_finished)
+        connection->driver->finish(connection->handle);
+    connection->is_finished = false;
+    connection->owes_check = false;
+}
+
+static splitplan_status collect(sp_connection *connection, sp_arena *arena, sp_buffer *values,
+                                sp_rows *rows, splitplan_error *error)
+{
+    for (;;) {
+        splitplan_batch batch;
+        SP_TRY(sp_connection_fetch(connection, &batch, error));
+        if (batch.row_count == 0)
+            return sp_buffer_check(values, error);
+        rows->row_count += batch.row_count;
+        rows->column_count = batch.column_count;
+        for (size_t r = 0; r < batch.row_count; r++) {
+            for (size_t c = 0; c < batch.column_count; c++) {
+                const splitplan_value copy =
+                    sp_value_copy(arena, batch.values[r * batch.stride + c]);
+                sp_buffer_append(values, &copy, sizeof copy);
+            }
+        }
+    }
+}
+
+splitplan_status sp_connection_rows(sp_connection *connection, sp_arena *arena, const char *sql,
+                                    sp_rows *rows, splitplan_error *error)
+{
+    *rows = (sp_rows){0};
+    SP_TRY(sp_arena_check(arena, error));
+    SP_TRY(start(connection, sql, false, error));
+
+    sp_buffer values = {0};
+    const splitplan_status status = collect(connection, arena, &values, rows, error);
+    sp_connection_finish(connection);
+    rows->values = sp_arena_array(arena, values.size, 1);
+    if (rows->values && values.size > 0)
+        memcpy(rows->values, values.data, values.size);
+    sp_buffer_free(&values);
+    return status == SPLITPLAN_OK ? sp_arena_check(arena, error) : status;
+}
+
+const char *sp_rows_text(const sp_rows *rows, size_t row, size_t column)
+{
+    if (row >= rows->row_count || column >= rows->column_count)
+        return NULL;
+    return rows->values[row * rows->column_count + column].data;
+}
+
+double sp_rows_number(const sp_rows *rows, size_t row, size_t column)
+{
+    const char *text = sp_rows_text(rows, row, column);
+    double number = 0;
+    return text && sp_parse_double(text, strlen(text), &number) ? number : 0;
+}

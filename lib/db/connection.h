@@ -1,0 +1,106 @@
+/* One open connection through any driver: logging, cancelling, and small queries. */
+#ifndef SP_DB_CONNECTION_H
+#define SP_DB_CONNECTION_H
+
+#include "base/cancel.h"
+#include "config/config.h"
+#include "sql/syntax.h"
+
+#include <stdatomic.h>
+
+typedef struct sp_dialect sp_dialect;
+
+typedef struct sp_connection {
+    const sp_config *config;
+    const splitplan_driver *driver;
+    splitplan_login login;
+    splitplan_server server;
+    void *handle;
+    atomic_bool interrupted;
+    double call_started;
+    bool was_silent; /* a call failed after waiting for all of the timeout */
+    sp_watcher watcher;
+    sp_arena arena;
+
+    /* Optional, after a bulk query: fails if the server says that its result was not exact. */
+    splitplan_status (*check_warnings)(struct sp_connection *connection, splitplan_error *error);
+    bool source_is_plain;  /* it is known to use nothing that a limit of the server cuts short */
+    bool keeps_rows;       /* those of the query go to the output, so no warning may go unseen */
+    double warning_excess; /* if the check failed on more warnings than were listed: their ratio */
+    bool owes_check;       /* for the query in progress */
+    bool is_finished;      /* the query was finished early, to make way for the check */
+
+    /* Set by sp_connection_prepare and the dialect. */
+    const sp_dialect *dialect;
+    sp_syntax syntax;
+    const char *count_rows; /* COUNT(*), or what counts in 64 bits if that does not */
+    bool attached;          /* in a transaction from `begin` or `join` */
+    bool lacks_windows;     /* the server has no window functions, or may have none */
+
+    /*
+     * A digest of what tells this running server and database from any other, replicas included;
+     * 0 if it is unknown. `prepare` sets it, or `begin` and `join` do where a pooler may choose
+     * another server for each transaction.
+     */
+    uint64_t server_id;
+
+    /* The dialect's own. */
+    unsigned version; /* 15.4 is 150004, and 10.11.2 is 101102 */
+    unsigned traits;  /* flags for what this server is, or how it is set up */
+    sp_buffer undo;   /* a statement that gives a host's connection its settings back */
+    bool is_fragile;  /* in a transaction that a refusal may spoil, on an unknown server */
+    struct sp_write_barrier *gate; /* a lock that has to last as long as the transaction */
+} sp_connection;
+
+/* A whole, small result. Its values are terminated. */
+typedef struct sp_rows {
+    splitplan_value *values;
+    size_t row_count;
+    size_t column_count;
+} sp_rows;
+
+/* Copies the login, whose cancellation token stops the connection; keeps `config` and `driver`. */
+splitplan_status sp_connection_open(const sp_config *config, const splitplan_driver *driver,
+                                    const splitplan_login *login, sp_connection **connection,
+                                    splitplan_error *error);
+
+/* Another connection to the same server. Fails on a host's own connection. */
+splitplan_status sp_connection_clone(const sp_connection *connection, sp_connection **clone,
+                                     splitplan_error *error);
+
+/* Runs a statement that cleans up, and so has no way to report failure. */
+void sp_execute_cleanup(sp_connection *connection, const char *sql);
+
+/* Ends any transaction first. Accepts NULL. */
+void sp_connection_close(sp_connection *connection);
+
+/* From any thread. The call in progress, and every later one, fails as cancelled. */
+void sp_connection_interrupt(sp_connection *connection);
+
+splitplan_status sp_connection_execute(sp_connection *connection, const char *sql,
+                                       splitplan_error *error);
+
+/*
+ * The next two put their result in `arena`. They fail if it has already run out of memory, so SQL
+ * that was built there needs no check of its own.
+ */
+splitplan_status sp_connection_describe_raw(sp_connection *connection, sp_arena *arena,
+                                            const char *sql, splitplan_column **columns,
+                                            size_t *column_count, splitplan_error *error);
+splitplan_status sp_connection_rows(sp_connection *connection, sp_arena *arena, const char *sql,
+                                    sp_rows *rows, splitplan_error *error);
+
+/* A bulk query, as in splitplan_driver. */
+splitplan_status sp_connection_query(sp_connection *connection, const char *sql,
+                                     splitplan_error *error);
+splitplan_status sp_connection_fetch(sp_connection *connection, splitplan_batch *batch,
+                                     splitplan_error *error);
+void sp_connection_finish(sp_connection *connection);
+
+/* NULL for SQL NULL, and outside the result. */
+const char *sp_rows_text(const sp_rows *rows, size_t row, size_t column);
+
+/* 0 for SQL NULL, and outside the result. */
+double sp_rows_number(const sp_rows *rows, size_t row, size_t column);
+
+#endif

@@ -1,0 +1,283 @@
+#include "db/dialects/mysql/mysql.h"
+
+#include "base/text.h"
+#include "db/dialects/catalog.h"
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    LEAST_TRUSTED_ROWS = 1000, /* a smaller estimate may only mean that statistics are behind */
+    MOST_COUNTED_ROWS = 100000,
+    LEAST_PROBED_ROWS = 20000,
+    LEAST_BYTES_PER_VALUE = 8,
+    LARGE_SCAN_ROWS = 50000
+};
+
+/* The columns of the query in ask_object. */
+enum {
+    OBJECT_SCHEMA,
+    OBJECT_NAME,
+    OBJECT_TYPE,
+    OBJECT_ENGINE,
+    OBJECT_ROWS,
+    OBJECT_BYTES
+};
+
+/* The columns of the query in ask_columns, as far as they are used one by one. */
+enum {
+    COLUMN_NAME,
+    COLUMN_IS_NEVER_NULL,
+    COLUMN_IS_INVISIBLE,
+    COLUMN_TYPE
+};
+
+/* What the catalog says of one table or view. */
+typedef struct entry {
+    sp_rows object; /* no row if there is none */
+    sp_rows columns;
+    sp_rows details; /* a table's indexes, or a view's definition */
+} entry;
+
+/*
+ * With both names as constants, the server opens that one table and no other. It lists the
+ * information schema's own tables in upper case, and takes them in any.
+ */
+static const char *name_filter(const sp_connection *connection, sp_arena *arena, sp_table_name name)
+{
+    const bool is_upper_case = name.schema && strcasecmp(name.schema, "information_schema") == 0;
+    return sp_arena_printf(
+        arena, "table_schema = %s AND table_name = %s(%s)",
+        name.schema ? sp_quote_text(connection, arena, name.schema) : "DATABASE()",
+        is_upper_case ? "UPPER" : "", sp_quote_text(connection, arena, name.name));
+}
+
+static sp_table_name stored_name(const sp_rows *object)
+{
+    return (sp_table_name){sp_rows_string(object, 0, OBJECT_SCHEMA),
+                           sp_rows_string(object, 0, OBJECT_NAME)};
+}
+
+static bool has_one_of(const sp_rows *object, size_t column, const char *words)
+{
+    const char *value = sp_rows_string(object, 0, column);
+    return sp_word_index(words, value, strlen(value)) >= 0;
+}
+
+static bool has_engine(const sp_rows *object, const char *engines)
+{
+    return has_one_of(object, OBJECT_ENGINE, engines);
+}
+
+static bool is_view(const sp_rows *object)
+{
+    return has_one_of(object, OBJECT_TYPE, "VIEW");
+}
+
+/* A name with a character that no name can hold is refused, and so not found. */
+static splitplan_status ask_object(sp_connection *connection, sp_arena *arena, sp_table_name name,
+                                   entry *found, splitplan_error *error)
+{
+    return sp_try_fetch_rows(connection, arena, &found->object, error,
+                             "SELECT table_schema, table_name, table_type, engine, table_rows,"
+                             " data_length FROM information_schema.tables WHERE %s",
+                             name_filter(connection, arena, name));
+}
+
+/* The period columns that MariaDB adds to a system-versioned table by itself are not listed. */
+static splitplan_status ask_columns(sp_connection *connection, sp_arena *arena, entry *found,
+                                    splitplan_error *error)
+{
+    return sp_fetch_rows(connection, arena, &found->columns, error,
+                         "SELECT column_name, is_nullable = 'NO' AND %d,"
+                         " extra LIKE '%%INVISIBLE%%', data_type, column_type, collation_name"
+                         " FROM information_schema.columns WHERE %s ORDER BY ordinal_position",
+                         !is_view(&found->object),
+                         name_filter(connection, arena, stored_name(&found->object)));
+}
+
+/* Two tables beneath a MERGE table can hold the same value of its "unique" key. */
+static splitplan_status ask_indexes(sp_connection *connection, sp_arena *arena, entry *found,
+                                    splitplan_error *error)
+{
+    const sp_rows *object = &found->object;
+    return sp_fetch_rows(connection, arena, &found->details, error,
+                         "SELECT index_name, IF(sub_part IS NULL, column_name, NULL),"
+                         " non_unique = 0 AND %d, index_name = 'PRIMARY',"
+                         " index_name = 'PRIMARY' AND %d"
+                         " FROM information_schema.statistics WHERE %s"
+                         " AND index_type IN ('BTREE', 'LSMTREE')"
+                         " ORDER BY 4 DESC, index_name, seq_in_index",
+                         !has_engine(object, "MRG_MyISAM"), has_engine(object, "InnoDB|RocksDB"),
+                         name_filter(connection, arena, stored_name(object)));
+}
+
+/* Without SHOW VIEW the definition is empty. */
+static splitplan_status ask_definition(sp_connection *connection, sp_arena *arena, entry *found,
+                                       splitplan_error *error)
+{
+    return sp_try_fetch_rows(connection, arena, &found->details, error,
+                             "SELECT view_definition FROM information_schema.views WHERE %s",
+                             name_filter(connection, arena, stored_name(&found->object)));
+}
+
+static splitplan_status look_up(sp_connection *connection, sp_arena *arena, sp_table_name name,
+                                entry *found, splitplan_error *error)
+{
+    SP_TRY(ask_object(connection, arena, name, found, error));
+    if (found->object.row_count == 0)
+        return SPLITPLAN_OK;
+    SP_TRY(ask_columns(connection, arena, found, error));
+    return is_view(&found->object) ? ask_definition(connection, arena, found, error)
+                                   : ask_indexes(connection, arena, found, error);
+}
+
+static const char *signature_of(sp_arena *arena, const entry *found)
+{
+    return sp_arena_printf(arena, "%s %s %s%s", sp_rows_string(&found->object, 0, OBJECT_TYPE),
+                           sp_rows_string(&found->object, 0, OBJECT_ENGINE),
+                           sp_rows_joined(&found->columns, arena),
+                           sp_rows_joined(&found->details, arena));
+}
+
+splitplan_status sp_mysql_sign_table(sp_connection *connection, sp_arena *arena, sp_table_name name,
+                                     const char **signature, splitplan_error *error)
+{
+    entry found = {0};
+    SP_TRY(look_up(connection, arena, name, &found, error));
+    *signature = signature_of(arena, &found);
+    return sp_arena_check(arena, error);
+}
+
+static splitplan_status measure(sp_connection *connection, sp_arena *arena, const sp_rows *object,
+                                sp_table *table, splitplan_error *error)
+{
+    table->rows = sp_rows_number(object, 0, OBJECT_ROWS);
+    if (table->rows < LEAST_TRUSTED_ROWS) {
+        sp_rows counted;
+        SP_TRY(sp_try_fetch_rows(connection, arena, &counted, error,
+                                 "SELECT COUNT(*) FROM (SELECT 1 FROM %s LIMIT %d) sp_first",
+                                 table->sql, MOST_COUNTED_ROWS));
+        table->rows = sp_rows_number(&counted, 0, 0);
+    }
+    table->bytes = fmax(sp_rows_number(object, 0, OBJECT_BYTES),
+                        table->rows * (double)table->column_count * LEAST_BYTES_PER_VALUE);
+    return SPLITPLAN_OK;
+}
+
+static void set_columns(sp_table *table, sp_arena *arena, const sp_rows *rows)
+{
+    sp_table_column *columns = sp_arena_array(arena, rows->row_count, sizeof *columns);
+    for (size_t i = 0; columns && i < rows->row_count; i++)
+        columns[i] = (sp_table_column){.name = sp_rows_string(rows, i, COLUMN_NAME),
+                                       .not_null = sp_rows_flag(rows, i, COLUMN_IS_NEVER_NULL),
+                                       .is_invisible = sp_rows_flag(rows, i, COLUMN_IS_INVISIBLE)};
+    table->columns = columns;
+    table->column_count = columns ? rows->row_count : 0;
+}
+
+static bool is_stored_by_integer(const sp_table *table, const sp_rows *columns)
+{
+    const sp_index *key = table->index_count > 0 ? &table->indexes[0] : NULL;
+    if (!key || !key->is_clustered || !key->is_unique || key->column_count != 1)
+        return false;
+    for (size_t i = 0; i < columns->row_count; i++) {
+        const char *type = sp_rows_string(columns, i, COLUMN_TYPE);
+        if (strcmp(sp_rows_string(columns, i, COLUMN_NAME), key->columns[0]) == 0)
+            return sp_word_index("smallint|mediumint|int|bigint", type, strlen(type)) >= 0;
+    }
+    return false;
+}
+
+/* Any engine that is not known to keep its rows to itself may have other writers. */
+static splitplan_status describe_table(sp_connection *connection, sp_arena *arena,
+                                       const entry *found, sp_table *table, splitplan_error *error)
+{
+    const sp_rows *object = &found->object;
+    const bool is_stored = has_one_of(object, OBJECT_TYPE, "BASE TABLE|SYSTEM VERSIONED");
+    table->needs_lock =
+        is_stored && has_engine(object, "MyISAM|Aria|MRG_MyISAM|MEMORY|CSV|ARCHIVE|BLACKHOLE|S3|"
+                                        "Mroonga|TokuDB");
+    table->is_remote =
+        !table->needs_lock && !(is_stored && has_engine(object, "InnoDB|RocksDB|SEQUENCE"));
+    sp_table_set_indexes(table, arena, &found->details);
+    if (table->is_remote)
+        return SPLITPLAN_OK;
+    SP_TRY(measure(connection, arena, object, table, error));
+    if (table->rows >= LEAST_PROBED_ROWS && is_stored_by_integer(table, &found->columns))
+        SP_TRY(sp_mysql_measure_density(connection, arena, table, error));
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_mysql_find_table(sp_connection *connection, sp_arena *arena, sp_table_name name,
+                                     sp_table **table, splitplan_error *error)
+{
+    entry found = {0};
+    *table = NULL;
+    SP_TRY(look_up(connection, arena, name, &found, error));
+    if (found.object.row_count == 0)
+        return SPLITPLAN_OK;
+    SP_TRY(sp_table_new(connection, arena, stored_name(&found.object), table, error));
+    sp_table *made = *table;
+    made->is_view = is_view(&found.object);
+    made->signature = signature_of(arena, &found);
+    set_columns(made, arena, &found.columns);
+    if (!made->is_view)
+        SP_TRY(describe_table(connection, arena, &found, made, error));
+    else if (*sp_rows_string(&found.details, 0, 0))
+        made->definition = sp_rows_text(&found.details, 0, 0);
+    return sp_arena_check(arena, error);
+}
+
+splitplan_status sp_mysql_list_tables(sp_connection *connection, sp_arena *arena, sp_rows *tables,
+                                      splitplan_error *error)
+{
+    return sp_fetch_rows(connection, arena, tables, error,
+                         "SELECT table_schema, table_name, table_type = 'VIEW',"
+                         " CAST(table_schema AS BINARY) <=> CAST(DATABASE() AS BINARY)"
+                         " FROM information_schema.tables WHERE table_type <> 'SEQUENCE'"
+                         " AND table_schema NOT IN"
+                         " ('information_schema', 'mysql', 'performance_schema', 'sys')"
+                         " ORDER BY 2, 1");
+}
+
+/* EXPLAIN needs more than SELECT on a view, and then the answer is no. */
+splitplan_status sp_mysql_seeks(sp_connection *connection, const char *sql, bool *seeks,
+                                splitplan_error *error)
+{
+    const size_t shift = connection->traits & SP_MYSQL_IS_MARIADB ? 0 : 1; /* for `partitions` */
+    sp_arena arena = {0};
+    sp_rows plan = {0};
+    const splitplan_status status =
+        sp_try_fetch_rows(connection, &arena, &plan, error, "EXPLAIN FORMAT = TRADITIONAL %s", sql);
+    bool any_seek = false;
+    bool any_scan = false;
+    for (size_t i = 0; status == SPLITPLAN_OK && i < plan.row_count; i++) {
+        const char *access = sp_rows_string(&plan, i, 3 + shift);
+        const bool scans = strcmp(access, "ALL") == 0 || strcmp(access, "index") == 0;
+        any_seek |= !scans && *access && strcmp(access, "eq_ref") != 0;
+        any_scan |= scans && sp_rows_number(&plan, i, 8 + shift) > LARGE_SCAN_ROWS;
+    }
+    *seeks = any_seek && !any_scan;
+    sp_arena_free(&arena);
+    return status;
+}
+
+/*
+ * The server does not say which tables a transaction has written. It takes PROCESS to ask. The view
+ * is a cache, which is filled again only if nobody has read it for a tenth of a second.
+ */
+splitplan_status sp_mysql_list_writers(sp_connection *connection, sp_arena *arena,
+                                       const sp_table *const *tables, size_t count,
+                                       sp_rows *writers, splitplan_error *error)
+{
+    (void)tables, (void)count;
+    SP_TRY(sp_execute(connection, error, "DO SLEEP(0.11)"));
+    return sp_try_fetch_rows(
+        connection, arena, writers, error,
+        "SELECT trx_id FROM information_schema.innodb_trx"
+        " WHERE trx_rows_modified > 0 AND trx_mysql_thread_id <> CONNECTION_ID()");
+}

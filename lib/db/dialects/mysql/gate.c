@@ -1,0 +1,194 @@
+#include "db/dialects/mysql/gate.h"
+
+#include "base/text.h"
+#include "db/dialects/mysql/mysql.h"
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GATE_WAIT_SECONDS = 3, /* writers queue behind a gate that waits */
+    HOLDER_ATTEMPTS = 4    /* a balancer may send a connection to another server */
+};
+
+struct sp_write_barrier {
+    sp_connection *holder;
+    atomic_size_t readers;
+};
+
+bool sp_mysql_needs_lock(const sp_snapshot *snapshot)
+{
+    bool needs = false;
+    for (size_t i = 0; i < snapshot->table_count; i++)
+        needs |= snapshot->tables[i]->needs_lock;
+    return needs;
+}
+
+/* Under MariaDB's LOCK TABLES, a writer that waits for a MyISAM table shuts out its readers too. */
+bool sp_mysql_needs_flush(const sp_connection *connection, const sp_snapshot *snapshot)
+{
+    return sp_mysql_is_mariadb(connection) && sp_mysql_needs_lock(snapshot);
+}
+
+/* Runs `start`, then `pattern` with each table's name in place of @, and then `end`. */
+static splitplan_status run_on_tables(sp_connection *connection, const sp_snapshot *snapshot,
+                                      const char *start, const char *pattern, const char *end,
+                                      splitplan_error *error)
+{
+    if (snapshot->table_count == 0)
+        return SPLITPLAN_OK;
+    sp_arena arena = {0};
+    sp_buffer sql = {0};
+    for (size_t i = 0; i < snapshot->table_count; i++)
+        sp_buffer_printf(&sql, "%s %s", i > 0 ? "," : start,
+                         sp_fill(&arena, pattern, snapshot->tables[i]->sql));
+    sp_buffer_add(&sql, end);
+    const char *text = sp_arena_take(&arena, &sql);
+    splitplan_status status = sp_arena_check(&arena, error);
+    if (status == SPLITPLAN_OK)
+        status = sp_connection_execute(connection, text, error);
+    sp_arena_free(&arena);
+    return status;
+}
+
+splitplan_status sp_mysql_touch_tables(sp_connection *connection, const sp_snapshot *snapshot,
+                                       splitplan_error *error)
+{
+    return run_on_tables(connection, snapshot, "SELECT",
+                         "(SELECT 1 FROM @ WHERE 1=0), (SELECT 1 FROM @ WHERE 1=0)",
+                         " FROM DUAL WHERE 1=0", error);
+}
+
+splitplan_status sp_mysql_connect_holder(const sp_connection *first, sp_connection **holder,
+                                         splitplan_error *error)
+{
+    for (int attempt = 1;; attempt++) {
+        SP_TRY(sp_connect_again(first, holder, error));
+        const splitplan_status prepared = sp_connection_prepare(*holder, error);
+        const splitplan_status status =
+            prepared == SPLITPLAN_OK ? sp_require_same_server(*holder, first, error) : prepared;
+        if (status == SPLITPLAN_OK)
+            return SPLITPLAN_OK;
+        sp_connection_close(*holder);
+        *holder = NULL;
+        if (prepared != SPLITPLAN_OK || attempt == HOLDER_ATTEMPTS)
+            return status;
+    }
+}
+
+/*
+ * Locking a view or a MERGE table locks the tables beneath it. Without autocommit InnoDB takes a
+ * lock of its own as well, and on MySQL 5.7 only that one stops the cascade of a foreign key.
+ */
+splitplan_status sp_mysql_close_gate(sp_connection *holder, const sp_snapshot *snapshot,
+                                     splitplan_error *error)
+{
+    const unsigned longest = sp_lock_wait_seconds(holder);
+    const unsigned wait = longest < GATE_WAIT_SECONDS ? longest : GATE_WAIT_SECONDS;
+    SP_TRY(sp_execute(holder, error,
+                      "SET autocommit = 0, innodb_table_locks = 1, lock_wait_timeout = %u,"
+                      " innodb_lock_wait_timeout = %u",
+                      wait, wait));
+    return sp_mysql_needs_flush(holder, snapshot)
+               ? run_on_tables(holder, snapshot, "FLUSH TABLES", "@", " WITH READ LOCK", error)
+               : run_on_tables(holder, snapshot, "LOCK TABLES", "@ READ", "", error);
+}
+
+/*
+ * A connection that holds table locks may open only what it has locked, and that only once. A
+ * server or a proxy that has ignored the request, or has lost the lock, refuses nothing.
+ */
+splitplan_status sp_mysql_check_gate(sp_connection *holder, const sp_connection *reader,
+                                     const sp_snapshot *snapshot, splitplan_error *error)
+{
+    bool is_free = false;
+    SP_TRY(sp_unless_refused(sp_mysql_touch_tables(holder, snapshot, error), &is_free));
+    if (is_free)
+        return sp_fail(error, SPLITPLAN_ERROR_CONNECTION, "the server does not hold the lock");
+    SP_TRY(sp_mysql_identify_server(holder, error));
+    return sp_require_same_server(holder, reader, error);
+}
+
+void sp_mysql_open_gate(sp_connection *holder)
+{
+    sp_execute_cleanup(holder, "UNLOCK TABLES");
+    sp_execute_cleanup(holder, "SET autocommit = 1");
+}
+
+splitplan_status sp_mysql_keep_gate(sp_connection **holder, sp_connection *const *connections,
+                                    size_t count, splitplan_error *error)
+{
+    struct sp_write_barrier *gate = calloc(1, sizeof *gate);
+    if (!gate)
+        return sp_out_of_memory(error);
+    gate->holder = *holder;
+    *holder = NULL;
+    atomic_init(&gate->readers, 1);
+    connections[0]->gate = gate;
+    for (size_t i = 1; i < count; i++) {
+        if (connections[i]->attached) {
+            connections[i]->gate = gate;
+            atomic_fetch_add(&gate->readers, 1);
+        }
+    }
+    return SPLITPLAN_OK;
+}
+
+void sp_mysql_leave_gate(sp_connection *connection)
+{
+    if (connection->gate && atomic_fetch_sub(&connection->gate->readers, 1) == 1) {
+        sp_connection_close(connection->gate->holder);
+        free(connection->gate);
+    }
+    connection->gate = NULL;
+}
+
+splitplan_status sp_mysql_check_snapshot(sp_connection *connection, const sp_snapshot *snapshot,
+                                         splitplan_error *error)
+{
+    if (!connection->gate ||
+        sp_mysql_check_gate(connection->gate->holder, connection, snapshot, error) == SPLITPLAN_OK)
+        return SPLITPLAN_OK;
+    return sp_error_prefix(error, "the lock that kept writers off the source was lost");
+}
+
+/* Whether a grant's database, as in `shop\_%`.* or *.*, covers this one. */
+static bool covers(const char *pattern, const char *schema)
+{
+    if (*pattern++ == '*')
+        return true;
+    for (; *schema && *pattern && *pattern != '%'; pattern++, schema++) {
+        const bool is_wild = *pattern == '_';
+        pattern += *pattern == '\\' && pattern[1];
+        if (!is_wild && *pattern != *schema)
+            return false;
+    }
+    return *pattern == '%' || (!*schema && *pattern && sp_starts_with(pattern + 1, ".*"));
+}
+
+static bool is_granted(const sp_rows *grants, const char *privilege, const char *schema)
+{
+    for (size_t i = 0; i < grants->row_count; i++) {
+        const char *line = sp_rows_string(grants, i, 0);
+        const char *on = strstr(line, " ON ");
+        const char *named = strstr(line, privilege);
+        const bool has = (named && on && named < on) || sp_starts_with(line, "GRANT ALL");
+        if (on && has && covers(on + strlen(" ON "), schema))
+            return true;
+    }
+    return false;
+}
+
+splitplan_status sp_mysql_may_close_gate(sp_connection *connection, sp_arena *arena,
+                                         const sp_snapshot *snapshot, bool *may,
+                                         splitplan_error *error)
+{
+    sp_rows grants;
+    SP_TRY(sp_try_fetch_rows(connection, arena, &grants, error, "SHOW GRANTS"));
+    *may = !sp_mysql_needs_flush(connection, snapshot) || is_granted(&grants, "RELOAD", "");
+    for (size_t i = 0; i < snapshot->table_count; i++)
+        *may &= is_granted(&grants, "LOCK TABLES", snapshot->tables[i]->name.schema);
+    return SPLITPLAN_OK;
+}

@@ -1,0 +1,157 @@
+/* Keys and their literals. None holds a quote or a backslash, whose meaning sql_mode changes. */
+#include "db/dialects/mysql/mysql.h"
+
+#include "db/dialects/mysql/text.h"
+#include "db/dialects/writing.h"
+#include "values/calendar.h"
+#include "values/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The native type that adapt_key gives to a date in a connection that refuses zeros. */
+#define STRICT_DATE "date without zeros"
+
+enum {
+    DATE_SIZE = 10
+};
+
+/* The day before the first real date after 2018-06-00 or 2018-00-00. False for any other text. */
+static bool write_eve(sp_buffer *sql, const splitplan_value *value)
+{
+    char text[DATE_SIZE + 1] = {0};
+    memcpy(text, value->data, value->size < DATE_SIZE ? value->size : DATE_SIZE);
+    if (strspn(text, "-0123456789") != DATE_SIZE || !strstr(text + 4, "-00"))
+        return false;
+    const int month = (int)strtol(text + 5, NULL, 10);
+    const sp_date first = {(int)strtol(text, NULL, 10), month >= 1 && month <= 12 ? month : 1, 1};
+    const sp_date eve = sp_date_from_days(sp_days_from_date(first) - 1);
+    sp_buffer_printf(sql, "'%04d-%02d-%02d 23:59:59.999999'", (int)eve.year, eve.month, eve.day);
+    return true;
+}
+
+/* A strict MySQL refuses to compare with a date that has zeros, although its tables hold them. */
+static bool write_zero_date(sp_buffer *sql, const sp_key_part *part, const splitplan_value *value)
+{
+    if (sp_mysql_is_zero_date(value)) {
+        sp_buffer_add_char(sql, '0');
+        return true;
+    }
+    return sp_has_native_type(&part->column, STRICT_DATE) && write_eve(sql, value);
+}
+
+/* The session's clock, which the offset came from, is what a literal is read by. */
+static splitplan_value without_offset(splitplan_value value)
+{
+    for (uint32_t i = DATE_SIZE; i < value.size; i++) {
+        if (value.data[i] == '+' || value.data[i] == '-')
+            value.size = i;
+    }
+    return value;
+}
+
+/*
+ * Hex with an introducer yields to the column's collation, and is not NULL even when empty. Without
+ * an exponent, a DOUBLE(M,D) would be compared to only D places.
+ */
+void sp_mysql_write_literal(sp_buffer *sql, const sp_key_part *part, const splitplan_value *value)
+{
+    const splitplan_type type = part->column.type;
+    const splitplan_value text =
+        type == SPLITPLAN_TYPE_TIMESTAMP_TZ ? without_offset(*value) : *value;
+    if (sp_mysql_is_dated(type) && write_zero_date(sql, part, &text))
+        return;
+    if (sp_is_number_type(type) && sp_is_numeral(&text)) {
+        sp_write_numeral(sql, type, &text);
+    } else if (type == SPLITPLAN_TYPE_BINARY) {
+        sp_write_hex(sql, "X'", &text, "'");
+    } else if (text.size > 0 && sp_is_plain_text(&text)) {
+        sp_buffer_add(sql, type == SPLITPLAN_TYPE_TIME ? "TIME " : "");
+        sp_write_string(sql, &text);
+    } else {
+        sp_write_hex(sql, "_utf8mb4 X'", &text, "'");
+    }
+}
+
+/* On a NOT NULL date, IS NULL is true of the zero date. */
+void sp_mysql_write_is_null(sp_buffer *sql, const sp_key_part *part)
+{
+    sp_buffer_printf(sql, "%s %s", part->expression,
+                     sp_mysql_is_dated(part->column.type) ? "<=> NULL" : "IS NULL");
+}
+
+/* INTERVAL may compare as doubles, which is exact for integer cuts that a double holds. */
+static bool is_exact_cut(splitplan_type type, const splitplan_value *cut)
+{
+    double number = 0;
+    if (!sp_is_numeral(cut) || !sp_parse_double(cut->data, cut->size, &number))
+        return false;
+    return type == SPLITPLAN_TYPE_INTEGER && !memchr(cut->data, '.', cut->size) &&
+           fabs(number) < 0x1p53;
+}
+
+bool sp_mysql_write_bucket(sp_buffer *sql, const sp_key_part *part, const splitplan_bound *cuts,
+                           size_t cut_count)
+{
+    for (size_t i = 0; i < cut_count; i++) {
+        if (!is_exact_cut(part->column.type, cuts[i].values))
+            return false;
+    }
+    if (cut_count == 0)
+        return false;
+    sp_buffer_printf(sql, "NULLIF(INTERVAL(%s", part->expression);
+    for (size_t i = 0; i < cut_count; i++) {
+        sp_buffer_add(sql, ", ");
+        sp_buffer_append(sql, cuts[i].values->data, cuts[i].values->size);
+    }
+    sp_buffer_add(sql, "), -1)");
+    return true;
+}
+
+static void become(sp_arena *arena, sp_key_part *part, const char *pattern, splitplan_column column)
+{
+    column.name = part->column.name;
+    part->expression = sp_fill(arena, pattern, part->expression);
+    part->column = column;
+}
+
+/*
+ * An ENUM or a SET sorts by its number and compares as text; JSON takes a literal for a JSON
+ * string; a YEAR takes 18 for 2018; and where the clocks go back, two TIMESTAMPs have one literal.
+ * An index would lose the rows of a padded CHAR that it orders otherwise.
+ * A cast names its collation, since predicates may be run on a connection that has another.
+ */
+void sp_mysql_adapt_key(const sp_connection *connection, sp_arena *arena, sp_key_part *part)
+{
+    splitplan_column bare = part->column;
+    const splitplan_column *column = &bare;
+    (void)sp_mysql_take_character_set(arena, &bare);
+    const bool is_instant = sp_has_native_type(column, "timestamp");
+    if (sp_has_native_type(column, "enum|set|bit|year|year zerofill"))
+        become(arena, part, "CAST(@ AS UNSIGNED)",
+               (splitplan_column){.native_type = "bigint",
+                                  .type = SPLITPLAN_TYPE_INTEGER,
+                                  .precision = 64,
+                                  .is_unsigned = true});
+    else if (column->type == SPLITPLAN_TYPE_JSON || sp_has_native_type(column, "json"))
+        become(arena, part, "(CAST(@ AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin)",
+               (splitplan_column){.native_type = "text", .type = SPLITPLAN_TYPE_TEXT});
+    else if (sp_has_native_type(column, "char") && connection->traits & SP_MYSQL_PADS_CHARS)
+        become(arena, part, "CONCAT(@)", part->column);
+    else if (is_instant && !(connection->traits & SP_MYSQL_HAS_FIXED_OFFSET))
+        become(arena, part, "UNIX_TIMESTAMP(@)",
+               (splitplan_column){.native_type = "decimal",
+                                  .type = SPLITPLAN_TYPE_DECIMAL,
+                                  .scale = column->scale});
+    else if (sp_has_native_type(column, "float|float zerofill"))
+        become(arena, part, "@",
+               (splitplan_column){.native_type = SP_MYSQL_WIDENED_FLOAT,
+                                  .type = SPLITPLAN_TYPE_FLOAT,
+                                  .precision = 64});
+    else if (sp_mysql_is_dated(column->type) && !is_instant &&
+             connection->traits & SP_MYSQL_REFUSES_ZEROS)
+        part->column.native_type = STRICT_DATE;
+    else if (sp_mysql_is_dated(column->type) && connection->traits & SP_MYSQL_CHANGES_ZERO_DATES)
+        part->column.native_type = is_instant ? SP_MYSQL_TIMESTAMP_KEY : "date with zeros";
+}

@@ -1,0 +1,129 @@
+/*
+ * The parts of the dialect for MySQL and MariaDB. Most functions are the sp_dialect member of the
+ * same name. All of its SQL must parse under any sql_mode, ORACLE among them.
+ */
+#ifndef SP_DB_DIALECTS_MYSQL_MYSQL_H
+#define SP_DB_DIALECTS_MYSQL_MYSQL_H
+
+#include "db/dialects/dialect.h"
+
+/* A connection's traits. */
+enum {
+    SP_MYSQL_IS_MARIADB = 1 << 0,
+    SP_MYSQL_IS_SHARDED = 1 << 1,         /* it passes each query on to several servers */
+    SP_MYSQL_HAS_UNSEEN_WRITERS = 1 << 2, /* other servers change its tables, past its locks */
+    SP_MYSQL_REPEATS_READS = 1 << 3, /* a transaction has one snapshot unless it asks otherwise */
+    SP_MYSQL_IN_UTC = 1 << 4,
+    SP_MYSQL_HAS_FIXED_OFFSET = 1 << 5, /* its time zone never repeats an hour */
+    SP_MYSQL_REFUSES_ZEROS = 1 << 6,    /* a literal date may not have a zero month or day */
+    SP_MYSQL_PADS_CHARS = 1 << 7,       /* a CHAR has its full length, except in an index */
+
+    /* What the URL asks for in place of 0000-00-00. */
+    SP_MYSQL_ZERO_DATE_IS_NULL = 1 << 8,
+    SP_MYSQL_ZERO_DATE_IS_ROUNDED = 1 << 9,
+    SP_MYSQL_ZERO_DATE_IS_REFUSED = 1 << 10,
+    SP_MYSQL_CHANGES_ZERO_DATES =
+        SP_MYSQL_ZERO_DATE_IS_NULL | SP_MYSQL_ZERO_DATE_IS_ROUNDED | SP_MYSQL_ZERO_DATE_IS_REFUSED,
+
+    SP_MYSQL_COPIES_INSTANTS = 1 << 11 /* a temporary table takes a TIMESTAMP as it is stored */
+};
+
+/* The native type that adapt_key gives to a FLOAT, whose cuts need all of a double's digits. */
+#define SP_MYSQL_WIDENED_FLOAT "float as double"
+
+/* The native type that it gives to a TIMESTAMP whose zeros the output would change. */
+#define SP_MYSQL_TIMESTAMP_KEY "timestamp with zeros"
+
+static inline bool sp_mysql_is_dated(splitplan_type type)
+{
+    return type == SPLITPLAN_TYPE_DATE || type == SPLITPLAN_TYPE_TIMESTAMP ||
+           type == SPLITPLAN_TYPE_TIMESTAMP_TZ;
+}
+
+static inline bool sp_mysql_is_mariadb(const sp_connection *connection)
+{
+    return connection->traits & SP_MYSQL_IS_MARIADB;
+}
+
+/* dialect.c */
+
+/* The dialect for a server with no WITH, which `prepare` puts in place of the usual one. */
+extern const sp_dialect sp_old_mysql_dialect;
+
+/* connection.c */
+splitplan_status sp_mysql_prepare(sp_connection *connection, splitplan_error *error);
+
+/* literals.c */
+void sp_mysql_write_literal(sp_buffer *sql, const sp_key_part *part, const splitplan_value *value);
+void sp_mysql_write_is_null(sp_buffer *sql, const sp_key_part *part);
+bool sp_mysql_write_bucket(sp_buffer *sql, const sp_key_part *part, const splitplan_bound *cuts,
+                           size_t cut_count);
+void sp_mysql_adapt_key(const sp_connection *connection, sp_arena *arena, sp_key_part *part);
+
+/* values.c */
+splitplan_status sp_mysql_refine_columns(sp_connection *connection, sp_arena *arena,
+                                         const char *sql, splitplan_column *columns, size_t count,
+                                         splitplan_error *error);
+sp_column_read sp_mysql_read_column(const sp_connection *connection, sp_arena *arena,
+                                    const char *expression, splitplan_column *column);
+
+/* dates.c */
+
+/* `read_column` for a type that has a date. */
+sp_column_read sp_mysql_read_date(const sp_connection *connection, sp_arena *arena,
+                                  const char *expression, splitplan_column *column);
+
+const char *sp_mysql_read_known_column(const sp_connection *connection, sp_arena *arena,
+                                       const char *expression, const splitplan_column *column,
+                                       const sp_snapshot *source, bool is_stored);
+
+bool sp_mysql_is_zero_date(const splitplan_value *value);
+
+/* catalog.c */
+splitplan_status sp_mysql_find_table(sp_connection *connection, sp_arena *arena, sp_table_name name,
+                                     sp_table **table, splitplan_error *error);
+splitplan_status sp_mysql_list_tables(sp_connection *connection, sp_arena *arena, sp_rows *tables,
+                                      splitplan_error *error);
+splitplan_status sp_mysql_seeks(sp_connection *connection, const char *sql, bool *seeks,
+                                splitplan_error *error);
+splitplan_status sp_mysql_list_writers(sp_connection *connection, sp_arena *arena,
+                                       const sp_table *const *tables, size_t count,
+                                       sp_rows *writers, splitplan_error *error);
+
+/* What `signature` would be if the table were found now. */
+splitplan_status sp_mysql_sign_table(sp_connection *connection, sp_arena *arena, sp_table_name name,
+                                     const char **signature, splitplan_error *error);
+
+/* identity.c */
+splitplan_status sp_mysql_identify_source(sp_connection *connection, sp_arena *arena,
+                                          const sp_snapshot *snapshot, const char **identity,
+                                          splitplan_error *error);
+
+/* Sets the connection's `server_id`. */
+splitplan_status sp_mysql_identify_server(sp_connection *connection, splitplan_error *error);
+
+/* Fails if a table or view is no longer as it was when the source was resolved. */
+splitplan_status sp_mysql_check_definitions(sp_connection *connection, sp_arena *arena,
+                                            const sp_snapshot *snapshot, splitplan_error *error);
+
+/* storage.c */
+
+/* For a table whose clustered primary key is one integer. */
+splitplan_status sp_mysql_measure_density(sp_connection *connection, sp_arena *arena,
+                                          sp_table *table, splitplan_error *error);
+splitplan_status sp_mysql_sample(sp_connection *connection, sp_arena *arena,
+                                 const sp_sampling *sampling, sp_sample_query *query,
+                                 splitplan_error *error);
+
+/* snapshot.c */
+splitplan_status sp_mysql_begin(sp_connection *const *connections, size_t count,
+                                sp_snapshot *snapshot, splitplan_error *error);
+splitplan_status sp_mysql_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
+                                           splitplan_error *error);
+void sp_mysql_end(sp_connection *connection);
+
+/* gate.c */
+splitplan_status sp_mysql_check_snapshot(sp_connection *connection, const sp_snapshot *snapshot,
+                                         splitplan_error *error);
+
+#endif

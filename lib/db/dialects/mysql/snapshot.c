@@ -1,0 +1,368 @@
+/*
+ * There is no snapshot to export, so all connections have to start between the same two commits.
+ *
+ * A gate, which a further connection holds, keeps commits out for that moment. Tables with no
+ * snapshots keep their gate to the end. Without the grant for it, the connections start again and
+ * again until the server's logs show that no commit came between them.
+ *
+ * A transaction keeps DDL off every table, view and function that it has opened. Each connection
+ * opens the whole source at once, and no DDL can come between that and its snapshot.
+ */
+#include "base/clock.h"
+#include "db/dialects/mysql/activity.h"
+#include "db/dialects/mysql/gate.h"
+#include "db/dialects/mysql/mysql.h"
+#include "db/dialects/statements.h"
+#include "db/drivers/mysql/warnings.h"
+
+#include <string.h>
+
+enum {
+    JOIN_WAIT_SECONDS = 1,
+    QUIET_ATTEMPTS = 25, /* at least, however long they take */
+    QUIET_WAIT_SECONDS = 2,
+    QUIET_PAUSE_NANOSECONDS = 2000000
+};
+
+/* Connections on their way to a snapshot. */
+typedef struct party {
+    sp_connection *const *connections;
+    size_t count;
+    sp_snapshot *snapshot;
+    sp_arena arena;
+    splitplan_error *error;
+} party;
+
+static bool is_guest(const sp_connection *connection)
+{
+    return connection->server.in_transaction;
+}
+
+static bool has_remote(const sp_table *const *tables, size_t count)
+{
+    bool has = false;
+    for (size_t i = 0; i < count; i++)
+        has |= tables[i]->is_remote;
+    return has;
+}
+
+static bool reads_remote_table(const sp_snapshot *snapshot)
+{
+    return has_remote(snapshot->tables, snapshot->table_count) ||
+           has_remote(snapshot->beneath, snapshot->beneath_count);
+}
+
+static bool gate_would_do(const sp_connection *connection, const sp_snapshot *snapshot)
+{
+    return snapshot->all_tables_known && !reads_remote_table(snapshot) &&
+           !(connection->traits & (SP_MYSQL_HAS_UNSEEN_WRITERS | SP_MYSQL_IS_SHARDED));
+}
+
+static const char *advice(const sp_connection *connection, const sp_snapshot *snapshot)
+{
+    if (connection->traits & SP_MYSQL_HAS_UNSEEN_WRITERS)
+        return "this server is part of a cluster whose other members write past its table locks, "
+               "so connections cannot share a snapshot; with -j 1, one reads everything";
+    if (!snapshot->all_tables_known)
+        return "not all of the source's tables are known, so they cannot be locked; SELECT and "
+               "SHOW VIEW on all that it reads would allow one snapshot";
+    if (sp_mysql_needs_flush(connection, snapshot))
+        return "the table's engine has no snapshots; with LOCK TABLES and RELOAD, and a spare "
+               "connection, it would be locked for the whole read";
+    if (sp_mysql_needs_lock(snapshot))
+        return "the table's engine has no snapshots; with LOCK TABLES, and a spare connection, it "
+               "would be locked for the whole read";
+    return "one snapshot needs the LOCK TABLES privilege, a server that honours it, and a moment "
+           "in which no transaction is writing to the source";
+}
+
+/* Under READ COMMITTED, each statement would take a snapshot of its own. */
+static splitplan_status start(sp_connection *connection, const char *traits, splitplan_error *error)
+{
+    if (!is_guest(connection)) {
+        SP_TRY(sp_execute(connection, error, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
+        SP_TRY(sp_execute(connection, error, "START TRANSACTION %s", traits));
+    }
+    connection->attached = true;
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status start_at_once(sp_connection *connection, const sp_snapshot *snapshot,
+                                      splitplan_error *error)
+{
+    (void)snapshot;
+    return start(connection, "WITH CONSISTENT SNAPSHOT, READ ONLY", error);
+}
+
+/* The snapshot is then taken by the first read, when the source is already open. */
+static splitplan_status start_at_first_read(sp_connection *connection, const sp_snapshot *snapshot,
+                                            splitplan_error *error)
+{
+    (void)snapshot;
+    return start(connection, "READ ONLY", error);
+}
+
+/* A proxy may choose another server for each transaction. */
+static splitplan_status open_source(sp_connection *connection, const sp_snapshot *snapshot,
+                                    splitplan_error *error)
+{
+    SP_TRY(sp_mysql_touch_tables(connection, snapshot, error));
+    if (snapshot->probe)
+        SP_TRY(sp_connection_execute(connection, snapshot->probe, error));
+    return sp_mysql_identify_server(connection, error);
+}
+
+/* DDL that waits for one of our own locks would never let this connection through. */
+static splitplan_status open_source_briskly(sp_connection *connection, const sp_snapshot *snapshot,
+                                            splitplan_error *error)
+{
+    SP_TRY(sp_execute(connection, error, "SET lock_wait_timeout = %d", JOIN_WAIT_SECONDS));
+    const splitplan_status status = open_source(connection, snapshot, error);
+    sp_buffer sql = {0};
+    sp_buffer_printf(&sql, "SET lock_wait_timeout = %u", sp_lock_wait_seconds(connection));
+    sp_execute_cleanup(connection, sp_buffer_text(&sql));
+    sp_buffer_free(&sql);
+    return status;
+}
+
+/* The first connection has opened it. After a refusal, those that were not reached must not read.
+ */
+static splitplan_status open_source_in_others(party *all)
+{
+    for (size_t i = 1; i < all->count; i++) {
+        if (!all->connections[i]->attached)
+            continue;
+        const splitplan_status status =
+            open_source_briskly(all->connections[i], all->snapshot, all->error);
+        if (status != SPLITPLAN_OK)
+            sp_end_all(all->connections + i,
+                       status == SPLITPLAN_ERROR_CONNECTION ? 1 : all->count - i);
+        if (!sp_is_survivable(status))
+            return status;
+    }
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status start_behind(party *all, size_t count, sp_connection *holder)
+{
+    const sp_snapshot *snapshot = all->snapshot;
+    SP_TRY(sp_mysql_close_gate(holder, snapshot, all->error));
+    SP_TRY(sp_attach_each(all->connections, count, snapshot, start_at_once, all->error));
+    SP_TRY(open_source_briskly(all->connections[0], snapshot, all->error));
+    return snapshot->table_count > 0
+               ? sp_mysql_check_gate(holder, all->connections[0], snapshot, all->error)
+               : SPLITPLAN_OK;
+}
+
+/* If the server allows no further connection, the last connection gives up its place. */
+static splitplan_status try_gate(party *all)
+{
+    const bool is_kept = sp_mysql_needs_lock(all->snapshot);
+    sp_connection *holder = NULL;
+    splitplan_status status = sp_mysql_connect_holder(all->connections[0], &holder, all->error);
+    if (status == SPLITPLAN_OK) {
+        status = start_behind(all, all->count, holder);
+        if (status == SPLITPLAN_OK && is_kept)
+            status = sp_mysql_keep_gate(&holder, all->connections, all->count, all->error);
+        if (holder)
+            sp_mysql_open_gate(holder);
+        sp_connection_close(holder);
+    } else if (sp_is_survivable(status) && all->count > 1 && !is_kept) {
+        sp_connection *last = all->connections[all->count - 1];
+        status = start_behind(all, all->count - 1, last);
+        sp_mysql_open_gate(last);
+    }
+    all->snapshot->shared = status == SPLITPLAN_OK;
+    if (status != SPLITPLAN_OK)
+        sp_end_all(all->connections, all->count);
+    return sp_is_survivable(status) ? SPLITPLAN_OK : status;
+}
+
+static splitplan_status start_between_commits(party *all, bool *is_quiet)
+{
+    sp_connection *first = all->connections[0];
+    const char *before = NULL;
+    const char *after = NULL;
+    bool is_alone = false;
+    SP_TRY(sp_mysql_mark_logs(first, &all->arena, &before, all->error));
+    SP_TRY(sp_mysql_runs_alone(first, &all->arena, &is_alone, all->error));
+    if (!before || !is_alone)
+        return SPLITPLAN_OK;
+    SP_TRY(sp_attach_each(all->connections, all->count, all->snapshot, start_at_once, all->error));
+    SP_TRY(open_source(first, all->snapshot, all->error));
+    SP_TRY(sp_mysql_mark_logs(first, &all->arena, &after, all->error));
+    *is_quiet = after && strcmp(before, after) == 0;
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status try_quiet_moment(party *all)
+{
+    bool shows_commits = false;
+    bool *is_quiet = &all->snapshot->shared;
+    SP_TRY(sp_mysql_shows_commits(all->connections[0], &all->arena, &shows_commits, all->error));
+    if (!shows_commits)
+        return SPLITPLAN_OK;
+    const double deadline = sp_now() + QUIET_WAIT_SECONDS;
+    for (int attempt = 0; attempt < QUIET_ATTEMPTS || sp_now() < deadline; attempt++) {
+        SP_TRY(start_between_commits(all, is_quiet));
+        if (*is_quiet)
+            break;
+        sp_end_all(all->connections, all->count);
+        (void)nanosleep(&(struct timespec){.tv_nsec = QUIET_PAUSE_NANOSECONDS}, NULL);
+    }
+    return SPLITPLAN_OK;
+}
+
+/* One statement holds a table with no snapshots still, but only from its own start. */
+static bool may_mix_engines(const sp_snapshot *snapshot)
+{
+    return sp_mysql_needs_lock(snapshot) &&
+           (snapshot->table_count > 1 || snapshot->tables[0]->is_view);
+}
+
+/* With no gate, says why even one connection may not read one point in time. `*doubt` may be NULL.
+ */
+static splitplan_status doubt_isolation(sp_connection *connection, sp_arena *arena,
+                                        const sp_snapshot *snapshot, const char **doubt,
+                                        splitplan_error *error)
+{
+    bool has_innodb = false;
+    bool has_snapshots = true;
+    SP_TRY(sp_mysql_has_innodb(connection, arena, &has_innodb, error));
+    if (has_innodb && !snapshot->all_tables_known)
+        SP_TRY(sp_mysql_opens_only_snapshots(connection, arena, snapshot->probe, &has_snapshots,
+                                             error));
+
+    *doubt = NULL;
+    if (!has_innodb)
+        *doubt = "the server is not shown to be one MySQL or MariaDB with InnoDB, so it may have "
+                 "no snapshots";
+    else if (is_guest(connection) && !(connection->traits & SP_MYSQL_REPEATS_READS))
+        *doubt = "the caller's transaction is not at REPEATABLE READ, so it has no snapshot";
+    else if (reads_remote_table(snapshot))
+        *doubt = "the source reads a table whose rows no snapshot or lock covers";
+    else if (!has_snapshots)
+        *doubt = "a function or view in the source may read a table whose engine has no "
+                 "snapshots, such as MyISAM";
+    else if (may_mix_engines(snapshot))
+        *doubt = advice(connection, snapshot);
+    return SPLITPLAN_OK;
+}
+
+/* Reads one row, so that the point in time is that of the run's start on every version. */
+static splitplan_status take_snapshot(sp_connection *connection, const sp_snapshot *snapshot,
+                                      splitplan_error *error)
+{
+    for (size_t i = 0; i < snapshot->table_count; i++) {
+        const sp_table *table = snapshot->tables[i];
+        if (!table->is_view && !table->is_remote && !table->needs_lock)
+            return sp_execute(connection, error, "SELECT 1 FROM %s LIMIT 1", table->sql);
+    }
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status start_without_gate(party *all, bool wants_sharing)
+{
+    sp_connection *first = all->connections[0];
+    sp_snapshot *snapshot = all->snapshot;
+    const bool needs_lock = sp_mysql_needs_lock(snapshot);
+    const char *doubt = NULL;
+    SP_TRY(doubt_isolation(first, &all->arena, snapshot, &doubt, all->error));
+    if (wants_sharing && !needs_lock && !doubt)
+        SP_TRY(try_quiet_moment(all));
+    if (snapshot->shared)
+        return SPLITPLAN_OK;
+
+    SP_TRY(sp_attach_each(all->connections, all->count, snapshot, start_at_first_read, all->error));
+    snapshot->lacks_isolation = doubt != NULL;
+    snapshot->shared = all->count == 1 && !needs_lock && !doubt;
+    if (!snapshot->shared)
+        snapshot->note = doubt ? doubt : advice(first, snapshot);
+    SP_TRY(open_source(first, snapshot, all->error));
+    return take_snapshot(first, snapshot, all->error);
+}
+
+static splitplan_status attach_all(party *all)
+{
+    sp_connection *first = all->connections[0];
+    sp_snapshot *snapshot = all->snapshot;
+    snapshot->shared = snapshot->lacks_isolation = false;
+    snapshot->note = NULL;
+    if (!sp_snapshot_has_source(snapshot)) {
+        snapshot->shared = all->count == 1;
+        return sp_attach_each(all->connections, all->count, snapshot, start_at_first_read,
+                              all->error);
+    }
+
+    const bool wants_sharing =
+        !snapshot->waived && !is_guest(first) && (all->count > 1 || sp_mysql_needs_lock(snapshot));
+    if (wants_sharing && gate_would_do(first, snapshot))
+        SP_TRY(try_gate(all));
+    if (!snapshot->shared)
+        SP_TRY(start_without_gate(all, wants_sharing));
+    SP_TRY(open_source_in_others(all));
+    return sp_mysql_check_definitions(first, &all->arena, snapshot, all->error);
+}
+
+splitplan_status sp_mysql_begin(sp_connection *const *connections, size_t count,
+                                sp_snapshot *snapshot, splitplan_error *error)
+{
+    const bool is_plain = snapshot->all_tables_known &&
+                          sp_mysql_words_are_plain(snapshot->names, snapshot->name_count) &&
+                          sp_mysql_calls_are_plain(snapshot->calls, snapshot->call_count);
+    for (size_t i = 0; i < count; i++)
+        connections[i]->source_is_plain = is_plain;
+
+    party all = {.connections = connections,
+                 .count = is_guest(connections[0]) ? 1 : count,
+                 .snapshot = snapshot,
+                 .error = error};
+    const splitplan_status status = attach_all(&all);
+    if (status != SPLITPLAN_OK)
+        sp_end_all(connections, count);
+    sp_arena_free(&all.arena);
+    return status;
+}
+
+static splitplan_status predict_snapshot(sp_connection *connection, sp_arena *arena,
+                                         sp_snapshot *snapshot, splitplan_error *error)
+{
+    bool has_innodb = false;
+    const char *doubt = NULL;
+    bool *shared = &snapshot->shared;
+    *shared = false;
+    SP_TRY(sp_mysql_has_innodb(connection, arena, &has_innodb, error));
+    if (has_innodb && gate_would_do(connection, snapshot))
+        SP_TRY(sp_mysql_may_close_gate(connection, arena, snapshot, shared, error));
+    if (!*shared)
+        SP_TRY(doubt_isolation(connection, arena, snapshot, &doubt, error));
+    if (!*shared && !doubt && !sp_mysql_needs_lock(snapshot)) {
+        SP_TRY(sp_mysql_shows_commits(connection, arena, shared, error));
+        if (*shared)
+            SP_TRY(sp_mysql_runs_alone(connection, arena, shared, error));
+    }
+    *shared &= !snapshot->waived;
+    snapshot->lacks_isolation = doubt != NULL;
+    snapshot->note = NULL;
+    if (!*shared)
+        snapshot->note = doubt ? doubt : advice(connection, snapshot);
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_mysql_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
+                                           splitplan_error *error)
+{
+    sp_arena arena = {0};
+    const splitplan_status status = predict_snapshot(connection, &arena, snapshot, error);
+    sp_arena_free(&arena);
+    return status;
+}
+
+/* The setting completion_type could make a plain ROLLBACK begin again, or hang up. */
+void sp_mysql_end(sp_connection *connection)
+{
+    if (connection->attached && !is_guest(connection))
+        sp_execute_cleanup(connection, "ROLLBACK AND NO CHAIN NO RELEASE");
+    sp_mysql_leave_gate(connection);
+    connection->attached = false;
+}

@@ -1,0 +1,84 @@
+/*
+ * Sampling. No page can be reached by its number, but InnoDB keeps rows in the order of the primary
+ * key, so a dense integer key serves as well. Otherwise a sample costs one pass over an index.
+ */
+#include "db/dialects/mysql/mysql.h"
+
+#include "db/dialects/runs.h"
+#include "db/dialects/sampling.h"
+#include "db/dialects/writing.h"
+
+#include <inttypes.h>
+
+/* In the time that a pass takes over one row. */
+enum {
+    COST_OF_A_RUN = 30,
+    COST_OF_A_ROW = 2
+};
+
+enum {
+    RADIX = 32
+};
+
+/* The runs are counted in digits, since servers limit recursion. The limit keeps them a table. */
+static void write_join(sp_buffer *sql, const char *list, size_t count, const char *start,
+                       const char *from)
+{
+    sp_buffer_printf(sql, "SELECT %s FROM (SELECT sp_run, %s AS sp_start FROM (SELECT 0", list,
+                     start);
+    for (size_t unit = 1; unit < count; unit *= RADIX)
+        sp_buffer_printf(sql, " + sp_d%zu * %zu", unit, unit);
+    sp_buffer_add(sql, " AS sp_run FROM (SELECT 0) sp_zero");
+    for (size_t unit = 1; unit < count; unit *= RADIX) {
+        sp_buffer_printf(sql, ", (SELECT 0 AS sp_d%zu", unit);
+        for (size_t digit = 1; digit < RADIX && digit * unit < count; digit++)
+            sp_buffer_printf(sql, " UNION ALL SELECT %zu", digit);
+        sp_buffer_printf(sql, ") sp_digits%zu", unit);
+    }
+    sp_buffer_printf(sql,
+                     ") sp_numbers ORDER BY sp_run LIMIT %zu) sp_runs"
+                     " STRAIGHT_JOIN %s FORCE INDEX (PRIMARY)",
+                     count, from);
+}
+
+static sp_run_method by_primary_key(const sp_connection *connection, sp_arena *arena,
+                                    const sp_table *table)
+{
+    const sp_table_name column = {.name = table->indexes[0].columns[0]};
+    return (sp_run_method){sp_quote_table(connection, arena, column), write_join};
+}
+
+splitplan_status sp_mysql_measure_density(sp_connection *connection, sp_arena *arena,
+                                          sp_table *table, splitplan_error *error)
+{
+    return sp_measure_density(connection, arena, by_primary_key(connection, arena, table), table,
+                              error);
+}
+
+static bool runs_are_cheaper(const sp_sampling *sampling)
+{
+    const sp_table *table = sampling->table;
+    if (!table || table->blocks <= 0)
+        return false;
+    const double rows = sampling->fraction * table->rows;
+    return (double)sampling->least_blocks * COST_OF_A_RUN + rows * COST_OF_A_ROW < table->rows;
+}
+
+splitplan_status sp_mysql_sample(sp_connection *connection, sp_arena *arena,
+                                 const sp_sampling *sampling, sp_sample_query *query,
+                                 splitplan_error *error)
+{
+    if (runs_are_cheaper(sampling)) {
+        *query = sp_sample_runs(connection, arena,
+                                by_primary_key(connection, arena, sampling->table), sampling);
+    } else {
+        const char *filter =
+            sp_arena_printf(arena, "RAND(%" PRIu32 ") < %s", sp_spread_seed(sampling->seed),
+                            sp_number_text(arena, sampling->fraction));
+        *query = (sp_sample_query){.sql = sp_sample_where(arena, sampling, sampling->from, filter),
+                                   .fraction = sampling->fraction};
+    }
+    /* The limit keeps the query from being merged into one that might draw twice for a row. */
+    query->sql = sp_arena_printf(arena, "%s%s", query->sql, connection->dialect->keep_order);
+    return sp_arena_check(arena, error);
+}

@@ -1,0 +1,198 @@
+/* Oracle 12.1 and later. Whatever needs a grant beyond SELECT is tried, and done without. */
+#include "db/dialects/oracle/oracle.h"
+
+#include "base/text.h"
+#include "db/dialects/portable.h"
+#include "db/dialects/sampling.h"
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    THINNING_RANGE = 65536,
+    BLOCKS_A_CUT = 50 /* sampled to place one cut on storage */
+};
+
+/* What SAMPLE takes, in per cent. */
+#define LEAST_PERCENT 0.000001
+#define MOST_PERCENT 99.999
+
+/* Under binary comparison, which is the default, ORDER BY still follows the client's language. */
+static splitplan_status align_sorting(sp_connection *connection, sp_arena *arena,
+                                      splitplan_error *error)
+{
+    sp_rows sort;
+    SP_TRY(
+        sp_try_fetch_rows(connection, arena, &sort, error,
+                          "SELECT s.value FROM nls_session_parameters s, nls_session_parameters c"
+                          " WHERE s.parameter = 'NLS_SORT' AND s.value <> 'BINARY'"
+                          " AND c.parameter = 'NLS_COMP' AND c.value = 'BINARY'"));
+    if (sort.row_count == 0)
+        return SPLITPLAN_OK;
+    if (connection->login.handle)
+        sp_buffer_printf(&connection->undo, "ALTER SESSION SET NLS_SORT = %s",
+                         sp_quote_text(connection, arena, sp_rows_string(&sort, 0, 0)));
+    SP_TRY(sp_arena_check(arena, error));
+    SP_TRY(sp_buffer_check(&connection->undo, error));
+    return sp_execute(connection, error, "ALTER SESSION SET NLS_SORT = 'BINARY'");
+}
+
+static splitplan_status prepare(sp_connection *connection, splitplan_error *error)
+{
+    sp_arena arena = {0};
+    connection->syntax = (sp_syntax){.folding = SP_FOLD_UPPER, .q_quotes = true};
+    splitplan_status status = sp_oracle_identify_server(connection, &arena, error);
+    if (status == SPLITPLAN_OK)
+        status = align_sorting(connection, &arena, error);
+    sp_arena_free(&arena);
+    return status;
+}
+
+static bool may_have_with(const char *query)
+{
+    for (; *query; query++) {
+        if (sp_word_index("with |with\n|with\r|with\t|with/", query, strlen("with ")) >= 0)
+            return true;
+    }
+    return false;
+}
+
+/* A derived table takes no column list, and one WITH cannot stand inside another. */
+static void write_renamed(sp_buffer *sql, const char *list, const char *query, size_t count)
+{
+    if (!may_have_with(query)) {
+        sp_write_renamed_by_with(sql, list, query, count);
+        return;
+    }
+    sp_buffer_printf(sql, "SELECT %s FROM (SELECT ", list);
+    for (size_t i = 0; i < count; i++)
+        sp_buffer_printf(sql, "%sNULL AS sp_c%zu", i > 0 ? ", " : "", i);
+    sp_buffer_printf(
+        sql, " FROM DUAL WHERE 1 = 0 UNION ALL SELECT * FROM (%s) sp_query) sp_renamed", query);
+}
+
+static double percent_for(double share)
+{
+    return fmin(fmax(100 * share, LEAST_PERCENT), MOST_PERCENT);
+}
+
+/* The clause stands between the table's name and its AS OF or alias. */
+static const char *sampled_table(sp_arena *arena, const sp_sampling *sampling, const char *kind,
+                                 double percent)
+{
+    const char *name = sampling->table->sql;
+    return sp_arena_printf(arena, "%s SAMPLE%s (%s) SEED (%" PRIu32 ")%s", name, kind,
+                           sp_number_text(arena, percent), sampling->seed,
+                           sampling->from + strlen(name));
+}
+
+/* Left to itself, the server may sample an index's blocks, or none. No name may end the comment. */
+static sp_sampling with_full_scan(const sp_connection *connection, sp_arena *arena,
+                                  sp_sampling sampling)
+{
+    const char *name =
+        sampling.alias
+            ? sampling.alias
+            : sp_quote_table(connection, arena, (sp_table_name){.name = sampling.table->name.name});
+    if (!strstr(name, "*/"))
+        sampling.select_list =
+            sp_arena_printf(arena, "/*+ FULL(%s) */ %s", name, sampling.select_list);
+    return sampling;
+}
+
+/* The blocks come at random, so the parity of their numbers deals them to the two sides. */
+static sp_sample_query sample_blocks(const sp_connection *connection, sp_arena *arena,
+                                     const sp_sampling *sampling, double percent)
+{
+    const sp_sampling hinted = with_full_scan(connection, arena, *sampling);
+    const double kept =
+        fmin(ceil(100 * sampling->fraction / percent * THINNING_RANGE), THINNING_RANGE);
+    sp_buffer sql = {0};
+    sp_write_sample_rows(&sql, &hinted,
+                         "DBMS_ROWID.ROWID_BLOCK_NUMBER(ROWID) AS sp_run,"
+                         " 1 - 2 * MOD(DBMS_ROWID.ROWID_BLOCK_NUMBER(ROWID), 2)",
+                         sampled_table(arena, sampling, " BLOCK", percent));
+    if (kept < THINNING_RANGE)
+        sp_buffer_printf(&sql, " %s ORA_HASH(ROWID, %d, %" PRIu32 ") < %.0f",
+                         sampling->where ? "AND" : "WHERE", THINNING_RANGE - 1, sampling->seed,
+                         kept);
+    return (sp_sample_query){sp_arena_take(arena, &sql), percent / 100 * kept / THINNING_RANGE,
+                             true};
+}
+
+static splitplan_status sample(sp_connection *connection, sp_arena *arena,
+                               const sp_sampling *sampling, sp_sample_query *query,
+                               splitplan_error *error)
+{
+    const sp_table *table = sampling->table;
+    *query = (sp_sample_query){0};
+    if (table && table->address_count > 0 && sp_starts_with(sampling->from, table->sql)) {
+        const double share = sp_share_of_blocks(sampling);
+        const double percent = percent_for(share > 0 ? share : sampling->fraction);
+        if (share > 0)
+            *query = sample_blocks(connection, arena, sampling, percent);
+        else
+            *query = (sp_sample_query){
+                .sql = sp_sample_where(arena, sampling, sampled_table(arena, sampling, "", percent),
+                                       NULL),
+                .fraction = percent / 100};
+    }
+    return sp_portable_sample(connection, arena, sampling, "ROWNUM", query, error);
+}
+
+/*
+ * The extents can be listed only with a grant on the dictionary, so the cuts are the quantiles of a
+ * few sampled blocks. The server sorts them: a ROWID's text does not sort as it does.
+ */
+static splitplan_status divide_storage(sp_connection *connection, sp_arena *arena,
+                                       const sp_table *table, size_t wanted, splitplan_bound **cuts,
+                                       size_t *cut_count, splitplan_error *error)
+{
+    const double blocks = BLOCKS_A_CUT * ((double)wanted + 1);
+    const double percent = table->blocks > 0 ? percent_for(blocks / table->blocks) : 1;
+    sp_rows starts;
+    SP_TRY(sp_try_fetch_rows(connection, arena, &starts, error,
+                             "SELECT ROWIDTOCHAR(MIN(sp_place)) FROM (SELECT /*+ FULL(sp_t) */"
+                             " ROWID AS sp_place, NTILE(%zu) OVER (ORDER BY ROWID) AS sp_tile"
+                             " FROM %s SAMPLE BLOCK (%s) SEED (1) sp_t) sp_tiles"
+                             " WHERE sp_tile > 1 GROUP BY sp_tile ORDER BY sp_tile",
+                             wanted + 1, table->sql, sp_number_text(arena, percent)));
+    *cuts = sp_arena_array(arena, wanted, sizeof **cuts);
+    *cut_count = 0;
+    for (size_t i = 0; *cuts && i < starts.row_count && i < wanted; i++)
+        sp_add_cut(arena, *cuts, cut_count, sp_rows_string(&starts, i, 0), SPLITPLAN_TYPE_OTHER);
+    return sp_arena_check(arena, error);
+}
+
+/* There is no `seeks`, since EXPLAIN PLAN writes to a table. */
+const sp_dialect sp_oracle_dialect = {
+    .name = "oracle",
+    .products = "Oracle",
+    .style = {.write_literal = sp_oracle_write_literal},
+    .nulls_sort_last = true,
+    .no_table = " FROM DUAL",
+    .keep_order = "",
+    .prepare = prepare,
+    .write_name = sp_write_double_quoted,
+    .write_one_row = sp_write_offset_fetch,
+    .write_remainder = sp_write_mod_remainder,
+    .write_renamed = write_renamed,
+    .write_as_of = sp_oracle_write_as_of,
+    .find_table = sp_oracle_find_table,
+    .list_tables = sp_oracle_list_tables,
+    .semantics = &sp_oracle_semantics,
+    .read_column = sp_oracle_read_column,
+    .adapt_key = sp_oracle_adapt_key,
+    .write_size = sp_oracle_write_size,
+    .sample = sample,
+    .divide_storage = divide_storage,
+    .begin = sp_oracle_begin,
+    .join = sp_oracle_join,
+    .predict_snapshot = sp_oracle_predict_snapshot,
+    .identify_source = sp_oracle_identify_source,
+    .end = sp_oracle_end,
+    .add_hint = sp_oracle_add_hint,
+};

@@ -1,0 +1,164 @@
+/*
+ * A snapshot is a system change number, and needs no transaction: under ODBC's autocommit none
+ * would outlast a statement. DBMS_FLASHBACK takes a whole connection back to the number. Without
+ * the grant for that, AS OF takes back one table, which serves if the source reads no other.
+ *
+ * The token is a letter for which of the two is used, and then the number.
+ */
+#include "db/dialects/oracle/oracle.h"
+
+#include "db/dialects/portable.h"
+#include "db/dialects/statements.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    BY_SESSION = 'S',
+    BY_TABLE = 'T',
+    MOST_DIGITS = 20,
+    IN_FLASHBACK = 1 /* a connection's trait */
+};
+
+static bool is_change_number(const char *text)
+{
+    const size_t digits = strspn(text, "0123456789");
+    return digits > 0 && digits <= MOST_DIGITS && !text[digits];
+}
+
+void sp_oracle_write_as_of(sp_buffer *sql, const sp_snapshot *snapshot)
+{
+    if (snapshot->token[0] == BY_TABLE && is_change_number(snapshot->token + 1))
+        sp_buffer_printf(sql, " AS OF SCN %s", snapshot->token + 1);
+}
+
+/* Leaves the token empty unless the query gives a number. */
+static splitplan_status try_token(sp_connection *connection, sp_arena *arena, char way,
+                                  const char *query, sp_snapshot *snapshot, splitplan_error *error)
+{
+    sp_rows number;
+    SP_TRY(sp_try_fetch_rows(connection, arena, &number, error, "%s", query));
+    if (is_change_number(sp_rows_string(&number, 0, 0)))
+        (void)snprintf(snapshot->token, sizeof snapshot->token, "%c%s", way,
+                       sp_rows_string(&number, 0, 0));
+    return SPLITPLAN_OK;
+}
+
+/*
+ * TIMESTAMP_TO_SCN would need no grant, but it may be seconds behind and so miss commits. Neither
+ * SYS nor a connection in a transaction may use DBMS_FLASHBACK on itself.
+ */
+static splitplan_status choose_token(sp_connection *connection, sp_arena *arena,
+                                     sp_snapshot *snapshot, splitplan_error *error)
+{
+    if (!connection->server.in_transaction)
+        SP_TRY(try_token(connection, arena, BY_SESSION,
+                         "SELECT TO_CHAR(SYS.DBMS_FLASHBACK.GET_SYSTEM_CHANGE_NUMBER()) FROM DUAL"
+                         " WHERE USER <> 'SYS'",
+                         snapshot, error));
+    if (snapshot->token[0] || !snapshot->takes_as_of || snapshot->table_count != 1)
+        return SPLITPLAN_OK;
+    SP_TRY(try_token(connection, arena, BY_TABLE, "SELECT TO_CHAR(current_scn) FROM v$database",
+                     snapshot, error));
+    if (!snapshot->token[0])
+        return SPLITPLAN_OK;
+
+    sp_rows allowed;
+    SP_TRY(sp_try_fetch_rows(connection, arena, &allowed, error,
+                             "SELECT COUNT(*) FROM %s AS OF SCN %s WHERE ROWNUM = 1",
+                             snapshot->tables[0]->sql, snapshot->token + 1));
+    if (allowed.row_count == 0)
+        snapshot->token[0] = '\0';
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_oracle_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
+                                            splitplan_error *error)
+{
+    sp_arena arena = {0};
+    splitplan_status status = SPLITPLAN_OK;
+    snapshot->token[0] = '\0';
+    if (sp_snapshot_has_source(snapshot) && !snapshot->waived)
+        status = choose_token(connection, &arena, snapshot, error);
+    sp_arena_free(&arena);
+    snapshot->shared = snapshot->token[0] != '\0';
+    snapshot->lacks_isolation = !snapshot->shared;
+    snapshot->note = snapshot->shared
+                         ? NULL
+                         : "one point in time needs EXECUTE on DBMS_FLASHBACK or, for a "
+                           "single table, FLASHBACK on it and SELECT on V_$DATABASE";
+    return status;
+}
+
+splitplan_status sp_oracle_join(sp_connection *connection, const sp_snapshot *snapshot,
+                                splitplan_error *error)
+{
+    const char way = snapshot->token[0];
+    if ((way != BY_SESSION && (way != BY_TABLE || !snapshot->takes_as_of)) ||
+        !is_change_number(snapshot->token + 1))
+        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "it is not a snapshot of this source");
+    if (way == BY_SESSION) {
+        SP_TRY(sp_execute(connection, error,
+                          "BEGIN SYS.DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(%s); END;",
+                          snapshot->token + 1));
+        connection->traits |= IN_FLASHBACK;
+    }
+    connection->attached = true;
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status attach(sp_connection *connection, const sp_snapshot *snapshot,
+                               splitplan_error *error)
+{
+    if (snapshot->shared)
+        return sp_oracle_join(connection, snapshot, error);
+    connection->attached = true;
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_oracle_begin(sp_connection *const *connections, size_t count,
+                                 sp_snapshot *snapshot, splitplan_error *error)
+{
+    SP_TRY(sp_refuse_hidden_rows(connections[0], snapshot, error));
+    SP_TRY(sp_oracle_predict_snapshot(connections[0], snapshot, error));
+    return sp_attach_each(connections, count, snapshot, attach, error);
+}
+
+/* The instances of a cluster share their change numbers, but a standby has another unique name. */
+splitplan_status sp_oracle_identify_server(sp_connection *connection, sp_arena *arena,
+                                           splitplan_error *error)
+{
+    sp_rows names;
+    SP_TRY(
+        sp_try_fetch_rows(connection, arena, &names, error,
+                          "SELECT SYS_CONTEXT('USERENV', 'DB_UNIQUE_NAME'), SYS_CONTEXT('USERENV', "
+                          "'CON_NAME') FROM DUAL"));
+    sp_set_server_id(connection, &names);
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_oracle_identify_source(sp_connection *connection, sp_arena *arena,
+                                           const sp_snapshot *snapshot, const char **identity,
+                                           splitplan_error *error)
+{
+    return sp_identify_tables(connection, arena, snapshot,
+                              "SELECT object_id, data_object_id FROM all_objects", "owner",
+                              "object_name", identity, error);
+}
+
+void sp_oracle_end(sp_connection *connection)
+{
+    if (connection->traits & IN_FLASHBACK)
+        sp_execute_cleanup(connection, "BEGIN SYS.DBMS_FLASHBACK.DISABLE(); END;");
+    connection->traits = 0;
+    connection->attached = false;
+}
+
+void sp_oracle_add_hint(splitplan_error *error)
+{
+    if (strstr(error->message, "ORA-01555") || strstr(error->message, "ORA-08180"))
+        sp_hint(error, "the read outlasted the undo that it needs: raise UNDO_RETENTION, or use "
+                       "more connections");
+    else if (strstr(error->message, "ORA-01466"))
+        sp_hint(error, "the table was altered or truncated close to the snapshot; run again");
+}

@@ -1,0 +1,75 @@
+/* Adding to the server's errors what the user needs in order to act on them. */
+#include "db/dialects/postgres/postgres.h"
+
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define NO_EQUIVALENT "has no equivalent in encoding"
+
+void sp_postgres_add_hint(splitplan_error *error)
+{
+    if (strstr(error->message, "row-level security"))
+        sp_hint(error, "read as a role with BYPASSRLS, or pass --allow-row-security to copy only "
+                       "the rows that this user may see");
+    else if (strstr(error->message, "lock timeout") || strstr(error->message, "obtain lock"))
+        sp_hint(error, "DDL or maintenance holds the table, or is waiting for it; run again when "
+                       "it has finished");
+    else if (strstr(error->message, NO_EQUIVALENT))
+        sp_hint(error,
+                "to copy such a column as its bytes, select convert_to(COLUMN, 'SQL_ASCII')");
+    else if (strstr(error->message, "out of shared memory"))
+        sp_hint(error, "the server's lock table is full; read fewer partitions with --where, run "
+                       "fewer tasks at once, or raise max_locks_per_transaction");
+}
+
+/* The server lists the bytes of the character that does not convert, as in "0xa1 0xfe". */
+static const char *listed_bytes(sp_arena *arena, const char *message)
+{
+    sp_buffer hex = {0};
+    for (const char *at = message; (at = strstr(at, " 0x")); at++) {
+        if (isxdigit((unsigned char)at[3]) && isxdigit((unsigned char)at[4]))
+            sp_buffer_append(&hex, at + 3, 2);
+    }
+    return sp_arena_take(arena, &hex);
+}
+
+/* A SELECT of the index of a column in which `sql` gives that character. */
+static const char *search_for(sp_arena *arena, const char *hex, const char *sql, size_t count)
+{
+    sp_buffer search = {0};
+    sp_buffer_add(&search, "SELECT place FROM (SELECT CASE");
+    for (size_t i = 0; i < count; i++)
+        sp_buffer_printf(
+            &search, " WHEN strpos(concat(sp_c%zu) COLLATE \"C\", sp_wanted) > 0 THEN %zu", i, i);
+    sp_buffer_printf(&search, " END FROM (%s\n) sp_rows ", sql);
+    sp_write_column_names(&search, count);
+    sp_buffer_printf(&search,
+                     ", convert_from(decode('%s', 'hex'), getdatabaseencoding()) sp_wanted"
+                     ") sp_found (place) WHERE place IS NOT NULL LIMIT 1",
+                     hex);
+    return sp_arena_take(arena, &search);
+}
+
+/* The failure has spoilt the transaction, so the rows are searched in another. */
+void sp_postgres_name_failed_column(sp_connection *connection, const char *sql,
+                                    const splitplan_column *columns, size_t count,
+                                    splitplan_error *error)
+{
+    if (!strstr(error->message, NO_EQUIVALENT))
+        return;
+    sp_arena arena = {0};
+    sp_snapshot plain = {0};
+    sp_rows found = {0};
+    splitplan_error ignored;
+    const char *search = search_for(&arena, listed_bytes(&arena, error->message), sql, count);
+    sp_postgres_end(connection);
+    if (sp_postgres_begin(&connection, 1, &plain, &ignored) == SPLITPLAN_OK &&
+        sp_fetch_rows(connection, &arena, &found, &ignored, "%s", search) == SPLITPLAN_OK &&
+        found.row_count > 0 && sp_rows_number(&found, 0, 0) < (double)count)
+        sp_error_prefix(error, "column \"%s\" holds text that does not convert to Unicode",
+                        columns[(size_t)sp_rows_number(&found, 0, 0)].name);
+    sp_arena_free(&arena);
+}

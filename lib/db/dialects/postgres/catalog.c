@@ -1,0 +1,279 @@
+#include "db/dialects/postgres/postgres.h"
+
+#include "db/dialects/catalog.h"
+#include "db/dialects/sampling.h"
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    COUNTED_PAGES = 200,        /* read to learn how full pages are when statistics do not say */
+    GUESSED_ROWS_PER_PAGE = 60, /* where they cannot be read either */
+    LEAST_CORRELATED_PAGES = 16 /* in fewer, the order of storage costs nothing */
+};
+
+#define BTREE_OID "403"
+
+/* The columns of MEMBERS_QUERY. */
+enum {
+    MEMBER_OID,
+    MEMBER_SCHEMA,
+    MEMBER_NAME,
+    MEMBER_KIND,
+    MEMBER_PAGES,
+    MEMBER_BYTES,
+    MEMBER_KNOWN_PAGES,
+    MEMBER_KNOWN_ROWS,
+    MEMBER_IS_HEAP,
+    MEMBER_IS_REMOTE,
+    MEMBER_IS_HEIR,
+    MEMBER_HAS_INDEX,
+    MEMBER_HAS_POLICIES,
+    MEMBER_HIDES_ROWS,
+    MEMBER_IS_READABLE,
+    MEMBER_DEFINITION
+};
+
+/* The table, and then every partition or child that a query on it reads. */
+#define WITH_MEMBERS(roots)                                                     \
+    "WITH RECURSIVE members (id, is_root) AS (SELECT " roots "::oid, true"      \
+    " UNION SELECT inhrelid, false FROM pg_catalog.pg_inherits JOIN members ON" \
+    " inhparent = id) "
+
+#define MEMBERS_QUERY                                                                          \
+    WITH_MEMBERS("pg_catalog.to_regclass(%s)")                                                 \
+    "SELECT c.oid, n.nspname, c.relname, c.relkind,"                                           \
+    " pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int,"     \
+    " pg_catalog.pg_table_size(c.oid), c.relpages, c.reltuples, " SP_POSTGRES_IS_HEAP          \
+    "::int, (c.relkind = 'f' OR %s)::int,"                                                     \
+    " (NOT c.relispartition AND c.oid IN (SELECT inhrelid FROM pg_catalog.pg_inherits))::int," \
+    " c.relhasindex::int, c.relrowsecurity::int, pg_catalog.row_security_active(c.oid)::int,"  \
+    " pg_catalog.has_table_privilege(c.oid, 'SELECT')::int,"                                   \
+    " CASE WHEN c.relkind = 'v' THEN pg_catalog.pg_get_viewdef(c.oid) END"                     \
+    " FROM members JOIN pg_catalog.pg_class c ON c.oid = id"                                   \
+    " JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"                                \
+    " WHERE c.relkind IN ('r', 'p', 'm', 'v', 'f') AND (is_root OR c.relpersistence <> 't'"    \
+    " OR n.oid = pg_catalog.pg_my_temp_schema()) ORDER BY is_root DESC"
+
+/* Citus keeps a table that is neither distributed nor replicated on the coordinator. */
+const char *sp_postgres_distributed_test(const sp_connection *connection)
+{
+    return connection->traits & SP_POSTGRES_CITUS
+               ? "c.oid IN (SELECT logicalrelid FROM pg_dist_partition"
+                 " WHERE partmethod <> 'n' OR repmodel = 't')"
+               : "false";
+}
+
+static char kind_of(const sp_rows *members, size_t member)
+{
+    return *sp_rows_string(members, member, MEMBER_KIND);
+}
+
+/* Unlike partitions, children may drop their parent's constraints, and share no index with it. */
+static bool has_heirs(const sp_rows *members)
+{
+    return members->row_count > 1 && kind_of(members, 0) != 'p';
+}
+
+/* TimescaleDB's chunks are children of their table, and a compressed one has no ctid. */
+static bool has_pages(const sp_connection *connection, const sp_rows *members, size_t member)
+{
+    const bool may_be_chunk =
+        connection->traits & SP_POSTGRES_TIMESCALE && sp_rows_flag(members, member, MEMBER_IS_HEIR);
+    return sp_rows_flag(members, member, MEMBER_IS_HEAP) && !may_be_chunk &&
+           !(connection->traits & SP_POSTGRES_IMITATION);
+}
+
+static void read_storage(const sp_connection *connection, sp_arena *arena, const sp_rows *members,
+                         sp_table *table)
+{
+    double *extents = sp_arena_array(arena, members->row_count, sizeof *extents);
+    bool all_heaps = true;
+    table->extents = extents;
+    table->bytes = 0;
+    for (size_t i = 0; extents && i < members->row_count; i++) {
+        extents[table->extent_count++] = sp_rows_number(members, i, MEMBER_PAGES);
+        table->blocks += extents[i];
+        table->bytes += sp_rows_number(members, i, MEMBER_BYTES);
+        table->is_remote |= sp_rows_flag(members, i, MEMBER_IS_REMOTE);
+        all_heaps &= has_pages(connection, members, i);
+    }
+    if (table->is_remote)
+        table->bytes = -1;
+    else if (all_heaps && connection->version >= SP_POSTGRES_TID_RANGES &&
+             sp_rows_flag(members, 0, MEMBER_IS_READABLE)) {
+        table->address[table->address_count++] = "ctid";
+        if (members->row_count > 1)
+            table->address[table->address_count++] = "tableoid";
+    }
+}
+
+/* Negative unless the statistics describe about as many pages as there are. */
+static double rows_by_statistics(const sp_rows *members, const sp_table *table)
+{
+    double pages = 0;
+    double rows = 0;
+    for (size_t i = 0; i < members->row_count; i++) {
+        if (kind_of(members, i) != 'p' && sp_rows_number(members, i, MEMBER_KNOWN_ROWS) > 0) {
+            pages += sp_rows_number(members, i, MEMBER_KNOWN_PAGES);
+            rows += sp_rows_number(members, i, MEMBER_KNOWN_ROWS);
+        }
+    }
+    const bool is_fresh = pages > 0 && fabs(pages - table->blocks) <= table->blocks / 4;
+    return is_fresh ? rows / pages * table->blocks : -1;
+}
+
+static splitplan_status estimate_rows(sp_connection *connection, sp_arena *arena,
+                                      const sp_rows *members, sp_table *table,
+                                      splitplan_error *error)
+{
+    table->rows = table->blocks > 0 ? rows_by_statistics(members, table) : 0;
+    if (table->rows >= 0)
+        return SPLITPLAN_OK;
+    table->rows = table->blocks * GUESSED_ROWS_PER_PAGE;
+    if (table->hides_rows || !sp_rows_flag(members, 0, MEMBER_IS_READABLE))
+        return SPLITPLAN_OK;
+
+    const double share = fmin(COUNTED_PAGES / table->blocks, 1);
+    sp_rows counted;
+    SP_TRY(sp_fetch_rows(connection, arena, &counted, error,
+                         "SELECT count(*) FROM %s TABLESAMPLE SYSTEM (%s) REPEATABLE (0)",
+                         table->sql, sp_number_text(arena, 100 * share)));
+    table->rows = (sp_rows_number(&counted, 0, 0) + (share < 1)) / share;
+    return SPLITPLAN_OK;
+}
+
+/* A NOT NULL constraint that has not been validated still sets attnotnull. */
+static splitplan_status read_columns(sp_connection *connection, sp_arena *arena,
+                                     const sp_rows *members, sp_table *table,
+                                     splitplan_error *error)
+{
+    const char *not_null = "attnotnull";
+    if (table->is_remote || has_heirs(members))
+        not_null = "false";
+    else if (connection->version >= SP_POSTGRES_UNCHECKED_NOT_NULL)
+        not_null = "attnotnull AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid"
+                   " = attrelid AND contype = 'n' AND NOT convalidated AND conkey[1] = attnum)";
+    sp_rows columns;
+    SP_TRY(sp_fetch_rows(connection, arena, &columns, error,
+                         "SELECT attname, (%s)::int FROM pg_catalog.pg_attribute"
+                         " WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped"
+                         " ORDER BY attnum",
+                         not_null, sp_rows_string(members, 0, MEMBER_OID)));
+    sp_table_set_columns(table, arena, &columns);
+    return SPLITPLAN_OK;
+}
+
+/* Whether the column `a` follows storage, taking one member with another. */
+static const char *correlation_test(sp_arena *arena, const sp_rows *members, const sp_table *table)
+{
+    if (table->blocks < LEAST_CORRELATED_PAGES)
+        return "false";
+    sp_buffer sql = {0};
+    sp_buffer_add(&sql, "CASE WHEN place = 0 THEN (SELECT avg(abs(s.correlation)) >= 0.9"
+                        " FROM pg_catalog.pg_class m"
+                        " JOIN pg_catalog.pg_namespace n ON n.oid = m.relnamespace,"
+                        " LATERAL (SELECT correlation FROM pg_catalog.pg_stats"
+                        " WHERE schemaname = n.nspname AND tablename = m.relname"
+                        " AND attname = a.attname AND NOT inherited OFFSET 0) s WHERE m.oid IN (0");
+    for (size_t i = 0; i < members->row_count; i++)
+        sp_buffer_printf(&sql, ", %s", sp_rows_string(members, i, MEMBER_OID));
+    sp_buffer_add(&sql, ")) END");
+    return sp_arena_take(arena, &sql);
+}
+
+/* indclass has an entry for each key column, and none for those that are only included. */
+static splitplan_status read_indexes(sp_connection *connection, sp_arena *arena,
+                                     const sp_rows *members, sp_table *table,
+                                     splitplan_error *error)
+{
+    if (!sp_rows_flag(members, 0, MEMBER_HAS_INDEX) || has_heirs(members))
+        return SPLITPLAN_OK;
+    sp_rows keys;
+    SP_TRY(sp_fetch_rows(
+        connection, arena, &keys, error,
+        "SELECT i.indexrelid,"
+        " CASE WHEN o.opcdefault AND i.indcollation[place] = a.attcollation THEN a.attname END,"
+        " i.indisunique::int, i.indisprimary::int, 0, (%s)::int"
+        " FROM pg_catalog.pg_index i"
+        " CROSS JOIN pg_catalog.generate_series(0, pg_catalog.array_upper(i.indclass, 1)) place"
+        " JOIN pg_catalog.pg_opclass o ON o.oid = i.indclass[place]"
+        " LEFT JOIN pg_catalog.pg_attribute a"
+        " ON a.attrelid = i.indrelid AND a.attnum = i.indkey[place]"
+        " WHERE i.indrelid = %s AND i.indisvalid AND i.indpred IS NULL"
+        " AND o.opcmethod = " BTREE_OID " ORDER BY i.indisprimary DESC, i.indexrelid, place",
+        correlation_test(arena, members, table), sp_rows_string(members, 0, MEMBER_OID)));
+    sp_table_set_indexes(table, arena, &keys);
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status describe(sp_connection *connection, sp_arena *arena, const sp_rows *members,
+                                 sp_table *table, splitplan_error *error)
+{
+    const char kind = kind_of(members, 0);
+    table->is_view = kind == 'v';
+    table->definition = sp_rows_text(members, 0, MEMBER_DEFINITION);
+    table->has_policies = sp_rows_flag(members, 0, MEMBER_HAS_POLICIES);
+    table->hides_rows = sp_rows_flag(members, 0, MEMBER_HIDES_ROWS);
+    table->can_lock = (kind == 'r' || kind == 'p') && sp_rows_flag(members, 0, MEMBER_IS_READABLE);
+    if (!table->is_view)
+        read_storage(connection, arena, members, table);
+    if (!table->is_view && !table->is_remote)
+        SP_TRY(estimate_rows(connection, arena, members, table, error));
+    SP_TRY(read_columns(connection, arena, members, table, error));
+    SP_TRY(read_indexes(connection, arena, members, table, error));
+    return sp_arena_check(arena, error);
+}
+
+splitplan_status sp_postgres_find_table(sp_connection *connection, sp_arena *arena,
+                                        sp_table_name name, sp_table **table,
+                                        splitplan_error *error)
+{
+    sp_rows members;
+    *table = NULL;
+    SP_TRY(sp_fetch_rows(connection, arena, &members, error, MEMBERS_QUERY,
+                         sp_quote_text(connection, arena, sp_quote_table(connection, arena, name)),
+                         sp_postgres_distributed_test(connection)));
+    if (members.row_count == 0)
+        return SPLITPLAN_OK;
+    const sp_table_name stored = {sp_rows_string(&members, 0, MEMBER_SCHEMA),
+                                  sp_rows_string(&members, 0, MEMBER_NAME)};
+    SP_TRY(sp_table_new(connection, arena, stored, table, error));
+    return describe(connection, arena, &members, *table, error);
+}
+
+/* Partitions are left out, since their rows are their parent's. */
+splitplan_status sp_postgres_list_tables(sp_connection *connection, sp_arena *arena,
+                                         sp_rows *tables, splitplan_error *error)
+{
+    return sp_fetch_rows(
+        connection, arena, tables, error,
+        "SELECT n.nspname, c.relname, (c.relkind IN ('v', 'm'))::int,"
+        " pg_catalog.pg_table_is_visible(c.oid)::int"
+        " FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"
+        " WHERE c.relkind IN ('r', 'p', 'm', 'v', 'f') AND NOT c.relispartition"
+        " AND n.nspname !~ '^(pg_|information_schema$)' ORDER BY 2, 1");
+}
+
+splitplan_status sp_postgres_list_writers(sp_connection *connection, sp_arena *arena,
+                                          const sp_table *const *tables, size_t count,
+                                          sp_rows *writers, splitplan_error *error)
+{
+    sp_buffer names = {0};
+    bool any_table = count == 0;
+    for (size_t i = 0; i < count; i++) {
+        sp_buffer_printf(&names, ", %s", sp_quote_text(connection, arena, tables[i]->sql));
+        any_table |= tables[i]->is_view;
+    }
+    return sp_fetch_rows(
+        connection, arena, writers, error,
+        WITH_MEMBERS("pg_catalog.unnest(ARRAY[NULL%s]::regclass[])") //
+        "SELECT DISTINCT virtualtransaction FROM pg_catalog.pg_locks"
+        " WHERE mode = 'RowExclusiveLock' AND pid IS DISTINCT FROM pg_catalog.pg_backend_pid()"
+        " AND database = (SELECT oid FROM pg_catalog.pg_database"
+        " WHERE datname = pg_catalog.current_database())"
+        " AND (%s OR relation IN (SELECT id FROM members))",
+        sp_arena_take(arena, &names), any_table ? "true" : "false");
+}

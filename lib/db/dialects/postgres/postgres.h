@@ -1,0 +1,157 @@
+/* The parts of the PostgreSQL dialect. A function with no comment is the sp_dialect member. */
+#ifndef SP_DB_DIALECTS_POSTGRES_POSTGRES_H
+#define SP_DB_DIALECTS_POSTGRES_POSTGRES_H
+
+#include "db/dialects/dialect.h"
+
+/* The first versions that have a feature. */
+enum {
+    SP_POSTGRES_OLDEST = 100000,
+    SP_POSTGRES_JIT = 110000,
+    SP_POSTGRES_SHORTEST_FLOATS = 120000,
+    SP_POSTGRES_TID_RANGES = 140000,
+    SP_POSTGRES_TRANSACTION_TIMEOUT = 170000,
+    SP_POSTGRES_UNCHECKED_NOT_NULL = 180000
+};
+
+/* Objects with smaller ids came with the server. */
+#define SP_POSTGRES_FIRST_USER_OID "16384"
+
+/* A connection's traits. */
+enum {
+    SP_POSTGRES_IMITATION = 1 << 0, /* another product that speaks the protocol */
+    SP_POSTGRES_SQL_ASCII = 1 << 1, /* the database does not know the encoding of its text */
+    SP_POSTGRES_CITUS = 1 << 2,
+    SP_POSTGRES_TIMESCALE = 1 << 3,
+
+    /* The connection's own settings print these values inexactly, or in a form that others misread.
+     */
+    SP_POSTGRES_ODD_DATES = 1 << 4,
+    SP_POSTGRES_ODD_FLOATS = 1 << 5,
+    SP_POSTGRES_ODD_BYTES = 1 << 6,
+    SP_POSTGRES_ODD_INTERVALS = 1 << 7,
+
+    SP_POSTGRES_LATE_CATALOG = 1 << 8 /* other schemas may come before pg_catalog */
+};
+
+/* Whether the table `c` of pg_class is stored by the server's own access method. */
+#define SP_POSTGRES_IS_HEAP                                        \
+    "(c.relam = 0 OR c.relam IN (SELECT oid FROM pg_catalog.pg_am" \
+    " WHERE amhandler::text IN ('heap_tableam_handler', 'pg_catalog.heap_tableam_handler')))"
+
+/* The user's relations that this transaction has locked, in the column `relation`. */
+#define SP_POSTGRES_OWN_LOCKS                                                        \
+    "(SELECT DISTINCT relation FROM pg_catalog.pg_locks WHERE locktype = 'relation'" \
+    " AND pid = pg_catalog.pg_backend_pid() AND relation >= " SP_POSTGRES_FIRST_USER_OID ")"
+
+/* settings.c */
+splitplan_status sp_postgres_prepare(sp_connection *connection, splitplan_error *error);
+
+/* Sets up a transaction, and `server_id`. It takes the snapshot if nothing has yet. */
+splitplan_status sp_postgres_apply_settings(sp_connection *connection, sp_arena *arena,
+                                            const sp_snapshot *snapshot,
+                                            unsigned lock_wait_milliseconds,
+                                            splitplan_error *error);
+
+/* styles.c */
+
+/* False if the source is shown to have no call, cast or concatenation, not even out of sight. */
+bool sp_postgres_may_call(const sp_snapshot *snapshot);
+
+/* A select item for the traits SP_POSTGRES_ODD_..., as their sum. */
+const char *sp_postgres_odd_styles(sp_arena *arena);
+
+/* Adds the select items that make a transaction print exactly, unless its SQL could notice. */
+void sp_postgres_write_styles(sp_buffer *sql, const sp_connection *connection,
+                              const sp_snapshot *snapshot);
+
+/* The exact text of an operand, or NULL if the connection prints its type exactly anyway. */
+const char *sp_postgres_restyled(const sp_connection *connection, sp_arena *arena,
+                                 const char *expression, const splitplan_column *column);
+
+/* values.c */
+void sp_postgres_write_literal(sp_buffer *sql, const sp_key_part *part,
+                               const splitplan_value *value);
+void sp_postgres_write_is_null(sp_buffer *sql, const sp_key_part *part);
+bool sp_postgres_write_bucket(sp_buffer *sql, const sp_key_part *part, const splitplan_bound *cuts,
+                              size_t cut_count);
+splitplan_status sp_postgres_refine_columns(sp_connection *connection, sp_arena *arena,
+                                            const char *sql, splitplan_column *columns,
+                                            size_t count, splitplan_error *error);
+sp_column_read sp_postgres_read_column(const sp_connection *connection, sp_arena *arena,
+                                       const char *expression, splitplan_column *column);
+void sp_postgres_write_size(sp_buffer *sql, const char *expression, const splitplan_column *column);
+
+/* catalog.c */
+
+/* Whether the rows of the table `c` of pg_class are on other servers. */
+const char *sp_postgres_distributed_test(const sp_connection *connection);
+
+splitplan_status sp_postgres_find_table(sp_connection *connection, sp_arena *arena,
+                                        sp_table_name name, sp_table **table,
+                                        splitplan_error *error);
+splitplan_status sp_postgres_list_tables(sp_connection *connection, sp_arena *arena,
+                                         sp_rows *tables, splitplan_error *error);
+splitplan_status sp_postgres_list_writers(sp_connection *connection, sp_arena *arena,
+                                          const sp_table *const *tables, size_t count,
+                                          sp_rows *writers, splitplan_error *error);
+
+/* storage.c */
+splitplan_status sp_postgres_sample(sp_connection *connection, sp_arena *arena,
+                                    const sp_sampling *sampling, sp_sample_query *query,
+                                    splitplan_error *error);
+splitplan_status sp_postgres_divide_storage(sp_connection *connection, sp_arena *arena,
+                                            const sp_table *table, size_t wanted,
+                                            splitplan_bound **cuts, size_t *cut_count,
+                                            splitplan_error *error);
+splitplan_status sp_postgres_seeks(sp_connection *connection, const char *sql, bool *seeks,
+                                   splitplan_error *error);
+
+/* snapshot.c */
+splitplan_status sp_postgres_begin(sp_connection *const *connections, size_t count,
+                                   sp_snapshot *snapshot, splitplan_error *error);
+splitplan_status sp_postgres_join(sp_connection *connection, const sp_snapshot *snapshot,
+                                  splitplan_error *error);
+splitplan_status sp_postgres_share(sp_connection *connection, sp_snapshot *snapshot,
+                                   splitplan_error *error);
+splitplan_status sp_postgres_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
+                                              splitplan_error *error);
+void sp_postgres_end(sp_connection *connection);
+
+/* advice.c */
+void sp_postgres_add_hint(splitplan_error *error);
+void sp_postgres_name_failed_column(sp_connection *connection, const char *sql,
+                                    const splitplan_column *columns, size_t count,
+                                    splitplan_error *error);
+
+/* recheck.c */
+
+/* Fails if a table is no longer what find_table, in an earlier transaction, said that it was. */
+splitplan_status sp_postgres_check_tables(sp_connection *connection, sp_arena *arena,
+                                          const sp_snapshot *snapshot, splitplan_error *error);
+
+/* changes.c */
+
+/* `*change` says what has happened to a locked relation since the snapshot, or is NULL. */
+splitplan_status sp_postgres_find_changed_relation(sp_connection *connection, sp_arena *arena,
+                                                   const sp_snapshot *snapshot, const char **change,
+                                                   splitplan_error *error);
+
+/* Sets `has_no_definitions`, once, so that the connections that join need not each find that out.
+ */
+splitplan_status sp_postgres_look_for_definitions(sp_connection *connection, sp_snapshot *snapshot,
+                                                  splitplan_error *error);
+void sp_postgres_guard_read(const sp_connection *connection, const sp_snapshot *snapshot,
+                            sp_buffer *sql);
+splitplan_status sp_postgres_check_read(sp_connection *connection, const sp_snapshot *snapshot,
+                                        splitplan_error *error);
+splitplan_status sp_postgres_check_snapshot(sp_connection *connection, const sp_snapshot *snapshot,
+                                            splitplan_error *error);
+splitplan_status sp_postgres_check_after_snapshot(sp_connection *connection,
+                                                  const sp_snapshot *snapshot,
+                                                  splitplan_error *error);
+splitplan_status sp_postgres_identify_source(sp_connection *connection, sp_arena *arena,
+                                             const sp_snapshot *snapshot, const char **identity,
+                                             splitplan_error *error);
+
+#endif

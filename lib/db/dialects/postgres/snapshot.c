@@ -1,0 +1,283 @@
+/*
+ * The first connection exports its snapshot, and the others import it.
+ *
+ * A snapshot does not cover TRUNCATE, a rewrite or a swap of names: after one of those it shows an
+ * empty table. So each table is locked before the snapshot is taken. The rest (views, column
+ * grants, tables that we do not know of, the partitions that the source needs) is locked by
+ * planning the source, which comes after the snapshot; changes.c then shows whether anything
+ * slipped in between.
+ *
+ * A connection that joins never waits for a lock. It could only be queuing behind DDL that waits
+ * for the first connection, which waits for it, and the server cannot see that deadlock.
+ */
+#include "db/dialects/postgres/postgres.h"
+
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    MOST_ATTEMPTS = 5,
+    JOIN_WAIT_MILLISECONDS = 200
+};
+
+/* Rolling back to the savepoint gives a host's transaction its settings back. */
+static splitplan_status open_transaction(sp_connection *connection, splitplan_error *error)
+{
+    SP_TRY(sp_execute(connection, error, "%s",
+                      connection->server.in_transaction
+                          ? "SAVEPOINT sp_guest"
+                          : "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"));
+    connection->attached = true;
+    if (connection->traits & SP_POSTGRES_SQL_ASCII)
+        return sp_execute(connection, error, "SET LOCAL client_encoding = 'SQL_ASCII'");
+    if (!connection->server.alters_values && !connection->login.handle)
+        return SPLITPLAN_OK;
+    return sp_execute(connection, error, "SET LOCAL client_encoding = 'UTF8'");
+}
+
+static unsigned patience(const sp_connection *connection)
+{
+    return 1000 * sp_lock_wait_seconds(connection);
+}
+
+static splitplan_status be_patient(sp_connection *connection, splitplan_error *error)
+{
+    return sp_execute(connection, error, "SET LOCAL lock_timeout = %u", patience(connection));
+}
+
+static bool needs_planning(const sp_connection *connection, const sp_snapshot *snapshot)
+{
+    bool needs = !snapshot->all_tables_known;
+    for (size_t i = 0; i < snapshot->table_count; i++)
+        needs |= !snapshot->tables[i]->can_lock || snapshot->tables[i]->extent_count > 1;
+    return needs && snapshot->query && !(connection->traits & SP_POSTGRES_IMITATION);
+}
+
+static splitplan_status lock_by_name(sp_connection *connection, sp_arena *arena,
+                                     const sp_snapshot *snapshot, bool waits,
+                                     splitplan_error *error)
+{
+    sp_buffer list = {0};
+    for (size_t i = 0; i < snapshot->table_count; i++) {
+        if (snapshot->tables[i]->can_lock)
+            sp_buffer_printf(&list, "%sONLY %s", list.size > 0 ? ", " : "",
+                             snapshot->tables[i]->sql);
+    }
+    const char *names = sp_arena_take(arena, &list);
+    if (!*names || connection->traits & SP_POSTGRES_IMITATION)
+        return sp_arena_check(arena, error);
+    if (waits)
+        SP_TRY(be_patient(connection, error));
+    return sp_execute(connection, error, "LOCK TABLE %s IN ACCESS SHARE MODE%s", names,
+                      waits ? "" : " NOWAIT");
+}
+
+/* The server locks only the partitions that the source's conditions leave. */
+static splitplan_status lock_by_planning(sp_connection *connection, const sp_snapshot *snapshot,
+                                         splitplan_error *error)
+{
+    return sp_execute(connection, error, "SELECT * FROM (%s\n) sp_source LIMIT 0", snapshot->query);
+}
+
+static splitplan_status start_first(sp_connection *connection, sp_arena *arena,
+                                    const sp_snapshot *snapshot, const char **change,
+                                    splitplan_error *error)
+{
+    *change = NULL;
+    SP_TRY(open_transaction(connection, error));
+    SP_TRY(lock_by_name(connection, arena, snapshot, true, error));
+    SP_TRY(sp_postgres_apply_settings(connection, arena, snapshot, patience(connection), error));
+    if (!needs_planning(connection, snapshot))
+        return SPLITPLAN_OK;
+    SP_TRY(lock_by_planning(connection, snapshot, error));
+    return sp_postgres_find_changed_relation(connection, arena, snapshot, change, error);
+}
+
+static splitplan_status start_until_steady(sp_connection *connection, sp_arena *arena,
+                                           const sp_snapshot *snapshot, splitplan_error *error)
+{
+    const char *change = NULL;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        SP_TRY(start_first(connection, arena, snapshot, &change, error));
+        if (!change)
+            return sp_postgres_check_tables(connection, arena, snapshot, error);
+        sp_postgres_end(connection);
+    }
+    sp_error_format(error, SPLITPLAN_ERROR_DATABASE, "%s after the snapshot was taken", change);
+    return sp_hint(error, "run again when it is not being changed");
+}
+
+static splitplan_status settle(sp_connection *connection, sp_arena *arena, splitplan_status status,
+                               splitplan_error *error)
+{
+    sp_arena_free(arena);
+    if (status == SPLITPLAN_ERROR_DATABASE)
+        sp_postgres_add_hint(error);
+    if (status != SPLITPLAN_OK)
+        sp_postgres_end(connection);
+    return status;
+}
+
+static splitplan_status attach_alone(sp_connection *connection, const sp_snapshot *snapshot,
+                                     splitplan_error *error)
+{
+    sp_arena arena = {0};
+    return settle(connection, &arena, start_until_steady(connection, &arena, snapshot, error),
+                  error);
+}
+
+static splitplan_status start_joined(sp_connection *connection, sp_arena *arena,
+                                     const sp_snapshot *snapshot, splitplan_error *error)
+{
+    const char *token = sp_quote_text(connection, arena, snapshot->token);
+    SP_TRY(sp_arena_check(arena, error));
+    SP_TRY(open_transaction(connection, error));
+    SP_TRY(sp_execute(connection, error, "SET TRANSACTION SNAPSHOT %s", token));
+    SP_TRY(lock_by_name(connection, arena, snapshot, false, error));
+    if (!needs_planning(connection, snapshot))
+        return sp_postgres_apply_settings(connection, arena, snapshot, patience(connection), error);
+    SP_TRY(sp_postgres_apply_settings(connection, arena, snapshot, JOIN_WAIT_MILLISECONDS, error));
+    SP_TRY(lock_by_planning(connection, snapshot, error));
+    return be_patient(connection, error);
+}
+
+splitplan_status sp_postgres_join(sp_connection *connection, const sp_snapshot *snapshot,
+                                  splitplan_error *error)
+{
+    sp_arena arena = {0};
+    return settle(connection, &arena, start_joined(connection, &arena, snapshot, error), error);
+}
+
+splitplan_status sp_postgres_share(sp_connection *connection, sp_snapshot *snapshot,
+                                   splitplan_error *error)
+{
+    sp_arena arena = {0};
+    sp_rows id;
+    const splitplan_status status =
+        sp_fetch_rows(connection, &arena, &id, error, "SELECT pg_catalog.pg_export_snapshot()");
+    if (status == SPLITPLAN_OK)
+        (void)snprintf(snapshot->token, sizeof snapshot->token, "%s", sp_rows_string(&id, 0, 0));
+    sp_arena_free(&arena);
+    return status;
+}
+
+/* The columns of the query in examine_locks. */
+enum {
+    LOCKS_TABLE_SIZE,
+    LOCKS_OF_OTHERS,
+    LOCKS_OF_OURS,
+    LOCKS_ON_DISTRIBUTED,
+    LOCKS_ON_OTHER_STORAGE
+};
+
+/* The server has two entries for holders to each one for an object. A quarter is left to others. */
+static void bound_sessions(const sp_rows *locks, sp_snapshot *snapshot)
+{
+    const double room = 1.5 * sp_rows_number(locks, 0, LOCKS_TABLE_SIZE) -
+                        sp_rows_number(locks, 0, LOCKS_OF_OTHERS);
+    snapshot->max_connections =
+        (size_t)fmax(room / fmax(sp_rows_number(locks, 0, LOCKS_OF_OURS), 1), 1);
+    snapshot->max_connections_note = "each locks every partition and index that it reads, and the "
+                                     "server's lock table has room for no more; raise "
+                                     "max_locks_per_transaction, or read fewer with --where";
+}
+
+static void deny_isolation(sp_snapshot *snapshot, const char *note)
+{
+    snapshot->shared = false;
+    snapshot->lacks_isolation = true;
+    snapshot->note = note;
+}
+
+/* The locks show every table beneath the source, and how many another connection would take. */
+static splitplan_status examine_locks(sp_connection *connection, sp_arena *arena,
+                                      sp_snapshot *snapshot, splitplan_error *error)
+{
+    sp_rows locks;
+    SP_TRY(sp_fetch_rows(
+        connection, arena, &locks, error,
+        "SELECT current_setting('max_locks_per_transaction')::int8"
+        " * (current_setting('max_connections')::int + current_setting('max_worker_processes')::int"
+        " + current_setting('max_prepared_transactions')::int),"
+        " count(*) FILTER (WHERE pid IS DISTINCT FROM pg_backend_pid() AND NOT fastpath),"
+        " count(*) FILTER (WHERE pid = pg_backend_pid()),"
+        " count(*) FILTER (WHERE %s),"
+        " count(*) FILTER (WHERE c.relkind IN ('r', 'm') AND NOT " SP_POSTGRES_IS_HEAP ")"
+        " FROM pg_locks LEFT JOIN pg_class c ON c.oid = relation AND pid = pg_backend_pid()",
+        sp_postgres_distributed_test(connection)));
+    bound_sessions(&locks, snapshot);
+    if (sp_rows_flag(&locks, 0, LOCKS_ON_DISTRIBUTED))
+        deny_isolation(snapshot, "Citus has no snapshot that covers all of its workers");
+    else if (sp_rows_flag(&locks, 0, LOCKS_ON_OTHER_STORAGE))
+        deny_isolation(snapshot, "a table's access method is not known to follow snapshots");
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_postgres_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
+                                              splitplan_error *error)
+{
+    snapshot->shared = !snapshot->waived;
+    if (connection->traits & SP_POSTGRES_IMITATION) {
+        deny_isolation(snapshot, "the server is not PostgreSQL, and its snapshots are not known");
+        return SPLITPLAN_OK;
+    }
+    sp_arena arena = {0};
+    const splitplan_status status = examine_locks(connection, &arena, snapshot, error);
+    sp_arena_free(&arena);
+    return status;
+}
+
+/* Some servers that speak this protocol cannot export, and nor can a host's savepoint. */
+static splitplan_status export_if_possible(sp_connection *connection, sp_snapshot *snapshot,
+                                           splitplan_error *error)
+{
+    bool exported = false;
+    if (connection->server.in_transaction)
+        return SPLITPLAN_OK;
+    SP_TRY(sp_unless_refused(sp_postgres_share(connection, snapshot, error), &exported));
+    if (exported)
+        return sp_postgres_look_for_definitions(connection, snapshot, error);
+    sp_postgres_end(connection);
+    return attach_alone(connection, snapshot, error);
+}
+
+splitplan_status sp_postgres_begin(sp_connection *const *connections, size_t count,
+                                   sp_snapshot *snapshot, splitplan_error *error)
+{
+    snapshot->token[0] = '\0';
+    snapshot->shared = false;
+    snapshot->has_no_definitions = false;
+    SP_TRY(attach_alone(connections[0], snapshot, error));
+    if (sp_snapshot_has_source(snapshot))
+        SP_TRY(sp_postgres_predict_snapshot(connections[0], snapshot, error));
+    const bool shares = snapshot->shared;
+    if (shares)
+        SP_TRY(export_if_possible(connections[0], snapshot, error));
+    snapshot->shared = shares || (count == 1 && !snapshot->lacks_isolation);
+
+    for (size_t i = 1; i < count && (!shares || snapshot->token[0]); i++) {
+        const splitplan_status status = shares ? sp_postgres_join(connections[i], snapshot, error)
+                                               : attach_alone(connections[i], snapshot, error);
+        if (!sp_is_survivable(status))
+            return status;
+        if (status == SPLITPLAN_ERROR_DATABASE)
+            break; /* The rest would meet the same lock. */
+    }
+    return SPLITPLAN_OK;
+}
+
+void sp_postgres_end(sp_connection *connection)
+{
+    if (!connection->attached)
+        return;
+    connection->attached = false;
+    if (connection->server.in_transaction) {
+        sp_execute_cleanup(connection, "ROLLBACK TO SAVEPOINT sp_guest");
+        sp_execute_cleanup(connection, "RELEASE SAVEPOINT sp_guest");
+    } else {
+        sp_execute_cleanup(connection, "ROLLBACK");
+    }
+}

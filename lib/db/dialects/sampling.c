@@ -1,0 +1,119 @@
+#include "db/dialects/sampling.h"
+
+#include "values/number.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* The range over the golden ratio: its multiples spread out more evenly than any other step's. */
+enum {
+    GOLDEN_STEP = 10368887
+};
+
+uint32_t sp_spread_seed(uint32_t seed)
+{
+    uint64_t bits = (seed + UINT64_C(1)) * UINT64_C(0x9e3779b97f4a7c15);
+    bits = (bits ^ bits >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
+    return (uint32_t)(bits >> 33);
+}
+
+uint32_t sp_hash_threshold(double fraction)
+{
+    return (uint32_t)fmin(fmax(ceil(fraction * SP_HASH_RANGE), 1), SP_HASH_RANGE);
+}
+
+static const char *in_range(const sp_connection *connection, sp_arena *arena, const char *number)
+{
+    sp_buffer sql = {0};
+    connection->dialect->write_remainder(&sql, number, sp_arena_printf(arena, "%d", SP_HASH_RANGE));
+    return sp_arena_take(arena, &sql);
+}
+
+/*
+ * The square breaks up any rhythm that the numbers share with the step. Adding a multiple of the
+ * range changes no remainder, and keeps a server from multiplying in 32 bits.
+ */
+const char *sp_hash_expression(const sp_connection *connection, sp_arena *arena, const char *number,
+                               uint32_t seed)
+{
+    const int64_t wide = INT64_C(256) * SP_HASH_RANGE;
+    const uint32_t spread = sp_spread_seed(seed);
+    const char *x = in_range(connection, arena, number);
+    const char *line =
+        sp_arena_printf(arena, "%s * %" PRId64 " + %" PRIu32, x, GOLDEN_STEP + wide, spread);
+    const char *square =
+        sp_arena_printf(arena, "(%s + %" PRId64 ") * %s + %" PRIu32,
+                        in_range(connection, arena, line), wide, x, sp_spread_seed(spread));
+    return in_range(connection, arena, square);
+}
+
+const char *sp_number_text(sp_arena *arena, double number)
+{
+    char text[SP_DOUBLE_TEXT_SIZE];
+    return sp_arena_bytes(arena, text, sp_format_double(number, text));
+}
+
+double sp_longest_extent(const sp_table *table)
+{
+    double longest = 0;
+    for (size_t i = 0; i < table->extent_count; i++)
+        longest = fmax(longest, table->extents[i]);
+    return longest;
+}
+
+double sp_share_of_blocks(const sp_sampling *sampling)
+{
+    const sp_table *table = sampling->table;
+    if (!table || table->blocks <= 0)
+        return 0;
+    const double share = fmax(sampling->fraction, (double)sampling->least_blocks / table->blocks);
+    return share <= 0.25 ? share : 0;
+}
+
+void sp_write_sample_rows(sp_buffer *sql, const sp_sampling *sampling, const char *side,
+                          const char *from)
+{
+    sp_buffer_printf(sql, "SELECT %s, %s AS sp_side FROM %s", sampling->select_list, side, from);
+    if (sampling->where)
+        sp_buffer_printf(sql, " WHERE %s", sampling->where);
+}
+
+const char *sp_sample_where(sp_arena *arena, const sp_sampling *sampling, const char *from,
+                            const char *filter)
+{
+    sp_buffer sql = {0};
+    sp_write_sample_rows(&sql, sampling, "0", from);
+    if (filter)
+        sp_buffer_printf(&sql, " %s %s", sampling->where ? "AND" : "WHERE", filter);
+    return sp_arena_take(arena, &sql);
+}
+
+/* `sp_side` carries the choice out of the derived table, since no other column may be added. */
+sp_sample_query sp_sample_by_position(const sp_connection *connection, sp_arena *arena,
+                                      const sp_sampling *sampling, const char *row_number)
+{
+    const uint32_t threshold = sp_hash_threshold(sampling->fraction);
+    const char *hash = sp_hash_expression(connection, arena, row_number, sampling->seed);
+    const char *side =
+        sp_arena_printf(arena, "CASE WHEN %s < %" PRIu32 " THEN 0 ELSE 1 END", hash, threshold);
+
+    sp_buffer sql = {0};
+    sp_buffer_add(&sql, "SELECT * FROM (");
+    sp_write_sample_rows(&sql, sampling, side, sampling->from);
+    sp_buffer_add(&sql, ") sp_drawn WHERE sp_side = 0");
+    return (sp_sample_query){.sql = sp_arena_take(arena, &sql),
+                             .fraction = (double)threshold / SP_HASH_RANGE};
+}
+
+void sp_add_cut(sp_arena *arena, splitplan_bound *cuts, size_t *count, const char *text,
+                splitplan_type type)
+{
+    if (*count > 0 && strcmp(cuts[*count - 1].values->data, text) == 0)
+        return;
+    splitplan_value *value = sp_arena_array(arena, 1, sizeof *value);
+    if (value) {
+        *value = (splitplan_value){text, (uint32_t)strlen(text), type};
+        cuts[(*count)++] = (splitplan_bound){value, 1};
+    }
+}

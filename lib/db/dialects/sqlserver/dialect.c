@@ -1,0 +1,130 @@
+/* SQL Server 2016 and later. It has no row address, so storage is divided by the clustered key. */
+#include "db/dialects/sqlserver/sqlserver.h"
+
+#include "db/dialects/portable.h"
+#include "db/dialects/sampling.h"
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define ROW_NUMBER "ROW_NUMBER() OVER (ORDER BY (SELECT NULL))"
+
+/* The columns of the query in `learn`. */
+enum {
+    FACT_HAS_SNAPSHOTS,
+    FACT_TEXT_SIZE,
+    FACT_LOCK_TIMEOUT,
+    FACT_ISOLATION,
+    FACT_IS_READ_ONLY
+};
+
+static const char *isolation_name(const sp_rows *facts)
+{
+    static const char *const names[] = {"READ COMMITTED",  "READ UNCOMMITTED", "READ COMMITTED",
+                                        "REPEATABLE READ", "SERIALIZABLE",     "SNAPSHOT"};
+    return names[(size_t)sp_rows_number(facts, 0, FACT_ISOLATION) % SP_COUNT(names)];
+}
+
+/* TEXTSIZE cuts long values short without a word. */
+static splitplan_status learn(sp_connection *connection, sp_arena *arena, splitplan_error *error)
+{
+    sp_rows facts;
+    SP_TRY(sp_try_fetch_rows(connection, arena, &facts, error,
+                             "SELECT (SELECT COUNT(*) FROM sys.databases WHERE name = DB_NAME()"
+                             " AND snapshot_isolation_state = 1), @@TEXTSIZE, @@LOCK_TIMEOUT, %s,"
+                             " CASE DATABASEPROPERTYEX(DB_NAME(), 'Updateability')"
+                             " WHEN 'READ_WRITE' THEN 0 ELSE 1 END",
+                             connection->login.handle
+                                 ? "(SELECT transaction_isolation_level FROM sys.dm_exec_sessions"
+                                   " WHERE session_id = @@SPID)"
+                                 : "0"));
+    if (facts.row_count == 0)
+        return SPLITPLAN_OK;
+    connection->traits = SP_SQLSERVER_HAS_CATALOG;
+    connection->count_rows = "COUNT_BIG(*)";
+    if (sp_rows_flag(&facts, 0, FACT_HAS_SNAPSHOTS))
+        connection->traits |= SP_SQLSERVER_HAS_SNAPSHOTS;
+    if (sp_rows_flag(&facts, 0, FACT_IS_READ_ONLY))
+        connection->traits |= SP_SQLSERVER_MAY_BE_REPLICA;
+    if (connection->login.handle)
+        sp_buffer_printf(
+            &connection->undo,
+            "SET TEXTSIZE %.0f SET LOCK_TIMEOUT %.0f SET TRANSACTION ISOLATION LEVEL %s",
+            sp_rows_number(&facts, 0, FACT_TEXT_SIZE), sp_rows_number(&facts, 0, FACT_LOCK_TIMEOUT),
+            isolation_name(&facts));
+    SP_TRY(sp_buffer_check(&connection->undo, error));
+    SP_TRY(sp_execute(connection, error, "SET TEXTSIZE 2147483647"));
+    return sp_execute(connection, error, "SET LOCK_TIMEOUT %u",
+                      1000 * sp_lock_wait_seconds(connection));
+}
+
+static splitplan_status prepare(sp_connection *connection, splitplan_error *error)
+{
+    sp_arena arena = {0};
+    connection->syntax =
+        (sp_syntax){.bracket_names = true, .nested_comments = true, .at_variables = true};
+    SP_TRY(sp_sqlserver_identify_server(connection, error));
+    const splitplan_status status = learn(connection, &arena, error);
+    sp_arena_free(&arena);
+    return status;
+}
+
+static void write_name(sp_buffer *sql, const char *name)
+{
+    sp_buffer_add_quoted(sql, '[', ']', name, strlen(name));
+}
+
+/* A row does not say which page it is from, so each page's worth of rows in turn gets a side. */
+static sp_sample_query sample_pages(const sp_connection *connection, sp_arena *arena,
+                                    const sp_sampling *sampling, double share)
+{
+    const sp_table *table = sampling->table;
+    const char *run =
+        sp_arena_printf(arena, ROW_NUMBER " / %.0f", fmax(ceil(table->rows / table->blocks), 1));
+    const char *side = sp_arena_printf(
+        arena, "%s AS sp_run, CASE WHEN %s < %d THEN 1 ELSE -1 END", run,
+        sp_hash_expression(connection, arena, run, sampling->seed), SP_HASH_RANGE / 2);
+    const char *from = sp_arena_printf(
+        arena, "%s TABLESAMPLE SYSTEM (%s PERCENT) REPEATABLE (%" PRIu64 ")", sampling->from,
+        sp_number_text(arena, 100 * share), (uint64_t)sampling->seed + 1);
+    sp_buffer sql = {0};
+    sp_write_sample_rows(&sql, sampling, side, from);
+    return (sp_sample_query){sp_arena_take(arena, &sql), share, true};
+}
+
+static splitplan_status sample(sp_connection *connection, sp_arena *arena,
+                               const sp_sampling *sampling, sp_sample_query *query,
+                               splitplan_error *error)
+{
+    const double share = sp_share_of_blocks(sampling);
+    *query = share > 0 ? sample_pages(connection, arena, sampling, share) : (sp_sample_query){0};
+    return sp_portable_sample(connection, arena, sampling, ROW_NUMBER, query, error);
+}
+
+const sp_dialect sp_sqlserver_dialect = {
+    .name = "sqlserver",
+    .products = "Microsoft SQL Server|mssql",
+    .style = {.write_literal = sp_sqlserver_write_literal},
+    .no_table = "",
+    /* With no FETCH the clause excludes no row, and the optimizer may drop the sort. */
+    .keep_order = " OFFSET 0 ROWS FETCH NEXT 9223372036854775807 ROWS ONLY",
+    .prepare = prepare,
+    .write_name = write_name,
+    .write_one_row = sp_write_offset_fetch,
+    .write_remainder = sp_write_percent_remainder,
+    .write_renamed = sp_write_renamed_by_alias,
+    .find_table = sp_sqlserver_find_table,
+    .list_tables = sp_sqlserver_list_tables,
+    .semantics = &sp_sqlserver_semantics,
+    .read_column = sp_sqlserver_read_column,
+    .adapt_key = sp_sqlserver_adapt_key,
+    .write_size = sp_sqlserver_write_size,
+    .sample = sample,
+    .begin = sp_sqlserver_begin,
+    .predict_snapshot = sp_sqlserver_predict_snapshot,
+    .identify_source = sp_sqlserver_identify_source,
+    .end = sp_sqlserver_end,
+};

@@ -1,0 +1,127 @@
+/*
+ * Standard SQL, for products that have no dialect and for hosts' own drivers. Nothing is known of
+ * the server, so whatever goes beyond a plain SELECT is tried first, and done without if refused.
+ */
+#include "db/dialects/decoding.h"
+#include "db/dialects/portable.h"
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
+
+enum {
+    READS_REPEATABLY = 1 /* a connection's trait */
+};
+
+static splitplan_status prepare(sp_connection *connection, splitplan_error *error)
+{
+    (void)error;
+    connection->syntax = (sp_syntax){.folding = SP_FOLD_UPPER};
+    return SPLITPLAN_OK;
+}
+
+static void write_literal(sp_buffer *sql, const sp_key_part *part, const splitplan_value *value)
+{
+    sp_standard_style.write_literal(sql, part, value);
+}
+
+static sp_column_read read_column(const sp_connection *connection, sp_arena *arena,
+                                  const char *expression, splitplan_column *column)
+{
+    (void)arena, (void)expression;
+    sp_column_read reading = {0};
+    if (connection->server.alters_values) {
+        if (column->type == SPLITPLAN_TYPE_BOOLEAN)
+            reading.decoder.decode = sp_decode_boolean;
+        else if (column->type == SPLITPLAN_TYPE_UUID)
+            reading.decoder.decode = sp_decode_lower_case;
+    }
+    return reading;
+}
+
+static void write_size(sp_buffer *sql, const char *expression, const splitplan_column *column)
+{
+    if (column->type == SPLITPLAN_TYPE_TEXT || column->type == SPLITPLAN_TYPE_BINARY)
+        sp_buffer_printf(sql, "OCTET_LENGTH(%s)", expression);
+    else
+        sp_buffer_printf(sql, "CASE WHEN %s IS NOT NULL THEN 8 END", expression);
+}
+
+static splitplan_status sample(sp_connection *connection, sp_arena *arena,
+                               const sp_sampling *sampling, sp_sample_query *query,
+                               splitplan_error *error)
+{
+    *query = (sp_sample_query){0};
+    return sp_portable_sample(connection, arena, sampling, "ROW_NUMBER() OVER ()", query, error);
+}
+
+/* The strongest start that the server accepts. One with no transactions accepts none. */
+static splitplan_status attach(sp_connection *connection, const sp_snapshot *snapshot,
+                               splitplan_error *error)
+{
+    static const char *const starts[] = {
+        "START TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+        "START TRANSACTION READ ONLY",
+        "START TRANSACTION",
+        "BEGIN",
+    };
+    (void)snapshot;
+    bool started = false;
+    const size_t count = connection->server.in_transaction ? 0 : SP_COUNT(starts);
+    for (size_t i = 0; i < count && !started; i++) {
+        SP_TRY(sp_unless_refused(sp_connection_execute(connection, starts[i], error), &started));
+        connection->traits = started && i == 0 ? READS_REPEATABLY : 0;
+    }
+    connection->is_fragile = started || connection->server.in_transaction;
+    connection->attached = true;
+    return SPLITPLAN_OK;
+}
+
+/* REPEATABLE READ may let new rows appear, so even a lone connection has no snapshot to cut up. */
+static splitplan_status predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
+                                         splitplan_error *error)
+{
+    (void)error;
+    snapshot->shared = false;
+    snapshot->lacks_isolation = !(connection->traits & READS_REPEATABLY);
+    snapshot->note = snapshot->lacks_isolation
+                         ? "no transaction could be started at the isolation level REPEATABLE READ"
+                         : "standard SQL has no way to share a snapshot between connections";
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status begin(sp_connection *const *connections, size_t count,
+                              sp_snapshot *snapshot, splitplan_error *error)
+{
+    SP_TRY(sp_attach_each(connections, count, snapshot, attach, error));
+    return predict_snapshot(connections[0], snapshot, error);
+}
+
+static void end(sp_connection *connection)
+{
+    if (connection->is_fragile && !connection->server.in_transaction)
+        sp_execute_cleanup(connection, "ROLLBACK");
+    connection->is_fragile = false;
+    connection->attached = false;
+}
+
+const sp_dialect sp_standard_dialect = {
+    .name = "standard",
+    .products = "",
+    .style = {.write_literal = write_literal},
+    .nulls_sort_last = true,
+    .no_table = " FROM (VALUES (0)) sp_nothing (sp_zero)",
+    .keep_order = "",
+    .prepare = prepare,
+    .write_name = sp_write_double_quoted,
+    .write_one_row = sp_write_offset_fetch,
+    .write_remainder = sp_write_mod_remainder,
+    .write_renamed = sp_write_renamed_by_alias,
+    .find_table = sp_portable_find_table,
+    .list_tables = sp_portable_list_tables,
+    .semantics = &sp_standard_semantics,
+    .read_column = read_column,
+    .write_size = write_size,
+    .sample = sample,
+    .begin = begin,
+    .predict_snapshot = predict_snapshot,
+    .end = end,
+};

@@ -1,0 +1,62 @@
+/* What a catalog says of a table or view. Everything lives in the arena that it was read into. */
+#ifndef SP_DB_DIALECTS_TABLE_H
+#define SP_DB_DIALECTS_TABLE_H
+
+#include <splitplan/api.h>
+
+typedef struct sp_table_name {
+    const char *schema; /* NULL where none was given */
+    const char *name;
+} sp_table_name;
+
+typedef struct sp_table_column {
+    const char *name;
+    bool not_null;     /* enforced for every row that the table returns */
+    bool is_invisible; /* SELECT * leaves it out */
+} sp_table_column;
+
+/* An ordered index over all rows, as far as its key is whole columns in their own collation. */
+typedef struct sp_index {
+    const char *const *columns;
+    size_t column_count;
+    bool is_unique; /* on exactly these columns, among all rows that the table returns */
+    bool is_primary;
+    bool is_clustered;    /* the rows are stored in it */
+    bool follows_storage; /* clustered, or the statistics say that it nearly is */
+} sp_index;
+
+typedef struct sp_table {
+    sp_table_name name; /* as stored */
+    const char *sql;    /* qualified and quoted */
+    bool is_view;
+    const char *definition; /* a view's SQL; NULL if the user may not read it */
+    bool is_remote;         /* foreign or virtual: no snapshot covers it, and reads may differ */
+    bool has_policies;      /* of row-level security, which may apply to a view's owner */
+    bool hides_rows;        /* row-level security filters what this user sees */
+    bool needs_lock;        /* its engine has no snapshots */
+
+    const sp_table_column *columns;
+    size_t column_count;
+    const sp_index *indexes; /* the primary key first */
+    size_t index_count;
+
+    /*
+     * The pseudo-columns, as SQL, that together tell rows apart in a snapshot. A range of the first
+     * is a range of storage. None if the table has none, or this user cannot read them.
+     */
+    const char *address[2];
+    size_t address_count;
+
+    double rows;  /* a rough estimate; negative if there is none */
+    double bytes; /* likewise */
+
+    /* The dialect's own. */
+    double blocks;         /* its measure of the storage that it samples */
+    int64_t first_block;   /* where that storage starts */
+    const double *extents; /* the blocks of each member, where several tables make up this one */
+    size_t extent_count;
+    const char *signature; /* changes when its definition does */
+    bool can_lock;         /* the user may name it in a locking statement */
+} sp_table;
+
+#endif

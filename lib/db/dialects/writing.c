@@ -1,0 +1,162 @@
+#include "db/dialects/writing.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void sp_write_double_quoted(sp_buffer *sql, const char *name)
+{
+    sp_buffer_add_quoted(sql, '"', '"', name, strlen(name));
+}
+
+void sp_write_limit_offset(sp_buffer *sql, uint64_t offset)
+{
+    sp_buffer_printf(sql, " LIMIT 1 OFFSET %" PRIu64, offset);
+}
+
+void sp_write_offset_fetch(sp_buffer *sql, uint64_t offset)
+{
+    sp_buffer_printf(sql, " OFFSET %" PRIu64 " ROWS FETCH NEXT 1 ROWS ONLY", offset);
+}
+
+void sp_write_percent_remainder(sp_buffer *sql, const char *dividend, const char *divisor)
+{
+    sp_buffer_printf(sql, "((%s) %% (%s))", dividend, divisor);
+}
+
+void sp_write_mod_remainder(sp_buffer *sql, const char *dividend, const char *divisor)
+{
+    sp_buffer_printf(sql, "MOD(%s, %s)", dividend, divisor);
+}
+
+void sp_write_sum(sp_buffer *sql, const char *const *terms, size_t count)
+{
+    if (count <= 1) {
+        sp_buffer_add(sql, count == 1 ? terms[0] : "0");
+        return;
+    }
+    sp_buffer_add_char(sql, '(');
+    sp_write_sum(sql, terms, count / 2);
+    sp_buffer_add(sql, " + ");
+    sp_write_sum(sql, terms + count / 2, count - count / 2);
+    sp_buffer_add_char(sql, ')');
+}
+
+void sp_write_column_names(sp_buffer *sql, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sp_buffer_printf(sql, "%ssp_c%zu", i == 0 ? "(" : ", ", i);
+    sp_buffer_add_char(sql, ')');
+}
+
+void sp_write_renamed_by_alias(sp_buffer *sql, const char *list, const char *query, size_t count)
+{
+    sp_buffer_printf(sql, "SELECT %s FROM (%s) sp_renamed ", list, query);
+    sp_write_column_names(sql, count);
+}
+
+void sp_write_renamed_by_with(sp_buffer *sql, const char *list, const char *query, size_t count)
+{
+    sp_buffer_printf(sql, "SELECT %s FROM (WITH sp_renamed ", list);
+    sp_write_column_names(sql, count);
+    sp_buffer_printf(sql, " AS (%s) SELECT * FROM sp_renamed) sp_renamed", query);
+}
+
+void sp_write_hex(sp_buffer *sql, const char *open, const splitplan_value *value, const char *close)
+{
+    sp_buffer_add(sql, open);
+    sp_buffer_add_hex(sql, value->data, value->size);
+    sp_buffer_add(sql, close);
+}
+
+void sp_write_string(sp_buffer *sql, const splitplan_value *value)
+{
+    sp_buffer_add_quoted(sql, '\'', '\'', value->data, strnlen(value->data, value->size));
+}
+
+static size_t quotable_size(const char *text, size_t size, unsigned char lowest)
+{
+    size_t count = 0;
+    while (count < size && (unsigned char)text[count] >= lowest)
+        count++;
+    return count;
+}
+
+void sp_write_spliced(sp_buffer *sql, const splitplan_value *value, const sp_splicing *splicing)
+{
+    const bool is_whole = quotable_size(value->data, value->size, splicing->lowest) == value->size;
+    sp_buffer_add(sql, is_whole ? "" : "(");
+    for (size_t at = 0; at <= value->size; at++) {
+        const size_t size = quotable_size(value->data + at, value->size - at, splicing->lowest);
+        sp_buffer_add(sql, splicing->prefix);
+        sp_buffer_add_quoted(sql, '\'', '\'', value->data + at, size);
+        at += size;
+        if (at < value->size)
+            sp_buffer_printf(sql, "%s%s(%d)%s", splicing->join, splicing->function, value->data[at],
+                             splicing->join);
+    }
+    sp_buffer_add(sql, is_whole ? "" : ")");
+}
+
+void sp_write_numeral(sp_buffer *sql, splitplan_type type, const splitplan_value *value)
+{
+    sp_buffer_append(sql, value->data, value->size);
+    if (type == SPLITPLAN_TYPE_FLOAT && !memchr(value->data, 'e', value->size) &&
+        !memchr(value->data, 'E', value->size))
+        sp_buffer_add(sql, "e0");
+}
+
+bool sp_is_plain_text(const splitplan_value *value)
+{
+    for (size_t i = 0; i < value->size; i++) {
+        const unsigned char c = (unsigned char)value->data[i];
+        if (c < ' ' || c > '~' || c == '\'' || c == '\\')
+            return false;
+    }
+    return true;
+}
+
+bool sp_is_number_type(splitplan_type type)
+{
+    return type == SPLITPLAN_TYPE_INTEGER || type == SPLITPLAN_TYPE_DECIMAL ||
+           type == SPLITPLAN_TYPE_FLOAT;
+}
+
+bool sp_has_native_type(const splitplan_column *column, const char *names)
+{
+    const char *name = column->native_type;
+    return name && sp_word_index(names, name, strlen(name)) >= 0;
+}
+
+const char *sp_fill(sp_arena *arena, const char *pattern, const char *expression)
+{
+    sp_buffer sql = {0};
+    for (; *pattern; pattern++) {
+        if (*pattern == '@')
+            sp_buffer_add(&sql, expression);
+        else
+            sp_buffer_add_char(&sql, *pattern);
+    }
+    return sp_arena_take(arena, &sql);
+}
+
+const char *sp_quote_table(const sp_connection *connection, sp_arena *arena, sp_table_name name)
+{
+    sp_buffer sql = {0};
+    if (name.schema) {
+        connection->dialect->write_name(&sql, name.schema);
+        sp_buffer_add_char(&sql, '.');
+    }
+    connection->dialect->write_name(&sql, name.name);
+    return sp_arena_take(arena, &sql);
+}
+
+const char *sp_quote_text(const sp_connection *connection, sp_arena *arena, const char *text)
+{
+    const sp_key_part part = {.column = {.native_type = "", .type = SPLITPLAN_TYPE_TEXT}};
+    const splitplan_value value = {text, (uint32_t)strlen(text), SPLITPLAN_TYPE_TEXT};
+    sp_buffer sql = {0};
+    connection->dialect->style.write_literal(&sql, &part, &value);
+    return sp_arena_take(arena, &sql);
+}

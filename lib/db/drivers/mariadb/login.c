@@ -1,0 +1,212 @@
+#include "db/drivers/mariadb/login.h"
+
+#include "db/drivers/escort.h"
+#include "db/drivers/mariadb/tls.h"
+
+#include <errmsg.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#define CHARACTER_SET "utf8mb4"
+
+splitplan_status sp_mariadb_failure(MYSQL *mysql, splitplan_error *error)
+{
+    const unsigned code = mysql_errno(mysql);
+    if (code == CR_OUT_OF_MEMORY)
+        return sp_out_of_memory(error);
+    /* A cut in an established TLS stream has the same number as a refused certificate. */
+    const bool transient = sp_mysql_is_transient(code) ||
+                           (code == CR_SSL_CONNECTION_ERROR &&
+                            !sp_mentions(mysql_error(mysql), "certificate|verif|required|file"));
+    return sp_relay(error, transient ? SPLITPLAN_ERROR_CONNECTION : SPLITPLAN_ERROR_DATABASE,
+                    mysql_error(mysql));
+}
+
+/* The options of the files that sp_mysql_login has no field for. */
+static int pass_on_options(MYSQL *mysql, const sp_settings *options)
+{
+    static const struct {
+        const char *name;
+        enum mysql_option option;
+    } passed[] = {
+        {"bind-address", MYSQL_OPT_BIND},
+        {"default-auth", MYSQL_DEFAULT_AUTH},
+        {"init-command", MYSQL_INIT_COMMAND},
+        {"plugin-dir", MYSQL_PLUGIN_DIR},
+        {"restricted-auth", MARIADB_OPT_RESTRICTED_AUTH},
+        {"server-public-key", MYSQL_SERVER_PUBLIC_KEY},
+    };
+    int failed = 0;
+    for (size_t i = 0; i < SP_COUNT(passed); i++) {
+        const char *value = sp_settings_get(options, passed[i].name);
+        if (value && *value)
+            failed |= mysql_options(mysql, passed[i].option, value);
+    }
+    return failed;
+}
+
+/* False if memory ran out. */
+static bool set_options(MYSQL *mysql, const sp_mysql_login *parsed, unsigned timeout_seconds)
+{
+    const unsigned tcp = MYSQL_PROTOCOL_TCP;
+    const unsigned off = 0;
+    int failed = mysql_options(mysql, MYSQL_SET_CHARSET_NAME, CHARACTER_SET);
+    failed |= mysql_options(mysql, MYSQL_OPT_LOCAL_INFILE, &off);
+    failed |= mysql_options(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &parsed->connect_seconds);
+    failed |= mysql_options(mysql, MYSQL_OPT_READ_TIMEOUT, &timeout_seconds);
+    failed |= mysql_options(mysql, MYSQL_OPT_WRITE_TIMEOUT, &timeout_seconds);
+    failed |= mysql_options4(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "splitplan");
+    if (parsed->needs_tcp)
+        failed |= mysql_options(mysql, MYSQL_OPT_PROTOCOL, &tcp);
+    if (parsed->compress)
+        failed |= mysql_options(mysql, MYSQL_OPT_COMPRESS, NULL);
+    if (parsed->uses_options)
+        failed |= pass_on_options(mysql, &parsed->options);
+    return !failed;
+}
+
+/* A server can be set to ignore the character set in a login. */
+static bool settle(MYSQL *mysql, const sp_mysql_login *parsed)
+{
+    return mysql_query(mysql, "SET NAMES " CHARACTER_SET) == 0 &&
+           (!parsed->setup || mysql_query(mysql, parsed->setup) == 0);
+}
+
+/* These fail, harmlessly, on a local socket. */
+static void probe_when_idle(int socket)
+{
+    setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+#ifdef TCP_KEEPIDLE
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){SP_KEEPALIVE_IDLE}, sizeof(int));
+#endif
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &(int){SP_KEEPALIVE_INTERVAL}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){SP_KEEPALIVE_COUNT}, sizeof(int));
+}
+
+/* The state of an escort. */
+typedef struct attempt {
+    sp_arena arena;
+    sp_mysql_login parsed;
+    sp_mariadb_tls tls;
+    unsigned timeout_seconds;
+    sp_mysql_mark mark;
+    MYSQL *mysql;
+    splitplan_error outcome;
+} attempt;
+
+static splitplan_status login_failure(const attempt *self, splitplan_error *error)
+{
+    if (self->tls.refusal)
+        return sp_fail(error, SPLITPLAN_ERROR_DATABASE,
+                       "the server's TLS certificate is refused: %s", self->tls.refusal);
+    if (sp_mentions(mysql_error(self->mysql), SP_MARIADB_LACKS_TLS))
+        return sp_lacks_tls(error);
+    return sp_mariadb_failure(self->mysql, error);
+}
+
+static splitplan_status try_to_log_in(attempt *self, splitplan_error *error)
+{
+    const sp_mysql_login *parsed = &self->parsed;
+    self->mysql = mysql_init(NULL);
+    if (!self->mysql || !set_options(self->mysql, parsed, self->timeout_seconds))
+        return sp_out_of_memory(error);
+    self->tls = (sp_mariadb_tls){.login = parsed};
+    SP_TRY(sp_mariadb_demand_tls(self->mysql, &self->tls, error));
+    if (!mysql_real_connect(self->mysql, parsed->host, parsed->user, parsed->password,
+                            parsed->database, parsed->port, parsed->socket, 0))
+        return login_failure(self, error);
+    if (parsed->tls >= SP_TLS_REQUIRED && !mysql_get_ssl_cipher(self->mysql))
+        return sp_lacks_tls(error);
+    probe_when_idle(mysql_get_socket(self->mysql));
+    return settle(self->mysql, parsed) ? SPLITPLAN_OK : sp_mariadb_failure(self->mysql, error);
+}
+
+/* A server that has no named locks is read all the same. */
+static splitplan_status log_in_and_mark(attempt *self, splitplan_error *error)
+{
+    SP_TRY(try_to_log_in(self, error));
+    if (mysql_query(self->mysql, self->mark.set) == 0)
+        return SPLITPLAN_OK;
+    const splitplan_status status = sp_mariadb_failure(self->mysql, error);
+    return status == SPLITPLAN_ERROR_DATABASE ? SPLITPLAN_OK : status;
+}
+
+static void log_in(void *state)
+{
+    attempt *self = state;
+    self->outcome.status = log_in_and_mark(self, &self->outcome);
+}
+
+static void release(void *state)
+{
+    attempt *self = state;
+    if (self->mysql)
+        mysql_close(self->mysql);
+    sp_arena_free(&self->arena);
+    free(self);
+}
+
+static splitplan_status prepare(const splitplan_login *login, const sp_mysql_mark *mark,
+                                attempt **prepared, splitplan_error *error)
+{
+    attempt *self = calloc(1, sizeof *self);
+    if (!self)
+        return sp_out_of_memory(error);
+    const splitplan_login copy = sp_login_copy(&self->arena, login);
+    self->timeout_seconds = login->timeout_seconds;
+    self->mark = *mark;
+    splitplan_status status = sp_arena_check(&self->arena, error);
+    if (status == SPLITPLAN_OK)
+        status = sp_mysql_login_complete(&self->arena, &copy, &self->parsed, error);
+    if (status == SPLITPLAN_OK)
+        *prepared = self;
+    else
+        release(self);
+    return status;
+}
+
+static splitplan_status take(attempt *self, MYSQL **mysql, splitplan_error *error)
+{
+    if (self->outcome.status != SPLITPLAN_OK) {
+        *error = self->outcome;
+        return error->status;
+    }
+    *mysql = self->mysql;
+    self->mysql = NULL;
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_mariadb_open(const splitplan_login *login, const sp_mysql_mark *mark,
+                                 MYSQL **mysql, splitplan_error *error)
+{
+    attempt *self = NULL;
+    sp_escort *escort = NULL;
+    SP_TRY(prepare(login, mark, &self, error));
+    SP_TRY(sp_escort_start(self, release, &escort, error));
+    splitplan_status status = sp_escort_run(escort, log_in, 0, login->cancel, error);
+    if (status == SPLITPLAN_OK)
+        status = take(self, mysql, error);
+    sp_escort_end(escort, SP_STOP_SECONDS);
+    return status;
+}
+
+static void kill_query(void *state)
+{
+    attempt *self = state;
+    if (try_to_log_in(self, &self->outcome) == SPLITPLAN_OK)
+        mysql_query(self->mysql, self->mark.kill);
+    release(self);
+}
+
+void sp_mariadb_kill_query(const splitplan_login *login, const sp_mysql_mark *mark)
+{
+    attempt *self = NULL;
+    splitplan_error ignored;
+    if (prepare(login, mark, &self, &ignored) != SPLITPLAN_OK)
+        return;
+    self->timeout_seconds = SP_STOP_SECONDS;
+    self->parsed.connect_seconds = SP_STOP_SECONDS;
+    sp_escort_errand(kill_query, self, SP_STOP_SECONDS);
+}

@@ -1,0 +1,20 @@
+/*
+ * MySQL and MariaDB cut a value short, replace it by NULL or end a result early with no more than a
+ * warning. So the warnings are read after each query, and only those known to be harmless pass.
+ */
+#ifndef SP_DB_DRIVERS_MYSQL_WARNINGS_H
+#define SP_DB_DRIVERS_MYSQL_WARNINGS_H
+
+#include "db/connection.h"
+
+/* Sets `check_warnings`, if the connection's server is MySQL or MariaDB. */
+void sp_mysql_heed_warnings(sp_connection *connection);
+
+/*
+ * A source is plain if its words and its calls, with those of its views and functions, show that it
+ * can cause only harmless warnings.
+ */
+bool sp_mysql_words_are_plain(const char *const *words, size_t count);
+bool sp_mysql_calls_are_plain(const char *const *calls, size_t count);
+
+#endif

@@ -1,0 +1,129 @@
+#include "db/drivers/odbc/diagnostics.h"
+
+#include "base/text.h"
+#include "db/drivers/transport.h"
+
+#include <string.h>
+
+#define TRUNCATED "01004"
+
+typedef struct diagnostic {
+    char state[SQL_SQLSTATE_SIZE + 1];
+    SQLINTEGER code;
+    char text[1024];
+} diagnostic;
+
+static bool read_diagnostic(SQLSMALLINT kind, SQLHANDLE handle, SQLSMALLINT number,
+                            diagnostic *record)
+{
+    *record = (diagnostic){0};
+    SQLSMALLINT size = 0;
+    return SQL_SUCCEEDED(SQLGetDiagRec(kind, handle, number, (SQLCHAR *)record->state,
+                                       &record->code, (SQLCHAR *)record->text,
+                                       sizeof record->text - 1, &size));
+}
+
+/* Without "[unixODBC][driver][server]", and the line in which psqlODBC says what it was doing. */
+static const char *cause(char *text)
+{
+    while (*text == '[' && strchr(text, ']'))
+        text = strchr(text, ']') + 1;
+    char *tail = strstr(text, ";\n");
+    if (tail)
+        *tail = '\0';
+    return sp_starts_with(text, "ERROR: ") ? text + strlen("ERROR: ") : text;
+}
+
+static bool is_warning(const diagnostic *record)
+{
+    return sp_starts_with(record->state, "00") || sp_starts_with(record->state, "01");
+}
+
+static splitplan_status report(const sp_odbc_link *link, diagnostic *record, splitplan_error *error)
+{
+    splitplan_status status = SPLITPLAN_ERROR_DATABASE;
+    if (sp_is_one_of(record->state, "HY001"))
+        status = SPLITPLAN_ERROR_MEMORY;
+    else if (sp_starts_with(record->state, "IM") || sp_mentions(record->text, "Can't open lib"))
+        status = SPLITPLAN_ERROR_USAGE;
+    else if (link->product->is_transient(record->state, (unsigned)record->code, record->text))
+        status = SPLITPLAN_ERROR_CONNECTION;
+    sp_relay(error, status, cause(record->text));
+    if (sp_is_one_of(record->state, "07002"))
+        sp_hint(error, "ODBC takes a ? outside a string for a parameter; use a function instead");
+    else if (link->product->opens_file &&
+             sp_mentions(record->text, "readonly database|unable to open"))
+        sp_hint(error, "WAL mode needs write access to the file's directory; a sqlite:PATH URL in "
+                       "a build with libsqlite3 does without, and so does "
+                       "Database=file:PATH?immutable=1 if nothing writes to the file");
+    return status;
+}
+
+/* Notices come as records too, and possibly first. */
+static splitplan_status failure(const sp_odbc_link *link, SQLSMALLINT kind, SQLHANDLE handle,
+                                splitplan_error *error)
+{
+    diagnostic chosen = {.state = "00", .text = "the ODBC driver failed, and gave no reason"};
+    diagnostic record;
+    for (SQLSMALLINT n = 1; n < INT16_MAX && read_diagnostic(kind, handle, n, &record); n++) {
+        chosen = record;
+        if (!is_warning(&record))
+            break;
+    }
+    return report(link, &chosen, error);
+}
+
+splitplan_status sp_odbc_connection_failure(const sp_odbc_link *link, splitplan_error *error)
+{
+    return failure(link, SQL_HANDLE_DBC, link->connection, error);
+}
+
+/* An error among the records says more than a warning that came before it. */
+static splitplan_status judge_records(const sp_odbc_link *link, bool *was_short,
+                                      splitplan_error *error)
+{
+    splitplan_status status = SPLITPLAN_OK;
+    diagnostic record;
+    for (SQLSMALLINT n = 1;
+         n < INT16_MAX && read_diagnostic(SQL_HANDLE_STMT, link->statement, n, &record); n++) {
+        if (was_short && sp_is_one_of(record.state, TRUNCATED)) {
+            *was_short = true;
+        } else if (!link->product->is_harmless(record.state, (unsigned)record.code)) {
+            status = report(link, &record, error);
+            if (!is_warning(&record))
+                return status;
+            sp_error_prefix(error,
+                            "the ODBC driver gave warning %s, so the result may not be exact",
+                            record.state);
+        }
+    }
+    return status;
+}
+
+static splitplan_status judge(const sp_odbc_link *link, SQLRETURN result, bool *was_short,
+                              splitplan_error *error)
+{
+    if (result == SQL_SUCCESS)
+        return SPLITPLAN_OK;
+    const splitplan_status status = result == SQL_SUCCESS_WITH_INFO || result == SQL_NO_DATA
+                                        ? judge_records(link, was_short, error)
+                                        : failure(link, SQL_HANDLE_STMT, link->statement, error);
+    if (status != SPLITPLAN_ERROR_DATABASE)
+        return status;
+    SQLULEN dead = SQL_CD_FALSE;
+    SQLGetConnectAttr(link->connection, SQL_ATTR_CONNECTION_DEAD, &dead, 0, NULL);
+    error->status = dead == SQL_CD_TRUE ? SPLITPLAN_ERROR_CONNECTION : status;
+    return error->status;
+}
+
+splitplan_status sp_odbc_check(const sp_odbc_link *link, SQLRETURN result, splitplan_error *error)
+{
+    return judge(link, result, NULL, error);
+}
+
+splitplan_status sp_odbc_check_filled(const sp_odbc_link *link, SQLRETURN result, bool *was_short,
+                                      splitplan_error *error)
+{
+    *was_short = false;
+    return judge(link, result, was_short, error);
+}

@@ -1,0 +1,209 @@
+#include "db/drivers/odbc/products.h"
+
+#include "base/text.h"
+#include "db/drivers/transport.h"
+#include "db/urls/odbc.h"
+#include "db/urls/postgres.h"
+
+#include <stdlib.h>
+
+#define SAVEPOINT_PROBE                                                  \
+    {                                                                    \
+        "SAVEPOINT splitplan_probe", "RELEASE SAVEPOINT splitplan_probe" \
+    }
+
+static const sp_syntax postgres_syntax = {
+    .escape_strings = true, .dollar_quotes = true, .nested_comments = true};
+
+static bool standard_is_transient(const char *state, unsigned code, const char *message)
+{
+    (void)code, (void)message;
+    return (sp_starts_with(state, "08") && !sp_is_one_of(state, "08004")) ||
+           sp_is_one_of(state, "HYT00|HYT01|40001");
+}
+
+/* Every failed login is 08001. */
+static bool postgres_is_transient(const char *state, unsigned code, const char *message)
+{
+    (void)code;
+    return sp_postgres_is_transient(state) && !sp_postgres_refuses_login(message) &&
+           !sp_mentions(message, "no password supplied|does not exist|pg_hba.conf|not permitted|"
+                                 "permission denied");
+}
+
+static bool mysql_is_transient(const char *state, unsigned code, const char *message)
+{
+    return sp_mysql_is_transient(code) || (code == 0 && standard_is_transient(state, 0, message));
+}
+
+static bool sqlserver_is_transient(const char *state, unsigned code, const char *message)
+{
+    static const unsigned codes[] = {1205, 1222}; /* a deadlock, and a lock that timed out */
+    return sp_is_among(code, codes, SP_COUNT(codes)) ||
+           (standard_is_transient(state, code, message) &&
+            !sp_mentions(message, "certificate|login failed"));
+}
+
+static bool oracle_is_transient(const char *state, unsigned code, const char *message)
+{
+    /* Too many sessions, killed, starting or stopping, lost, and the listener's refusals. */
+    static const unsigned codes[] = {18,   20,   28,    1033,  1034,  1089,  2391,  3113,
+                                     3114, 3135, 12170, 12516, 12519, 12520, 12537, 12541};
+    return sp_is_among(code, codes, SP_COUNT(codes)) || standard_is_transient(state, code, message);
+}
+
+/* A notice, a NULL that an aggregate skipped, a setting that the driver adjusted, or no rows. */
+static bool standard_is_harmless(const char *state, unsigned code)
+{
+    (void)code;
+    return sp_is_one_of(state, "00000|01000|01003|01S02|02000");
+}
+
+/* A server's notice may have any state, and its errors always fail the call. */
+static bool postgres_is_harmless(const char *state, unsigned code)
+{
+    (void)code;
+    return !sp_is_one_of(state, "01004|01S01|01S07");
+}
+
+/* Every mild message is 01000, even one that says that a value overflowed and became NULL. */
+static bool sqlserver_is_harmless(const char *state, unsigned code)
+{
+    static const unsigned codes[] = {
+        0,    50000,       /* the driver's own, PRINT and RAISERROR */
+        3612, 3613,  3615, /* statistics */
+        5701, 5703,  5704, /* the database, language or character set was set */
+        8153, 8625,  9927, /* an aggregate skipped NULL, a join hint was used, noise words */
+    };
+    return standard_is_harmless(state, code) && sp_is_among(code, codes, SP_COUNT(codes));
+}
+
+static bool oracle_is_harmless(const char *state, unsigned code)
+{
+    const unsigned aggregate_skipped_null = 24347;
+    return code == aggregate_skipped_null || standard_is_harmless(state, code);
+}
+
+/* Unless it finds an encoding here, psqlODBC calls setlocale, on which concurrent logins race. */
+static const char *add_encoding(sp_arena *arena, const char *statements)
+{
+    return sp_arena_printf(arena, "%s;SET client_encoding = 'UTF8'", statements ? statements : "");
+}
+
+static const char *amend_option_bits(sp_arena *arena, const char *bits)
+{
+    const unsigned long no_cache = 1UL << 20;
+    const unsigned long reconnect = 1UL << 22;
+    const unsigned long several_statements = 1UL << 26;
+    if (!bits)
+        return NULL;
+    return sp_arena_printf(
+        arena, "%lu", (strtoul(bits, NULL, 10) | no_cache) & ~(reconnect | several_statements));
+}
+
+static splitplan_status check_sqlite_file(const sp_settings *settings, splitplan_error *error)
+{
+    const char *name = sp_settings_get(settings, "Database");
+    return name ? sp_sqlite_check_file(name, error) : SPLITPLAN_OK;
+}
+
+/* Only the environment sets the client's character set, and that belongs to the host. */
+static splitplan_status check_oracle_encoding(const sp_settings *settings, splitplan_error *error)
+{
+    (void)settings;
+    const char *language = getenv("NLS_LANG");
+    if (language && sp_mentions(language, ".AL32UTF8"))
+        return SPLITPLAN_OK;
+    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+                    "Oracle's client would change characters, as NLS_LANG does not ask for UTF-8");
+    return sp_hint(error, "export NLS_LANG=.AL32UTF8");
+}
+
+static const sp_odbc_product products[] = {
+    {
+        .marks = "postgres|psqlodbc",
+        .advice = "install odbc-postgresql",
+        /* Its savepoint around each statement would forbid sharing a snapshot. */
+        .required = "Protocol=7.4-0;UseDeclareFetch=0;BoolsAsChar=0;TrueIsMinus1=0;LFConversion=0;"
+                    "CvtNullDate=0;ByteaAsLongVarBinary=1;Parse=0;UpdatableCursors=0",
+        .defaults = "CommLog=0;Debug=0;KeepaliveTime=" SP_AS_TEXT(
+            SP_KEEPALIVE_IDLE) ";KeepaliveInterval=" SP_AS_TEXT(SP_KEEPALIVE_INTERVAL),
+        .password_special = "%+",
+        .amended = "ConnSettings",
+        .amend = add_encoding,
+        .syntax = &postgres_syntax,
+        .is_transient = postgres_is_transient,
+        .is_harmless = postgres_is_harmless,
+        .rereads = true,
+        .needs_cursor = true,
+        .probe = SAVEPOINT_PROBE,
+        .probe_passes_inside = true,
+    },
+    {
+        .marks = "mariadb|mysql|maodbc|myodbc",
+        .advice = SP_MYSQL_ODBC_ADVICE,
+        .required = "CHARSET=utf8mb4;AUTO_RECONNECT=0;NO_CACHE=1",
+        .amended = "OPTION",
+        .amend = amend_option_bits,
+        .is_transient = mysql_is_transient,
+        .is_harmless = standard_is_harmless,
+        .rereads = true,
+        .needs_prepare = true,
+        .buffers_results = true,
+        .streams_since = "03.01.0017",
+        .stop = SP_ODBC_KILL,
+        .probe = SAVEPOINT_PROBE,
+        .probe_passes_inside = true,
+    },
+    {
+        .marks = "sqlite",
+        .advice = SP_SQLITE_ODBC_ADVICE,
+        .required = "StepAPI=1;NoCreat=1;ShortNames=0;LongNames=0;JDConv=0;OEMCP=0",
+        .check = check_sqlite_file,
+        .opens_file = true,
+        .setup = "PRAGMA query_only = ON",
+        .is_transient = standard_is_transient,
+        .is_harmless = standard_is_harmless,
+        .trust = SP_ODBC_TRUST_NOTHING,
+        .rereads = true,
+        .stop = SP_ODBC_CANCEL_SPARE,
+        .probe = {"BEGIN", "ROLLBACK"},
+    },
+    {
+        .marks = "oracle|sqora",
+        .advice = SP_ORACLE_ODBC_ADVICE,
+        .required = "FEN=F", /* a failover would leave the snapshot */
+        .defaults = "FBS=1000000",
+        .check = check_oracle_encoding,
+        .is_transient = oracle_is_transient,
+        .is_harmless = oracle_is_harmless,
+        .trust = SP_ODBC_TRUST_DECLARED_SIZES,
+    },
+    {
+        .marks = "freetds|tdsodbc",
+        .advice = SP_SQLSERVER_ODBC_ADVICE,
+        .required = "ClientCharset=UTF-8",
+        .is_transient = sqlserver_is_transient,
+        .is_harmless = sqlserver_is_harmless,
+        .trust = SP_ODBC_TRUST_DECLARED_SIZES,
+    },
+    {
+        .marks = "sql server|msodbcsql",
+        .advice = SP_SQLSERVER_ODBC_ADVICE,
+        .required = "ConnectRetryCount=0",
+        .is_transient = sqlserver_is_transient,
+        .is_harmless = sqlserver_is_harmless,
+        .trust = SP_ODBC_TRUST_DECLARED_SIZES,
+    },
+};
+
+const sp_odbc_product *sp_odbc_product_find(const char *name)
+{
+    static const sp_odbc_product standard = {
+        .marks = "", .is_transient = standard_is_transient, .is_harmless = standard_is_harmless};
+    for (size_t i = 0; i < SP_COUNT(products); i++) {
+        if (sp_mentions(name, products[i].marks))
+            return &products[i];
+    }
+    return &standard;
+}

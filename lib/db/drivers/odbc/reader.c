@@ -1,0 +1,324 @@
+/*
+ * A value that is cut short within a block of rows cannot be had again: drivers answer SQLSetPos
+ * with nothing, or with another row. So rows come in blocks only if every column has a length that
+ * can be believed. Otherwise they come one at a time, still into bound buffers where the driver
+ * allows, and SQLGetData fetches what does not fit.
+ *
+ * The indicators tell that a value was cut, in cases that return codes and row statuses miss. A
+ * warning of truncation that no indicator accounts for is believed too.
+ */
+#include "db/drivers/odbc/reader.h"
+
+#include "db/drivers/odbc/columns.h"
+#include "db/drivers/odbc/diagnostics.h"
+
+#include <string.h>
+
+enum {
+    BLOCK_BYTES = 512 * 1024,
+    MOST_BLOCK_ROWS = 1024,
+    FIRST_WIDTH = 384,
+    WIDEST_BINDING = 8 * 1024,
+    HUGE_VALUE = 1024 * 1024,
+    FIRST_PIECE = 4096,
+    LONGEST_CHARACTER = 4,
+    SHORT_VALUE = 32 /* copied whole, which is quicker than by its length */
+};
+
+typedef struct sp_odbc_binding {
+    SQLSMALLINT c_type;
+    size_t width; /* of a value, with a byte for the driver's terminator; 0 if it is not bound */
+    char *values;
+    SQLLEN *lengths;
+} binding;
+
+static splitplan_status attach(const sp_odbc_reader *reader, sp_odbc_link *link, size_t column,
+                               splitplan_error *error)
+{
+    const binding *self = &reader->bindings[column];
+    return sp_odbc_check(link,
+                         SQLBindCol(link->statement, (SQLUSMALLINT)(column + 1), self->c_type,
+                                    self->values, (SQLLEN)self->width, self->lengths),
+                         error);
+}
+
+static splitplan_status bind(sp_odbc_reader *reader, sp_odbc_link *link, size_t column, size_t rows,
+                             splitplan_error *error)
+{
+    binding *self = &reader->bindings[column];
+    self->values = sp_arena_array(&reader->arena, rows * self->width + SHORT_VALUE, 1);
+    self->lengths = sp_arena_array(&reader->arena, rows, sizeof *self->lengths);
+    SP_TRY(sp_arena_check(&reader->arena, error));
+    return attach(reader, link, column, error);
+}
+
+/* The standard allows SQLGetData only past the last bound column. */
+static splitplan_status lay_out(sp_odbc_reader *reader, sp_odbc_link *link, size_t *rows,
+                                splitplan_error *error)
+{
+    bool all_bounded = true;
+    size_t row_width = 0;
+    for (size_t c = 0; c < reader->column_count; c++) {
+        sp_odbc_shape shape;
+        SP_TRY(sp_odbc_shape_of(link, c, &shape, error));
+        all_bounded &= shape.longest > 0;
+        binding *self = &reader->bindings[c];
+        self->c_type = shape.is_binary ? SQL_C_BINARY : SQL_C_CHAR;
+        if (all_bounded || (link->product->rereads && !reader->measures))
+            self->width = shape.longest > 0 ? shape.longest + 1 : FIRST_WIDTH;
+        row_width += self->width;
+    }
+    *rows = all_bounded ? 1 + BLOCK_BYTES / (row_width + 1) : 1;
+    *rows = *rows < MOST_BLOCK_ROWS ? *rows : MOST_BLOCK_ROWS;
+    return SPLITPLAN_OK;
+}
+
+/* NULL goes back to single rows. */
+static SQLRETURN set_block(sp_odbc_link *link, sp_odbc_reader *reader)
+{
+    SQLHSTMT statement = link->statement;
+    SQLRETURN result =
+        SQLSetStmtAttr(statement, SQL_ATTR_ROWS_FETCHED_PTR, reader ? &reader->fetched : NULL, 0);
+    if (SQL_SUCCEEDED(result))
+        result =
+            SQLSetStmtAttr(statement, SQL_ATTR_ROW_STATUS_PTR, reader ? reader->statuses : NULL, 0);
+    if (SQL_SUCCEEDED(result))
+        result = SQLSetStmtAttr(statement, SQL_ATTR_ROW_ARRAY_SIZE,
+                                sp_odbc_number(reader ? reader->block_rows : 1), 0);
+    return result;
+}
+
+splitplan_status sp_odbc_reader_open(sp_odbc_reader *reader, sp_odbc_link *link,
+                                     splitplan_error *error)
+{
+    SP_TRY(sp_odbc_count_columns(link, &reader->column_count, error));
+    reader->ended = reader->column_count == 0;
+    if (reader->ended)
+        return sp_odbc_conclude(link, error);
+    reader->bindings = sp_arena_array(&reader->arena, reader->column_count, sizeof(binding));
+    if (!reader->bindings)
+        return sp_out_of_memory(error);
+
+    SP_TRY(lay_out(reader, link, &reader->block_rows, error));
+    if (reader->block_rows > 1) {
+        reader->statuses = sp_arena_array(&reader->arena, reader->block_rows, sizeof(SQLUSMALLINT));
+        SP_TRY(sp_arena_check(&reader->arena, error));
+        SP_TRY(sp_odbc_check(link, set_block(link, reader), error));
+    }
+    for (size_t c = 0; c < reader->column_count && reader->bindings[c].width > 0; c++)
+        SP_TRY(bind(reader, link, c, reader->block_rows, error));
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status cut_short(size_t column, splitplan_error *error)
+{
+    return sp_fail(error, SPLITPLAN_ERROR_VALUE, "the ODBC driver cut short a value in column %zu",
+                   column + 1);
+}
+
+/* A driver that converts text may end a piece early, so as not to split a character. */
+static size_t terminated_size(const char *piece, size_t room)
+{
+    const size_t sure = room > LONGEST_CHARACTER ? room - LONGEST_CHARACTER + 1 : 0;
+    return sure + strnlen(piece + sure, room - sure);
+}
+
+/* What one call of SQLGetData gave. */
+typedef struct piece {
+    size_t size;
+    SQLLEN rest; /* the bytes still to come, SQL_NO_TOTAL, or SQL_NULL_DATA for a NULL */
+} piece;
+
+/* `room` holds `wanted` bytes and, for text, a terminator. */
+static splitplan_status get_piece(sp_odbc_link *link, size_t column, SQLSMALLINT c_type, char *room,
+                                  size_t wanted, bool may_be_over, piece *got,
+                                  splitplan_error *error)
+{
+    const bool is_text = c_type == SQL_C_CHAR;
+    const bool converts = is_text && !link->product->rereads;
+    SQLLEN left = 0;
+    bool was_short = false;
+    const SQLRETURN result = SQLGetData(link->statement, (SQLUSMALLINT)(column + 1), c_type, room,
+                                        (SQLLEN)(wanted + is_text), &left);
+    SP_TRY(sp_odbc_check_filled(link, result, &was_short, error));
+    *got = (piece){.rest = left == SQL_NULL_DATA ? SQL_NULL_DATA : 0};
+    if (result == SQL_NO_DATA)
+        return may_be_over ? SPLITPLAN_OK : cut_short(column, error);
+    if (left == SQL_NULL_DATA)
+        return SPLITPLAN_OK;
+
+    const bool fits = left >= 0 && (size_t)left <= wanted;
+    if (fits && !was_short) {
+        got->size = (size_t)left;
+        /* A driver that counts characters in place of bytes has its terminator further on. */
+        return converts && left > 0 && room[left] ? cut_short(column, error) : SPLITPLAN_OK;
+    }
+    /* A length that fits contradicts the warning, so only the piece itself can tell. */
+    if (fits && !converts)
+        return cut_short(column, error);
+    if (fits)
+        got->size = strnlen(room, wanted);
+    else
+        got->size = converts ? terminated_size(room, wanted) : wanted;
+    got->rest = left < 0 || fits ? SQL_NO_TOTAL : left - (SQLLEN)got->size;
+    return SPLITPLAN_OK;
+}
+
+/* Reads a whole value into the batch, in as few pieces as the driver's estimates allow. */
+static splitplan_status get_whole(const sp_odbc_reader *reader, sp_odbc_link *link, size_t column,
+                                  SQLLEN expected, sp_batcher *batcher, splitplan_error *error)
+{
+    const size_t start = batcher->size;
+    piece got = {.rest = expected};
+    bool may_be_over = false;
+    do {
+        const size_t so_far = batcher->size - start;
+        const size_t wanted = got.rest > 0 ? (size_t)got.rest : so_far / 2 + FIRST_PIECE;
+        if (so_far + wanted > INT32_MAX)
+            return sp_fail(error, SPLITPLAN_ERROR_VALUE,
+                           "a value in column %zu is longer than the limit of 2 GB", column + 1);
+        char *room = sp_batcher_room(batcher, wanted + 1, column);
+        if (!room)
+            return sp_out_of_memory(error);
+        SP_TRY(get_piece(link, column, reader->bindings[column].c_type, room, wanted, may_be_over,
+                         &got, error));
+        batcher->size += got.size;
+        /* A driver that did not know the total may find that a full piece was all of it. */
+        may_be_over = got.rest == SQL_NO_TOTAL && got.size + LONGEST_CHARACTER > wanted;
+    } while (got.rest != 0 && got.rest != SQL_NULL_DATA);
+
+    sp_batcher_row(batcher)[column] =
+        (splitplan_value){.data = got.rest == SQL_NULL_DATA ? NULL : batcher->bytes + start,
+                          .size = (uint32_t)(batcher->size - start)};
+    return SPLITPLAN_OK;
+}
+
+/* With a buffer that is too small, psqlODBC makes a copy of the whole value to give the rest from.
+ */
+static splitplan_status get_measured(const sp_odbc_reader *reader, sp_odbc_link *link,
+                                     size_t column, sp_batcher *batcher, splitplan_error *error)
+{
+    char none = 0;
+    SQLLEN length = 0;
+    bool was_short = false;
+    const SQLRETURN result = SQLGetData(link->statement, (SQLUSMALLINT)(column + 1),
+                                        reader->bindings[column].c_type, &none, 0, &length);
+    SP_TRY(sp_odbc_check_filled(link, result, &was_short, error));
+    if (length != 0 && length != SQL_NULL_DATA)
+        return get_whole(reader, link, column, length, batcher, error);
+    return sp_batcher_copy(batcher, column, length == 0 ? "" : NULL, 0) ? SPLITPLAN_OK
+                                                                        : sp_out_of_memory(error);
+}
+
+/* psqlODBC keeps a copy of a value that it has cut short, until the columns are unbound. */
+static splitplan_status drop_drivers_copy(const sp_odbc_reader *reader, sp_odbc_link *link,
+                                          splitplan_error *error)
+{
+    SP_TRY(sp_odbc_check(link, SQLFreeStmt(link->statement, SQL_UNBIND), error));
+    for (size_t c = 0; c < reader->column_count; c++)
+        SP_TRY(attach(reader, link, c, error));
+    return SPLITPLAN_OK;
+}
+
+/* A column that had one long value is likely to have more, so its buffer grows. */
+static splitplan_status get_cut_value(sp_odbc_reader *reader, sp_odbc_link *link, size_t column,
+                                      SQLLEN length, sp_batcher *batcher, splitplan_error *error)
+{
+    binding *self = &reader->bindings[column];
+    if (reader->block_rows > 1 || !link->product->rereads)
+        return sp_fail(error, SPLITPLAN_ERROR_VALUE,
+                       "a value in column %zu is longer than the ODBC driver said it could be",
+                       column + 1);
+    if (length > HUGE_VALUE && link->product->needs_cursor)
+        SP_TRY(drop_drivers_copy(reader, link, error));
+    SP_TRY(get_whole(reader, link, column, length, batcher, error));
+    if (self->width >= WIDEST_BINDING)
+        return SPLITPLAN_OK;
+    self->width *= 4;
+    return bind(reader, link, column, 1, error);
+}
+
+static splitplan_status add_row(sp_odbc_reader *reader, sp_odbc_link *link, sp_batcher *batcher,
+                                splitplan_error *error)
+{
+    const size_t row = reader->next++;
+    splitplan_value *values = sp_batcher_row(batcher);
+    for (size_t c = 0; c < reader->column_count; c++) {
+        const binding *self = &reader->bindings[c];
+        const SQLLEN length = self->width > 0 ? self->lengths[row] : SQL_NO_TOTAL;
+        if ((size_t)length < self->width) {
+            char *copy = sp_batcher_room(batcher, (size_t)length + SHORT_VALUE, c);
+            if (!copy)
+                return sp_out_of_memory(error);
+            if (length <= SHORT_VALUE)
+                memcpy(copy, self->values + row * self->width, SHORT_VALUE);
+            else
+                memcpy(copy, self->values + row * self->width, (size_t)length);
+            batcher->size += (size_t)length;
+            values[c] = (splitplan_value){.data = copy, .size = (uint32_t)length};
+        } else if (length == SQL_NULL_DATA) {
+            values[c] = (splitplan_value){0};
+        } else if (self->width == 0 && reader->measures) {
+            SP_TRY(get_measured(reader, link, c, batcher, error));
+        } else {
+            SP_TRY(self->width > 0 ? get_cut_value(reader, link, c, length, batcher, error)
+                                   : get_whole(reader, link, c, length, batcher, error));
+        }
+    }
+    batcher->row_count++;
+    return SPLITPLAN_OK;
+}
+
+/* Whether an indicator shows which value of the block did not fit. */
+static bool shows_a_cut(const sp_odbc_reader *reader)
+{
+    for (size_t c = 0; c < reader->column_count; c++) {
+        const binding *self = &reader->bindings[c];
+        for (size_t row = 0; self->width > 0 && row < reader->fetched; row++) {
+            if (self->lengths[row] != SQL_NULL_DATA && (size_t)self->lengths[row] >= self->width)
+                return true;
+        }
+    }
+    return false;
+}
+
+static splitplan_status fetch_block(sp_odbc_reader *reader, sp_odbc_link *link,
+                                    splitplan_error *error)
+{
+    reader->next = 0;
+    reader->fetched = 1;
+    bool was_short = false;
+    const SQLRETURN result = SQLFetch(link->statement);
+    SP_TRY(sp_odbc_check_filled(link, result, &was_short, error));
+    reader->ended = result == SQL_NO_DATA;
+    if (reader->ended)
+        reader->fetched = 0;
+    if (was_short && !shows_a_cut(reader))
+        return sp_fail(error, SPLITPLAN_ERROR_VALUE,
+                       "the ODBC driver cut a value short, and did not say which");
+    for (size_t row = 0; reader->statuses && row < reader->fetched; row++) {
+        if (reader->statuses[row] == SQL_ROW_ERROR)
+            return sp_odbc_check(link, SQL_ERROR, error);
+    }
+    return reader->ended ? sp_odbc_conclude(link, error) : SPLITPLAN_OK;
+}
+
+splitplan_status sp_odbc_reader_read(sp_odbc_reader *reader, sp_odbc_link *link,
+                                     sp_batcher *batcher, splitplan_error *error)
+{
+    while (!reader->ended && !sp_batcher_is_full(batcher)) {
+        SP_TRY(reader->next < reader->fetched ? add_row(reader, link, batcher, error)
+                                              : fetch_block(reader, link, error));
+    }
+    return SPLITPLAN_OK;
+}
+
+void sp_odbc_reader_close(sp_odbc_reader *reader, sp_odbc_link *link)
+{
+    SQLFreeStmt(link->statement, SQL_CLOSE);
+    SQLFreeStmt(link->statement, SQL_UNBIND);
+    if (reader->block_rows > 1)
+        set_block(link, NULL);
+    sp_arena_free(&reader->arena);
+    *reader = (sp_odbc_reader){0};
+}

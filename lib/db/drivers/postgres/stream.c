@@ -1,0 +1,136 @@
+/*
+ * PQgetlineAsync copies each row from libpq's buffer straight into the batch, where PQgetCopyData
+ * would allocate for it. The whole batch is then cut into values in one pass.
+ */
+#include "db/drivers/postgres/stream.h"
+
+#include "db/drivers/postgres/copy.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+
+enum {
+    LEAST_ROOM = 4096,
+    MESSAGE_HEADER = 5,
+    LEAST_BACKLOG = 4096,
+    LARGEST_READ = 192 * 1024
+};
+
+splitplan_status sp_pg_stream_start(sp_pg_stream *stream, sp_pg_link *link, const char *select,
+                                    splitplan_error *error)
+{
+    sp_buffer sql = {0};
+    sp_buffer_printf(&sql, "COPY (%s\n) TO STDOUT", select);
+    const char *text = sp_buffer_text(&sql);
+    const splitplan_status sent =
+        sql.failed ? sp_out_of_memory(error) : sp_pg_send(link, text, error);
+    sp_buffer_free(&sql);
+    SP_TRY(sent);
+
+    PGresult *result = NULL;
+    SP_TRY(sp_pg_result(link, &result, error));
+    const bool is_text_copy = PQresultStatus(result) == PGRES_COPY_OUT && !PQbinaryTuples(result);
+    *stream = (sp_pg_stream){.column_count = (size_t)PQnfields(result),
+                             .largest_read = stream->largest_read};
+    PQclear(result);
+    if (is_text_copy)
+        return SPLITPLAN_OK;
+    sp_pg_give_up(link);
+    return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the query is not one SELECT");
+}
+
+/*
+ * libpq reads no more than its buffer holds, at first 16 KB, and doubles the buffer when asked to
+ * read while it is full. Asking twice thus grows it to what gathers between two reads.
+ */
+static splitplan_status read_plenty(sp_pg_stream *stream, sp_pg_link *link, splitplan_error *error)
+{
+    const size_t last_read = (size_t)(stream->bytes - stream->bytes_at_last_read);
+    stream->bytes_at_last_read = stream->bytes;
+    if (last_read > stream->largest_read)
+        stream->largest_read = last_read;
+
+    /* Under TLS it reads one record at a time, and what it has left needs no pause. */
+    const int socket = PQsocket(link->conn);
+    const bool has_backlog = stream->last_waiting > last_read + LEAST_BACKLOG;
+    const size_t waiting =
+        has_backlog ? sp_waiting_bytes(socket) : sp_let_data_gather(&link->pace, socket);
+    stream->last_waiting = waiting;
+    if (waiting == 0)
+        return sp_pg_wait(link, error);
+    link->silence = 0;
+    SP_TRY(sp_pg_read(link, error));
+    if (waiting > stream->largest_read && stream->largest_read < LARGEST_READ &&
+        PQstatus(link->conn) == CONNECTION_OK)
+        return sp_pg_read(link, error);
+    return SPLITPLAN_OK;
+}
+
+/* An error in mid-result looks just like the end of the rows, until the final result is read. */
+static splitplan_status confirm(sp_pg_stream *stream, sp_pg_link *link, splitplan_error *error)
+{
+    PGresult *result = NULL;
+    SP_TRY(sp_pg_result(link, &result, error));
+    const bool complete = PQresultStatus(result) == PGRES_COMMAND_OK;
+    const uint64_t sent = strtoull(PQcmdTuples(result), NULL, 10);
+    PQclear(result);
+    if (!complete)
+        return sp_relay(error, SPLITPLAN_ERROR_CONNECTION, PQerrorMessage(link->conn));
+    if (sent != stream->rows)
+        return sp_fail(error, SPLITPLAN_ERROR_CONNECTION,
+                       "the server sent %" PRIu64 " rows, but %" PRIu64 " arrived", sent,
+                       stream->rows);
+    stream->ended = true;
+    return SPLITPLAN_OK;
+}
+
+/* Appends whole rows. A row is cut only where it outgrows the batch, with the rest at hand. */
+static splitplan_status gather(sp_pg_stream *stream, sp_pg_link *link, sp_batcher *batcher,
+                               splitplan_error *error)
+{
+    size_t rows = 0;
+    bool in_row = false;
+    bool has_read = false;
+    while (in_row || (rows < batcher->most_rows && batcher->size < SP_BATCH_BYTES)) {
+        char *room = sp_batcher_room(batcher, LEAST_ROOM + SP_COPY_BLOCK, 0);
+        if (!room)
+            return sp_out_of_memory(error);
+        const size_t most = batcher->capacity - batcher->size - SP_COPY_BLOCK;
+        const int size = PQgetlineAsync(link->conn, room, most < INT_MAX ? (int)most : INT_MAX);
+        if (size > 0) {
+            in_row = room[size - 1] != '\n';
+            rows += !in_row;
+            stream->rows += !in_row;
+            stream->bytes += (size_t)size + MESSAGE_HEADER;
+            batcher->size += (size_t)size;
+        } else if (size < 0) {
+            SP_TRY(confirm(stream, link, error));
+            break;
+        } else if (rows > 0 && !in_row && (has_read || batcher->size >= SP_BATCH_BYTES / 2)) {
+            break;
+        } else {
+            SP_TRY(stream->bytes < SP_BATCH_BYTES ? sp_pg_wait(link, error)
+                                                  : read_plenty(stream, link, error));
+            has_read = true;
+        }
+    }
+    batcher->row_count = rows;
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_pg_stream_next(sp_pg_stream *stream, sp_pg_link *link, sp_batcher *batcher,
+                                   splitplan_error *error)
+{
+    SP_TRY(sp_batcher_start(batcher, stream->column_count, error));
+    if (stream->ended)
+        return SPLITPLAN_OK;
+    SP_TRY(gather(stream, link, batcher, error));
+
+    /* A row of no columns is an empty line, which reads as one value. */
+    const size_t expected = batcher->row_count * (stream->column_count + !stream->column_count);
+    if (sp_copy_split(batcher->bytes, batcher->size, batcher->values, expected) != expected)
+        return sp_fail(error, SPLITPLAN_ERROR_CONNECTION,
+                       "the server sent rows that do not have %zu columns", stream->column_count);
+    return SPLITPLAN_OK;
+}

@@ -1,0 +1,269 @@
+/* SQLite through libsqlite3. */
+#include "base/cancel.h"
+#include "base/clock.h"
+#include "db/drivers/builtin.h"
+#include "db/drivers/sqlite/immutable.h"
+#include "db/drivers/sqlite/rows.h"
+#include "db/drivers/transport.h"
+#include "db/urls/secrets.h"
+#include "db/urls/sqlite.h"
+#include "sql/scan.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    STEPS_BETWEEN_CHECKS = 100000,
+    LOCK_RETRY_MILLISECONDS = 2
+};
+
+typedef struct connection {
+    sqlite3 *database;
+    sp_immutable immutable;
+    sp_arena kept;
+    bool is_utf8;
+    unsigned timeout_seconds;
+    double locked_since;
+    const splitplan_cancel *cancel;
+    atomic_bool interrupted;
+
+    sqlite3_stmt *statement;
+    bool ended;
+    sp_batcher batcher;
+    sp_arena described;
+} connection;
+
+/* sqlite3_interrupt is forgotten if it comes between two statements; this is not. */
+static int is_stopped(void *handle)
+{
+    connection *self = handle;
+    return atomic_load(&self->interrupted) || sp_cancel_requested(self->cancel);
+}
+
+static int wait_for_lock(void *handle, int attempts)
+{
+    connection *self = handle;
+    if (attempts == 0)
+        self->locked_since = sp_now();
+    const bool patient =
+        self->timeout_seconds == 0 || sp_now() - self->locked_since < self->timeout_seconds;
+    if (!patient || is_stopped(self))
+        return false;
+    sqlite3_sleep(LOCK_RETRY_MILLISECONDS);
+    return true;
+}
+
+static splitplan_status failure(connection *self, splitplan_error *error)
+{
+    if (is_stopped(self))
+        return sp_cancelled(error);
+    if (sqlite3_errcode(self->database) == SQLITE_NOMEM)
+        return sp_out_of_memory(error);
+    return sp_relay(error, SPLITPLAN_ERROR_DATABASE, sqlite3_errmsg(self->database));
+}
+
+static void finish(void *handle)
+{
+    connection *self = handle;
+    sqlite3_finalize(self->statement);
+    self->statement = NULL;
+}
+
+/* Only spaces, semicolons and comments may follow. Merely preparing a pragma would apply it. */
+static splitplan_status check_rest(const char *rest, splitplan_error *error)
+{
+    sp_arena arena = {0};
+    sp_span tokens = {0};
+    const splitplan_status status = sp_scan(&arena, &(sp_syntax){0}, rest, &tokens, error);
+    const bool is_empty = status == SPLITPLAN_OK && sp_span_size(tokens) == 0;
+    sp_arena_free(&arena);
+    if (is_empty || status == SPLITPLAN_ERROR_MEMORY)
+        return status;
+    return sp_fail(error, SPLITPLAN_ERROR_DATABASE, "only one statement can be run at a time");
+}
+
+static splitplan_status query(void *handle, const char *sql, bool bulk, splitplan_error *error)
+{
+    (void)bulk;
+    connection *self = handle;
+    const char *rest = NULL;
+    if (is_stopped(self) ||
+        sqlite3_prepare_v2(self->database, sql, -1, &self->statement, &rest) != SQLITE_OK)
+        return failure(self, error);
+    self->ended = self->statement == NULL;
+    const splitplan_status status = *rest ? check_rest(rest, error) : SPLITPLAN_OK;
+    if (status != SPLITPLAN_OK)
+        finish(self);
+    return status;
+}
+
+/* Stepping past the end would run the statement again. */
+static splitplan_status step(connection *self, splitplan_error *error)
+{
+    const int outcome = self->ended ? SQLITE_DONE : sqlite3_step(self->statement);
+    self->ended = outcome == SQLITE_DONE;
+    if (outcome == SQLITE_ROW)
+        return SPLITPLAN_OK;
+    SP_TRY(sp_immutable_check(&self->immutable, error));
+    return self->ended ? SPLITPLAN_OK : failure(self, error);
+}
+
+static splitplan_status fetch(void *handle, splitplan_batch *batch, splitplan_error *error)
+{
+    connection *self = handle;
+    sp_batcher *batcher = &self->batcher;
+    if (is_stopped(self))
+        return sp_cancelled(error);
+    /* The first step may find that the schema has changed, and with it the columns. */
+    SP_TRY(step(self, error));
+    SP_TRY(sp_batcher_start(batcher, (size_t)sqlite3_column_count(self->statement), error));
+    while (!self->ended) {
+        if (!sp_sqlite_add_row(self->statement, self->is_utf8, batcher))
+            return sp_out_of_memory(error);
+        if (sp_batcher_is_full(batcher))
+            break;
+        SP_TRY(step(self, error));
+    }
+    *batch = sp_batcher_batch(batcher);
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status execute(void *handle, const char *sql, splitplan_error *error)
+{
+    connection *self = handle;
+    splitplan_status status = query(self, sql, false, error);
+    while (status == SPLITPLAN_OK && !self->ended)
+        status = step(self, error);
+    finish(self);
+    return status;
+}
+
+static splitplan_status describe(void *handle, const char *sql, const splitplan_column **columns,
+                                 size_t *column_count, splitplan_error *error)
+{
+    connection *self = handle;
+    SP_TRY(query(self, sql, false, error));
+    sp_arena_free(&self->described);
+    *column_count = (size_t)sqlite3_column_count(self->statement);
+    *columns = sp_sqlite_columns(self->statement, &self->described);
+    finish(self);
+    return *columns ? SPLITPLAN_OK : sp_out_of_memory(error);
+}
+
+static void interrupt(void *handle)
+{
+    connection *self = handle;
+    atomic_store(&self->interrupted, true);
+    sqlite3_interrupt(self->database);
+}
+
+static void disconnect(void *handle)
+{
+    connection *self = handle;
+    sqlite3_close(self->database);
+    sp_batcher_free(&self->batcher);
+    sp_arena_free(&self->described);
+    sp_arena_free(&self->kept);
+    free(self);
+}
+
+/* This is also the first read, which finds out whether the file is a database at all. */
+static splitplan_status learn_encoding(connection *self, splitplan_error *error)
+{
+    splitplan_status status = query(self, "PRAGMA encoding", false, error);
+    if (status == SPLITPLAN_OK)
+        status = step(self, error);
+    if (status == SPLITPLAN_OK) {
+        const char *encoding = (const char *)sqlite3_column_text(self->statement, 0);
+        self->is_utf8 = encoding && strcmp(encoding, "UTF-8") == 0;
+    }
+    finish(self);
+    return status;
+}
+
+/* Write access, where the file allows it, serves only to hold writers back for a moment. */
+static splitplan_status open_named(connection *self, const char *name, splitplan_error *error)
+{
+    const int flags =
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI | SQLITE_OPEN_PRIVATECACHE;
+    if (sqlite3_open_v2(name, &self->database, flags, NULL) != SQLITE_OK) {
+        const splitplan_status status = failure(self, error);
+        error->status = status == SPLITPLAN_ERROR_DATABASE ? SPLITPLAN_ERROR_USAGE : status;
+        return error->status;
+    }
+    sqlite3_busy_handler(self->database, wait_for_lock, self);
+    sqlite3_progress_handler(self->database, STEPS_BETWEEN_CHECKS, is_stopped, self);
+    const splitplan_status status = learn_encoding(self, error);
+    if (status == SPLITPLAN_ERROR_DATABASE && sqlite3_errcode(self->database) == SQLITE_NOTADB)
+        error->status = SPLITPLAN_ERROR_USAGE;
+    return status == SPLITPLAN_OK ? execute(self, "PRAGMA query_only = ON", error) : error->status;
+}
+
+/* After the first read has failed. Connections that read one state of the file get one `*file`. */
+static splitplan_status open_as_immutable(connection *self, const char **file,
+                                          splitplan_error *error)
+{
+    const int code = sqlite3_errcode(self->database);
+    if (code != SQLITE_READONLY && code != SQLITE_CANTOPEN)
+        return error->status;
+    const char *uri = sp_immutable_start(&self->immutable, &self->kept,
+                                         sqlite3_db_filename(self->database, "main"));
+    SP_TRY(sp_arena_check(&self->kept, error));
+    if (!uri)
+        return sp_hint(error, "its log needs write access to the directory; or copy the file, with "
+                              "its -wal or -journal file, to one that has it");
+    const struct timespec *written = &self->immutable.state.st_mtim;
+    *file = sp_arena_printf(&self->kept, "%s at %jd.%ld", *file, (intmax_t)written->tv_sec,
+                            written->tv_nsec);
+    sqlite3_close(self->database);
+    return open_named(self, uri, error);
+}
+
+static splitplan_status open_file(connection *self, const char *url, const char **file,
+                                  splitplan_error *error)
+{
+    const char *name = NULL;
+    SP_TRY(sp_sqlite_name(&self->kept, url, &name, error));
+    SP_TRY(sp_sqlite_check_file(name, error));
+    const char *before = sp_sqlite_file(&self->kept, name);
+    *file = before;
+    splitplan_status status = open_named(self, name, error);
+    if (status == SPLITPLAN_ERROR_DATABASE)
+        status = open_as_immutable(self, file, error);
+    if (status == SPLITPLAN_ERROR_DATABASE || status == SPLITPLAN_ERROR_USAGE)
+        return sp_error_prefix(error, "cannot open SQLite database \"%s\"", name);
+    return status == SPLITPLAN_OK ? sp_sqlite_check_same_file(&self->kept, name, before, error)
+                                  : status;
+}
+
+static splitplan_status connect_to(void *context, const splitplan_login *login, void **handle,
+                                   splitplan_server *server, splitplan_error *error)
+{
+    (void)context;
+    connection *self = calloc(1, sizeof *self);
+    if (!self)
+        return sp_out_of_memory(error);
+    self->timeout_seconds = login->timeout_seconds;
+    self->cancel = login->cancel;
+    *server = (splitplan_server){.product = "SQLite", .version = sqlite3_libversion()};
+    if (open_file(self, login->url, &server->file, error) != SPLITPLAN_OK) {
+        disconnect(self);
+        return sp_hide_passwords(login, error);
+    }
+    *handle = self;
+    return SPLITPLAN_OK;
+}
+
+const splitplan_driver sp_sqlite_driver = {
+    .size = sizeof(splitplan_driver),
+    .name = "sqlite",
+    .connect = connect_to,
+    .disconnect = disconnect,
+    .execute = execute,
+    .describe = describe,
+    .query = query,
+    .fetch = fetch,
+    .finish = finish,
+    .interrupt = interrupt,
+};

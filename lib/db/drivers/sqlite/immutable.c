@@ -1,0 +1,33 @@
+#include "db/drivers/sqlite/immutable.h"
+
+#include "base/text_file.h"
+
+#include <string.h>
+
+const char *sp_immutable_start(sp_immutable *file, sp_arena *arena, const char *path)
+{
+    if (stat(path, &file->state) != 0 || !sp_is_missing(sp_arena_printf(arena, "%s-wal", path)) ||
+        !sp_is_missing(sp_arena_printf(arena, "%s-journal", path)))
+        return NULL;
+    file->path = sp_arena_text(arena, path);
+    sp_buffer uri = {0};
+    sp_buffer_add(&uri, "file:");
+    for (; *path; path++)
+        sp_buffer_printf(&uri, strchr("%?#", *path) ? "%%%02X" : "%c", *path);
+    sp_buffer_add(&uri, "?mode=ro&immutable=1");
+    return sp_arena_take(arena, &uri);
+}
+
+splitplan_status sp_immutable_check(const sp_immutable *file, splitplan_error *error)
+{
+    const struct stat *then = &file->state;
+    struct stat now;
+    if (!file->path ||
+        (stat(file->path, &now) == 0 && now.st_ino == then->st_ino &&
+         now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+         now.st_mtim.tv_nsec == then->st_mtim.tv_nsec))
+        return SPLITPLAN_OK;
+    sp_error_format(error, SPLITPLAN_ERROR_CONNECTION,
+                    "the SQLite file changed while it was read without locks");
+    return sp_hint(error, "locks in WAL mode need write access to the file's directory");
+}

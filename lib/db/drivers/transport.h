@@ -1,0 +1,64 @@
+/* What the built-in drivers share: their limits, their messages, and reading a socket well. */
+#ifndef SP_DB_DRIVERS_TRANSPORT_H
+#define SP_DB_DRIVERS_TRANSPORT_H
+
+#include "base/arena.h"
+
+#include <splitplan/driver.h>
+
+enum {
+    SP_STOP_SECONDS = 2,       /* the longest wait for a server to hear that a query should stop */
+    SP_WATCH_MILLISECONDS = 25 /* how often a wait looks for an interrupt */
+};
+
+/* Seconds after which an idle peer is probed, seconds between probes, and their number. */
+#define SP_KEEPALIVE_IDLE 60
+#define SP_KEEPALIVE_INTERVAL 15
+#define SP_KEEPALIVE_COUNT 4
+
+#define SP_QUOTE(number) #number
+#define SP_AS_TEXT(number) SP_QUOTE(number)
+
+/* Whether a server's number for a message is one of `codes`. */
+bool sp_is_among(unsigned code, const unsigned *codes, size_t count);
+
+/* How long one login may take; 0 for ever. */
+unsigned sp_login_seconds(const splitplan_login *login);
+
+/* For an escort, which may outlive the caller: it has no `cancel`. The caller checks the arena. */
+splitplan_login sp_login_copy(sp_arena *arena, const splitplan_login *login);
+
+/* Fails with a library's message, put on one line. */
+splitplan_status sp_relay(splitplan_error *error, splitplan_status status, const char *message);
+
+static inline splitplan_status sp_silent(splitplan_error *error, unsigned seconds)
+{
+    sp_error_format(error, SPLITPLAN_ERROR_CONNECTION, "the server was silent for %u s", seconds);
+    sp_hint(error, "if it needs longer to answer, raise --timeout; 0 waits for ever");
+    return SPLITPLAN_ERROR_CONNECTION;
+}
+
+/* For a call on a connection that an earlier one has spoilt. */
+#define sp_spoilt(error) \
+    sp_fail((error), SPLITPLAN_ERROR_CONNECTION, "the connection was given up in mid-query")
+
+#define sp_lacks_tls(error)                    \
+    sp_fail((error), SPLITPLAN_ERROR_DATABASE, \
+            "the URL or an option file requires TLS, which the server lacks")
+
+/* What has arrived on a socket, and not been read. */
+size_t sp_waiting_bytes(int socket);
+
+/* Zero-initialise it. */
+typedef struct sp_pace {
+    long pause_nanoseconds;
+} sp_pace;
+
+/*
+ * Called before reading from a large result. A reader that keeps up with its server is woken for
+ * every packet, which costs both more than the bytes do. So if little has arrived, this pauses for
+ * a moment. Returns the bytes that are waiting.
+ */
+size_t sp_let_data_gather(sp_pace *pace, int socket);
+
+#endif

@@ -1,0 +1,25 @@
+/* PostgreSQL's URLs, as libpq's keywords. */
+#ifndef SP_DB_URLS_POSTGRES_H
+#define SP_DB_URLS_POSTGRES_H
+
+#include "db/urls/url.h"
+
+#define SP_POSTGRES_SCHEMES "postgresql|postgres|jdbc:postgresql"
+
+/* Whether an SQLSTATE says that another connection may succeed. */
+bool sp_postgres_is_transient(const char *state);
+
+/* For the refusals that have no SQLSTATE of their own: PgBouncer's, and those of TLS. */
+bool sp_postgres_refuses_login(const char *message);
+
+/* The keywords of a URL that is not JDBC's are passed on unchecked. */
+splitplan_status sp_postgres_keywords(sp_arena *arena, const splitplan_login *login,
+                                      sp_settings *keywords, splitplan_error *error);
+
+/*
+ * A JDBC URL's currentSchema, or NULL. It is not among the keywords, since a pooler refuses or
+ * drops settings that come with the login. The dialect sets it for each transaction.
+ */
+const char *sp_postgres_search_path(sp_arena *arena, const char *url);
+
+#endif

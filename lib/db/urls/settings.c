@@ -1,0 +1,172 @@
+#include "db/urls/settings.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+bool sp_is_one_of(const char *word, const char *words)
+{
+    return word && sp_word_index(words, word, strlen(word)) >= 0;
+}
+
+bool sp_mentions(const char *text, const char *words)
+{
+    while (*words) {
+        const size_t size = strcspn(words, "|");
+        for (const char *at = text; *at; at++) {
+            if (strncasecmp(at, words, size) == 0)
+                return true;
+        }
+        words += size + (words[size] == '|');
+    }
+    return false;
+}
+
+const char *sp_lower_case(sp_arena *arena, const char *text)
+{
+    if (!text)
+        return NULL;
+    sp_buffer lower = {0};
+    for (; *text; text++)
+        sp_buffer_add_char(&lower, (char)tolower((unsigned char)*text));
+    return sp_arena_take(arena, &lower);
+}
+
+static size_t index_of(const sp_settings *settings, const char *name)
+{
+    size_t index = 0;
+    while (index < settings->count && strcasecmp(settings->items[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+const char *sp_settings_get(const sp_settings *settings, const char *name)
+{
+    const size_t index = index_of(settings, name);
+    return index < settings->count ? settings->items[index].value : NULL;
+}
+
+const char *sp_settings_any(const sp_settings *settings, const char *names)
+{
+    for (size_t i = settings->count; i-- > 0;) {
+        if (sp_is_one_of(settings->items[i].name, names))
+            return settings->items[i].value;
+    }
+    return NULL;
+}
+
+void sp_settings_set(sp_settings *settings, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    const size_t index = index_of(settings, name);
+    if (index == SP_MAX_SETTINGS) {
+        settings->overflowed = true;
+        return;
+    }
+    settings->items[index] = (sp_setting){name, value};
+    settings->count += index == settings->count;
+}
+
+void sp_settings_default(sp_settings *settings, const char *name, const char *value)
+{
+    if (!sp_settings_get(settings, name))
+        sp_settings_set(settings, name, value);
+}
+
+void sp_settings_remove(sp_settings *settings, const char *names)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < settings->count; i++) {
+        if (!sp_is_one_of(settings->items[i].name, names))
+            settings->items[kept++] = settings->items[i];
+    }
+    settings->count = kept;
+}
+
+splitplan_status sp_settings_check(const sp_settings *settings, splitplan_error *error)
+{
+    if (!settings->overflowed)
+        return SPLITPLAN_OK;
+    return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the URL has more than the limit of %d settings",
+                   SP_MAX_SETTINGS);
+}
+
+const char *sp_past_braces(const char *open)
+{
+    const char *close = strchr(open, '}');
+    while (close && close[1] == '}')
+        close = strchr(close + 2, '}');
+    return close ? close + 1 : NULL;
+}
+
+static const char *past_spaces(const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
+}
+
+/* Moves `*text` to the semicolon or the end. NULL if the braces are wrong. */
+static const char *read_value(sp_arena *arena, const char **text)
+{
+    const char *start = past_spaces(*text);
+    if (*start != '{') {
+        *text = start + strcspn(start, ";");
+        return sp_trimmed(arena, start, (size_t)(*text - start));
+    }
+    const char *end = sp_past_braces(start);
+    if (!end)
+        return NULL;
+    *text = past_spaces(end);
+    return **text == ';' || !**text ? sp_arena_bytes(arena, start, (size_t)(end - start)) : NULL;
+}
+
+const char *sp_brace(sp_arena *arena, const char *value, const char *special)
+{
+    if (!value || !*value)
+        return value;
+    const size_t size = strlen(value);
+    if (!strpbrk(value, ";{}") && !strpbrk(value, special) && !isspace((unsigned char)*value) &&
+        !isspace((unsigned char)value[size - 1]))
+        return value;
+    sp_buffer braced = {0};
+    sp_buffer_add_quoted(&braced, '{', '}', value, size);
+    return sp_arena_take(arena, &braced);
+}
+
+const char *sp_unbrace(sp_arena *arena, const char *value)
+{
+    const char *end = value && *value == '{' ? sp_past_braces(value) : NULL;
+    if (!end)
+        return value;
+    sp_buffer plain = {0};
+    for (const char *at = value + 1; at < end - 1; at += *at == '}' ? 2 : 1)
+        sp_buffer_add_char(&plain, *at);
+    return sp_arena_take(arena, &plain);
+}
+
+splitplan_status sp_settings_read(sp_settings *settings, sp_arena *arena, const char *text,
+                                  splitplan_error *error)
+{
+    while (*(text += strspn(text, "; \t\n\v\f\r"))) {
+        const size_t name_size = strcspn(text, "=;");
+        const char *name = sp_trimmed(arena, text, name_size);
+        const char *value = NULL;
+        if (name_size > 0 && text[name_size] == '=') {
+            text += name_size + 1;
+            value = read_value(arena, &text);
+        }
+        if (!value) {
+            sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+                            "setting %zu of the URL is not NAME=VALUE or NAME={VALUE}",
+                            settings->count + 1);
+            return sp_hint(error, "put a value that holds ; in braces, and double each } in it");
+        }
+        sp_settings_set(settings, name, value);
+        SP_TRY(sp_settings_check(settings, error));
+    }
+    return sp_arena_check(arena, error);
+}

@@ -1,0 +1,62 @@
+/* A short list of names and values, in order. Names match whatever their case. */
+#ifndef SP_DB_URLS_SETTINGS_H
+#define SP_DB_URLS_SETTINGS_H
+
+#include "base/arena.h"
+
+enum {
+    SP_MAX_SETTINGS = 200
+};
+
+typedef struct sp_setting {
+    const char *name;
+    const char *value;
+} sp_setting;
+
+/* Zero-initialise it. It keeps the pointers that it is given. */
+typedef struct sp_settings {
+    sp_setting items[SP_MAX_SETTINGS];
+    size_t count;
+    bool overflowed;
+} sp_settings;
+
+/* NULL if it is not set. */
+const char *sp_settings_get(const sp_settings *settings, const char *name);
+
+/* The value of the last setting that has one of the names "a|b|c", or NULL. */
+const char *sp_settings_any(const sp_settings *settings, const char *names);
+
+/* Replaces any earlier value. A NULL value changes nothing. */
+void sp_settings_set(sp_settings *settings, const char *name, const char *value);
+
+/* Keeps any earlier value. */
+void sp_settings_default(sp_settings *settings, const char *name, const char *value);
+
+/* Removes the settings that have one of the names "a|b|c". */
+void sp_settings_remove(sp_settings *settings, const char *names);
+
+splitplan_status sp_settings_check(const sp_settings *settings, splitplan_error *error);
+
+/* Whether `word` is one of "a|b|c", whatever its case. NULL is not. */
+bool sp_is_one_of(const char *word, const char *words);
+
+/* Whether one of "a|b|c" is anywhere in `text`, whatever its case. */
+bool sp_mentions(const char *text, const char *words);
+
+/* NULL stays NULL. */
+const char *sp_lower_case(sp_arena *arena, const char *text);
+
+/* Reads "a=b;c={d;e}", as ODBC and some JDBC drivers write it. Values keep their braces. */
+splitplan_status sp_settings_read(sp_settings *settings, sp_arena *arena, const char *text,
+                                  splitplan_error *error);
+
+/* Puts a value in braces if it needs them, or if it holds any of `special`. NULL stays NULL. */
+const char *sp_brace(sp_arena *arena, const char *value, const char *special);
+
+/* The reverse. */
+const char *sp_unbrace(sp_arena *arena, const char *value);
+
+/* The end of the value that starts with the brace at `open`, or NULL if it is never closed. */
+const char *sp_past_braces(const char *open);
+
+#endif

@@ -1,0 +1,136 @@
+/* jdbc:sqlserver://[HOST[\INSTANCE][:PORT]][;NAME=VALUE]..., for Microsoft's driver or FreeTDS. */
+#include "db/urls/odbc.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+typedef struct place {
+    const char *host;
+    const char *instance; /* NULL if there is none, or a port makes it needless */
+    const char *port;     /* NULL if there is none */
+} place;
+
+/* Only Microsoft's driver has these. */
+#define MICROSOFT_SECURITY \
+    "hostNameInCertificate|serverCertificate|columnEncryptionSetting|authentication"
+
+static const struct {
+    const char *jdbc;
+    const char *odbc;
+} renamed[] = {
+    {"databaseName|database", "Database"},
+    {"applicationName", "APP"},
+    {"applicationIntent", "ApplicationIntent"},
+    {"serverSpn", "ServerSPN"},
+    {"hostNameInCertificate", "HostnameInCertificate"},
+    {"serverCertificate", "ServerCertificate"},
+    {"columnEncryptionSetting", "ColumnEncryption"},
+};
+
+static splitplan_status read_place(sp_arena *arena, const char *text, size_t size,
+                                   const sp_settings *properties, place *where,
+                                   splitplan_error *error)
+{
+    sp_address address;
+    SP_TRY(sp_url_address(arena, text, size, &address, error));
+    if (strchr(address.host, '@'))
+        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
+                       "a SQL Server URL takes its user as ;user=NAME, not before the host");
+    const char *host = *address.host ? address.host : sp_settings_get(properties, "serverName");
+    host = host ? host : "localhost";
+    const char *backslash = strchr(host, '\\');
+
+    where->host = sp_arena_bytes(arena, host, strcspn(host, "\\"));
+    where->port = *address.port ? address.port : sp_settings_any(properties, "portNumber|port");
+    where->instance = backslash ? backslash + 1 : sp_settings_get(properties, "instanceName");
+    if (where->port)
+        where->instance = NULL;
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status set_yes_or_no(sp_odbc_target *target, const sp_settings *properties,
+                                      const char *jdbc, const char *odbc, splitplan_error *error)
+{
+    bool flag = false;
+    SP_TRY(sp_url_flag(properties, jdbc, &flag, error));
+    if (sp_settings_get(properties, jdbc))
+        sp_odbc_set(target, odbc, flag ? "yes" : "no");
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status set_for_microsoft(sp_odbc_target *target, const sp_settings *properties,
+                                          splitplan_error *error)
+{
+    const char *encrypt = sp_settings_get(properties, "encrypt");
+    if (sp_is_one_of(encrypt, "strict|mandatory|optional"))
+        sp_odbc_set(target, "Encrypt", encrypt);
+    else
+        SP_TRY(set_yes_or_no(target, properties, "encrypt", "Encrypt", error));
+    const char *authentication = sp_settings_get(properties, "authentication");
+    if (sp_is_one_of(authentication, "ActiveDirectoryManagedIdentity"))
+        authentication = "ActiveDirectoryMsi";
+    if (!sp_is_one_of(authentication, "NotSpecified"))
+        sp_odbc_set(target, "Authentication", authentication);
+    SP_TRY(set_yes_or_no(target, properties, "multiSubnetFailover", "MultiSubnetFailover", error));
+    return set_yes_or_no(target, properties, "trustServerCertificate", "TrustServerCertificate",
+                         error);
+}
+
+/* A connection string cannot make FreeTDS check a certificate. */
+static splitplan_status set_for_freetds(sp_odbc_target *target, const sp_settings *properties,
+                                        splitplan_error *error)
+{
+    const char *encrypt = sp_settings_get(properties, "encrypt");
+    const bool encrypts = encrypt && !sp_is_one_of(encrypt, "false|no|optional");
+    bool trusts = false;
+    SP_TRY(sp_url_flag(properties, "trustServerCertificate", &trusts, error));
+    if ((encrypts && (!trusts || sp_is_one_of(encrypt, "strict"))) ||
+        sp_settings_any(properties, MICROSOFT_SECURITY)) {
+        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+                        "FreeTDS cannot honour the URL's certificate check or authentication");
+        return sp_hint(error, "install Microsoft's msodbcsql18");
+    }
+    sp_odbc_set(target, "Encryption", encrypts ? "require" : NULL);
+    return SPLITPLAN_OK;
+}
+
+static void set_server(sp_odbc_target *target, const place *where, bool is_freetds)
+{
+    const char *server = where->host;
+    if (where->instance)
+        server = sp_arena_printf(target->arena, "%s\\%s", where->host, where->instance);
+    else if (is_freetds)
+        sp_odbc_set(target, "Port", where->port ? where->port : "1433");
+    else if (where->port)
+        server = sp_arena_printf(target->arena, "tcp:%s,%s", where->host, where->port);
+    sp_odbc_set(target, "Server", server);
+}
+
+splitplan_status sp_sqlserver_translate(const splitplan_login *login, sp_odbc_target *target,
+                                        splitplan_error *error)
+{
+    const char *text = sp_url_after(login->url, SP_SQLSERVER_SCHEMES);
+    text += sp_starts_with(text, "//") ? 2 : 0;
+    const size_t address_size = strcspn(text, ";");
+    sp_settings properties = {0};
+    SP_TRY(sp_settings_read(&properties, target->arena, text + address_size, error));
+    for (size_t i = 0; i < properties.count; i++)
+        properties.items[i].value = sp_unbrace(target->arena, properties.items[i].value);
+    SP_TRY(sp_url_refuse_other_security(
+        &properties, "encrypt|trustServerCertificate|" MICROSOFT_SECURITY, error));
+
+    place where;
+    SP_TRY(read_place(target->arena, text, address_size, &properties, &where, error));
+    SP_TRY(sp_odbc_set_driver(target, sp_settings_get(&properties, "odbcDriver"),
+                              "SQL Server|FreeTDS", SP_SQLSERVER_ODBC_ADVICE, error));
+    const bool is_freetds = sp_mentions(sp_settings_get(&target->settings, "Driver"), "tds");
+    set_server(target, &where, is_freetds);
+    for (size_t i = 0; i < SP_COUNT(renamed); i++)
+        sp_odbc_set(target, renamed[i].odbc, sp_settings_any(&properties, renamed[i].jdbc));
+    target->user = sp_settings_any(&properties, "user|userName");
+    target->password = sp_settings_get(&properties, "password");
+    SP_TRY(set_yes_or_no(target, &properties, "integratedSecurity", "Trusted_Connection", error));
+    return is_freetds ? set_for_freetds(target, &properties, error)
+                      : set_for_microsoft(target, &properties, error);
+}

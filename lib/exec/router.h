@@ -1,0 +1,43 @@
+/* Carries one connection's batches to a sink's writer: decoded, padded and sorted into splits. */
+#ifndef SP_EXEC_ROUTER_H
+#define SP_EXEC_ROUTER_H
+
+#include "exec/queue.h"
+
+#include <splitplan/sink.h>
+
+/* What the routers of a run share. */
+typedef struct sp_router_config {
+    const splitplan_sink *sink;
+    const splitplan_column *columns;
+    const sp_decoder *decoders; /* one for each column */
+    size_t column_count;
+    sp_routing routing;
+    const bool *wanted; /* for each split; the rows of the others are passed over */
+    size_t split_count;
+    bool may_overwrite; /* the values of a batch */
+} sp_router_config;
+
+typedef struct sp_router sp_router;
+
+/* Opens a writer. Keeps `round`. The router must be closed even after a failure. */
+splitplan_status sp_router_open(const sp_router_config *round, sp_router **router,
+                                splitplan_error *error);
+void sp_router_close(sp_router *router);
+
+/* One of the chunk's batches, as its driver lent it. */
+splitplan_status sp_router_route(sp_router *router, const sp_chunk *chunk,
+                                 const splitplan_batch *batch, splitplan_error *error);
+
+/* Ends the chunk. Its rows must then be counted, before the next one starts. */
+splitplan_status sp_router_keep(sp_router *router, splitplan_error *error);
+
+/* Adds the kept chunk's rows to each split's count, and returns their sum. */
+uint64_t sp_router_count(sp_router *router, const sp_chunk *chunk, uint64_t *split_rows);
+
+/* Whether the sink can forget the chunk, or has seen nothing of it. */
+bool sp_router_can_drop(const sp_router *router);
+
+splitplan_status sp_router_drop(sp_router *router, const sp_chunk *chunk, splitplan_error *error);
+
+#endif

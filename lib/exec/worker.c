@@ -1,0 +1,361 @@
+/*
+ * A worker takes chunks from the queue and passes their rows to the sink. It holds the lock only
+ * between chunks.
+ *
+ * A lost connection's chunk is dropped from the sink and goes back to the queue, where anyone may
+ * take it. Its worker comes back if it can do so without changing what the run promises. Any other
+ * failure ends the executor.
+ *
+ * Where a later run may keep a finished part, a worker confirms the snapshot before that split
+ * ends, since this run may not live to do so.
+ */
+#include "exec/worker.h"
+
+#include "base/clock.h"
+
+static const double straggler_check_seconds = 0.05;
+
+static bool needs_confirming(const sp_executor *executor)
+{
+    return executor->request->confirms_splits &&
+           executor->confirmed < sp_queue_finished_count(executor->queue);
+}
+
+bool sp_executor_is_complete(const sp_executor *executor)
+{
+    return sp_queue_is_done(executor->queue) && !needs_confirming(executor);
+}
+
+static bool is_over(const sp_executor *executor)
+{
+    return executor->failure.status != SPLITPLAN_OK || sp_executor_is_complete(executor);
+}
+
+void sp_executor_wait(sp_executor *executor, double seconds)
+{
+    const double until = sp_now() + seconds;
+    const time_t whole = (time_t)until;
+    const struct timespec deadline = {whole, (long)((until - (double)whole) * 1e9)};
+    (void)pthread_cond_timedwait(&executor->changed, &executor->lock, &deadline);
+}
+
+static void count_connection(sp_executor *executor)
+{
+    executor->connected++;
+    if (executor->connected > executor->stats->connections)
+        executor->stats->connections = executor->connected;
+}
+
+static void unlock_and_tell(sp_executor *executor)
+{
+    pthread_cond_broadcast(&executor->changed);
+    pthread_mutex_unlock(&executor->lock);
+}
+
+/* Sinks of the host's own may return a status without filling in the error. */
+void sp_executor_fail(sp_executor *executor, splitplan_status status, const splitplan_error *error)
+{
+    pthread_mutex_lock(&executor->lock);
+    if (executor->failure.status == SPLITPLAN_OK) {
+        executor->failure = *error;
+        executor->failure.status = status;
+    }
+    unlock_and_tell(executor);
+}
+
+static bool take_seat(sp_worker *worker)
+{
+    sp_executor *executor = worker->executor;
+    pthread_mutex_lock(&executor->lock);
+    const bool seated = worker->index == 0 || executor->spare_seats > 0;
+    if (seated) {
+        executor->spare_seats -= worker->index != 0;
+        count_connection(executor);
+    }
+    pthread_mutex_unlock(&executor->lock);
+    return seated;
+}
+
+static bool take_work(sp_worker *worker)
+{
+    sp_executor *executor = worker->executor;
+    const bool may_race = executor->request->may_race;
+    pthread_mutex_lock(&executor->lock);
+    worker->is_busy = false;
+    while (!is_over(executor) && !worker->is_busy) {
+        const double now = sp_now();
+        worker->confirms = needs_confirming(executor) && !executor->is_confirming;
+        executor->is_confirming |= worker->confirms;
+        worker->is_busy =
+            worker->confirms ||
+            sp_queue_take(executor->queue, worker->index, now, &worker->chunk) ||
+            (may_race && sp_queue_race(executor->queue, worker->index, now, &worker->chunk));
+        if (!worker->is_busy)
+            sp_executor_wait(executor, straggler_check_seconds);
+    }
+    const bool taken = worker->is_busy;
+    pthread_mutex_unlock(&executor->lock);
+    return taken;
+}
+
+static uint64_t batch_bytes(const splitplan_batch *batch)
+{
+    uint64_t bytes = batch->row_count * batch->column_count * sizeof(splitplan_value);
+    for (size_t row = 0; row < batch->row_count; row++) {
+        const splitplan_value *values = &batch->values[row * batch->stride];
+        for (size_t column = 0; column < batch->column_count; column++)
+            bytes += values[column].data ? values[column].size : 0;
+    }
+    return bytes;
+}
+
+/* Only what the driver returns is a reason to retry, so any other failure is recorded here. */
+static splitplan_status drain(sp_worker *worker, splitplan_error *error)
+{
+    const bool buffers = worker->connection->server.buffers_results;
+    worker->held_bytes = buffers;
+    for (uint64_t rows = 0;;) {
+        splitplan_batch batch;
+        SP_TRY(sp_connection_fetch(worker->connection, &batch, error));
+        if (batch.row_count == 0)
+            return SPLITPLAN_OK;
+        const splitplan_status status =
+            sp_router_route(worker->router, &worker->chunk, &batch, error);
+        if (status != SPLITPLAN_OK) {
+            sp_executor_fail(worker->executor, status, error);
+            return status;
+        }
+        rows += batch.row_count;
+        sp_queue_note_rows(worker->executor->queue, worker->index, rows);
+        if (buffers)
+            worker->held_bytes += batch_bytes(&batch);
+    }
+}
+
+static splitplan_status note_verdict(sp_executor *executor, splitplan_status status)
+{
+    pthread_mutex_lock(&executor->lock);
+    executor->stats->is_rejected |= sp_is_rejection(status);
+    pthread_mutex_unlock(&executor->lock);
+    return status;
+}
+
+static splitplan_status run_query(sp_worker *worker, const char *sql, splitplan_error *error)
+{
+    sp_executor *executor = worker->executor;
+    sp_connection *connection = worker->connection;
+    SP_TRY(sp_connection_query(connection, sql, error));
+    connection->keeps_rows = !executor->request->only_compares;
+    const splitplan_status status = drain(worker, error);
+    connection->keeps_rows = false;
+    sp_connection_finish(connection);
+    if (connection->warning_excess > 0) {
+        pthread_mutex_lock(&executor->lock);
+        executor->stats->warning_excess = connection->warning_excess;
+        pthread_mutex_unlock(&executor->lock);
+    }
+    return status;
+}
+
+static splitplan_status read_chunk(sp_worker *worker, splitplan_error *error)
+{
+    const sp_exec_request *request = worker->executor->request;
+    const sp_dialect *dialect = worker->connection->dialect;
+    worker->sql.size = 0;
+    if (request->sql)
+        sp_buffer_add(&worker->sql, request->sql);
+    else
+        sp_source_write_ranges(request->source, worker->chunk.first, worker->chunk.end,
+                               &worker->sql);
+    if (dialect->guard_read)
+        dialect->guard_read(worker->connection, request->snapshot, &worker->sql);
+    const char *sql = sp_buffer_text(&worker->sql);
+    SP_TRY(sp_buffer_check(&worker->sql, error));
+
+    SP_TRY(run_query(worker, sql, error));
+    if (!dialect->check_read)
+        return SPLITPLAN_OK;
+    return note_verdict(worker->executor,
+                        dialect->check_read(worker->connection, request->snapshot, error));
+}
+
+static splitplan_status drop_chunk(sp_worker *worker, splitplan_error *error)
+{
+    sp_executor *executor = worker->executor;
+    SP_TRY(sp_router_drop(worker->router, &worker->chunk, error));
+    pthread_mutex_lock(&executor->lock);
+    sp_queue_release(executor->queue, worker->index);
+    unlock_and_tell(executor);
+    return SPLITPLAN_OK;
+}
+
+/* The first to reach the end of a chunk keeps it. `*won` is false for a rival that came second. */
+static splitplan_status keep_chunk(sp_worker *worker, bool *won, splitplan_error *error)
+{
+    sp_executor *executor = worker->executor;
+    pthread_mutex_lock(&executor->lock);
+    *won = sp_queue_win(executor->queue, worker->index, sp_now(), worker->held_bytes);
+    const size_t rival = sp_queue_rival(executor->queue, worker->index);
+    pthread_mutex_unlock(&executor->lock);
+    if (!*won)
+        return drop_chunk(worker, error);
+    if (rival != SP_NOBODY)
+        sp_pool_cancel(executor->pool, rival);
+
+    SP_TRY(sp_router_keep(worker->router, error));
+    worker->attempts = 0;
+    pthread_mutex_lock(&executor->lock);
+    executor->stats->rows +=
+        sp_router_count(worker->router, &worker->chunk, executor->stats->split_rows);
+    sp_queue_release(executor->queue, worker->index);
+    worker->is_busy = false;
+    unlock_and_tell(executor);
+    return SPLITPLAN_OK;
+}
+
+/* A new transaction will do only where the run already says that it reads several. */
+static bool may_reconnect(const sp_worker *worker)
+{
+    const sp_executor *executor = worker->executor;
+    const sp_exec_request *request = executor->request;
+    const bool any_time_will_do = !request->config->connection.handle &&
+                                  !sp_snapshot_is_shared(request->snapshot) &&
+                                  request->read_plan->max_connections > 1;
+    return worker->attempts < request->config->read.retries &&
+           (any_time_will_do || sp_pool_can_rejoin(executor->pool));
+}
+
+static bool reconnect(sp_worker *worker, const splitplan_error *loss)
+{
+    sp_executor *executor = worker->executor;
+    pthread_mutex_lock(&executor->lock);
+    const bool is_needed = !is_over(executor);
+    executor->loss = *loss;
+    executor->stats->retries++;
+    executor->connected--;
+    pthread_mutex_unlock(&executor->lock);
+    if (is_needed)
+        sp_log_warning(
+            &executor->request->config->hooks,
+            "a connection was lost, and the rows that it was reading will be read again: %s",
+            loss->message);
+
+    splitplan_status status = SPLITPLAN_ERROR_CONNECTION;
+    while (is_needed && status != SPLITPLAN_OK && status != SPLITPLAN_ERROR_CANCELLED &&
+           may_reconnect(worker)) {
+        splitplan_error error;
+        status = sp_pool_replace(executor->pool, worker->index, worker->attempts++, &error);
+        if (status != SPLITPLAN_OK && status != SPLITPLAN_ERROR_CANCELLED)
+            sp_log_info(&executor->request->config->hooks, "cannot replace it: %s", error.message);
+    }
+    pthread_mutex_lock(&executor->lock);
+    count_connection(executor);
+    pthread_mutex_unlock(&executor->lock);
+    worker->connection = sp_pool_await(executor->pool, worker->index);
+    return worker->connection != NULL;
+}
+
+static bool was_outrun(sp_worker *worker, splitplan_status status)
+{
+    const sp_executor *executor = worker->executor;
+    return status == SPLITPLAN_ERROR_CANCELLED &&
+           !sp_cancel_requested(executor->request->config->hooks.cancel) &&
+           !sp_pool_await(executor->pool, worker->index);
+}
+
+/* One silence may be a dead line. A second on the same rows is a slow query, which would recur. */
+static bool timed_out_again(sp_worker *worker)
+{
+    sp_executor *executor = worker->executor;
+    if (!worker->connection->was_silent)
+        return false;
+    pthread_mutex_lock(&executor->lock);
+    const bool is_again = executor->timed_out[worker->chunk.first];
+    executor->timed_out[worker->chunk.first] = true;
+    executor->stats->met_silence = true;
+    executor->stats->is_too_slow |= is_again;
+    pthread_mutex_unlock(&executor->lock);
+    return is_again;
+}
+
+/* Lets the splits that have finished end. If the connection is lost, another worker does it. */
+static splitplan_status do_confirmation(sp_worker *worker, bool *goes_on, splitplan_error *error)
+{
+    sp_executor *executor = worker->executor;
+    pthread_mutex_lock(&executor->lock);
+    const size_t finished = sp_queue_finished_count(executor->queue);
+    pthread_mutex_unlock(&executor->lock);
+    const splitplan_status status =
+        note_verdict(executor, worker->connection->dialect->check_snapshot(
+                                   worker->connection, executor->request->snapshot, error));
+
+    pthread_mutex_lock(&executor->lock);
+    if (status == SPLITPLAN_OK)
+        executor->confirmed = finished;
+    executor->is_confirming = false;
+    worker->is_busy = status != SPLITPLAN_OK;
+    unlock_and_tell(executor);
+    const bool was_dismissed = was_outrun(worker, status);
+    if (status != SPLITPLAN_ERROR_CONNECTION && !was_dismissed)
+        return status;
+    sp_pool_discard(executor->pool, worker->index);
+    *goes_on = !was_dismissed && reconnect(worker, error);
+    return SPLITPLAN_OK;
+}
+
+/* Reads the chunk that the worker has taken. `*goes_on` is whether it can take another. */
+static splitplan_status do_chunk(sp_worker *worker, bool *goes_on, splitplan_error *error)
+{
+    sp_executor *executor = worker->executor;
+    const splitplan_status status = read_chunk(worker, error);
+    if (status == SPLITPLAN_OK)
+        return keep_chunk(worker, goes_on, error);
+
+    *goes_on = false;
+    const sp_dialect *dialect = sp_pool_first(executor->pool)->dialect;
+    if (status == SPLITPLAN_ERROR_DATABASE && dialect->add_hint)
+        dialect->add_hint(error);
+    if (status == SPLITPLAN_ERROR_DATABASE && dialect->name_failed_column)
+        dialect->name_failed_column(worker->connection, sp_buffer_text(&worker->sql),
+                                    executor->round.columns, executor->round.column_count, error);
+    pthread_mutex_lock(&executor->lock);
+    const bool has_failed = executor->failure.status != SPLITPLAN_OK;
+    pthread_mutex_unlock(&executor->lock);
+    const bool was_dismissed = was_outrun(worker, status);
+    if (has_failed || (status != SPLITPLAN_ERROR_CONNECTION && !was_dismissed))
+        return status;
+    if (!was_dismissed && timed_out_again(worker))
+        return sp_error_prefix(error, "the same query was tried twice");
+    if (!sp_router_can_drop(worker->router))
+        return sp_error_prefix(error,
+                               "rows that have gone out cannot be taken back for another try");
+
+    const splitplan_error loss = *error;
+    sp_pool_discard(executor->pool, worker->index);
+    SP_TRY(drop_chunk(worker, error));
+    *goes_on = !was_dismissed && reconnect(worker, &loss);
+    return SPLITPLAN_OK;
+}
+
+void *sp_worker_main(void *context)
+{
+    sp_worker *worker = context;
+    sp_executor *executor = worker->executor;
+    worker->connection = sp_pool_await(executor->pool, worker->index);
+    const bool seated = worker->connection && take_seat(worker);
+    if (worker->connection && !seated)
+        sp_pool_discard(executor->pool, worker->index);
+
+    for (bool goes_on = seated; goes_on && take_work(worker);) {
+        splitplan_error error = {.message = "the sink failed"};
+        const splitplan_status status = worker->confirms ? do_confirmation(worker, &goes_on, &error)
+                                                         : do_chunk(worker, &goes_on, &error);
+        if (status != SPLITPLAN_OK)
+            sp_executor_fail(executor, status, &error);
+    }
+    pthread_mutex_lock(&executor->lock);
+    executor->connected -= seated;
+    executor->running--;
+    unlock_and_tell(executor);
+    return NULL;
+}

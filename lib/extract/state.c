@@ -1,0 +1,176 @@
+#include "extract/state.h"
+
+#include "base/files.h"
+#include "base/text_file.h"
+#include "extract/window.h"
+
+#include <jansson.h>
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum {
+    STATE_VERSION = 1
+};
+
+/* Through any symbolic link, so that every name of the file has the same value and lock. */
+static const char *real_path(const sp_state *state)
+{
+    char real[PATH_MAX];
+    const char *given = state->config->increment.state;
+    return realpath(given, real) ? sp_arena_printf(state->arena, "%s", real) : given;
+}
+
+splitplan_status sp_state_lock(sp_state *state, splitplan_error *error)
+{
+    const char *path = sp_arena_printf(state->arena, "%s.lock", real_path(state));
+    SP_TRY(sp_arena_check(state->arena, error));
+    state->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (state->lock < 0)
+        return sp_file_fail(error, "create \"%s\"", path);
+    state->is_locked = flock(state->lock, LOCK_EX | LOCK_NB) == 0;
+    if (state->is_locked)
+        return SPLITPLAN_OK;
+    (void)sp_file_close(state->lock, false);
+    if (errno != EWOULDBLOCK)
+        return sp_file_fail(error, "lock \"%s\"", path);
+    return sp_fail(error, SPLITPLAN_ERROR_OUTPUT, "another run is using the state file \"%s\"",
+                   state->config->increment.state);
+}
+
+void sp_state_close(sp_state *state)
+{
+    if (state->is_locked)
+        close(state->lock);
+    state->is_locked = false;
+}
+
+static const char *mode_name(const sp_config *config)
+{
+    return sp_window_appends(config) ? "append" : "lastmodified";
+}
+
+/* One spelling may leave out the schema, but two schemas must agree. */
+static bool may_be_same(const char *a, const char *b)
+{
+    const char *shorter = strlen(a) < strlen(b) ? a : b;
+    const char *longer = shorter == a ? b : a;
+    const char *tail = longer + strlen(longer) - strlen(shorter);
+    return strcasecmp(tail, shorter) == 0 && (tail == longer || tail[-1] == '.');
+}
+
+static splitplan_status read_document(sp_state *state, json_t *document, splitplan_error *error)
+{
+    const char *path = state->config->increment.state;
+    const json_int_t version = json_integer_value(json_object_get(document, "version"));
+    if (version > STATE_VERSION)
+        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
+                       "the state file \"%s\" has version %lld, and needs a newer splitplan", path,
+                       (long long)version);
+
+    const char *mode = NULL;
+    const char *table = NULL;
+    const char *column = NULL;
+    const char *last_value = NULL;
+    sp_pending pending = {0};
+    json_error_t problem;
+    if (json_unpack_ex(document, &problem, 0, "{s:i, s:s, s?s, s:s, s?s, s?{s:s, s:s, s:s, s?s}}",
+                       "version", &(int){0}, "incremental", &mode, "table", &table, "check_column",
+                       &column, "last_value", &last_value, "pending", "last_value",
+                       &pending.last_value, "label", &pending.label, "target", &pending.target,
+                       "owner", &pending.owner) != 0)
+        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "\"%s\" is not a state file: %s", path,
+                       problem.text);
+
+    sp_arena *arena = state->arena;
+    if (strcmp(mode, mode_name(state->config)) != 0 || !may_be_same(column, state->column) ||
+        (table && state->table && !may_be_same(table, state->table))) {
+        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+                        "the state file \"%s\" belongs to --incremental %s on the column %s of %s",
+                        path, mode, column, table ? table : "a query");
+        return sp_hint(error, "give each job a file of its own");
+    }
+    state->last_value = sp_arena_text(arena, last_value);
+    state->pending =
+        (sp_pending){sp_arena_text(arena, pending.last_value), sp_arena_text(arena, pending.label),
+                     sp_arena_text(arena, pending.target), sp_arena_text(arena, pending.owner)};
+    return sp_arena_check(arena, error);
+}
+
+/* A name without its quotes, which `run` and `import` may spell differently. */
+static const char *bare_name(sp_arena *arena, const char *name)
+{
+    if (!name)
+        return NULL;
+    sp_buffer bare = {0};
+    for (; *name; name++) {
+        if (!strchr("\"`[] ", *name))
+            sp_buffer_add_char(&bare, *name);
+    }
+    return sp_arena_take(arena, &bare);
+}
+
+splitplan_status sp_state_read(sp_state *state, splitplan_error *error)
+{
+    const char *path = state->config->increment.state;
+    state->table = bare_name(state->arena, state->config->source.table);
+    state->column = bare_name(state->arena, state->config->increment.check_column);
+    if (sp_is_missing(path))
+        return sp_arena_check(state->arena, error);
+
+    char *text = NULL;
+    SP_TRY(sp_read_text_file(state->arena, "state file", path, &text, error));
+    json_error_t problem;
+    json_t *document = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
+    if (!document)
+        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
+                       "\"%s\" is not a state file: line %d is not JSON", path, problem.line);
+    const splitplan_status status = read_document(state, document, error);
+    json_decref(document);
+    return status;
+}
+
+static char *write_document(const sp_state *state)
+{
+    const sp_pending *pending = &state->pending;
+    json_t *document = json_pack("{s:i, s:s, s:s*, s:s, s:s*}", "version", STATE_VERSION,
+                                 "incremental", mode_name(state->config), "table", state->table,
+                                 "check_column", state->column, "last_value", state->last_value);
+    bool is_whole = document && (!state->last_value || json_object_get(document, "last_value"));
+    if (is_whole && pending->last_value) {
+        json_t *entry = json_pack("{s:s, s:s, s:s}", "last_value", pending->last_value, "label",
+                                  pending->label, "target", pending->target);
+        is_whole = json_object_set_new(document, "pending", entry) == 0 &&
+                   (!pending->owner ||
+                    json_object_set_new(entry, "owner", json_string(pending->owner)) == 0);
+    }
+    char *text = is_whole ? json_dumps(document, JSON_INDENT(2)) : NULL;
+    json_decref(document);
+    return text;
+}
+
+splitplan_status sp_state_write(const sp_state *state, splitplan_error *error)
+{
+    char *json = write_document(state);
+    if (!json)
+        return sp_out_of_memory(error);
+    const char *text = sp_arena_printf(state->arena, "%s\n", json);
+    free(json);
+
+    const char *path = real_path(state);
+    const char *slash = strrchr(path, '/');
+    const char *directory =
+        slash ? sp_arena_bytes(state->arena, path, (size_t)(slash - path) + 1) : ".";
+    const char *fresh = sp_arena_printf(state->arena, "%s.new", path);
+    SP_TRY(sp_arena_check(state->arena, error));
+    if (sp_file_save(AT_FDCWD, fresh, text, strlen(text)) && rename(fresh, path) == 0 &&
+        sp_file_sync(AT_FDCWD, directory))
+        return SPLITPLAN_OK;
+    return sp_file_fail(error, "write the state file \"%s\"", path);
+}

@@ -1,8 +1,0 @@
-/* xxHash, compiled into its callers, as a call costs as much as hashing a short row. */
-#ifndef SP_FORMATS_HASH_H
-#define SP_FORMATS_HASH_H
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#endif

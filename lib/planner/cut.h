@@ -1,0 +1,45 @@
+/* Cuts on their way into a plan, and the server's word that they rise. */
+#ifndef SP_PLANNER_CUT_H
+#define SP_PLANNER_CUT_H
+
+#include "source/source.h"
+
+typedef struct sp_cut {
+    splitplan_bound key;
+    double rows; /* before it, in a sample or in the source */
+    double bytes;
+    bool is_fixed; /* a plan's own, which cannot be dropped */
+} sp_cut;
+
+typedef struct sp_cuts {
+    sp_cut *items;
+    size_t count;
+} sp_cuts;
+
+/* Room for `capacity`. `items` is NULL if memory ran out. */
+sp_cuts sp_reserve_cuts(sp_source *source, size_t capacity);
+
+/* Cuts with no counts, and the reverse. Both return NULL pointers if memory ran out. */
+sp_cuts sp_cuts_at(sp_source *source, const splitplan_bound *bounds, size_t count, bool is_fixed);
+splitplan_bound *sp_cut_bounds(sp_source *source, sp_cuts cuts);
+
+/*
+ * Refuses cuts from a file that are not numbers or dates where the key is. A lenient server would
+ * compare them with one another as text, and with the key as zero.
+ */
+splitplan_status sp_check_cut_types(const sp_key *key, sp_cuts cuts, splitplan_error *error);
+
+/*
+ * Drops cuts until each lies strictly after the one before, as the server judges it with the very
+ * literals and comparisons that predicates use. Sorting is not enough: a type may sort one way and
+ * compare another, or a literal may not be quite the value that it came from. Two fixed cuts out of
+ * order are a usage error.
+ */
+splitplan_status sp_confirm_cuts(sp_source *source, const sp_key *key, sp_cuts *cuts,
+                                 splitplan_error *error);
+
+/* Has the server sort cuts of one value each, that were made up rather than read from it. */
+splitplan_status sp_sort_cuts(sp_source *source, const sp_key *key, sp_cuts *cuts,
+                              splitplan_error *error);
+
+#endif

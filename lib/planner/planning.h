@@ -1,0 +1,87 @@
+/* A plan in the making, and the stages that make it, in their order. */
+#ifndef SP_PLANNER_PLANNING_H
+#define SP_PLANNER_PLANNING_H
+
+#include "plan/diagnosis.h"
+#include "planner/cut.h"
+#include "planner/estimate.h"
+
+/* Counted ranges of the order, so that a search for one row never sorts more than one of them. */
+typedef struct sp_stretches {
+    splitplan_split *items;
+    size_t count;
+} sp_stretches;
+
+typedef struct sp_planning {
+    sp_source *source;
+    const sp_planner_request *request;
+    splitplan_plan *plan;
+    sp_order order;   /* what the cuts are on */
+    size_t own_parts; /* its parts before any tie-breakers */
+    sp_cuts widths;   /* equal widths on its first part; `items` is NULL if it has none */
+    sp_grid grid;     /* if it has points, they are on `order` and labelled with their splits */
+    sp_stretches stretches; /* of storage, for a rownum plan in that order */
+    sp_key_facts facts;
+    bool is_counted; /* the splits' rows were counted in this snapshot */
+} sp_planning;
+
+/* strategy.c: sets the plan's strategy and the order. */
+splitplan_status sp_choose_strategy(sp_planning *planning, splitplan_error *error);
+
+/* Adds some of the source's other columns to the order, where no unique key tells rows apart. */
+splitplan_status sp_add_stand_ins(sp_planning *planning, splitplan_error *error);
+
+/* Adds the row's address to the order, if the table has one and the plan may use it. */
+splitplan_status sp_add_address(sp_planning *planning, splitplan_error *error);
+
+/*
+ * long_keys.c: puts a prefix in place of each part of the order, from `first` on, whose values are
+ * too long to be cuts. Sets `*is_too_long` if one of them has to stay.
+ */
+splitplan_status sp_shorten_key(sp_planning *planning, size_t first, bool *is_too_long,
+                                splitplan_error *error);
+
+/* Whether a part of the key, from `first` on, has such values. */
+splitplan_status sp_find_long_values(sp_source *source, const sp_key *key, size_t first,
+                                     bool *is_long, splitplan_error *error);
+
+/* rownum.c: counts the rows, in the way that helps most to find them by position. */
+splitplan_status sp_count_in_order(sp_planning *planning, double *rows, splitplan_error *error);
+
+/* bounds.c: narrows the source to --key-min and --key-max. */
+splitplan_status sp_apply_bounds(sp_planning *planning, splitplan_error *error);
+
+/* widths.c: finds the key's extremes, and sets `widths`. */
+splitplan_status sp_find_widths(sp_planning *planning, splitplan_error *error);
+
+/* One of these three gives the plan its splits. */
+splitplan_status sp_cut_uniform(sp_planning *planning, splitplan_error *error);
+splitplan_status sp_cut_quantiles(sp_planning *planning, splitplan_error *error);
+splitplan_status sp_cut_rownum(sp_planning *planning, splitplan_error *error);
+
+/* widths.c: estimates equal widths from a grid that was labelled with them. */
+splitplan_status sp_compare_widths(sp_planning *planning, const sp_grid *grid,
+                                   splitplan_error *error);
+
+/* read plan.c: sets how the plan is read and how consistently, and the source's read plan. */
+splitplan_status sp_make_read_plan(sp_planning *planning, splitplan_error *error);
+
+/* planning.c: what the stages share. */
+
+/* Samples the order for the plan's splits, with `marks` as labels, and notes its facts. */
+splitplan_status sp_sample_order(sp_planning *planning, sp_cuts marks, sp_grid *grid,
+                                 splitplan_error *error);
+
+/* Drops the tie-breakers that no cut uses, and gives the plan its key and its splits. */
+splitplan_status sp_install_cuts(sp_planning *planning, sp_cuts cuts, splitplan_error *error);
+
+/* Gives each split's count as its estimate too. */
+void sp_estimate_exactly(const sp_planning *planning, splitplan_split *split, double rows);
+
+/* An output column as an operand beside the source's FROM, or NULL if it cannot be named there. */
+const char *sp_column_operand(sp_source *source, size_t column);
+
+/* Whether a column's values can be of any size. */
+bool sp_is_unbounded(const splitplan_column *column);
+
+#endif

@@ -1,0 +1,151 @@
+/*
+ * Cuts at a sample's quantiles. A cut goes just before a key's value wherever that is close enough,
+ * which keeps predicates short. Inside a large group of equal keys it takes in the tie-breakers,
+ * and with none it goes to the group's nearer end.
+ */
+#include "planner/planning.h"
+#include "source/order.h"
+
+#include <math.h>
+
+static sp_cut cut_before_group(const sp_grid *grid, const sp_point *point)
+{
+    const double row_bytes = grid->bytes / grid->rows;
+    return (sp_cut){.key = {point->key.values, grid->ranked_parts},
+                    .rows = point->rank,
+                    .bytes = point->bytes - (point->position - point->rank) * row_bytes};
+}
+
+/* Sets `*miss` to how many rows from the point the cut is. */
+static sp_cut cut_near(const sp_grid *grid, size_t index, double slack, double *miss)
+{
+    const sp_point *point = &grid->points[index];
+    *miss = point->position - point->rank;
+    if (*miss <= slack)
+        return cut_before_group(grid, point);
+    if (point->key.count > grid->ranked_parts) {
+        *miss = 0;
+        return (sp_cut){.key = point->key, .rows = point->position, .bytes = point->bytes};
+    }
+
+    size_t next = index;
+    while (next < grid->count && grid->points[next].rank <= point->rank)
+        next++;
+    if (next == grid->count ||
+        (point->rank > 0 && grid->points[next].rank - point->position > *miss))
+        return cut_before_group(grid, point);
+    *miss = grid->points[next].rank - point->position;
+    return cut_before_group(grid, &grid->points[next]);
+}
+
+/* Where a point is in what is being balanced. A row that a target falls within counts as past it.
+ */
+static bool is_before(const sp_grid *grid, size_t index, bool by_bytes, double share)
+{
+    const sp_point *point = &grid->points[index];
+    if (!by_bytes)
+        return point->position < share * grid->rows - 1e-6;
+    const double next = index + 1 < grid->count ? point[1].bytes : grid->bytes;
+    return (point->bytes + next) / 2 < share * grid->bytes;
+}
+
+/* Sets `*is_even` unless equal keys kept some cut from its place. */
+static sp_cuts pick_cuts(sp_planning *planning, bool *is_even)
+{
+    const sp_grid *grid = &planning->grid;
+    const splitplan_plan_info *info = &planning->plan->info;
+    const size_t splits = info->requested_splits;
+    const bool by_bytes = info->balances_bytes && grid->bytes > 0;
+    const double tolerated = planning->source->config->plan.tolerance * grid->rows / (double)splits;
+
+    sp_cuts cuts = sp_reserve_cuts(planning->source, splits);
+    *is_even = true;
+    for (size_t i = 1, index = 0; cuts.items && i < splits; i++) {
+        while (index < grid->count && is_before(grid, index, by_bytes, (double)i / (double)splits))
+            index++;
+        if (index == grid->count)
+            break;
+        double miss = 0;
+        const sp_cut cut = cut_near(grid, index, by_bytes ? 0 : tolerated / 10, &miss);
+        *is_even &= miss <= tolerated / 10;
+        if (cut.rows > (cuts.count > 0 ? cuts.items[cuts.count - 1].rows : 0))
+            cuts.items[cuts.count++] = cut;
+    }
+    return cuts;
+}
+
+/* Adds parts to the order, and sets `*finer` to the cuts that they give, if it gained any. */
+static splitplan_status cut_again(sp_planning *planning,
+                                  splitplan_status (*add_parts)(sp_planning *, splitplan_error *),
+                                  sp_cuts *finer, bool *is_even, splitplan_error *error)
+{
+    const size_t parts = planning->order.key.count;
+    const sp_key_facts facts = planning->facts;
+    SP_TRY(add_parts(planning, error));
+    if (planning->order.key.count == parts)
+        return SPLITPLAN_OK;
+    SP_TRY(sp_sample_order(planning, (sp_cuts){0}, &planning->grid, error));
+    *finer = pick_cuts(planning, is_even);
+    planning->facts = facts;
+    return SPLITPLAN_OK;
+}
+
+/* With no unique key, the row's other columns divide equal keys, or failing that its address. */
+static splitplan_status divide_equal_keys(sp_planning *planning, sp_cuts *cuts,
+                                          splitplan_error *error)
+{
+    sp_planning by_columns = *planning;
+    sp_planning by_address = *planning;
+    sp_cuts finer = {0};
+    bool is_even = false;
+    SP_TRY(cut_again(&by_columns, sp_add_stand_ins, &finer, &is_even, error));
+    if (is_even || finer.count > cuts->count) {
+        *planning = by_columns;
+        *cuts = finer;
+    }
+    if (is_even)
+        return SPLITPLAN_OK;
+    SP_TRY(cut_again(&by_address, sp_add_address, &finer, &is_even, error));
+    if (is_even) {
+        *planning = by_address;
+        *cuts = finer;
+    }
+    return SPLITPLAN_OK;
+}
+
+static void estimate_splits(sp_planning *planning, sp_cuts cuts)
+{
+    sp_grid *grid = &planning->grid;
+    const sp_cut end = {.rows = grid->rows, .bytes = grid->bytes};
+    sp_cut lower = {0};
+    for (size_t i = 0, point = 0; i <= cuts.count; i++) {
+        const sp_cut upper = i < cuts.count ? cuts.items[i] : end;
+        sp_estimate_split(planning->source, grid, upper.rows - lower.rows,
+                          fmax(0, upper.bytes - lower.bytes), 0, &planning->plan->splits[i]);
+        for (; point < grid->count && grid->points[point].position < upper.rows; point++)
+            grid->points[point].label = i;
+        lower = upper;
+    }
+}
+
+splitplan_status sp_cut_quantiles(sp_planning *planning, splitplan_error *error)
+{
+    sp_source *source = planning->source;
+    splitplan_plan *plan = planning->plan;
+    if (plan->info.requested_splits == 1 && !planning->request->preview)
+        return sp_install_cuts(planning, (sp_cuts){0}, error);
+
+    SP_TRY(sp_sample_order(planning, planning->widths, &planning->grid, error));
+    SP_TRY(sp_compare_widths(planning, &planning->grid, error));
+    plan->info.method = sp_arena_printf(&plan->arena, "quantiles of %s", plan->info.method);
+
+    bool is_even = false;
+    sp_cuts cuts = pick_cuts(planning, &is_even);
+    if (!is_even && !sp_is_total(source, &planning->order.key))
+        SP_TRY(divide_equal_keys(planning, &cuts, error));
+
+    SP_TRY(sp_confirm_cuts(source, &planning->order.key, &cuts, error));
+    SP_TRY(sp_install_cuts(planning, cuts, error));
+    estimate_splits(planning, cuts);
+    return SPLITPLAN_OK;
+}

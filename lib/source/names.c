@@ -1,0 +1,254 @@
+#include "source/names.h"
+
+#include "base/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+const char *sp_quote(sp_source *source, const char *name)
+{
+    sp_buffer quoted = {0};
+    source->dialect->write_name(&quoted, name);
+    return sp_arena_take(&source->arena, &quoted);
+}
+
+/* `typed` read as a dotted name. Its `name` is NULL if it is not one. */
+static sp_table_name read_path(sp_source *source, const char *typed, sp_case_folding folding)
+{
+    const sp_syntax any_quotes = {
+        .folding = folding, .backtick_names = true, .bracket_names = true};
+    splitplan_error not_a_path;
+    sp_span span;
+    sp_path path;
+    if (sp_scan(&source->arena, &any_quotes, typed, &span, &not_a_path) != SPLITPLAN_OK ||
+        !sp_span_is_path(span, &path) || path.parts > 2)
+        return (sp_table_name){0};
+    return (sp_table_name){
+        .schema =
+            path.qualifier ? sp_token_name(&source->arena, &any_quotes, path.qualifier) : NULL,
+        .name = sp_token_name(&source->arena, &any_quotes, path.name),
+    };
+}
+
+static sp_table_name split_at_dot(sp_arena *arena, const char *typed)
+{
+    const char *dot = strchr(typed, '.');
+    if (!dot)
+        return (sp_table_name){.name = typed};
+    return (sp_table_name){sp_arena_bytes(arena, typed, (size_t)(dot - typed)), dot + 1};
+}
+
+static sp_table_name listed_name(const sp_rows *tables, size_t row)
+{
+    return (sp_table_name){sp_rows_text(tables, row, 0), sp_rows_text(tables, row, 1)};
+}
+
+static bool is_in_scope(const sp_rows *tables, size_t row, sp_table_name wanted)
+{
+    const char *schema = listed_name(tables, row).schema;
+    return wanted.schema ? schema && strcasecmp(schema, wanted.schema) == 0
+                         : sp_rows_number(tables, row, 3) > 0;
+}
+
+static splitplan_status refuse_table(const sp_rows *tables, sp_table_name wanted, const char *typed,
+                                     splitplan_error *error)
+{
+    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "there is no table or view \"%s\"", typed);
+    sp_nearest nearest = {.typed = wanted.name};
+    for (size_t row = 0; row < tables->row_count; row++)
+        sp_nearest_offer(&nearest, listed_name(tables, row).name);
+    for (size_t row = 0; nearest.best && row < tables->row_count; row++) {
+        const sp_table_name listed = listed_name(tables, row);
+        if (listed.name != nearest.best)
+            continue;
+        if (listed.schema && (wanted.schema || !is_in_scope(tables, row, wanted)))
+            return sp_hint(error, "did you mean %s.%s?", listed.schema, listed.name);
+        return sp_hint(error, "did you mean %s?", listed.name);
+    }
+    return sp_hint(error, "check the name, the database in the URL, and this user's grants");
+}
+
+static splitplan_status find_in_any_case(sp_source *source, sp_table_name wanted, const char *typed,
+                                         sp_table **table, splitplan_error *error)
+{
+    sp_rows tables;
+    SP_TRY(source->dialect->list_tables(source->connection, &source->arena, &tables, error));
+    sp_table_name match = {0};
+    for (size_t row = 0; row < tables.row_count; row++) {
+        const sp_table_name listed = listed_name(&tables, row);
+        if (strcasecmp(listed.name, wanted.name) != 0 || !is_in_scope(&tables, row, wanted))
+            continue;
+        if (match.name) {
+            sp_error_format(error, SPLITPLAN_ERROR_USAGE, "\"%s\" could be table \"%s\" or \"%s\"",
+                            typed, match.name, listed.name);
+            return sp_hint(error, "type the name in its own letter case, with its schema");
+        }
+        match = listed;
+    }
+    if (match.name)
+        SP_TRY(
+            source->dialect->find_table(source->connection, &source->arena, match, table, error));
+    return *table ? SPLITPLAN_OK : refuse_table(&tables, wanted, typed, error);
+}
+
+splitplan_status sp_find_typed_table(sp_source *source, const char *typed, const sp_table **table,
+                                     splitplan_error *error)
+{
+    typed = sp_trimmed(&source->arena, typed, strlen(typed));
+    const sp_table_name path = read_path(source, typed, SP_FOLD_NONE);
+    const sp_table_name likeliest = path.name ? path : split_at_dot(&source->arena, typed);
+    const sp_table_name readings[] = {
+        likeliest, read_path(source, typed, source->connection->syntax.folding), {.name = typed}};
+    SP_TRY(sp_arena_check(&source->arena, error));
+
+    sp_table *found = NULL;
+    for (size_t i = 0; !found && i < SP_COUNT(readings); i++) {
+        if (readings[i].name && *readings[i].name)
+            SP_TRY(source->dialect->find_table(source->connection, &source->arena, readings[i],
+                                               &found, error));
+    }
+    if (!found)
+        SP_TRY(find_in_any_case(source, likeliest, typed, &found, error));
+    *table = found;
+    return SPLITPLAN_OK;
+}
+
+sp_names sp_table_column_names(sp_source *source, const sp_table *table)
+{
+    const size_t count = table ? table->column_count : 0;
+    const char **items = sp_arena_array(&source->arena, count, sizeof *items);
+    for (size_t i = 0; items && i < count; i++)
+        items[i] = table->columns[i].name;
+    return (sp_names){items, items ? count : 0};
+}
+
+sp_names sp_column_names(sp_source *source, const splitplan_column *columns, size_t count)
+{
+    const char **items = sp_arena_array(&source->arena, count, sizeof *items);
+    for (size_t i = 0; items && i < count; i++)
+        items[i] = columns[i].name;
+    return (sp_names){items, items ? count : 0};
+}
+
+sp_names sp_output_names(sp_source *source)
+{
+    return sp_column_names(source, source->info.columns, source->info.column_count);
+}
+
+sp_names sp_names_in_scope(sp_source *source)
+{
+    if (source->shape.is_wrapped)
+        return sp_output_names(source);
+    return sp_table_column_names(source, source->shape.table);
+}
+
+bool sp_is_repeat(sp_names names, size_t index)
+{
+    for (size_t i = 0; i < index; i++) {
+        if (strcasecmp(names.items[i], names.items[index]) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool sp_has_repeats(sp_names names)
+{
+    for (size_t i = 1; i < names.count; i++) {
+        if (sp_is_repeat(names, i))
+            return true;
+    }
+    return false;
+}
+
+static const char *only_match(sp_names names, const char *wanted,
+                              int (*compare)(const char *, const char *))
+{
+    const char *match = NULL;
+    for (size_t i = 0; wanted && i < names.count; i++) {
+        if (compare(names.items[i], wanted) != 0)
+            continue;
+        if (match)
+            return NULL;
+        match = names.items[i];
+    }
+    return match;
+}
+
+static const char *unquoted(sp_source *source, const char *typed, sp_case_folding folding)
+{
+    const sp_table_name path = read_path(source, typed, folding);
+    return path.name && !path.schema ? path.name : typed;
+}
+
+const char *sp_match_name(sp_source *source, sp_names names, const char *typed)
+{
+    typed = sp_trimmed(&source->arena, typed, strlen(typed));
+    const char *name = unquoted(source, typed, SP_FOLD_NONE);
+    const char *match = only_match(names, name, strcmp);
+    if (!match)
+        match =
+            only_match(names, unquoted(source, typed, source->connection->syntax.folding), strcmp);
+    return match ? match : only_match(names, name, strcasecmp);
+}
+
+splitplan_status sp_refuse_column(sp_source *source, sp_names names, const char *typed,
+                                  splitplan_error *error)
+{
+    sp_nearest nearest = {.typed = unquoted(source, typed, SP_FOLD_NONE)};
+    SP_TRY(sp_arena_check(&source->arena, error));
+    for (size_t i = 0; i < names.count; i++)
+        sp_nearest_offer(&nearest, names.items[i]);
+    if (nearest.best && nearest.distance == 0) {
+        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "%s has more than one column \"%s\"",
+                        source->description, nearest.typed);
+        return sp_hint(error, "type the name in its own letter case, or with its table");
+    }
+    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "%s has no column \"%s\"", source->description,
+                    nearest.typed);
+    if (nearest.best)
+        return sp_hint(error, "did you mean %s?", nearest.best);
+
+    sp_buffer listed = {0};
+    for (size_t i = 0; i < names.count; i++)
+        sp_buffer_printf(&listed, "%s%s", i > 0 ? ", " : "", names.items[i]);
+    return sp_hint(error, "its columns are %s", sp_arena_take(&source->arena, &listed));
+}
+
+/* The size of a list's first item: up to a comma outside quotes. */
+static size_t item_size(const char *list)
+{
+    char quote = 0;
+    size_t size = 0;
+    for (; list[size] && (quote || list[size] != ','); size++) {
+        if (list[size] == quote)
+            quote = 0;
+        else if (!quote && strchr("\"`", list[size]))
+            quote = list[size];
+    }
+    return size;
+}
+
+splitplan_status sp_list_columns(sp_source *source, const sp_table *table, const char *typed,
+                                 const char **list, splitplan_error *error)
+{
+    const sp_names names = sp_table_column_names(source, table);
+    sp_buffer listed = {0};
+    while (*typed) {
+        const size_t size = item_size(typed);
+        const char *item = sp_trimmed(&source->arena, typed, size);
+        typed += size + (typed[size] == ',');
+        if (!*item)
+            continue;
+        const char *name = sp_match_name(source, names, item);
+        if (!name) {
+            sp_buffer_free(&listed);
+            return sp_refuse_column(source, names, item, error);
+        }
+        sp_buffer_add(&listed, listed.size > 0 ? ", " : "");
+        source->dialect->write_name(&listed, name);
+    }
+    *list = sp_arena_take(&source->arena, &listed);
+    SP_TRY(sp_arena_check(&source->arena, error));
+    return **list ? SPLITPLAN_OK
+                  : sp_fail(error, SPLITPLAN_ERROR_USAGE, "--columns names no column");
+}

@@ -1,0 +1,219 @@
+/*
+ * What the files of this folder share. The prover walks the tree of the user's SQL, resolves each
+ * name, and works out the facts of each value. Its first doubt or failure ends the walk: from then
+ * on every function returns at once, with facts that mean nothing.
+ */
+#ifndef SP_SOURCE_PROOF_PROVER_H
+#define SP_SOURCE_PROOF_PROVER_H
+
+#include "source/proof/facts.h"
+#include "source/source.h"
+#include "sql/tree.h"
+
+typedef struct sp_attribute {
+    const char *name; /* NULL if only the server knows it */
+    sp_facts facts;
+    bool is_invisible;
+    bool is_grouped;        /* each group of the query that reads it has one value of it */
+    bool is_determined;     /* and that value is from one row of its table */
+    const char *expression; /* a virtual column's, until it has been judged */
+} sp_attribute;
+
+/* A table, a view or a query, under the name that a FROM or a WITH clause gives it. */
+typedef struct sp_relation {
+    const char *name;
+    const sp_table *table; /* or NULL */
+    sp_attribute *columns;
+    size_t count;
+    bool is_unordered;    /* the server may number the columns in another way */
+    bool is_single_row;   /* at most */
+    bool has_fixed_order; /* its ORDER BY, if any, is fit for a key */
+    bool is_open;         /* it has further columns of unknown names, of which `rest` holds */
+    sp_facts rest;
+    struct sp_relation *next;
+} sp_relation;
+
+/* The names that an expression can use. */
+typedef struct sp_scope {
+    sp_relation *relations;
+    sp_relation *with;
+    const sp_item *pending;  /* WITH queries that are not yet defined */
+    const sp_branch *branch; /* or NULL */
+    bool reads_aliases;      /* a name may stand for an item of the branch's select list */
+    bool is_in_having;
+    bool is_aggregated; /* by GROUP BY or by an aggregate */
+    sp_node *keys;      /* what the branch is grouped by */
+    bool is_grouping;   /* a column must be grouped, or inside an aggregate */
+    sp_facts group;     /* what an aggregate inherits from the grouping */
+    size_t references;  /* to its columns, so far */
+    struct sp_scope *outer;
+} sp_scope;
+
+/* A key will do only if no row meets this condition. */
+typedef struct sp_search {
+    const sp_table *table; /* or NULL for the source */
+    const char *condition;
+    const char *reason; /* why the source is read once otherwise */
+    struct sp_search *next;
+} sp_search;
+
+/* A function whose bodies have been walked. */
+typedef struct sp_proven_function {
+    const struct sp_known_function *function;
+    sp_facts facts;
+    struct sp_proven_function *next;
+} sp_proven_function;
+
+typedef struct sp_prover {
+    sp_source *source;
+    const sp_semantics *semantics;
+    sp_arena *arena;
+    splitplan_status status;
+    splitplan_error *error;
+    const char *doubt;
+    size_t depth;
+    unsigned constructs; /* the sp_construct values that have been seen */
+
+    const char *place;      /* for people: "the query", "view v" */
+    const sp_table *view;   /* that is being walked, or NULL */
+    const char *parameters; /* of the function that is being walked, or NULL */
+
+    sp_relation *tables; /* the tables and views that have been walked */
+    sp_proven_function *functions;
+    sp_rows hidden_calls;
+    bool *is_judged; /* for each of those, or NULL until they are listed */
+
+    sp_scope *last_select;
+    sp_scope *input; /* the FROM clause of the source's outermost SELECT */
+    sp_relation output;
+    const sp_scope *key_scope; /* while a key is being walked */
+    sp_search *searches;       /* those that the key needs */
+    sp_search *clock_searches; /* those that a key of SP_USE_SEARCHED_KEY would need */
+} sp_prover;
+
+static inline bool sp_has_stopped(const sp_prover *prover)
+{
+    return prover->doubt || prover->status != SPLITPLAN_OK || prover->arena->failed;
+}
+
+/* proof.c */
+
+/* Ends the walk, because the present place uses what `format` describes. */
+void sp_doubt(sp_prover *prover, const char *format, ...) SP_PRINTF(2, 3);
+
+/* Doubts if this construct completes a set that the server gets wrong. */
+void sp_note_construct(sp_prover *prover, sp_construct construct);
+
+/* Doubts if the server compares the two values in one way or another, as its plan has it. */
+void sp_require_comparable(sp_prover *prover, const sp_facts *a, const sp_facts *b);
+
+/* Doubts if = and < may disagree on the value, so that neither groups nor ranges are fixed. */
+void sp_require_one_equality(sp_prover *prover, const sp_facts *value);
+
+/* Doubts if the value is not fit for that use. */
+void sp_require_use(sp_prover *prover, const sp_facts *value, sp_use use);
+
+/* Adds the search, unless the list has it. */
+void sp_add_search(sp_prover *prover, sp_search **list, sp_search search);
+
+/* These parse and judge any hidden calls, or else doubt and return NULL. */
+const sp_query *sp_read_query(sp_prover *prover, sp_span span);
+const sp_node *sp_read_expression(sp_prover *prover, sp_span span);
+
+/* Scans text from the catalog. False, with a doubt, if that fails. */
+bool sp_read_definition(sp_prover *prover, const char *text, sp_span *span);
+
+/* Counts a level of recursion. If it returns true, the caller lowers `depth` again. */
+bool sp_enter(sp_prover *prover);
+
+/* scope.c */
+
+const char *sp_name_of(const sp_prover *prover, const sp_token *token);
+
+/* A column as an expression names it. */
+typedef struct sp_reference {
+    sp_scope *scope;      /* NULL if it names none */
+    sp_attribute *column; /* NULL unless it is exactly one */
+    bool is_guess;        /* the case differs, or the names of the columns are unknown */
+    sp_facts facts;
+} sp_reference;
+
+/* Looks in this scope alone. */
+sp_reference sp_find_column(sp_prover *prover, sp_scope *scope, sp_path path);
+sp_reference sp_find_named_column(sp_prover *prover, sp_scope *scope, const char *table,
+                                  const char *name);
+
+/* The item of the scope's select list that has this name as its alias, or NULL. */
+const sp_node *sp_find_alias(const sp_scope *scope, sp_path path);
+
+/* The facts of an outer query's value as a subquery sees it. */
+sp_facts sp_pass_to_subquery(const sp_prover *prover, sp_facts outer);
+
+/* The facts of a column, a parameter or a bare word. */
+sp_facts sp_prove_name(sp_prover *prover, sp_scope *scope, const sp_node *node);
+sp_facts sp_prove_column(sp_prover *prover, sp_relation *relation, sp_attribute *column);
+
+/* expression.c */
+
+/* The kind of a number that has a fraction but no exponent. */
+sp_value_kind sp_decimal_kind(const sp_prover *prover);
+
+sp_facts sp_prove_expression(sp_prover *prover, sp_scope *scope, const sp_node *node);
+
+/* The facts of a value of this kind that is computed from all of the node's operands. */
+sp_facts sp_prove_operands(sp_prover *prover, sp_scope *scope, const sp_node *node,
+                           sp_value_kind kind);
+
+/* The facts of a value that is one of the node's operands, but for the first `skipped`. */
+sp_facts sp_prove_choice(sp_prover *prover, sp_scope *scope, const sp_node *node, size_t skipped);
+
+/* call.c */
+
+sp_facts sp_prove_call(sp_prover *prover, sp_scope *scope, const sp_node *call);
+
+/* Judges the functions that the SQL may call through an operator or a cast. */
+void sp_find_hidden_calls(sp_prover *prover, sp_span span);
+
+/* Whether any expression of the list aggregates the rows of its own query. */
+bool sp_has_aggregate(const sp_node *list);
+
+/* clock.c */
+
+/* Whether a string literal holds, or may hide, a word such as 'now'. */
+bool sp_names_clock(const sp_prover *prover, const sp_token *string);
+
+/* Notes that `result` is the operand `node`, converted to a date or a time. */
+void sp_convert_to_time(sp_prover *prover, const sp_scope *scope, const sp_node *node,
+                        const sp_facts *operand, sp_facts *result);
+
+/* grouping.c */
+
+/* Marks what GROUP BY fixes, and puts the scope into the state in which its list is read. */
+void sp_begin_grouping(sp_prover *prover, sp_scope *scope);
+
+/* The facts of a column where the scope is now read. `column` is NULL if it is not known. */
+sp_facts sp_read_in_group(sp_prover *prover, const sp_scope *scope, const sp_attribute *column,
+                          sp_facts facts);
+
+/* Whether the expression is one of those that the scope is grouped by. */
+bool sp_is_group_key(sp_prover *prover, sp_scope *scope, const sp_node *node);
+
+/* relation.c */
+
+sp_relation sp_prove_relation(sp_prover *prover, const sp_table *table);
+
+/* Gives the columns the names of a list, as in AS t (a, b). */
+void sp_rename_columns(sp_prover *prover, sp_relation *relation, const sp_node *names);
+
+/* Adds the items of a FROM clause to the scope, and checks their joins. */
+void sp_prove_from(sp_prover *prover, sp_scope *scope, const sp_branch *branch);
+
+/* query.c */
+
+/* `outer` may be NULL. */
+sp_relation sp_prove_subquery(sp_prover *prover, sp_scope *outer, const sp_query *query);
+
+/* Doubts unless the condition, which may be NULL, keeps the same rows in every read. */
+void sp_prove_condition(sp_prover *prover, sp_scope *scope, const sp_node *condition);
+
+#endif

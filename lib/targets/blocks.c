@@ -1,0 +1,200 @@
+#include "targets/blocks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LARGEST_KEPT_BUFFER = 2 * 1024 * 1024
+};
+
+typedef struct split_extent {
+    size_t split;
+    sp_extent extent;
+} split_extent;
+
+/* A block on its way out, in one piece or in several. */
+typedef struct transfer {
+    sp_blocks *blocks;
+    size_t split;
+    sp_extent extent;
+    bool has_lock; /* the output's, from the first piece on, so that nothing comes in between */
+} transfer;
+
+static split_extent *extent_at(const sp_blocks *blocks, size_t index)
+{
+    return (split_extent *)(void *)blocks->extents.data + index;
+}
+
+static size_t extent_count(const sp_blocks *blocks)
+{
+    return blocks->extents.size / sizeof(split_extent);
+}
+
+static sp_output *output_of(sp_store *store, size_t split)
+{
+    return store->destination == SP_TO_PIPE ? &store->pipe : &store->splits[split].output;
+}
+
+static void recycle(sp_buffer *buffer)
+{
+    buffer->size = 0;
+    if (buffer->capacity > LARGEST_KEPT_BUFFER)
+        sp_buffer_free(buffer);
+}
+
+static splitplan_status keep_extent(sp_store *store, size_t split, sp_extent *extent,
+                                    splitplan_error *error)
+{
+    sp_split_state *state = &store->splits[split];
+    (void)pthread_mutex_lock(&state->output.lock);
+    state->part.rows += extent->rows;
+    state->part.digest += extent->digest;
+    state->part.bytes += extent->size;
+    (void)pthread_mutex_unlock(&state->output.lock);
+
+    if (store->destination == SP_TO_NOWHERE)
+        return SPLITPLAN_OK;
+    return sp_output_keep(&store->encoding, output_of(store, split), extent, error);
+}
+
+/* Takes the extent's metadata if it succeeds. */
+static splitplan_status remember_extent(sp_blocks *blocks, size_t split, sp_extent *extent,
+                                        splitplan_error *error)
+{
+    sp_store *store = blocks->store;
+    const size_t last = blocks->last_extents[split];
+    if (store->destination == SP_TO_PIPE)
+        return keep_extent(store, split, extent, error);
+    if (last > 0 && sp_extent_join(&store->encoding, &extent_at(blocks, last - 1)->extent, extent))
+        return SPLITPLAN_OK;
+    sp_buffer_append(&blocks->extents, &(split_extent){split, *extent}, sizeof(split_extent));
+    SP_TRY(sp_buffer_check(&blocks->extents, error));
+    blocks->last_extents[split] = extent_count(blocks);
+    extent->metadata = NULL;
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status append_piece(transfer *t, const sp_buffer *bytes, splitplan_error *error)
+{
+    sp_store *store = t->blocks->store;
+    sp_output *output = output_of(store, t->split);
+    if (!t->has_lock)
+        (void)pthread_mutex_lock(&output->lock);
+    t->has_lock = true;
+    SP_TRY(sp_output_append(&store->encoding, output, bytes, error));
+    t->extent.size += bytes->size;
+    t->extent.offset = output->size - t->extent.size;
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status send_piece(void *context, sp_buffer *bytes, splitplan_error *error)
+{
+    transfer *t = context;
+    sp_blocks *blocks = t->blocks;
+    const sp_buffer piece = *bytes;
+    bytes->size = 0;
+    SP_TRY(sp_buffer_check(&piece, error));
+    if (piece.size == 0 || blocks->store->destination == SP_TO_NOWHERE)
+        return SPLITPLAN_OK;
+    if (!blocks->compressor.codec)
+        return append_piece(t, &piece, error);
+
+    sp_codec_sum sum;
+    blocks->compressed.size = 0;
+    SP_TRY(sp_compress_piece(&blocks->compressor, piece.data, piece.size, &blocks->compressed, &sum,
+                             error));
+    t->extent.sum = sp_codec_join(blocks->compressor.codec, t->extent.sum, sum);
+    return append_piece(t, &blocks->compressed, error);
+}
+
+static splitplan_status record_block(transfer *t, splitplan_error *error)
+{
+    const sp_block *block = &t->blocks->block;
+    sp_extent *extent = &t->extent;
+    extent->rows = block->rows;
+    extent->digest = block->digest;
+    SP_TRY(sp_buffer_check(&block->metadata, error));
+    if (block->metadata.size > 0 && t->blocks->store->destination != SP_TO_NOWHERE) {
+        extent->metadata_size = block->metadata.size;
+        extent->metadata = malloc(extent->metadata_size);
+        if (!extent->metadata)
+            return sp_out_of_memory(error);
+        memcpy(extent->metadata, block->metadata.data, extent->metadata_size);
+    }
+    return remember_extent(t->blocks, t->split, extent, error);
+}
+
+/* Sends what is left in the block, unless `status` says that making it has failed. */
+static splitplan_status end_transfer(transfer *t, splitplan_status status, splitplan_error *error)
+{
+    sp_blocks *blocks = t->blocks;
+    if (status == SPLITPLAN_OK)
+        status = send_piece(t, &blocks->block.bytes, error);
+    if (t->has_lock)
+        (void)pthread_mutex_unlock(&output_of(blocks->store, t->split)->lock);
+    if (status == SPLITPLAN_OK)
+        status = record_block(t, error);
+    free(t->extent.metadata);
+    recycle(&blocks->block.bytes);
+    recycle(&blocks->block.metadata);
+    recycle(&blocks->compressed);
+    blocks->block.rows = 0;
+    blocks->block.digest = 0;
+    return status;
+}
+
+splitplan_status sp_blocks_add(sp_blocks *blocks, size_t split, void *encoder,
+                               splitplan_error *error)
+{
+    transfer t = {.blocks = blocks, .split = split};
+    const sp_format *format = blocks->store->encoding.format;
+    return end_transfer(&t, format->finish_block(encoder, &blocks->block, error), error);
+}
+
+splitplan_status sp_blocks_add_large_row(sp_blocks *blocks, size_t split, void *encoder,
+                                         const splitplan_value *row, splitplan_error *error)
+{
+    transfer t = {.blocks = blocks, .split = split};
+    const sp_outlet outlet = {send_piece, &t};
+    const sp_format *format = blocks->store->encoding.format;
+    return end_transfer(&t, format->encode_large_row(encoder, row, &outlet, &blocks->block, error),
+                        error);
+}
+
+splitplan_status sp_blocks_keep(sp_blocks *blocks, splitplan_error *error)
+{
+    splitplan_status status = SPLITPLAN_OK;
+    for (size_t i = 0; i < extent_count(blocks) && status == SPLITPLAN_OK; i++)
+        status = keep_extent(blocks->store, extent_at(blocks, i)->split,
+                             &extent_at(blocks, i)->extent, error);
+    sp_blocks_drop(blocks);
+    return status;
+}
+
+void sp_blocks_drop(sp_blocks *blocks)
+{
+    for (size_t i = 0; i < extent_count(blocks); i++) {
+        blocks->last_extents[extent_at(blocks, i)->split] = 0;
+        free(extent_at(blocks, i)->extent.metadata);
+    }
+    recycle(&blocks->extents);
+}
+
+splitplan_status sp_blocks_init(sp_blocks *blocks, sp_store *store, splitplan_error *error)
+{
+    *blocks = (sp_blocks){.store = store,
+                          .compressor = {.codec = store->encoding.codec},
+                          .last_extents = calloc(store->split_count, sizeof(size_t))};
+    return blocks->last_extents ? SPLITPLAN_OK : sp_out_of_memory(error);
+}
+
+void sp_blocks_free(sp_blocks *blocks)
+{
+    sp_blocks_drop(blocks);
+    sp_compressor_free(&blocks->compressor);
+    sp_buffer_free(&blocks->block.bytes);
+    sp_buffer_free(&blocks->block.metadata);
+    sp_buffer_free(&blocks->compressed);
+    sp_buffer_free(&blocks->extents);
+    free(blocks->last_extents);
+}

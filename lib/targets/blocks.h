@@ -1,0 +1,34 @@
+/* One worker's finished blocks: it compresses and appends them, and they count once they are kept.
+ */
+#ifndef SP_TARGETS_BLOCKS_H
+#define SP_TARGETS_BLOCKS_H
+
+#include "targets/state.h"
+
+typedef struct sp_blocks {
+    sp_store *store;
+    sp_compressor compressor;
+    sp_block block; /* empty between calls */
+    sp_buffer compressed;
+    sp_buffer extents;    /* those that are not yet kept */
+    size_t *last_extents; /* for each split: 1 + an index into the extents, or 0 */
+} sp_blocks;
+
+/* Free it even if this fails. */
+splitplan_status sp_blocks_init(sp_blocks *blocks, sp_store *store, splitplan_error *error);
+void sp_blocks_free(sp_blocks *blocks);
+
+/* Makes a block of the encoder's pending rows. */
+splitplan_status sp_blocks_add(sp_blocks *blocks, size_t split, void *encoder,
+                               splitplan_error *error);
+
+/* Makes a block of one row, which is never in memory as a whole. The encoder has no rows pending.
+ */
+splitplan_status sp_blocks_add_large_row(sp_blocks *blocks, size_t split, void *encoder,
+                                         const splitplan_value *row, splitplan_error *error);
+
+/* Each of these deals with the blocks since the last call of either. */
+splitplan_status sp_blocks_keep(sp_blocks *blocks, splitplan_error *error);
+void sp_blocks_drop(sp_blocks *blocks);
+
+#endif

@@ -1,0 +1,68 @@
+/*
+ * The pieces of JSON that manifests, journals and receipts share. A function that makes one returns
+ * NULL if memory runs out; one that reads returns false if the JSON is not what it expects.
+ */
+#ifndef SP_TARGETS_DOCUMENT_H
+#define SP_TARGETS_DOCUMENT_H
+
+#include "formats/codec.h"
+#include "formats/format.h"
+#include "targets/manifest.h"
+
+enum {
+    SP_MANIFEST_VERSION = 1
+};
+
+/* Passes the container on if it is whole, and otherwise frees it. */
+json_t *sp_document_unless_failed(json_t *container, int failures);
+
+/* Bytes that are not UTF-8 become \xNN, and NULL becomes null. */
+json_t *sp_document_text(const char *text);
+
+/* Sixteen hex digits, as JSON's numbers cannot be trusted with 64 bits. */
+json_t *sp_document_hash(uint64_t hash);
+
+json_t *sp_document_columns(const splitplan_column *columns, size_t count);
+bool sp_document_read_columns(const json_t *list, sp_arena *arena, const splitplan_column **columns,
+                              size_t *count);
+
+/* The name of the file is lent from the JSON. */
+json_t *sp_document_part(const sp_part *part);
+bool sp_document_read_part(const json_t *record, sp_part *part);
+
+/* The options that decide which rows go into which part. */
+json_t *sp_document_request(const sp_config *config);
+
+/* The options that decide a part's bytes. Their text is lent from the JSON. */
+json_t *sp_document_format(const sp_config *config, const splitplan_column *columns, size_t count);
+bool sp_document_read_format(const json_t *format, sp_config *variant);
+
+/*
+ * Finds the format, and any codec that goes around its parts, and puts their names in the options
+ * in their usual form.
+ */
+splitplan_status sp_document_choose_format(sp_config *variant, const sp_format **format,
+                                           const sp_codec **codec, splitplan_error *error);
+
+/* Refuses an option of another format, which would have no effect and go unrecorded. */
+splitplan_status sp_document_check_format(const sp_config *config, splitplan_error *error);
+
+/* The first key whose value differs between two objects, or NULL. */
+const char *sp_document_difference(json_t *a, json_t *b);
+
+/* Appends it and a line feed. A NULL document fails the buffer. */
+void sp_document_dump(const json_t *document, size_t flags, sp_buffer *text);
+
+/* As in files.h. A NULL document is out of memory; one that cannot be parsed is loaded as NULL. */
+bool sp_document_save(const json_t *document, int directory, const char *name);
+bool sp_document_load_file(int directory, const char *name, json_t **document);
+
+/* A directory's manifest, of a version that this library reads; NULL if it has none. */
+splitplan_status sp_document_load(const char *directory, json_t **manifest, splitplan_error *error);
+
+/* A manifest's parts, as an object keyed by their files. NULL has none. */
+json_t *sp_document_parts_by_file(const json_t *manifest);
+splitplan_status sp_document_load_parts(const char *directory, json_t **parts,
+                                        splitplan_error *error);
+
+#endif

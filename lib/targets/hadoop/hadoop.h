@@ -1,0 +1,81 @@
+/* Reaching Hadoop's file systems through `hadoop fs`, and telling which paths lie there. */
+#ifndef SP_TARGETS_HADOOP_HADOOP_H
+#define SP_TARGETS_HADOOP_HADOOP_H
+
+#include "base/process.h"
+
+/* What a command line adds to Hadoop's own configuration. Zero-initialise it. */
+typedef struct sp_hadoop {
+    const char *home;
+    sp_text_list files;      /* configuration files; later ones prevail */
+    sp_text_list properties; /* "key=value", which prevail over all files */
+    bool owns_bare_paths;    /* a path with no scheme is on Hadoop's default file system */
+} sp_hadoop;
+
+typedef struct sp_place {
+    const char *path; /* a local one has no scheme */
+    bool on_hadoop;
+} sp_place;
+
+/* The last value given for a property, or NULL. */
+const char *sp_hadoop_property(const sp_hadoop *hadoop, const char *key);
+
+/* The default file system that the command line sets, or NULL. */
+const char *sp_hadoop_given_file_system(const sp_hadoop *hadoop);
+
+/* False only where it is certain that Hadoop would keep a bare path on the local disk. */
+splitplan_status sp_hadoop_may_be_remote(const sp_hadoop *hadoop, sp_arena *arena, bool *remote,
+                                         splitplan_error *error);
+
+/* NULL if it is not installed. */
+const char *sp_hadoop_program(const sp_hadoop *hadoop, sp_arena *arena);
+
+/* Fails for a path on Hadoop that cannot be named safely. */
+splitplan_status sp_hadoop_locate(const sp_hadoop *hadoop, sp_arena *arena, const char *path,
+                                  sp_place *place, splitplan_error *error);
+
+/* Likewise, and fails for one on Hadoop if that is not installed. */
+splitplan_status sp_hadoop_reach(const sp_hadoop *hadoop, sp_arena *arena, const char *path,
+                                 sp_place *place, splitplan_error *error);
+
+/* Fails if Hadoop would read the path as a pattern or a list. */
+splitplan_status sp_hadoop_check_literal(const char *path, splitplan_error *error);
+
+/* Runs `hadoop fs` with SP_ARGUMENTS, as sp_program_run does. */
+splitplan_status sp_hadoop_fs(const sp_hadoop *hadoop, const sp_config *config, sp_arena *arena,
+                              const char *const *arguments, sp_stopping stopping,
+                              const char **output, splitplan_error *error);
+
+/* The URI of an absolute local path, as -put and -get read it. */
+const char *sp_hadoop_local_uri(sp_arena *arena, const char *path);
+
+/* Copies a file or directory to an absolute local path. */
+splitplan_status sp_hadoop_get(const sp_hadoop *hadoop, const sp_config *config, sp_arena *arena,
+                               const char *path, const char *local, splitplan_error *error);
+
+typedef struct sp_hadoop_access {
+    unsigned mode;
+    const char *group; /* empty on a file system that has none */
+    bool has_acl;
+} sp_hadoop_access;
+
+typedef struct sp_hadoop_entry {
+    const char *path;
+    const char *name;
+    const char *parent; /* the name of the directory that it is in */
+    size_t depth;       /* comparable among the entries of one listing */
+    bool is_directory;
+    uint64_t size;
+    sp_hadoop_access access;
+} sp_hadoop_entry;
+
+/* What matches a pattern, which may be nothing. */
+splitplan_status sp_hadoop_list(const sp_hadoop *hadoop, const sp_config *config, sp_arena *arena,
+                                const char *pattern, sp_stopping stopping,
+                                sp_hadoop_entry **entries, size_t *count, splitplan_error *error);
+
+/* A path's directory, which is empty or ends in a slash, and its name. A root has none. */
+splitplan_status sp_hadoop_split(sp_arena *arena, const char *path, const char **parent,
+                                 const char **name, splitplan_error *error);
+
+#endif

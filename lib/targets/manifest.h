@@ -1,0 +1,71 @@
+/* _manifest.json, and checking a directory against it. */
+#ifndef SP_TARGETS_MANIFEST_H
+#define SP_TARGETS_MANIFEST_H
+
+#include "config/config.h"
+
+#include <splitplan/plan.h>
+
+#include <jansson.h>
+
+typedef struct sp_part {
+    const char *file;
+    uint64_t rows;
+    uint64_t bytes;
+    uint64_t checksum; /* XXH3-64 of the file */
+    uint64_t digest;   /* a wrapping sum over its rows, so the digests of parts add up */
+    double seconds;
+    bool is_foreign;     /* another program wrote it, so its rows and digest are unknown */
+    bool lacks_checksum; /* it is foreign, and could not be read where it is */
+} sp_part;
+
+/* What only the run knows. */
+typedef struct sp_outcome {
+    splitplan_consistency consistency;
+    const char *consistency_note; /* may be NULL */
+    size_t connections;
+    size_t retries;
+    double seconds;
+    bool verified;
+} sp_outcome;
+
+typedef struct sp_manifest {
+    splitplan_plan *plan;
+    const splitplan_column *columns;
+    size_t column_count;
+    const sp_part *parts; /* one for each of the plan's splits */
+    size_t part_count;
+    const sp_part *earlier_parts; /* what the directory held before the last "append" */
+    size_t earlier_count;
+    splitplan_consistency consistency;
+    json_t *document;
+    sp_arena arena;
+} sp_manifest;
+
+splitplan_status sp_manifest_read(const char *directory, sp_manifest **manifest,
+                                  splitplan_error *error);
+void sp_manifest_free(sp_manifest *manifest);
+
+/*
+ * Sets the format's options in `variant`, a struct copy, to those that wrote the parts, so that a
+ * digest store gives the same digests. The variant lives no longer than the manifest.
+ */
+splitplan_status sp_manifest_apply_format(const sp_manifest *manifest, sp_config *variant,
+                                          splitplan_error *error);
+
+/* Whether a part was written under this label, even if it has since been moved away. */
+splitplan_status sp_manifest_has_label(const char *directory, const char *label, bool *found,
+                                       splitplan_error *error);
+
+/* `problem` completes a sentence about the file: "is missing". Both are lent for the call. */
+typedef void (*sp_problem_fn)(void *context, const char *file, const char *problem);
+
+/*
+ * Reads every part, and reports each missing, extra, cut or changed file. Problems are no failure;
+ * being unable to look is. Of the options, only the cancel switch applies.
+ */
+splitplan_status sp_manifest_check(const sp_manifest *manifest, const char *directory,
+                                   const sp_config *config, sp_problem_fn report, void *context,
+                                   splitplan_error *error);
+
+#endif

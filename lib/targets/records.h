@@ -1,0 +1,24 @@
+/* Merging directories of Sqoop's text, record by record. Values are never decoded. */
+#ifndef SP_TARGETS_RECORDS_H
+#define SP_TARGETS_RECORDS_H
+
+#include "config/config.h"
+
+#include <splitplan/run.h>
+
+typedef struct sp_merge {
+    const sp_config *config;             /* that wrote both */
+    const splitplan_report_info *report; /* of the newer */
+    const char *key;
+    const char *older;
+    const char *newer;
+    const char *merged; /* empty */
+} sp_merge;
+
+/*
+ * Writes and syncs one part: the older records whose key is not among the newer, and the newer.
+ * Where the newer keys would take much memory, it needs room for a copy of both in `newer`.
+ */
+splitplan_status sp_records_merge(const sp_merge *merge, sp_arena *arena, splitplan_error *error);
+
+#endif

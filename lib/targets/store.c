@@ -1,0 +1,323 @@
+#include "base/clock.h"
+#include "base/utf8.h"
+#include "targets/append.h"
+#include "targets/document.h"
+#include "targets/names.h"
+#include "targets/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LONGEST_PREFIX = 200
+};
+
+static splitplan_status check_append(sp_store *store, splitplan_error *error)
+{
+    if (!store->config.target.append)
+        return SPLITPLAN_OK;
+    sp_listing listing;
+    json_t *manifest = NULL;
+    SP_TRY(sp_directory_list(&store->target, &store->arena, &listing, error));
+    if (sp_document_load(store->target.path, &manifest, error) != SPLITPLAN_OK)
+        return sp_error_prefix(error, "cannot append to \"%s\"", store->target.shown);
+    const sp_addition addition = {&store->config, store->columns, store->column_count,
+                                  store->target.shown, store->target.path};
+    const splitplan_status status = sp_append_check(&addition, manifest, &listing, error);
+    json_decref(manifest);
+    return status;
+}
+
+static splitplan_status begin(void *context, const splitplan_plan *plan,
+                              const splitplan_column *columns, size_t column_count,
+                              splitplan_error *error)
+{
+    sp_store *store = context;
+    store->plan = plan;
+    store->columns = columns;
+    store->column_count = column_count;
+    SP_TRY(sp_encoding_prepare(&store->encoding, &store->config, columns, column_count, error));
+    SP_TRY(sp_splits_make(store, error));
+    if (store->destination != SP_TO_FILES)
+        return SPLITPLAN_OK;
+    SP_TRY(sp_splits_describe(store, error));
+    SP_TRY(check_append(store, error));
+    if (store->mode != SP_STORE_TASK)
+        return sp_journal_begin(store, error);
+    return store->config.read.snapshot ? sp_tasks_begin(store, error)
+                                       : sp_lone_tasks_begin(store, error);
+}
+
+static splitplan_status end_split(void *context, size_t split, splitplan_error *error)
+{
+    sp_store *store = context;
+    sp_split_state *state = &store->splits[split];
+    if (state->has_ended)
+        return SPLITPLAN_OK;
+    SP_TRY(sp_writer_end_split(store, split, error));
+    if (sp_misfits_are_found(store))
+        return sp_misfits_end_split(store, error);
+    state->part.seconds = state->started > 0 ? sp_now() - state->started : 0;
+    if (store->destination == SP_TO_FILES) {
+        SP_TRY(sp_output_end(&store->encoding, &state->output, &state->part.checksum, error));
+        state->part.bytes = state->output.size;
+        SP_TRY(sp_journal_add(store, split, error));
+    }
+    state->has_ended = true;
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status check_options(const sp_store *store, splitplan_error *error)
+{
+    const sp_config *config = &store->config;
+    const char *prefix = config->target.part_prefix;
+    const size_t size = strlen(prefix);
+    SP_TRY(sp_document_check_format(config, error));
+    if (!config->target.directory || !config->target.directory[0]) {
+        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "--target-dir is missing");
+        return sp_hint(error, "name a directory for the parts, or - for standard output");
+    }
+    if (config->target.overwrite && config->target.append)
+        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--overwrite and --append exclude each other");
+    if (store->destination == SP_TO_PIPE &&
+        (config->target.append || config->read.resume || store->mode == SP_STORE_GATHER))
+        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
+                       "appending, resuming and publishing need a directory, not standard output");
+    if (size > LONGEST_PREFIX || sp_name_is_hidden(prefix) || strchr(prefix, '/') ||
+        !sp_utf8_is_valid(prefix, size)) {
+        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "\"%s\" cannot start the name of a part",
+                        prefix);
+        return sp_hint(error,
+                       "use up to %d bytes of UTF-8 with no \"/\", and no \".\" or \"_\" first, as "
+                       "readers skip such files",
+                       LONGEST_PREFIX);
+    }
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status check_target(sp_store *store, splitplan_error *error)
+{
+    sp_listing listing;
+    return sp_directory_check(&store->target, &store->config, &store->arena, &listing, error);
+}
+
+/* A task looks at the target only once it knows its plan, and leaves any repair to the publisher.
+ */
+static splitplan_status claim_target(sp_store *store, splitplan_error *error)
+{
+    SP_TRY(
+        sp_directory_resolve(store->config.target.directory, &store->arena, &store->target, error));
+    if (store->mode != SP_STORE_TASK && !sp_file_exists(AT_FDCWD, store->target.staging))
+        SP_TRY(check_target(store, error));
+    SP_TRY(sp_staging_lock(&store->target, store->mode, &store->staging, error));
+    store->encoding.directory = store->staging.directory;
+    if (store->mode == SP_STORE_TASK)
+        return SPLITPLAN_OK;
+
+    SP_TRY(sp_publish_recover(&store->staging, error));
+    SP_TRY(check_target(store, error));
+    return store->mode == SP_STORE_RUN && store->config.read.resume ? sp_journal_load(store, error)
+                                                                    : SPLITPLAN_OK;
+}
+
+static splitplan_status open_store(sp_store *store, splitplan_error *error)
+{
+    const char *target = store->config.target.directory;
+    if (store->mode == SP_STORE_DIGEST) {
+        store->destination = SP_TO_NOWHERE;
+        store->config.format.compress = "none";
+        store->config.hooks.log =
+            NULL; /* the format has warned already, when the parts were written */
+    } else if (target && strcmp(target, "-") == 0) {
+        store->destination = SP_TO_PIPE;
+    }
+    store->sink = (splitplan_sink){
+        .size = sizeof store->sink,
+        .context = store,
+        .begin = begin,
+        .open_writer = sp_writer_open,
+        .write = sp_writer_write,
+        .keep_chunk = sp_writer_keep_chunk,
+        .drop_chunk = store->destination == SP_TO_PIPE ? NULL : sp_writer_drop_chunk,
+        .close_writer = sp_writer_close,
+        .end_split = end_split,
+    };
+    SP_TRY(sp_splits_choose_format(store, error));
+    if (store->destination != SP_TO_NOWHERE)
+        SP_TRY(check_options(store, error));
+    return store->destination == SP_TO_FILES ? claim_target(store, error) : SPLITPLAN_OK;
+}
+
+splitplan_status sp_store_open(const sp_config *config, sp_store_mode mode, sp_store **store,
+                               splitplan_error *error)
+{
+    *store = calloc(1, sizeof **store);
+    if (!*store)
+        return sp_out_of_memory(error);
+    (*store)->config = *config;
+    (*store)->mode = mode;
+    sp_output_init(&(*store)->pipe, NULL, "standard output");
+    const splitplan_status status = open_store(*store, error);
+    if (status != SPLITPLAN_OK) {
+        sp_store_close(*store, status);
+        *store = NULL;
+    }
+    return status;
+}
+
+const splitplan_plan *sp_store_saved_plan(const sp_store *store)
+{
+    return store->saved_plan;
+}
+
+void sp_store_set_job(sp_store *store, const sp_store_job *job)
+{
+    store->job = *job;
+    store->job.origin = sp_arena_text(&store->arena, job->origin);
+    store->job.source = sp_arena_text(&store->arena, job->source);
+}
+
+bool sp_store_keeps_journal(const sp_store *store)
+{
+    return store->journal_size > 0;
+}
+
+const sp_config *sp_store_config(const sp_store *store)
+{
+    return &store->config;
+}
+
+const splitplan_sink *sp_store_sink(sp_store *store)
+{
+    return &store->sink;
+}
+
+bool sp_store_has_split(const sp_store *store, size_t split)
+{
+    return store->splits[split].was_there;
+}
+
+splitplan_status sp_store_drop_split(sp_store *store, size_t split, splitplan_error *error)
+{
+    sp_split_state *state = &store->splits[split];
+    state->part = (sp_part){.file = state->part.file};
+    state->has_ended = false;
+    state->was_there = false;
+    if (!sp_file_remove(store->staging.directory, state->output.stored))
+        return sp_file_fail(error, "remove the outdated part of split %zu", split);
+    return SPLITPLAN_OK;
+}
+
+const sp_part *sp_store_part(const sp_store *store, size_t split)
+{
+    return &store->splits[split].part;
+}
+
+splitplan_status sp_store_discard_tasks(sp_store *store, splitplan_error *error)
+{
+    return sp_staging_clear(&store->staging, error);
+}
+
+splitplan_status sp_store_gather(sp_store *store, const splitplan_plan *plan,
+                                 splitplan_error *error)
+{
+    store->plan = plan;
+    return sp_tasks_gather(store, error);
+}
+
+const splitplan_column *sp_store_columns(const sp_store *store, size_t *count)
+{
+    *count = store->column_count;
+    return store->columns;
+}
+
+/* Others take a task's parts on trust, so none is handed in before the task's checks are made. */
+static splitplan_status hand_in_parts(sp_store *store, splitplan_error *error)
+{
+    for (size_t split = 0; split < store->split_count; split++) {
+        sp_split_state *state = &store->splits[split];
+        if (!state->has_ended || state->was_there)
+            continue;
+        SP_TRY(sp_output_sync(&store->encoding, &state->output, error));
+        SP_TRY(store->config.read.snapshot ? sp_tasks_hand_in(store, split, error)
+                                           : sp_lone_tasks_hand_in(store, split, error));
+        state->was_there = true;
+    }
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_store_publish(sp_store *store, const sp_outcome *outcome,
+                                  splitplan_error *error)
+{
+    uint64_t checksum = 0;
+    if (store->destination == SP_TO_PIPE)
+        return sp_output_end(&store->encoding, &store->pipe, &checksum, error);
+    if (store->destination == SP_TO_NOWHERE)
+        return SPLITPLAN_OK;
+    if (store->mode == SP_STORE_TASK)
+        return hand_in_parts(store, error);
+
+    size_t ended = 0;
+    while (ended < store->split_count && store->splits[ended].has_ended)
+        ended++;
+    if (ended == 0 || ended < store->split_count)
+        return sp_fail(error, SPLITPLAN_ERROR_OUTPUT,
+                       "cannot publish \"%s\": split %zu has not ended", store->target.shown,
+                       ended);
+    /* Tasks choose their own format, and another program may have written to the target. */
+    SP_TRY(check_append(store, error));
+    SP_TRY(sp_publish(store, outcome, error));
+    store->is_published = true;
+    return SPLITPLAN_OK;
+}
+
+/*
+ * A value or an option that was refused would be refused again, and a labelled run is one step of a
+ * job whose next step reads other rows.
+ */
+static bool is_worth_resuming(const sp_store *store, splitplan_status status)
+{
+    if (status == SPLITPLAN_ERROR_MISMATCH)
+        return false;
+    return store->config.read.resume ||
+           (status != SPLITPLAN_ERROR_CANCELLED && status != SPLITPLAN_ERROR_VALUE &&
+            status != SPLITPLAN_ERROR_USAGE && !store->config.target.label);
+}
+
+/* Tidies the staging directory, and returns whether all of it can go. */
+static bool wind_up(sp_store *store, splitplan_status status)
+{
+    splitplan_error ignored;
+    if (store->mode == SP_STORE_TASK) {
+        for (size_t i = 0; i < store->split_count; i++)
+            store->splits[i].has_ended = store->splits[i].was_there;
+        (void)sp_splits_remove_unfinished(store);
+        return sp_staging_is_idle(&store->staging);
+    }
+    if (store->is_published)
+        return true;
+    if (sp_publish_recover(&store->staging, &ignored) != SPLITPLAN_OK)
+        return false;
+    if (store->mode == SP_STORE_GATHER)
+        return status == SPLITPLAN_ERROR_CANCELLED || sp_staging_is_idle(&store->staging);
+    /* A run that never began leaves an earlier run's parts as they were. */
+    if (!store->has_begun)
+        return sp_staging_is_idle(&store->staging);
+    return !is_worth_resuming(store, status) || !sp_journal_suspend(store);
+}
+
+void sp_store_close(sp_store *store, splitplan_status status)
+{
+    if (!store)
+        return;
+    sp_splits_free(store);
+    if (store->staging.target)
+        sp_staging_unlock(&store->staging, wind_up(store, status));
+    sp_output_free(&store->pipe);
+    sp_encoding_free(&store->encoding);
+    splitplan_plan_free(store->saved_plan);
+    json_decref(store->saved_journal);
+    json_decref(store->description);
+    sp_arena_free(&store->arena);
+    free(store);
+}

@@ -1,0 +1,378 @@
+/*
+ * One worker's side of the store: an encoder or a backlog for each split that its chunk has
+ * touched.
+ *
+ * The encoders share a budget; past it, the larger ones are finished and freed. Where small blocks
+ * make a poor file, rows start in a backlog. They move to an encoder only if the chunk has many for
+ * their split and touches few splits. Otherwise they wait until they make a good block, alone or
+ * with what other kept chunks have left for that split.
+ */
+#include "base/clock.h"
+#include "formats/row.h"
+#include "targets/blocks.h"
+#include "targets/budget.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+enum {
+    ENCODER_OVERHEAD = 256,
+    ALL_CHAINS_MEMORY = 16 * 1024 * 1024,
+    LARGE_BACKLOG = 6 * 1024 * 1024,
+    LARGE_ROW = 4 * 1024 * 1024
+};
+
+typedef struct slot {
+    void *encoder;
+    size_t held; /* the most that the encoder has held */
+    bool has_rows;
+    bool is_touched;
+} slot;
+
+typedef struct store_writer {
+    sp_store *store;
+    const sp_format *format;
+    void *workspace;
+    sp_blocks blocks;
+    sp_budget budget;
+    slot *slots;
+    sp_backlog *backlogs;
+    size_t *touched;
+    size_t touched_count;
+    size_t encoder_count;
+    size_t held;           /* by the encoders */
+    size_t backlog_memory; /* an upper bound */
+    size_t block_size;
+    double started;
+} store_writer;
+
+typedef struct writer_split {
+    store_writer *writer;
+    size_t split;
+} writer_split;
+
+static void touch(store_writer *w, size_t split)
+{
+    if (w->touched_count == 0) {
+        w->started = sp_now();
+        w->budget = sp_budget_share(&w->store->encoding, atomic_load(&w->store->writer_count));
+    }
+    if (!w->slots[split].is_touched)
+        w->touched[w->touched_count++] = split;
+    w->slots[split].is_touched = true;
+}
+
+static void set_held(store_writer *w, slot *s, size_t held)
+{
+    w->held = w->held - s->held + held;
+    s->held = held;
+}
+
+static splitplan_status need_encoder(store_writer *w, slot *s, splitplan_error *error)
+{
+    const sp_encoding *encoding = &w->store->encoding;
+    if (s->encoder)
+        return SPLITPLAN_OK;
+    SP_TRY(w->format->new_encoder(encoding->layout, w->workspace, &s->encoder, error));
+    w->encoder_count++;
+    w->held += ENCODER_OVERHEAD;
+    w->block_size = sp_budget_block_size(&w->budget, encoding, w->encoder_count);
+    return SPLITPLAN_OK;
+}
+
+static void free_encoder(store_writer *w, slot *s)
+{
+    if (!s->encoder)
+        return;
+    w->format->free_encoder(s->encoder);
+    w->encoder_count--;
+    w->held -= ENCODER_OVERHEAD;
+    set_held(w, s, 0);
+    s->encoder = NULL;
+    s->has_rows = false;
+}
+
+static splitplan_status finish_block(store_writer *w, size_t split, splitplan_error *error)
+{
+    slot *s = &w->slots[split];
+    if (!s->has_rows || sp_misfits_are_found(w->store))
+        return SPLITPLAN_OK;
+    s->has_rows = false;
+    /* The encoder may take the spare buffer in exchange, of which a third is room to grow. */
+    set_held(w, s, w->format->write_footer ? 0 : w->blocks.block.bytes.capacity / 3 * 2);
+    return sp_blocks_add(&w->blocks, split, s->encoder, error);
+}
+
+static splitplan_status close_encoder(store_writer *w, size_t split, splitplan_error *error)
+{
+    SP_TRY(finish_block(w, split, error));
+    free_encoder(w, &w->slots[split]);
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status evict(store_writer *w, size_t least_held, splitplan_error *error)
+{
+    for (size_t i = 0; i < w->touched_count; i++) {
+        if (w->slots[w->touched[i]].held >= least_held)
+            SP_TRY(close_encoder(w, w->touched[i], error));
+    }
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status encode(void *context, const splitplan_batch *batch, splitplan_error *error)
+{
+    const writer_split *to = context;
+    store_writer *w = to->writer;
+    slot *s = &w->slots[to->split];
+    if (sp_misfits_are_found(w->store))
+        return sp_misfits_add(w->store, batch, error);
+    size_t pending = 0;
+    SP_TRY(need_encoder(w, s, error));
+    const splitplan_status status = w->format->encode(s->encoder, batch, &pending, error);
+    if (status != SPLITPLAN_OK)
+        return status == SPLITPLAN_ERROR_VALUE ? sp_misfits_add(w->store, batch, error) : status;
+    s->has_rows = true;
+    if (pending >= w->block_size)
+        return finish_block(w, to->split, error);
+    if (pending > s->held)
+        set_held(w, s, pending);
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status replay(store_writer *w, size_t split, sp_backlog *backlog,
+                               splitplan_error *error)
+{
+    sp_store *store = w->store;
+    const sp_row_reader reader = {store->columns, store->column_count, encode,
+                                  &(writer_split){w, split}};
+    return sp_backlog_replay(backlog, &store->spool, &reader, error);
+}
+
+/* The C library keeps what a thread frees for that thread, so each would keep a turn's memory. */
+static void return_freed_memory(void)
+{
+#ifdef __GLIBC__
+    (void)malloc_trim(0);
+#endif
+}
+
+/*
+ * Makes a block of the chains and of the split's backlog. That takes more memory than one writer's
+ * budget, so writers take turns.
+ */
+static splitplan_status encode_backlog(store_writer *w, size_t split, const sp_buffer *chains,
+                                       splitplan_error *error)
+{
+    const sp_chain *chain = (const void *)chains->data;
+    splitplan_status status = SPLITPLAN_OK;
+    size_t size = sp_backlog_size(&w->backlogs[split]);
+    while (sem_wait(&w->store->turns) != 0)
+        continue;
+    for (size_t i = 0; i < chains->size / sizeof *chain && status == SPLITPLAN_OK; i++) {
+        size += chain[i].size;
+        status = replay(w, split, &(sp_backlog){.spooled = chain[i]}, error);
+    }
+    if (status == SPLITPLAN_OK)
+        status = replay(w, split, &w->backlogs[split], error);
+    if (status == SPLITPLAN_OK)
+        status = close_encoder(w, split, error);
+    if (size >= LARGE_BACKLOG)
+        return_freed_memory();
+    (void)sem_post(&w->store->turns);
+    return status;
+}
+
+static splitplan_status spool_backlogs(store_writer *w, splitplan_error *error)
+{
+    w->backlog_memory = 0;
+    return sp_backlogs_spool(w->backlogs, w->touched, w->touched_count, &w->store->spool, error);
+}
+
+static splitplan_status add_to_backlog(store_writer *w, size_t split, const splitplan_batch *batch,
+                                       splitplan_error *error)
+{
+    sp_backlog *backlog = &w->backlogs[split];
+    const size_t capacity = backlog->recent.capacity;
+    SP_TRY(sp_backlog_add(backlog, w->store->columns, batch, error));
+    w->backlog_memory += backlog->recent.capacity - capacity;
+
+    const size_t size = sp_backlog_size(backlog);
+    if (size >= w->budget.least_rows && w->touched_count <= w->budget.most_splits)
+        return replay(w, split, backlog, error);
+    if (size >= w->budget.ample_rows)
+        return encode_backlog(w, split, &(sp_buffer){0}, error);
+    return w->backlog_memory > w->budget.backlog_memory ? spool_backlogs(w, error) : SPLITPLAN_OK;
+}
+
+static splitplan_status write_rows(store_writer *w, size_t split, const splitplan_batch *batch,
+                                   splitplan_error *error)
+{
+    if (batch->row_count == 0)
+        return SPLITPLAN_OK;
+    if (w->store->has_spool && !w->slots[split].encoder)
+        SP_TRY(add_to_backlog(w, split, batch, error));
+    else
+        SP_TRY(encode(&(writer_split){w, split}, batch, error));
+    if (w->held <= w->budget.encoder_memory)
+        return SPLITPLAN_OK;
+    return evict(w, w->held / w->encoder_count - ENCODER_OVERHEAD, error);
+}
+
+/* The rows that came before it go out first. */
+static splitplan_status write_large_row(store_writer *w, size_t split, const splitplan_batch *row,
+                                        splitplan_error *error)
+{
+    slot *s = &w->slots[split];
+    SP_TRY(replay(w, split, &w->backlogs[split], error));
+    SP_TRY(finish_block(w, split, error));
+    if (sp_misfits_are_found(w->store))
+        return sp_misfits_add(w->store, row, error);
+    SP_TRY(need_encoder(w, s, error));
+    const splitplan_status status =
+        sp_blocks_add_large_row(&w->blocks, split, s->encoder, row->values, error);
+    free_encoder(w, s);
+    return status == SPLITPLAN_ERROR_VALUE ? sp_misfits_add(w->store, row, error) : status;
+}
+
+splitplan_status sp_writer_write(void *writer, size_t split, const splitplan_batch *batch,
+                                 splitplan_error *error)
+{
+    store_writer *w = writer;
+    if (batch->row_count == 0 || (!w->slots[split].is_touched && w->store->splits[split].was_there))
+        return SPLITPLAN_OK;
+    touch(w, split);
+
+    /* A driver ends its batch at a large row, so only the last row is measured. */
+    splitplan_batch rest = *batch;
+    splitplan_batch last = *batch;
+    last.values += --rest.row_count * batch->stride;
+    last.row_count = 1;
+    if (sp_row_size(last.values, last.column_count) < LARGE_ROW)
+        return write_rows(w, split, batch, error);
+    SP_TRY(write_rows(w, split, &rest, error));
+    return write_large_row(w, split, &last, error);
+}
+
+static void forget_chunk(store_writer *w)
+{
+    for (size_t i = 0; i < w->touched_count; i++) {
+        free_encoder(w, &w->slots[w->touched[i]]);
+        w->slots[w->touched[i]] = (slot){0};
+        sp_backlog_free(&w->backlogs[w->touched[i]]);
+    }
+    w->touched_count = 0;
+    w->backlog_memory = 0;
+    sp_blocks_drop(&w->blocks);
+}
+
+/* Leaves the chunk's spooled rows with the split. If that then has enough, `due` takes them all. */
+static void pool_chains(store_writer *w, size_t split, sp_buffer *due)
+{
+    sp_split_state *state = &w->store->splits[split];
+    const sp_chain chain = w->backlogs[split].spooled;
+    sp_backlog_free(&w->backlogs[split]);
+    (void)pthread_mutex_lock(&state->output.lock);
+    if (state->started <= 0 || w->started < state->started)
+        state->started = w->started;
+    if (chain.size > 0)
+        sp_buffer_append(&state->chains, &chain, sizeof chain);
+    state->chained_size += chain.size;
+    if (state->chained_size >= w->budget.ample_rows || state->chains.failed ||
+        state->chains.size > ALL_CHAINS_MEMORY / w->store->split_count) {
+        *due = state->chains;
+        state->chains = (sp_buffer){0};
+        state->chained_size = 0;
+    }
+    (void)pthread_mutex_unlock(&state->output.lock);
+}
+
+/* Frees the chains. */
+static splitplan_status encode_chains(store_writer *w, size_t split, sp_buffer *chains,
+                                      splitplan_error *error)
+{
+    splitplan_status status = sp_buffer_check(chains, error);
+    if (status == SPLITPLAN_OK && chains->size > 0)
+        status = encode_backlog(w, split, chains, error);
+    sp_buffer_free(chains);
+    return status;
+}
+
+static splitplan_status keep_rows(store_writer *w, splitplan_error *error)
+{
+    SP_TRY(evict(w, 0, error));
+    SP_TRY(spool_backlogs(w, error));
+    for (size_t i = 0; i < w->touched_count; i++) {
+        sp_buffer due = {0};
+        pool_chains(w, w->touched[i], &due);
+        SP_TRY(encode_chains(w, w->touched[i], &due, error));
+    }
+    return sp_blocks_keep(&w->blocks, error);
+}
+
+splitplan_status sp_writer_keep_chunk(void *writer, splitplan_error *error)
+{
+    const splitplan_status status = keep_rows(writer, error);
+    forget_chunk(writer);
+    return status;
+}
+
+splitplan_status sp_writer_drop_chunk(void *writer, splitplan_error *error)
+{
+    (void)error;
+    forget_chunk(writer);
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_writer_end_split(sp_store *store, size_t split, splitplan_error *error)
+{
+    void *writer = NULL;
+    sp_buffer *chains = &store->splits[split].chains;
+    if (chains->size == 0)
+        return SPLITPLAN_OK;
+    SP_TRY(sp_writer_open(store, &writer, error));
+    store_writer *w = writer;
+    touch(w, split);
+    splitplan_status status = encode_chains(w, split, chains, error);
+    if (status == SPLITPLAN_OK)
+        status = sp_blocks_keep(&w->blocks, error);
+    sp_writer_close(w);
+    return status;
+}
+
+splitplan_status sp_writer_open(void *store, void **writer, splitplan_error *error)
+{
+    store_writer *w = calloc(1, sizeof *w);
+    if (!w)
+        return sp_out_of_memory(error);
+    w->store = store;
+    w->format = w->store->encoding.format;
+    w->slots = calloc(w->store->split_count, sizeof *w->slots);
+    w->backlogs = calloc(w->store->split_count, sizeof *w->backlogs);
+    w->touched = calloc(w->store->split_count, sizeof *w->touched);
+    atomic_fetch_add(&w->store->writer_count, 1);
+
+    splitplan_status status = w->slots && w->backlogs && w->touched
+                                  ? sp_blocks_init(&w->blocks, store, error)
+                                  : sp_out_of_memory(error);
+    if (status == SPLITPLAN_OK && w->format->new_workspace)
+        status = w->format->new_workspace(w->store->encoding.layout, &w->workspace, error);
+    if (status == SPLITPLAN_OK)
+        *writer = w;
+    else
+        sp_writer_close(w);
+    return status;
+}
+
+void sp_writer_close(void *writer)
+{
+    store_writer *w = writer;
+    forget_chunk(w);
+    atomic_fetch_sub(&w->store->writer_count, 1);
+    if (w->workspace)
+        w->format->free_workspace(w->workspace);
+    sp_blocks_free(&w->blocks);
+    free(w->slots);
+    free(w->backlogs);
+    free(w->touched);
+    free(w);
+}

@@ -1,0 +1,187 @@
+#include "timing.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_ROUNDS = 25,
+    MOST_ARGUMENTS = 64,
+    MOST_CONTENDERS = 16
+};
+
+typedef struct {
+    double seconds[MOST_ROUNDS];
+    double cpu[MOST_ROUNDS];
+    size_t rounds;
+    double megabytes_held;
+    double megabytes_written;
+} record;
+
+const char *bench_target(void)
+{
+    return test_format("/dev/shm/splitplan-bench-%d", getpid());
+}
+
+const char *bench_file(void)
+{
+    return test_format("%s.out", bench_target());
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
+}
+
+static double children_cpu(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+double time_command(const char *const *argv, test_result *result)
+{
+    const double start = sp_now();
+    *result = assert_status(test_run(&(test_command){.argv = argv}), 0);
+    return sp_now() - start;
+}
+
+static const char *written_path(void)
+{
+    return test_exists(bench_file()) ? bench_file() : bench_target();
+}
+
+static double megabytes_written(void)
+{
+    const char *path = written_path();
+    test_files files = {&path, 1};
+    if (test_exists(bench_target()))
+        files = test_list_files(bench_target(), "*");
+    double bytes = 0;
+    struct stat status;
+    for (size_t i = 0; i < files.count; i++)
+        bytes += stat(files.paths[i], &status) == 0 ? (double)status.st_size : 0;
+    return bytes / 1e6;
+}
+
+static void clear_output(void)
+{
+    test_remove(bench_target());
+    test_remove(bench_file());
+}
+
+static const char *digest(const char *format, const char *table)
+{
+    test_rows none = test_query(bench_db_get(TEST_POSTGRES)->admin,
+                                test_format("SELECT * FROM %s LIMIT 0", table));
+    const char *names = none.names[0];
+    for (size_t i = 1; i < none.columns; i++)
+        names = test_format("%s,%s", names, none.names[i]);
+    test_rows_free(&none);
+    return assert_status(test_program(test_python(), test_source_path("tests/bench/digest.py"),
+                                      format, written_path(), names),
+                         0)
+        .out;
+}
+
+static const char *reference_digest(const char *table)
+{
+    assert_status(test_program("psql", bench_db_get(TEST_POSTGRES)->url, "-c",
+                               test_format("\\copy %s TO '%s' CSV HEADER", table, bench_file())),
+                  0);
+    const char *reference = digest("csv", table);
+    clear_output();
+    return reference;
+}
+
+/* A child's peak memory starts from its parent's, so GNU time stands between them. */
+static void run_once(const contender *one, record *seen)
+{
+    const char *report = test_path(test_temp_dir(), "peak");
+    const char *argv[MOST_ARGUMENTS] = {"time", "--format=%M", "--output", report};
+    for (size_t i = 0; one->argv[i]; i++) {
+        assert_true(i + 5 < MOST_ARGUMENTS);
+        argv[i + 4] = one->argv[i];
+    }
+
+    test_result result;
+    const double cpu_before = children_cpu();
+    seen->seconds[seen->rounds] = time_command(argv, &result);
+    seen->cpu[seen->rounds++] = children_cpu() - cpu_before;
+    seen->megabytes_held =
+        fmax(seen->megabytes_held, strtod(test_read_file(report, NULL), NULL) / 1024);
+    seen->megabytes_written = megabytes_written();
+}
+
+static void print_table(const char *title, const contender *contenders, record *records,
+                        size_t count)
+{
+    printf(
+        "\n| %s | s | ratio | client CPU, s | peak MB | output MB |\n|---|--:|--:|--:|--:|--:|\n",
+        title);
+    const double first = median(records[0].seconds, records[0].rounds);
+    for (size_t i = 0; i < count; i++) {
+        record *seen = &records[i];
+        if (seen->rounds == 0)
+            continue;
+        const double seconds = median(seen->seconds, seen->rounds);
+        printf("| %s | %.3g | %.2f | %.2f | %.0f | %.0f |\n", contenders[i].name, seconds,
+               seconds / first, median(seen->cpu, seen->rounds), seen->megabytes_held,
+               seen->megabytes_written);
+    }
+    fflush(stdout);
+}
+
+/* SPLITPLAN_BENCH_QUICK leaves out the slow contenders and the checks, for use while tuning. */
+void race(const char *title, const char *table, const contender *contenders, size_t count)
+{
+    const char *asked = getenv("SPLITPLAN_BENCH_ROUNDS");
+    const size_t rounds = asked ? strtoul(asked, NULL, 10) : 3;
+    const bool is_quick = getenv("SPLITPLAN_BENCH_QUICK") != NULL;
+    record records[MOST_CONTENDERS] = {0};
+    assert_in_range(rounds, 1, MOST_ROUNDS);
+    assert_true(count <= MOST_CONTENDERS);
+
+    const char *reference = is_quick ? NULL : reference_digest(table);
+    for (size_t round = 0; round < rounds; round++) {
+        for (size_t i = 0; i < count; i++) {
+            const contender *one = &contenders[i];
+            if (one->once && (round > 0 || is_quick))
+                continue;
+            run_once(one, &records[i]);
+            if (reference && one->output && round == 0 &&
+                strcmp(digest(one->output, table), reference) != 0)
+                test_fail("%s did not write the rows of %s", one->name, table);
+            clear_output();
+        }
+    }
+    print_table(title, contenders, records, count);
+}
+
+int run_suites(const struct CMUnitTest *suites, size_t count, int argc, char **argv)
+{
+    int failed = 0;
+    atexit(clear_output);
+    for (size_t i = 0; i < count; i++) {
+        bool is_wanted = argc == 1;
+        for (int a = 1; a < argc; a++)
+            is_wanted |= strcmp(argv[a], suites[i].name) == 0;
+        const struct CMUnitTest one[] = {suites[i]};
+        failed += is_wanted ? cmocka_run_group_tests(one, NULL, NULL) : 0;
+    }
+    return failed;
+}

@@ -1,0 +1,150 @@
+#include "running.h"
+
+#include "db/connect.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    test_proxy_driver *proxy;
+    void *real;
+    size_t number;
+    const char *url; /* the proxy's when this connection was made */
+    bool is_reading;
+} proxied;
+
+static splitplan_status show(proxied *self, test_proxy_call call, const char *sql,
+                             splitplan_batch *batch, splitplan_error *error)
+{
+    test_proxy_driver *proxy = self->proxy;
+    pthread_mutex_lock(&proxy->lock);
+    if (call == PROXY_CONNECT) {
+        self->number = proxy->connections++;
+        self->url = proxy->url;
+    }
+    const test_proxy_event event = {call, self->number, sql, proxy->reads, self->is_reading, batch};
+    proxy->reads += call == PROXY_READ;
+    const splitplan_status status = proxy->see(proxy, &event, error);
+    pthread_mutex_unlock(&proxy->lock);
+    return status;
+}
+
+static void count_open(test_proxy_driver *proxy, bool opened)
+{
+    pthread_mutex_lock(&proxy->lock);
+    proxy->open_connections = opened ? proxy->open_connections + 1 : proxy->open_connections - 1;
+    pthread_mutex_unlock(&proxy->lock);
+}
+
+static splitplan_status proxy_connect(void *context, const splitplan_login *login,
+                                      void **connection, splitplan_server *server,
+                                      splitplan_error *error)
+{
+    proxied self = {.proxy = context};
+    const splitplan_driver *real = self.proxy->real;
+    splitplan_login real_login = *login;
+    SP_TRY(show(&self, PROXY_CONNECT, NULL, NULL, error));
+    real_login.url = self.url;
+    SP_TRY(real->connect(real->context, &real_login, &self.real, server, error));
+    *connection = memcpy(test_resize(NULL, sizeof self), &self, sizeof self);
+    count_open(self.proxy, true);
+    return SPLITPLAN_OK;
+}
+
+static void proxy_disconnect(void *connection)
+{
+    proxied *self = connection;
+    self->proxy->real->disconnect(self->real);
+    count_open(self->proxy, false);
+    free(self);
+}
+
+static splitplan_status proxy_execute(void *connection, const char *sql, splitplan_error *error)
+{
+    proxied *self = connection;
+    SP_TRY(show(self, PROXY_STATEMENT, sql, NULL, error));
+    return self->proxy->real->execute(self->real, sql, error);
+}
+
+static splitplan_status proxy_describe(void *connection, const char *sql,
+                                       const splitplan_column **columns, size_t *column_count,
+                                       splitplan_error *error)
+{
+    proxied *self = connection;
+    SP_TRY(show(self, PROXY_STATEMENT, sql, NULL, error));
+    return self->proxy->real->describe(self->real, sql, columns, column_count, error);
+}
+
+static splitplan_status proxy_query(void *connection, const char *sql, bool bulk,
+                                    splitplan_error *error)
+{
+    proxied *self = connection;
+    self->is_reading = bulk;
+    SP_TRY(show(self, bulk ? PROXY_READ : PROXY_STATEMENT, sql, NULL, error));
+    return self->proxy->real->query(self->real, sql, bulk, error);
+}
+
+static splitplan_status proxy_fetch(void *connection, splitplan_batch *batch,
+                                    splitplan_error *error)
+{
+    proxied *self = connection;
+    SP_TRY(self->proxy->real->fetch(self->real, batch, error));
+    return show(self, PROXY_FETCH, NULL, batch, error);
+}
+
+static void proxy_finish(void *connection)
+{
+    proxied *self = connection;
+    self->proxy->real->finish(self->real);
+}
+
+static void proxy_interrupt(void *connection)
+{
+    proxied *self = connection;
+    self->proxy->real->interrupt(self->real);
+}
+
+/* The library knows best which driver a URL needs. */
+static const splitplan_driver *real_driver(const char *url)
+{
+    test_outcome outcome = {0};
+    splitplan_options *options = test_request_options(&(test_request){.url = url}, &outcome);
+    sp_connection *connection = NULL;
+    outcome.status = sp_connect(options, NULL, &connection, &outcome.error);
+    assert_outcome(outcome, SPLITPLAN_OK);
+    const splitplan_driver *driver = connection->driver;
+    sp_connection_close(connection);
+    splitplan_options_free(options);
+    return driver;
+}
+
+test_request test_proxied_extract(test_proxy_driver *proxy, const char *url, const char *target,
+                                  const char *const *options)
+{
+    if (!proxy->real) {
+        proxy->real = real_driver(url);
+        pthread_mutex_init(&proxy->lock, NULL);
+    }
+    proxy->url = url;
+    proxy->connections = 0;
+    proxy->reads = 0;
+    proxy->driver = (splitplan_driver){.size = sizeof proxy->driver,
+                                       .name = "proxy",
+                                       .context = proxy,
+                                       .connect = proxy_connect,
+                                       .disconnect = proxy_disconnect,
+                                       .execute = proxy_execute,
+                                       .describe = proxy_describe,
+                                       .query = proxy_query,
+                                       .fetch = proxy_fetch,
+                                       .finish = proxy_finish,
+                                       .interrupt = proxy_interrupt};
+    return (test_request){"proxy:", target, options, .driver = &proxy->driver};
+}
+
+splitplan_status test_proxy_sql(test_connection *connection, const char *script,
+                                splitplan_error *error)
+{
+    const char *failure = test_try_sql(connection, script);
+    return failure ? splitplan_error_set(error, SPLITPLAN_ERROR_USAGE, failure) : SPLITPLAN_OK;
+}
