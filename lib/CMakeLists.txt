@@ -45,6 +45,12 @@ endif()
 string(REPLACE ";" " " summary "${features}")
 message(STATUS "splitplan drivers and codecs: ${summary}")
 
+string(TOLOWER "${features}" feature_names)
+list(TRANSFORM feature_names REPLACE ".+" [["\0",]])
+string(REPLACE ";" "" feature_names "${feature_names}")
+set_source_files_properties(base/version.c PROPERTIES
+    COMPILE_DEFINITIONS "SP_FEATURES=${feature_names}")
+
 list(TRANSFORM features PREPEND SP_WITH_ OUTPUT_VARIABLE definitions)
 list(TRANSFORM dependencies PREPEND splitplan_dependency:: OUTPUT_VARIABLE libraries)
 list(APPEND libraries Threads::Threads m)

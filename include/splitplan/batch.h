@@ -33,6 +33,7 @@ typedef struct splitplan_column {
     int32_t scale;      /* digits after the point */
     bool is_unsigned;
     bool is_dynamic; /* `type` is only what was declared: each value states its own */
+    SPLITPLAN_RESERVED;
 } splitplan_column;
 
 /* A lent slice, not terminated. `data` is NULL for SQL NULL. */

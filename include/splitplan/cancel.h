@@ -6,7 +6,8 @@
 
 SPLITPLAN_BEGIN_DECLS
 
-/* A switch that is thrown once. Calls watch it through splitplan_options_set_cancel. */
+/* A cancellation token, which is cancelled once and stays so. Calls watch it through
+ * splitplan_options_set_cancel. */
 typedef struct splitplan_cancel splitplan_cancel;
 
 SPLITPLAN_API splitplan_status splitplan_cancel_new(splitplan_cancel **cancel,

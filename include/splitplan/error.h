@@ -38,7 +38,7 @@ typedef struct splitplan_error {
     splitplan_reason reason;
     char sqlstate[6];    /* such as "42P01", if the server or its driver gave one; or empty */
     int32_t native_code; /* the database's own number for the error, or 0 */
-    uint64_t reserved[4];
+    SPLITPLAN_RESERVED;
 } splitplan_error;
 
 /* For drivers and sinks: sets the status and the message, clears the rest, returns `status`. */

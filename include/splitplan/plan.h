@@ -67,6 +67,7 @@ typedef struct splitplan_split {
     int64_t estimated_high;
     int64_t estimated_bytes;
     int64_t rows; /* counted */
+    SPLITPLAN_RESERVED;
 } splitplan_split;
 
 /* The code of the warning that the rows are not shown to be from one point in time. */
@@ -76,6 +77,7 @@ typedef struct splitplan_warning {
     const char *code; /* such as "hot_key"; see docs/splitting.md */
     const char *message;
     const char *remedy; /* may be empty */
+    SPLITPLAN_RESERVED;
 } splitplan_warning;
 
 /* A ratio is the largest split over the mean of the splits asked for, or 0 if it is not known. */
@@ -139,6 +141,11 @@ SPLITPLAN_API splitplan_status splitplan_plan_sample(const splitplan_options *op
 /* Reads a plan's JSON. Ranges that overlap or leave a gap are refused. */
 SPLITPLAN_API splitplan_status splitplan_plan_load(const char *path, splitplan_plan **plan,
                                                    splitplan_error *error);
+
+/* The same for JSON in memory, which need not be terminated. */
+SPLITPLAN_API splitplan_status splitplan_plan_from_json(const char *json, size_t size,
+                                                        splitplan_plan **plan,
+                                                        splitplan_error *error);
 
 /* Release `*json` with free(). */
 SPLITPLAN_API splitplan_status splitplan_plan_to_json(const splitplan_plan *plan, char **json,

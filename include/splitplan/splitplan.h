@@ -6,6 +6,10 @@
  *    long as the object that it came from. Every `_free` accepts NULL.
  *  - Arguments are lent for the call, unless its comment says otherwise.
  *  - Text is UTF-8.
+ *  - Any `error` may be NULL.
+ *  - Structs gain members in later versions. Those that come in arrays, or that you allocate, keep
+ *    their size by taking the room from SPLITPLAN_RESERVED; tables of functions start with their
+ * size.
  *  - Any number of threads may read an object; a thread that changes one must be alone with it.
  *  - The library never exits, prints, installs signal handlers or keeps mutable global state.
  */

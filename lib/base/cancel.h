@@ -1,4 +1,4 @@
-/* Watching a splitplan_cancel. Every function accepts a NULL switch, which is never thrown. */
+/* Watching a splitplan_cancel. Every function accepts a NULL token, which is never cancelled. */
 #ifndef SP_BASE_CANCEL_H
 #define SP_BASE_CANCEL_H
 
@@ -7,7 +7,7 @@
 #include <splitplan/cancel.h>
 
 typedef struct sp_watcher {
-    void (*notify)(void *context); /* runs on the cancelling thread, under the switch's lock */
+    void (*notify)(void *context); /* runs on the cancelling thread, under the token's lock */
     void *context;
     struct sp_watcher *next;
 } sp_watcher;

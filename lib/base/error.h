@@ -32,6 +32,9 @@ void sp_error_format(splitplan_error *error, splitplan_status status, const char
 #define sp_fail(error, status, ...) \
     (sp_error_format((error), (status), __VA_ARGS__), (splitplan_status)(status))
 
+/* Fails because of something that the user gave. */
+#define sp_refuse(error, ...) sp_fail((error), SPLITPLAN_ERROR_USAGE, __VA_ARGS__)
+
 #define sp_out_of_memory(error) sp_fail((error), SPLITPLAN_ERROR_MEMORY, "out of memory")
 
 /* Adds a hint to a failure, and returns its status. */

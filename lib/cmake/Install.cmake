@@ -9,7 +9,7 @@ install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC OPTIONAL)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/splitplan")
-write_basic_package_version_file(splitplan-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(splitplan-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT splitplan NAMESPACE splitplan:: FILE splitplan-targets.cmake
         DESTINATION "${package_dir}")
 install(FILES lib/cmake/splitplan-config.cmake "${PROJECT_BINARY_DIR}/splitplan-config-version.cmake"

@@ -10,6 +10,7 @@
 #ifndef SP_PLAN_DOCUMENT_H
 #define SP_PLAN_DOCUMENT_H
 
+#include "base/json.h"
 #include "plan/plan.h"
 
 enum {
@@ -31,17 +32,5 @@ extern const sp_member sp_split_counts[]; /* int64_t, in splitplan_split */
 /* Fills in the plan's splits and its equal widths. Its strategy and key have been read. */
 splitplan_status sp_read_splits(const json_t *document, splitplan_plan *plan,
                                 splitplan_error *error);
-
-/* Copies a text member into the arena. One that is absent or null leaves `*text` alone. */
-splitplan_status sp_read_text(const json_t *object, const char *name, sp_arena *arena,
-                              const char **text, splitplan_error *error);
-
-/* Likewise, for a whole number from 0 to `most`. */
-splitplan_status sp_read_count(const json_t *object, const char *name, int64_t most, int64_t *count,
-                               splitplan_error *error);
-
-/* Decodes \x and hex digits into the arena, terminated. */
-splitplan_status sp_read_hex(const json_t *string, sp_arena *arena, splitplan_value *value,
-                             splitplan_error *error);
 
 #endif

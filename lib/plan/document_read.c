@@ -1,10 +1,8 @@
 /* A plan from its JSON. Members that this version does not know are ignored. */
-#include "base/text.h"
 #include "plan/document.h"
 #include "plan/names.h"
-#include "values/types.h"
+#include "values/column_json.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,90 +10,29 @@ enum {
     MOST_WARNINGS = 100
 };
 
-#define refuse(error, ...) sp_fail((error), SPLITPLAN_ERROR_USAGE, __VA_ARGS__)
-
-static bool is_absent(const json_t *member)
-{
-    return !member || json_is_null(member);
-}
-
-splitplan_status sp_read_hex(const json_t *string, sp_arena *arena, splitplan_value *value,
-                             splitplan_error *error)
-{
-    const char *text = json_string_value(string);
-    if (!text || !sp_starts_with(text, "\\x"))
-        return refuse(error, "bytes must be written as \\x and hex digits");
-    const size_t digits = json_string_length(string) - 2;
-    char *bytes = sp_arena_array(arena, digits / 2 + 1, 1);
-    if (!bytes)
-        return sp_out_of_memory(error);
-    if (!sp_decode_hex(text + 2, digits, bytes))
-        return refuse(error, "\"%.60s\" is not pairs of hex digits", text);
-    value->data = bytes;
-    value->size = (uint32_t)(digits / 2);
-    return SPLITPLAN_OK;
-}
-
-splitplan_status sp_read_text(const json_t *object, const char *name, sp_arena *arena,
-                              const char **text, splitplan_error *error)
-{
-    const json_t *member = json_object_get(object, name);
-    if (is_absent(member))
-        return SPLITPLAN_OK;
-    splitplan_value value = {json_string_value(member), (uint32_t)json_string_length(member), 0};
-    if (json_object_get(member, "hex"))
-        SP_TRY(sp_read_hex(json_object_get(member, "hex"), arena, &value, error));
-    if (!value.data || strlen(value.data) != value.size)
-        return refuse(error, "\"%s\" must be text", name);
-    *text = sp_arena_text(arena, value.data);
-    return sp_arena_check(arena, error);
-}
-
-splitplan_status sp_read_count(const json_t *object, const char *name, int64_t most, int64_t *count,
-                               splitplan_error *error)
-{
-    const json_t *member = json_object_get(object, name);
-    if (is_absent(member))
-        return SPLITPLAN_OK;
-    const json_int_t value = json_integer_value(member);
-    if (!json_is_integer(member) || value < 0 || value > most)
-        return refuse(error, "\"%s\" must be a whole number from 0 to %" PRId64, name, most);
-    *count = value;
-    return SPLITPLAN_OK;
-}
-
-static splitplan_status read_flag(const json_t *object, const char *name, bool *flag,
-                                  splitplan_error *error)
-{
-    const json_t *member = json_object_get(object, name);
-    *flag = json_is_true(member);
-    return is_absent(member) || json_is_boolean(member)
-               ? SPLITPLAN_OK
-               : refuse(error, "\"%s\" must be true or false", name);
-}
-
 /* An absent member is the first name. */
 static splitplan_status read_name(const json_t *object, const char *name, const char *const *names,
                                   int *index, splitplan_error *error)
 {
     const json_t *member = json_object_get(object, name);
-    const char *text = is_absent(member) ? names[0] : json_string_value(member);
+    const char *text = !member || json_is_null(member) ? names[0] : json_string_value(member);
     for (*index = 0; text && names[*index]; ++*index)
         if (strcasecmp(names[*index], text) == 0)
             return SPLITPLAN_OK;
-    return refuse(error, "\"%s\" has the unknown value \"%.60s\"", name, text ? text : "");
+    return sp_refuse(error, "\"%s\" has the unknown value \"%.60s\"", name, text ? text : "");
 }
 
 static splitplan_status read_version(const json_t *document, splitplan_error *error)
 {
     const json_t *version = json_object_get(document, "version");
     if (!json_is_integer(version)) {
-        (void)refuse(error, "it has no \"version\" number, so it is not a plan");
+        (void)sp_refuse(error, "it has no \"version\" number, so it is not a plan");
         return sp_hint(error, "\"splitplan explain --json\" writes plans");
     }
     if (json_integer_value(version) != SP_PLAN_VERSION) {
-        (void)refuse(error, "it has version %" JSON_INTEGER_FORMAT ", and only version %d is known",
-                     json_integer_value(version), SP_PLAN_VERSION);
+        (void)sp_refuse(error,
+                        "it has version %" JSON_INTEGER_FORMAT ", and only version %d is known",
+                        json_integer_value(version), SP_PLAN_VERSION);
         return sp_hint(error, "use the splitplan that wrote it, or make the plan again");
     }
     return SPLITPLAN_OK;
@@ -106,72 +43,53 @@ static splitplan_status read_source(const json_t *source, splitplan_plan *plan,
 {
     for (const sp_member *member = sp_source_texts; member->name; member++) {
         const char **text = (const char **)(void *)((char *)&plan->source + member->offset);
-        SP_TRY(sp_read_text(source, member->name, &plan->arena, text, error));
+        SP_TRY(sp_json_read_text(source, member->name, &plan->arena, text, error));
         if (*text && strlen(*text) > SP_MAX_OPTION_BYTES)
-            return refuse(error, "\"%s\" is longer than the limit of %d bytes", member->name,
-                          SP_MAX_OPTION_BYTES);
+            return sp_refuse(error, "\"%s\" is longer than the limit of %d bytes", member->name,
+                             SP_MAX_OPTION_BYTES);
     }
-    return sp_read_text(source, "description", &plan->arena, &plan->info.source, error);
-}
-
-static splitplan_status read_column(const json_t *object, sp_arena *arena, splitplan_column *column,
-                                    splitplan_error *error)
-{
-    const char *type = "";
-    int64_t precision = 0;
-    column->name = column->native_type = "";
-    SP_TRY(sp_read_text(object, "name", arena, &column->name, error));
-    SP_TRY(sp_read_text(object, "native_type", arena, &column->native_type, error));
-    SP_TRY(sp_read_text(object, "type", arena, &type, error));
-    SP_TRY(sp_read_count(object, "precision", UINT32_MAX, &precision, error));
-    const json_int_t scale = json_integer_value(json_object_get(object, "scale"));
-    if (scale < INT32_MIN || scale > INT32_MAX)
-        return refuse(error, "\"scale\" is out of range");
-    column->precision = (uint32_t)precision;
-    column->scale = (int32_t)scale;
-    return sp_type_parse(type, &column->type)
-               ? SPLITPLAN_OK
-               : refuse(error, "\"type\" has the unknown value \"%.60s\"", type);
+    return sp_json_read_text(source, "description", &plan->arena, &plan->info.source, error);
 }
 
 static splitplan_status read_part(const json_t *object, sp_arena *arena, sp_key_part *part,
                                   splitplan_error *error)
 {
-    SP_TRY(sp_read_text(object, "expression", arena, &part->expression, error));
+    SP_TRY(sp_json_read_text(object, "expression", arena, &part->expression, error));
     if (!part->expression || !*part->expression)
-        return refuse(error, "it has no \"expression\"");
+        return sp_refuse(error, "it has no \"expression\"");
     for (const sp_member *member = sp_part_flags; member->name; member++)
-        SP_TRY(read_flag(object, member->name, (bool *)((char *)part + member->offset), error));
-    return read_column(object, arena, &part->column, error);
+        SP_TRY(sp_json_read_flag(object, member->name, (bool *)((char *)part + member->offset),
+                                 error));
+    return sp_column_from_json(object, arena, &part->column, error);
 }
 
 static splitplan_status read_key(const json_t *key, splitplan_plan *plan, splitplan_error *error)
 {
     const json_t *parts = json_object_get(key, "parts");
     if (!json_is_array(parts))
-        return refuse(error, "it has no \"key\" with a list of \"parts\"");
+        return sp_refuse(error, "it has no \"key\" with a list of \"parts\"");
     if (json_array_size(parts) > SP_MAX_KEY_PARTS)
-        return refuse(error, "its key has %zu parts, and the limit is %d", json_array_size(parts),
-                      SP_MAX_KEY_PARTS);
+        return sp_refuse(error, "its key has %zu parts, and the limit is %d",
+                         json_array_size(parts), SP_MAX_KEY_PARTS);
     plan->key.count = json_array_size(parts);
     for (size_t i = 0; i < plan->key.count; i++)
         if (read_part(json_array_get(parts, i), &plan->arena, &plan->key.parts[i], error) !=
             SPLITPLAN_OK)
             return sp_error_prefix(error, "part %zu of the key", i);
-    return sp_read_text(key, "description", &plan->arena, &plan->info.key, error);
+    return sp_json_read_text(key, "description", &plan->arena, &plan->info.key, error);
 }
 
 static splitplan_status read_warnings(const json_t *list, splitplan_plan *plan,
                                       splitplan_error *error)
 {
     if (json_array_size(list) > MOST_WARNINGS)
-        return refuse(error, "it has more than the limit of %d warnings", MOST_WARNINGS);
+        return sp_refuse(error, "it has more than the limit of %d warnings", MOST_WARNINGS);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *object = json_array_get(list, i);
         splitplan_warning warning = {"", "", ""};
-        SP_TRY(sp_read_text(object, "code", &plan->arena, &warning.code, error));
-        SP_TRY(sp_read_text(object, "message", &plan->arena, &warning.message, error));
-        SP_TRY(sp_read_text(object, "remedy", &plan->arena, &warning.remedy, error));
+        SP_TRY(sp_json_read_text(object, "code", &plan->arena, &warning.code, error));
+        SP_TRY(sp_json_read_text(object, "message", &plan->arena, &warning.message, error));
+        SP_TRY(sp_json_read_text(object, "remedy", &plan->arena, &warning.remedy, error));
         sp_plan_warn(plan, warning.code, warning.message, warning.remedy);
     }
     return sp_arena_check(&plan->arena, error);
@@ -195,10 +113,10 @@ static splitplan_status read_report(const json_t *document, splitplan_plan *plan
     int64_t passes = 0;
     SP_TRY(read_name(document, "access", sp_access_names, &access, error));
     SP_TRY(read_name(document, "consistency", sp_consistency_names, &consistency, error));
-    SP_TRY(sp_read_count(document, "requested_splits", SP_MAX_SPLITS, &requested, error));
-    SP_TRY(
-        sp_read_count(document, "null_split", (int64_t)info->split_count - 1, &null_split, error));
-    SP_TRY(sp_read_count(document, "passes", INT32_MAX, &passes, error));
+    SP_TRY(sp_json_read_count(document, "requested_splits", SP_MAX_SPLITS, &requested, error));
+    SP_TRY(sp_json_read_count(document, "null_split", (int64_t)info->split_count - 1, &null_split,
+                              error));
+    SP_TRY(sp_json_read_count(document, "passes", INT32_MAX, &passes, error));
     info->access = (splitplan_access)access;
     info->consistency = (splitplan_consistency)consistency;
     info->requested_splits = requested > 0 ? (size_t)requested : info->split_count;
@@ -209,11 +127,11 @@ static splitplan_status read_report(const json_t *document, splitplan_plan *plan
     info->ratio = read_ratio(skew, "ratio");
     info->uniform_ratio = read_ratio(skew, "uniform_ratio");
     info->byte_ratio = read_ratio(skew, "byte_ratio");
-    SP_TRY(read_flag(skew, "balances_bytes", &info->balances_bytes, error));
-    SP_TRY(read_flag(skew, "flagged", &info->flagged, error));
-    SP_TRY(sp_read_text(document, "method", &plan->arena, &info->method, error));
-    SP_TRY(
-        sp_read_text(document, "consistency_note", &plan->arena, &info->consistency_note, error));
+    SP_TRY(sp_json_read_flag(skew, "balances_bytes", &info->balances_bytes, error));
+    SP_TRY(sp_json_read_flag(skew, "flagged", &info->flagged, error));
+    SP_TRY(sp_json_read_text(document, "method", &plan->arena, &info->method, error));
+    SP_TRY(sp_json_read_text(document, "consistency_note", &plan->arena, &info->consistency_note,
+                             error));
     return read_warnings(json_object_get(document, "warnings"), plan, error);
 }
 
@@ -224,7 +142,7 @@ static splitplan_status read_plan(const json_t *document, splitplan_plan *plan,
     SP_TRY(read_version(document, error));
     SP_TRY(read_name(document, "strategy", sp_strategy_names, &strategy, error));
     if (strategy == SPLITPLAN_STRATEGY_AUTO)
-        return refuse(error, "it names no \"strategy\"");
+        return sp_refuse(error, "it names no \"strategy\"");
     plan->info.strategy = (splitplan_strategy)strategy;
     SP_TRY(read_source(json_object_get(document, "source"), plan, error));
     SP_TRY(read_key(json_object_get(document, "key"), plan, error));

@@ -9,8 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define refuse(error, ...) sp_fail((error), SPLITPLAN_ERROR_USAGE, __VA_ARGS__)
-
 static splitplan_status read_type(const json_t *name, splitplan_type *type, bool *is_hex,
                                   splitplan_error *error)
 {
@@ -21,7 +19,7 @@ static splitplan_status read_type(const json_t *name, splitplan_type *type, bool
     if (*is_hex)
         *suffix = '\0';
     return sp_type_parse(plain, type) ? SPLITPLAN_OK
-                                      : refuse(error, "there is no type \"%s\"", plain);
+                                      : sp_refuse(error, "there is no type \"%s\"", plain);
 }
 
 static splitplan_status read_value(const json_t *item, const json_t *type_name, splitplan_type type,
@@ -34,11 +32,11 @@ static splitplan_status read_value(const json_t *item, const json_t *type_name, 
     if (json_is_null(item))
         return SPLITPLAN_OK;
     if (!json_is_string(item))
-        return refuse(error, "a key's values are written as strings, so that they stay exact");
+        return sp_refuse(error, "a key's values are written as strings, so that they stay exact");
+    sp_slice bytes = {json_string_value(item), json_string_length(item)};
     if (is_hex || type == SPLITPLAN_TYPE_BINARY)
-        return sp_read_hex(item, arena, value, error);
-    *value = sp_value_copy(arena, (splitplan_value){json_string_value(item),
-                                                    (uint32_t)json_string_length(item), type});
+        SP_TRY(sp_json_read_hex(item, arena, &bytes, error));
+    *value = sp_value_copy(arena, (splitplan_value){bytes.data, (uint32_t)bytes.size, type});
     return sp_arena_check(arena, error);
 }
 
@@ -52,11 +50,11 @@ static splitplan_status read_bound(const json_t *split, const char *name, const 
     if (json_is_null(list))
         return SPLITPLAN_OK;
     if (count == 0)
-        return refuse(error, "\"%s\" must be null or a list of values", name);
+        return sp_refuse(error, "\"%s\" must be null or a list of values", name);
     if (count > plan->key.count)
-        return refuse(error, "\"%s\" has more values than the key has parts", name);
+        return sp_refuse(error, "\"%s\" has more values than the key has parts", name);
     if (types && json_array_size(types) != count)
-        return refuse(error, "\"%s\" must have a type for each value", types_name);
+        return sp_refuse(error, "\"%s\" must have a type for each value", types_name);
 
     splitplan_value *values = sp_arena_array(&plan->arena, count, sizeof *values);
     if (!values)
@@ -72,20 +70,20 @@ static splitplan_status read_split(const json_t *object, size_t position, splitp
                                    splitplan_split *split, splitplan_error *error)
 {
     int64_t index = (int64_t)position;
-    SP_TRY(sp_read_count(object, "index", SP_MAX_SPLITS, &index, error));
+    SP_TRY(sp_json_read_count(object, "index", SP_MAX_SPLITS, &index, error));
     if (index != (int64_t)position) {
-        (void)refuse(error, "its index is %d, so splits are missing, repeated or out of order",
-                     (int)index);
+        (void)sp_refuse(error, "its index is %d, so splits are missing, repeated or out of order",
+                        (int)index);
         return sp_hint(error, "keep the plan whole, and choose splits with --split");
     }
     SP_TRY(read_bound(object, "lower", "lower_types", plan, &split->lower, error));
     SP_TRY(read_bound(object, "upper", "upper_types", plan, &split->upper, error));
-    SP_TRY(sp_read_text(object, "predicate", &plan->arena, &split->predicate, error));
-    SP_TRY(sp_read_text(object, "query", &plan->arena, &split->query, error));
+    SP_TRY(sp_json_read_text(object, "predicate", &plan->arena, &split->predicate, error));
+    SP_TRY(sp_json_read_text(object, "query", &plan->arena, &split->query, error));
     for (const sp_member *member = sp_split_counts; member->name; member++) {
         int64_t *count = (int64_t *)(void *)((char *)split + member->offset);
         *count = -1;
-        SP_TRY(sp_read_count(object, member->name, INT64_MAX, count, error));
+        SP_TRY(sp_json_read_count(object, member->name, INT64_MAX, count, error));
     }
     return SPLITPLAN_OK;
 }
@@ -95,7 +93,7 @@ static splitplan_status read_list(const json_t *list, splitplan_plan *plan,
 {
     const size_t count = json_array_size(list);
     if (count > SP_MAX_SPLITS)
-        return refuse(error, "it has %zu splits, and the limit is %d", count, SP_MAX_SPLITS);
+        return sp_refuse(error, "it has %zu splits, and the limit is %d", count, SP_MAX_SPLITS);
     *splits = sp_arena_array(&plan->arena, count + 1, sizeof **splits);
     if (!*splits)
         return sp_out_of_memory(error);
@@ -145,7 +143,7 @@ static splitplan_status check_join(const sp_key *key, splitplan_bound upper, spl
         return SPLITPLAN_OK;
     else if (is_after(key, lower, upper))
         fault = "leave a gap";
-    (void)refuse(error, "splits %zu and %zu %s", index - 1, index, fault);
+    (void)sp_refuse(error, "splits %zu and %zu %s", index - 1, index, fault);
     return sp_hint(error, "each split's \"lower\" must be the \"upper\" of the one before");
 }
 
@@ -154,16 +152,19 @@ static splitplan_status check_cover(const splitplan_plan *plan, splitplan_error 
     const splitplan_split *splits = plan->splits;
     const size_t count = plan->info.split_count;
     if (splits[0].lower.count > 0)
-        return refuse(error, "it leaves a gap before the first split, whose \"lower\" is not null");
+        return sp_refuse(error,
+                         "it leaves a gap before the first split, whose \"lower\" is not null");
     if (splits[count - 1].upper.count > 0)
-        return refuse(error, "it leaves a gap after the last split, whose \"upper\" is not null");
+        return sp_refuse(error,
+                         "it leaves a gap after the last split, whose \"upper\" is not null");
     for (size_t i = 1; i < count; i++) {
         if (plan->info.strategy != SPLITPLAN_STRATEGY_STREAM)
             SP_TRY(check_join(&plan->key, splits[i - 1].upper, splits[i].lower, i, error));
         else if (splits[i - 1].upper.count > 0 || splits[i].lower.count > 0)
-            return refuse(error, "it is a stream plan, which can have no cuts");
+            return sp_refuse(error, "it is a stream plan, which can have no cuts");
         if (is_after(&plan->key, splits[i].lower, splits[i].upper))
-            return refuse(error, "split %zu ends before it starts, so its neighbours overlap", i);
+            return sp_refuse(error, "split %zu ends before it starts, so its neighbours overlap",
+                             i);
     }
     return SPLITPLAN_OK;
 }
@@ -174,13 +175,13 @@ splitplan_status sp_read_splits(const json_t *document, splitplan_plan *plan,
     const json_t *list = json_object_get(document, "splits");
     splitplan_split *splits = NULL;
     if (json_array_size(list) == 0)
-        return refuse(error, "it has no \"splits\"");
+        return sp_refuse(error, "it has no \"splits\"");
     SP_TRY(read_list(list, plan, &splits, error));
     SP_TRY(sp_plan_set_splits(plan, splits, json_array_size(list), error));
     SP_TRY(check_cover(plan, error));
     for (size_t i = 0; i < plan->info.split_count; i++)
         if (!plan->splits[i].predicate)
-            return refuse(error, "split %zu has no \"predicate\"", i);
+            return sp_refuse(error, "split %zu has no \"predicate\"", i);
 
     list = json_object_get(document, "uniform_splits");
     if (read_list(list, plan, &splits, error) != SPLITPLAN_OK)

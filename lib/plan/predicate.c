@@ -5,6 +5,7 @@
  */
 #include "plan/predicate.h"
 
+#include "values/numeral.h"
 #include "values/types.h"
 
 #include <string.h>
@@ -25,31 +26,10 @@ typedef enum side {
     FROM_CUT
 } side;
 
-static size_t skip_digits(const splitplan_value *value, size_t at)
-{
-    while (at < value->size && value->data[at] >= '0' && value->data[at] <= '9')
-        at++;
-    return at;
-}
-
-static size_t skip_one_of(const splitplan_value *value, size_t at, const char *characters)
-{
-    const bool found = at < value->size && value->data[at] && strchr(characters, value->data[at]);
-    return at + found;
-}
-
 bool sp_is_numeral(const splitplan_value *value)
 {
-    const size_t whole = skip_one_of(value, 0, "-");
-    const size_t point = skip_digits(value, whole);
-    const size_t fraction = skip_one_of(value, point, ".");
-    const size_t end = skip_digits(value, fraction);
-    if (point == whole && end == fraction)
-        return false;
-    if (skip_one_of(value, end, "eE") == end)
-        return end == value->size;
-    const size_t exponent = skip_one_of(value, end + 1, "+-");
-    return exponent < value->size && skip_digits(value, exponent) == value->size;
+    sp_numeral numeral;
+    return value->data && sp_numeral_parse(sp_value_text(value), &numeral) && value->data[0] != '+';
 }
 
 static const char *standard_prefix(splitplan_type type)
@@ -72,9 +52,7 @@ static void write_standard_literal(sp_buffer *sql, const sp_key_part *part,
                                    const splitplan_value *value)
 {
     const splitplan_type type = sp_value_type(&part->column, value);
-    const bool is_number = type == SPLITPLAN_TYPE_INTEGER || type == SPLITPLAN_TYPE_DECIMAL ||
-                           type == SPLITPLAN_TYPE_FLOAT;
-    if (is_number && sp_is_numeral(value)) {
+    if (sp_type_is_number(type) && sp_is_numeral(value)) {
         sp_buffer_append(sql, value->data, value->size);
     } else if (type == SPLITPLAN_TYPE_BOOLEAN) {
         sp_buffer_add(sql, value->data[0] == 't' ? "TRUE" : "FALSE");

@@ -3,27 +3,6 @@
 #include "plan/widths.h"
 #include "values/types.h"
 
-void sp_widths_cut(sp_widths *widths)
-{
-    const splitplan_value cut = {sp_buffer_text(&widths->text), (uint32_t)widths->text.size,
-                                 widths->type};
-    if (widths->cut_count == 0 || !sp_value_same(&cut, &widths->cuts[widths->cut_count - 1]))
-        widths->cuts[widths->cut_count++] = sp_value_copy(widths->arena, cut);
-    widths->text.size = 0;
-}
-
-splitplan_status sp_widths_refuse_reversed(splitplan_error *error)
-{
-    return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the minimum is above the maximum");
-}
-
-splitplan_status sp_widths_refuse_value(const splitplan_value *value, splitplan_error *error)
-{
-    return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the %s \"%.*s\" has no distance from others",
-                   splitplan_type_name((splitplan_type)value->type),
-                   value->size < 60 ? (int)value->size : 60, value->data);
-}
-
 static splitplan_status cut_booleans(sp_widths *widths, splitplan_error *error)
 {
     if (widths->splits == 1 || sp_value_same(&widths->min, &widths->max))
@@ -59,12 +38,6 @@ static splitplan_status cut(sp_widths *widths, splitplan_error *error)
     }
 }
 
-static bool is_number(uint32_t type)
-{
-    return type == SPLITPLAN_TYPE_INTEGER || type == SPLITPLAN_TYPE_DECIMAL ||
-           type == SPLITPLAN_TYPE_FLOAT;
-}
-
 /* The ends of a dynamic key may differ in type. Numbers then take the more general one. */
 static splitplan_status choose_type(sp_widths *widths, splitplan_error *error)
 {
@@ -72,7 +45,7 @@ static splitplan_status choose_type(sp_widths *widths, splitplan_error *error)
     const splitplan_type max = (splitplan_type)widths->max.type;
     if (!widths->min.data || !widths->max.data)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the minimum or the maximum is NULL");
-    if (min != max && !(is_number(min) && is_number(max)))
+    if (min != max && !(sp_type_is_number(min) && sp_type_is_number(max)))
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the minimum is %s and the maximum is %s",
                        splitplan_type_name(min), splitplan_type_name(max));
     widths->type = min > max ? min : max;

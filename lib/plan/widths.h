@@ -2,7 +2,9 @@
 #ifndef SP_PLAN_WIDTHS_H
 #define SP_PLAN_WIDTHS_H
 
-#include "plan/uniform.h"
+#include "base/arena.h"
+
+#include <splitplan/batch.h>
 
 typedef struct sp_widths {
     splitplan_value min;

@@ -2,6 +2,8 @@
 #ifndef SP_VALUES_CURSOR_H
 #define SP_VALUES_CURSOR_H
 
+#include "base/slice.h"
+
 #include <splitplan/batch.h>
 
 /* A place in a value's text. */
@@ -46,6 +48,13 @@ static inline size_t sp_scan_digits(sp_cursor *cursor)
     while (sp_at_digit(cursor))
         cursor->at++;
     return (size_t)(cursor->at - start);
+}
+
+/* Likewise, and returns the run. */
+static inline sp_slice sp_take_digits(sp_cursor *cursor)
+{
+    const char *start = cursor->at;
+    return (sp_slice){start, sp_scan_digits(cursor)};
 }
 
 /* Passes any sign. True if it is a minus. */

@@ -1,47 +1,14 @@
 #include "values/decimal.h"
 
-#include "values/cursor.h"
-
 enum {
-    LONGEST_QUOTED = 60,
-    HUGE_EXPONENT = 100000000
+    LONGEST_QUOTED = 60
 };
-
-static bool take_exponent(sp_cursor *in, long *exponent)
-{
-    const bool negative = sp_scan_sign(in);
-    const char *digits = in->at;
-    const long count = (long)sp_scan_digits(in);
-    for (long i = 0; i < count && *exponent < HUGE_EXPONENT; i++)
-        *exponent = *exponent * 10 + (digits[i] - '0');
-    if (negative)
-        *exponent = -*exponent;
-    return count > 0;
-}
-
-static bool scan(const char *at, const char *end, sp_decimal *decimal)
-{
-    sp_cursor in = {at, end};
-    decimal->negative = sp_scan_sign(&in);
-    decimal->whole = in.at;
-    decimal->whole_size = (long)sp_scan_digits(&in);
-    (void)sp_scan_symbol(&in, '.');
-    decimal->fraction = in.at;
-    decimal->fraction_size = (long)sp_scan_digits(&in);
-    if ((sp_scan_symbol(&in, 'e') || sp_scan_symbol(&in, 'E')) &&
-        !take_exponent(&in, &decimal->exponent))
-        return false;
-    return in.at == in.end && decimal->whole_size + decimal->fraction_size > 0;
-}
 
 /* The digit that counts 10^power. */
 static int digit_at(const sp_decimal *decimal, long power)
 {
-    const long place = power - decimal->exponent;
-    if (place >= 0)
-        return place < decimal->whole_size ? decimal->whole[decimal->whole_size - 1 - place] - '0'
-                                           : 0;
-    return -place <= decimal->fraction_size ? decimal->fraction[-place - 1] - '0' : 0;
+    const sp_numeral *numeral = &decimal->numeral;
+    return sp_numeral_digit(numeral, sp_numeral_point(numeral) - 1 - power) - '0';
 }
 
 splitplan_status sp_decimal_parse(const char *text, size_t size, sp_decimal *decimal,
@@ -49,19 +16,16 @@ splitplan_status sp_decimal_parse(const char *text, size_t size, sp_decimal *dec
 {
     const int quoted = size < LONGEST_QUOTED ? (int)size : LONGEST_QUOTED;
     const char *more = size > LONGEST_QUOTED ? "..." : "";
-    *decimal = (sp_decimal){0};
-    if (!scan(text, text + size, decimal))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "\"%.*s%s\" is not a number", quoted, text,
-                       more);
+    const sp_numeral *numeral = &decimal->numeral;
+    if (!sp_numeral_parse((sp_slice){text, size}, &decimal->numeral))
+        return sp_refuse(error, "\"%.*s%s\" is not a number", quoted, text, more);
 
-    const long lowest = decimal->exponent - decimal->fraction_size;
-    long top = decimal->exponent + decimal->whole_size;
-    while (top > lowest && digit_at(decimal, top - 1) == 0)
-        top--;
-    const bool is_zero = top == lowest;
-    decimal->negative = decimal->negative && !is_zero;
-    decimal->magnitude = is_zero || top < 0 ? 0 : top;
-    decimal->scale = lowest < 0 ? -lowest : 0;
+    const bool is_zero = sp_numeral_first(numeral) == sp_numeral_size(numeral);
+    const long magnitude = sp_numeral_point(numeral) - sp_numeral_first(numeral);
+    const long scale = sp_numeral_size(numeral) - sp_numeral_point(numeral);
+    decimal->negative = numeral->is_negative && !is_zero;
+    decimal->magnitude = is_zero || magnitude < 0 ? 0 : magnitude;
+    decimal->scale = scale > 0 ? scale : 0;
     if (decimal->magnitude > SP_MAX_DECIMAL_DIGITS || decimal->scale > SP_MAX_DECIMAL_DIGITS)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE,
                        "%.*s%s is past the limit of %d digits on each side of the point", quoted,

@@ -3,16 +3,13 @@
 #define SP_VALUES_DECIMAL_H
 
 #include "base/buffer.h"
+#include "values/numeral.h"
 #include "values/wide.h"
 
 /* A view of the text that it was parsed from. */
 typedef struct sp_decimal {
-    bool negative; /* never true of zero */
-    const char *whole;
-    long whole_size;
-    const char *fraction;
-    long fraction_size;
-    long exponent;
+    sp_numeral numeral;
+    bool negative;  /* never true of zero */
     long magnitude; /* digits before the point, leading zeros aside */
     long scale;     /* digits after the point, as written */
 } sp_decimal;

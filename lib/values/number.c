@@ -22,7 +22,8 @@ static void leave_c_locale(locale_t previous)
     freelocale(uselocale(previous));
 }
 
-bool sp_parse_double(const char *text, size_t size, double *number)
+/* Sets the one of `single` and `number` that is not NULL. */
+static bool parse(const char *text, size_t size, float *single, double *number)
 {
     char terminated[LONGEST_NUMBER + 1];
     if (size == 0 || size > LONGEST_NUMBER)
@@ -32,9 +33,22 @@ bool sp_parse_double(const char *text, size_t size, double *number)
 
     char *end = NULL;
     const locale_t previous = enter_c_locale();
-    *number = strtod(terminated, &end);
+    if (single)
+        *single = strtof(terminated, &end);
+    else
+        *number = strtod(terminated, &end);
     leave_c_locale(previous);
     return end == terminated + size;
+}
+
+bool sp_parse_double(const char *text, size_t size, double *number)
+{
+    return parse(text, size, NULL, number);
+}
+
+bool sp_parse_float(const char *text, size_t size, float *number)
+{
+    return parse(text, size, number, NULL);
 }
 
 static const uint64_t powers_of_ten[] = {1U,
@@ -126,7 +140,7 @@ static decimal round_trip_digits(double magnitude)
     }
 }
 
-/* What the search in sp_format_double would give, some twenty times sooner; or 0. */
+/* What format_by_search would give, some twenty times sooner; or 0. */
 static size_t format_moderate(double number, char *text)
 {
     if (!(fabs(number) >= 0.001 && fabs(number) < 1e15))
@@ -156,13 +170,9 @@ static size_t format_moderate(double number, char *text)
 #define format_moderate(number, text) 0
 #endif
 
-size_t sp_format_double(double number, char text[SP_DOUBLE_TEXT_SIZE])
+/* Tries one more digit at a time until they read back as the number. */
+static size_t format_by_search(double number, bool is_single, char text[SP_DOUBLE_TEXT_SIZE])
 {
-    const size_t moderate = format_moderate(number, text);
-    if (moderate > 0)
-        return moderate;
-    if (fpclassify(number) == FP_ZERO && !signbit(number))
-        return sp_format_integer(0, text);
     if (isnan(number))
         return (size_t)snprintf(text, SP_DOUBLE_TEXT_SIZE, "NaN");
     if (isinf(number))
@@ -170,28 +180,28 @@ size_t sp_format_double(double number, char text[SP_DOUBLE_TEXT_SIZE])
 
     int size = 0;
     const locale_t previous = enter_c_locale();
-    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+    for (int digits = is_single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         size = snprintf(text, SP_DOUBLE_TEXT_SIZE, "%.*g", digits, number);
-        if (!islessgreater(strtod(text, NULL), number))
+        if (!islessgreater(is_single ? strtof(text, NULL) : strtod(text, NULL), number))
             break;
     }
     leave_c_locale(previous);
     return (size_t)size;
 }
 
+size_t sp_format_double(double number, char text[SP_DOUBLE_TEXT_SIZE])
+{
+    const size_t moderate = format_moderate(number, text);
+    if (moderate > 0)
+        return moderate;
+    if (fpclassify(number) == FP_ZERO && !signbit(number))
+        return sp_format_integer(0, text);
+    return format_by_search(number, false, text);
+}
+
 size_t sp_format_float(float number, char text[SP_DOUBLE_TEXT_SIZE])
 {
-    if (!isfinite(number))
-        return sp_format_double((double)number, text);
-    int size = 0;
-    const locale_t previous = enter_c_locale();
-    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
-        size = snprintf(text, SP_DOUBLE_TEXT_SIZE, "%.*g", digits, (double)number);
-        if (!islessgreater(strtof(text, NULL), number))
-            break;
-    }
-    leave_c_locale(previous);
-    return (size_t)size;
+    return format_by_search(number, true, text);
 }
 
 size_t sp_format_with_point(double number, char text[SP_DOUBLE_TEXT_SIZE])

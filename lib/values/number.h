@@ -13,6 +13,9 @@ enum {
 /* All of the slice must be a number. NaN and Infinity count. */
 bool sp_parse_double(const char *text, size_t size, double *number);
 
+/* The same in single precision. Going by way of a double would round twice. */
+bool sp_parse_float(const char *text, size_t size, float *number);
+
 /* Terminated digits that read back as `number`, or NaN, Infinity or -Infinity. Returns the size. */
 size_t sp_format_double(double number, char text[SP_DOUBLE_TEXT_SIZE]);
 

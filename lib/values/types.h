@@ -3,6 +3,7 @@
 #define SP_VALUES_TYPES_H
 
 #include "base/arena.h"
+#include "base/slice.h"
 
 #include <splitplan/batch.h>
 
@@ -13,6 +14,25 @@ static inline splitplan_type sp_value_type(const splitplan_column *column,
                                            const splitplan_value *value)
 {
     return column->is_dynamic ? (splitplan_type)value->type : column->type;
+}
+
+static inline bool sp_type_is_number(splitplan_type type)
+{
+    return type == SPLITPLAN_TYPE_INTEGER || type == SPLITPLAN_TYPE_DECIMAL ||
+           type == SPLITPLAN_TYPE_FLOAT;
+}
+
+/* Whether its values start with a date. */
+static inline bool sp_type_has_date(splitplan_type type)
+{
+    return type == SPLITPLAN_TYPE_DATE || type == SPLITPLAN_TYPE_TIMESTAMP ||
+           type == SPLITPLAN_TYPE_TIMESTAMP_TZ;
+}
+
+/* The bytes of a value that is not NULL. */
+static inline sp_slice sp_value_text(const splitplan_value *value)
+{
+    return (sp_slice){value->data, value->size};
 }
 
 /* A terminated copy. */

@@ -1,5 +1,4 @@
 /* Any bytes are refused, or are a plan that can be written and read back with the same cuts. */
-#include "plan/file.h"
 #include "plan/plan.h"
 #include "values/types.h"
 
@@ -25,12 +24,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     splitplan_plan *plan = NULL;
     splitplan_plan *again = NULL;
     char *json = NULL;
-    if (sp_plan_parse((const char *)data, size, &plan, &error) != SPLITPLAN_OK)
+    if (splitplan_plan_from_json((const char *)data, size, &plan, &error) != SPLITPLAN_OK)
         return 0;
     if (sp_plan_set_cuts(plan, &sp_standard_style, plan->cuts, plan->info.split_count - 1,
                          &error) != SPLITPLAN_OK ||
         splitplan_plan_to_json(plan, &json, &error) != SPLITPLAN_OK ||
-        sp_plan_parse(json, strlen(json), &again, &error) != SPLITPLAN_OK)
+        splitplan_plan_from_json(json, strlen(json), &again, &error) != SPLITPLAN_OK)
         abort();
     require_same_cuts(plan, again);
     free(json);

@@ -1,5 +1,4 @@
 /* plans/version-1.json must load in every later release. Its predicates are only markers. */
-#include "plan/file.h"
 #include "plan/plan.h"
 #include "support/support.h"
 #include "values/types.h"
@@ -18,7 +17,7 @@ static const char *fixture(void)
 static splitplan_plan *parse(const char *text)
 {
     splitplan_plan *plan = NULL;
-    if (sp_plan_parse(text, strlen(text), &plan, &error) != SPLITPLAN_OK)
+    if (splitplan_plan_from_json(text, strlen(text), &plan, &error) != SPLITPLAN_OK)
         test_fail("%s", error.message);
     return plan;
 }
@@ -125,7 +124,8 @@ static void a_file_saved_on_windows_is_the_same_plan(void **state)
 static void assert_refused(const char *text, const char *cause)
 {
     splitplan_plan *plan = NULL;
-    assert_int_equal(sp_plan_parse(text, strlen(text), &plan, &error), SPLITPLAN_ERROR_USAGE);
+    assert_int_equal(splitplan_plan_from_json(text, strlen(text), &plan, &error),
+                     SPLITPLAN_ERROR_USAGE);
     assert_null(plan);
     assert_contains(error.message, cause);
 }

@@ -3,11 +3,10 @@
 
 #include "base/text.h"
 #include "values/number.h"
+#include "values/numeral.h"
 #include "values/types.h"
 
 #include <float.h>
-#include <locale.h>
-#include <stdlib.h>
 #include <string.h>
 
 bool sp_convert_boolean(const sp_field *field, const splitplan_value *value, char *out)
@@ -60,27 +59,14 @@ static bool is_exact_as_double(const splitplan_value *integer)
     return magnitude == 0 || (magnitude >> __builtin_ctzll(magnitude)) >> DBL_MANT_DIG == 0;
 }
 
-/* Going by way of a double would round twice, which gives a few floats their neighbour's value. */
-static bool parse_single(const splitplan_value *value, char *out)
-{
-    char text[64];
-    if (value->size == 0 || value->size >= sizeof text)
-        return false;
-    memcpy(text, value->data, value->size);
-    text[value->size] = '\0';
-
-    const locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    char *end = NULL;
-    const float number = strtof_l(text, &end, c_locale);
-    freelocale(c_locale);
-    memcpy(out, &number, sizeof number);
-    return end == text + value->size;
-}
-
 bool sp_convert_float(const sp_field *field, const splitplan_value *value, char *out)
 {
-    if (field->width == sizeof(float))
-        return parse_single(value, out);
+    if (field->width == sizeof(float)) {
+        float single = 0;
+        const bool is_number = sp_parse_float(value->data, value->size, &single);
+        memcpy(out, &single, sizeof single);
+        return is_number;
+    }
 
     const splitplan_type type = sp_value_type(field->column, value);
     double number = 0;
@@ -97,7 +83,6 @@ typedef struct long_number {
     uint32_t limbs[8];
     uint64_t low;
     uint64_t low_unit; /* 10 to the number of digits in `low` */
-    unsigned digits;   /* not counting leading zeros */
 } long_number;
 
 static void carry_low_digits(long_number *number)
@@ -112,13 +97,12 @@ static void carry_low_digits(long_number *number)
     number->low_unit = 1;
 }
 
-static inline void push_digit(long_number *number, unsigned digit)
+static inline void push_digit(long_number *number, char digit)
 {
     if (number->low_unit == 1000000000)
         carry_low_digits(number);
-    number->low = number->low * 10 + digit;
+    number->low = number->low * 10 + (unsigned)(digit - '0');
     number->low_unit *= 10;
-    number->digits += number->digits > 0 || digit > 0;
 }
 
 static void negate(long_number *number)
@@ -133,25 +117,22 @@ static void negate(long_number *number)
 
 bool sp_convert_decimal(const sp_field *field, const splitplan_value *value, char *out)
 {
-    sp_cursor cursor = sp_cursor_of(value);
-    const bool negative = sp_scan_symbol(&cursor, '-');
-    const char *first = cursor.at;
-    long_number number = {.low_unit = 1};
-    unsigned digit = 0;
-    while (sp_scan_digit(&cursor, &digit))
-        push_digit(&number, digit);
-
-    const bool has_point = sp_scan_symbol(&cursor, '.');
-    for (unsigned place = 0; place < field->scale; place++)
-        push_digit(&number, sp_scan_digit(&cursor, &digit) ? digit : 0);
-    while (sp_scan_symbol(&cursor, '0'))
-        continue;
-    if (cursor.at != cursor.end || cursor.at == first + has_point ||
-        number.digits > field->precision)
+    sp_numeral numeral;
+    if (!sp_numeral_parse(sp_value_text(value), &numeral) || numeral.suffix.size > 0 ||
+        numeral.whole.size + field->scale > field->precision)
         return false;
+    const sp_slice fraction = numeral.fraction;
+    for (size_t i = field->scale; i < fraction.size; i++)
+        if (fraction.data[i] != '0')
+            return false;
 
+    long_number number = {.low_unit = 1};
+    for (size_t i = 0; i < numeral.whole.size; i++)
+        push_digit(&number, numeral.whole.data[i]);
+    for (size_t i = 0; i < field->scale; i++)
+        push_digit(&number, (char)(i < fraction.size ? fraction.data[i] : '0'));
     carry_low_digits(&number);
-    if (negative)
+    if (numeral.is_negative)
         negate(&number);
     memcpy(out, number.limbs, field->width);
     return true;

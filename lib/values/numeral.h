@@ -1,0 +1,71 @@
+/* The one scanner of decimal numbers as text: [sign] whole [. fraction] [e [sign] exponent]. */
+#ifndef SP_VALUES_NUMERAL_H
+#define SP_VALUES_NUMERAL_H
+
+#include "values/cursor.h"
+
+/* A view of the text that it was scanned from. */
+typedef struct sp_numeral {
+    bool is_negative;
+    sp_slice whole; /* with no leading zeros */
+    sp_slice fraction;
+    sp_slice suffix; /* the exponent as it was written, with its letter; may be empty */
+    long exponent;   /* stops growing once it has nine digits */
+} sp_numeral;
+
+/* All of the text must be a number such as -12.50, .5 or 1E+9. */
+static inline bool sp_numeral_parse(sp_slice text, sp_numeral *numeral)
+{
+    sp_cursor in = {text.data, text.data + text.size};
+    *numeral = (sp_numeral){.is_negative = sp_scan_sign(&in)};
+    bool has_zeros = false;
+    while (sp_scan_symbol(&in, '0'))
+        has_zeros = true;
+    numeral->whole = sp_take_digits(&in);
+    (void)sp_scan_symbol(&in, '.');
+    numeral->fraction = sp_take_digits(&in);
+    numeral->suffix = (sp_slice){in.at, (size_t)(in.end - in.at)};
+    if (!has_zeros && numeral->whole.size + numeral->fraction.size == 0)
+        return false;
+    if (!sp_scan_symbol(&in, 'e') && !sp_scan_symbol(&in, 'E'))
+        return in.at == in.end;
+
+    const long sign = sp_scan_sign(&in) ? -1 : 1;
+    const sp_slice digits = sp_take_digits(&in);
+    for (size_t i = 0; i < digits.size && numeral->exponent < 100000000; i++)
+        numeral->exponent = numeral->exponent * 10 + (digits.data[i] - '0');
+    numeral->exponent *= sign;
+    return digits.size > 0 && in.at == in.end;
+}
+
+/* Its digits are counted from the first of `whole`, and there are zeros on both sides of them. */
+static inline long sp_numeral_size(const sp_numeral *numeral)
+{
+    return (long)(numeral->whole.size + numeral->fraction.size);
+}
+
+static inline char sp_numeral_digit(const sp_numeral *numeral, long index)
+{
+    if (index < 0 || index >= sp_numeral_size(numeral))
+        return '0';
+    if ((size_t)index < numeral->whole.size)
+        return numeral->whole.data[index];
+    return numeral->fraction.data[(size_t)index - numeral->whole.size];
+}
+
+/* The index of the first digit after the point. */
+static inline long sp_numeral_point(const sp_numeral *numeral)
+{
+    return (long)numeral->whole.size + numeral->exponent;
+}
+
+/* The index of the first digit that is not 0, or the size if there is none. */
+static inline long sp_numeral_first(const sp_numeral *numeral)
+{
+    long first = 0;
+    while (first < sp_numeral_size(numeral) && sp_numeral_digit(numeral, first) == '0')
+        first++;
+    return first;
+}
+
+#endif
