@@ -41,7 +41,7 @@ splitplan_status sp_source_find_column(sp_source *source, const char *typed, sp_
 void sp_source_write_select(const sp_source *source, const char *list, const char *condition,
                             sp_buffer *sql);
 
-void sp_source_free(sp_source *source);
+void sp_source_free(const sp_source *source);
 
 /* How the rows of a query find their splits. */
 typedef enum sp_routing {
@@ -60,6 +60,9 @@ typedef struct sp_range {
 } sp_range;
 
 typedef struct sp_read_plan {
+    const sp_source *source;
+    const splitplan_plan *plan;
+    bool has_stable_ranges;
     sp_routing routing;
     const sp_range *ranges;
     size_t range_count;
@@ -70,6 +73,8 @@ typedef struct sp_read_plan {
 } sp_read_plan;
 
 typedef struct sp_planner_request {
+    const sp_config *config;
+    const char *filter;
     const sp_snapshot *snapshot; /* begun on the source's connection */
     size_t connections;          /* attached to it */
     const size_t *splits;        /* NULL for all, or only these of the saved plan, rising */
@@ -99,5 +104,16 @@ sp_routing sp_source_write_unsplit(const sp_source *source, const bool *wanted, 
 
 /* Why a second read of the source could differ from the first in one snapshot, or NULL. */
 const char *sp_source_volatility(const sp_source *source);
+
+splitplan_status sp_plan_source_read(const sp_source *source, sp_connection *connection,
+                                     const sp_planner_request *request, splitplan_plan **plan,
+                                     sp_read_plan **read_plan, splitplan_error *error);
+void sp_read_plan_write_ranges(const sp_read_plan *read_plan, size_t first, size_t end,
+                               sp_buffer *sql);
+sp_routing sp_read_plan_write_unsplit(const sp_read_plan *read_plan, const bool *wanted,
+                                      sp_buffer *sql);
+void sp_read_plan_free(sp_read_plan *read_plan);
+
+#include "source/source.h"
 
 #endif

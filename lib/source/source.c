@@ -216,6 +216,8 @@ static splitplan_status resolve_in_transaction(sp_source *source, splitplan_erro
 {
     sp_snapshot plain = {0};
     SP_TRY(name_source(source, error));
+    if (source->connection->attached)
+        return resolve(source, error);
     SP_TRY(source->dialect->begin(&source->connection, 1, &plain, error));
     const splitplan_status status = resolve(source, error);
     source->dialect->end(source->connection);
@@ -254,9 +256,9 @@ const char *sp_source_volatility(const sp_source *source)
     return source->volatility;
 }
 
-void sp_source_free(sp_source *source)
+void sp_source_free(const sp_source *source)
 {
     if (source)
-        sp_arena_free(&source->arena);
-    free(source);
+        sp_arena_free(&((sp_source *)source)->arena);
+    free((void *)source);
 }

@@ -6,10 +6,10 @@
  * whole. A range is always one more parenthesised condition, never text put in place of
  * $CONDITIONS, so no OR, aggregate or LIMIT beside that marker can change which rows there are.
  */
+#include "planner/planner.h"
 #ifndef SP_SOURCE_SOURCE_H
 #define SP_SOURCE_SOURCE_H
 
-#include "planner/planner.h"
 #include "sql/select.h"
 
 /* All but `list` and `from` may be NULL. */
@@ -60,7 +60,17 @@ struct sp_source {
 
     sp_plan_source named;
     const char *description;
-    sp_source_info info;
+    union {
+        sp_source_info info;
+        struct {
+            const splitplan_column *columns;
+            const sp_decoder *decoders;
+            size_t column_count;
+            size_t useful_connections;
+            bool numbers_rows;
+            sp_snapshot snapshot;
+        };
+    };
 
     sp_span query; /* empty for a table */
     sp_span where; /* --where, or empty */
@@ -105,6 +115,12 @@ void sp_source_write_split(const sp_source *source, size_t split, sp_buffer *sql
 
 /* Fails if the columns or the functions are no longer those that the source was opened with. */
 splitplan_status sp_check_columns(sp_source *source, splitplan_error *error);
+
+/* A name in the dialect's quotes. */
+const char *sp_quote_name(const sp_dialect *dialect, sp_arena *arena, const char *name);
+
+/* A condition that the user wrote, and one that can stand beside AND. Either may be NULL. */
+const char *sp_join_conditions(sp_arena *arena, const char *users, const char *added);
 
 /* A table with rows of its own, or NULL. */
 static inline const sp_table *sp_base_table(const sp_source *source)

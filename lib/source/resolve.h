@@ -1,0 +1,24 @@
+/* Turning the table or query that the user named into a source. */
+#ifndef SP_SOURCE_RESOLVE_H
+#define SP_SOURCE_RESOLVE_H
+
+#include "source/source.h"
+
+typedef struct sp_source_request {
+    const sp_config *config;     /* names the source and its key; it is not kept */
+    const splitplan_plan *saved; /* or NULL; it names them instead, and must outlive the source */
+    /*
+     * The column, as typed, that the filter of each read will test, or NULL if reads will have no
+     * filter. A filter decides how a query is wrapped, so the source has to know of it.
+     */
+    const char *filter_column;
+} sp_source_request;
+
+/*
+ * Resolves the source in the connection's transaction or, if it has none, in a plain one. The
+ * source does not keep the connection.
+ */
+splitplan_status sp_source_resolve(const sp_source_request *request, sp_connection *connection,
+                                   const sp_source **source, splitplan_error *error);
+
+#endif
