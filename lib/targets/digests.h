@@ -1,0 +1,14 @@
+/* The target that encodes rows, counts and sums them by split, and writes nothing. */
+#ifndef SP_TARGETS_DIGESTS_H
+#define SP_TARGETS_DIGESTS_H
+
+#include "targets/target.h"
+
+/*
+ * Its parts have the rows and digests of files that are written with `config`, which outlives it.
+ * It needs no origin and no commit. Close the target even if this fails.
+ */
+splitplan_status sp_digests_open(const sp_config *config, sp_target **target,
+                                 splitplan_error *error);
+
+#endif

@@ -1,0 +1,105 @@
+/*
+ * A target is where a run's rows go: part files, standard output, digests or a sink.
+ *
+ *     open (kinds.h), begin, the calls of `sink`, commit, close
+ *
+ * Closing a target that has not committed aborts it. Only the sink's writers run concurrently.
+ */
+#ifndef SP_TARGETS_TARGET_H
+#define SP_TARGETS_TARGET_H
+
+#include "targets/manifest.h"
+
+#include <splitplan/sink.h>
+
+typedef enum sp_role {
+    SP_ROLE_RUN,        /* writes every split */
+    SP_ROLE_TASK,       /* writes some splits: for a coordinator, or else straight into place */
+    SP_ROLE_COORDINATOR /* writes nothing, and commits what its tasks have written */
+} sp_role;
+
+/* What to open. All that it points to outlives the target; all but `config` may be NULL. */
+typedef struct sp_target_request {
+    const sp_config *config;
+    sp_role role;
+    const splitplan_sink *sink; /* takes the rows in place of "target-dir" */
+    const char *token;          /* for a task, that of its coordinator */
+    const char *filter;         /* the increment's condition, which a resumed run must share */
+    const char *run_id;         /* recorded with each part, so that a later run can find them */
+    const char *merge_key;      /* new rows replace the target's rows that have the same key */
+    const struct sp_hadoop *hadoop;
+} sp_target_request;
+
+/* What the rows are read from. Parts are resumed or gathered only if this is still the same. */
+typedef struct sp_origin {
+    const char *name;   /* the database, with no secret, or a coordinator's token; may be NULL */
+    const char *source; /* the identity of the objects that are read; may be NULL */
+    uint64_t server_id; /* for a coordinator and its tasks, that of their server; otherwise 0 */
+    bool is_resumable;  /* a later run could keep finished parts without doubling or losing rows */
+} sp_origin;
+
+typedef struct sp_target sp_target;
+
+/* What a kind of target implements. All but `begin` and `free` are optional. */
+typedef struct sp_target_calls {
+    splitplan_status (*begin)(sp_target *target, const sp_origin *origin, splitplan_error *error);
+    splitplan_status (*commit)(sp_target *target, const sp_outcome *outcome,
+                               splitplan_error *error);
+    void (*abort)(sp_target *target, splitplan_status status); /* even if it has not begun */
+    void (*free)(sp_target *target);
+
+    /* For resuming: removes a part that was there, so that its split can be read again. */
+    splitplan_status (*drop_split)(sp_target *target, size_t split, splitplan_error *error);
+
+    /*
+     * For a coordinator, once its tasks have ended: checks that they wrote every split, with the
+     * same columns and format, and sets `columns`, `parts` and `config` from their work.
+     */
+    splitplan_status (*gather)(sp_target *target, splitplan_error *error);
+} sp_target_calls;
+
+/* The first member of each kind's own struct. Users of a target read it, and do not write to it. */
+struct sp_target {
+    const sp_target_calls *calls;
+    const sp_config *config; /* the options that shape the rows */
+    splitplan_sink sink;     /* for the executor, which calls `end_split` for empty splits too */
+
+    /* No row leaves before the commit. A run can start over, and two writers may hold one row. */
+    bool is_staged;
+
+    /* With "resume": the plan of the interrupted run. Its parts are kept only under that plan. */
+    const splitplan_plan *saved_plan;
+
+    /* The rest is set by sp_target_begin. */
+    const splitplan_plan *plan;
+    const splitplan_column *columns;
+    size_t column_count;
+    const sp_part *parts;  /* one for each split, valid once that has ended; NULL for a sink */
+    const bool *was_there; /* for each split; NULL if the kind never finds earlier parts */
+    bool keeps_journal;    /* a later run could keep the part of a split that has ended */
+    bool is_committed;
+};
+
+/*
+ * The plan and the columns must live until the target is closed. A coordinator gives no columns,
+ * and its `begin` removes whatever earlier tasks have left.
+ */
+splitplan_status sp_target_begin(sp_target *target, const sp_origin *origin,
+                                 const splitplan_plan *plan, const splitplan_column *columns,
+                                 size_t column_count, splitplan_error *error);
+
+/* Whether the split's part was there already and has been checked, so that it need not be read. */
+bool sp_target_has_split(const sp_target *target, size_t split);
+
+/* Makes the rows count. Call it last, once every check of what was read has passed. */
+splitplan_status sp_target_commit(sp_target *target, const sp_outcome *outcome,
+                                  splitplan_error *error);
+
+/*
+ * Aborts the target unless it has committed, and frees it. Accepts NULL. `status` says how the run
+ * ended, and so whether finished parts are kept: never after a mismatch, and after cancelling only
+ * with "resume".
+ */
+void sp_target_close(sp_target *target, splitplan_status status);
+
+#endif
