@@ -1,6 +1,7 @@
 #include "db/connect.h"
 
 #include "base/text.h"
+#include "db/dialects/registry.h"
 #include "db/drivers/builtin.h"
 #include "db/urls/mysql.h"
 #include "db/urls/odbc.h"
@@ -98,24 +99,22 @@ static splitplan_status check_own_driver(const splitplan_driver *driver, splitpl
     return SPLITPLAN_OK;
 }
 
-static bool is_for_own_driver(const sp_config *config, const char *url)
+static bool is_for_own_driver(const sp_connection_config *config, const char *url)
 {
-    return config->connection.driver && config->connection.driver->name &&
-           sp_url_after(url, config->connection.driver->name);
+    return config->driver && config->driver->name && sp_url_after(url, config->driver->name);
 }
 
-static splitplan_status choose(const sp_config *config, const char *url,
+static splitplan_status choose(const sp_connection_config *config, const char *url,
                                const splitplan_driver **driver, splitplan_error *error)
 {
-    const char *name = config->connection.handle_driver ? config->connection.handle_driver : "";
-    *driver = config->connection.driver;
+    const char *name = config->handle_driver ? config->handle_driver : "";
+    *driver = config->driver;
     if (*driver) {
         SP_TRY(check_own_driver(*driver, error));
-        if (config->connection.handle ? strcmp(name, (*driver)->name) == 0
-                                      : is_for_own_driver(config, url))
+        if (config->handle ? strcmp(name, (*driver)->name) == 0 : is_for_own_driver(config, url))
             return SPLITPLAN_OK;
     }
-    if (config->connection.handle)
+    if (config->handle)
         return choose_by_name(name, driver, error);
     if (*url)
         return choose_by_url(url, driver, error);
@@ -124,23 +123,24 @@ static splitplan_status choose(const sp_config *config, const char *url,
 }
 
 /* Without the byte-order mark, spaces and line end that come with a URL kept in a file. */
-static const char *tidy(sp_arena *arena, const char *url)
+static const char *trimmed_url(sp_arena *arena, const char *url)
 {
     url = sp_skip_bom(url);
     return sp_trimmed(arena, url, strlen(url));
 }
 
-splitplan_status sp_connect(const sp_config *config, splitplan_cancel *cancel,
-                            sp_connection **connection, splitplan_error *error)
+splitplan_status sp_connect_unprepared(const sp_connection_config *config, const sp_hooks *hooks,
+                                       splitplan_cancel *cancel, sp_connection **connection,
+                                       splitplan_error *error)
 {
     *connection = NULL;
     sp_arena arena = {0};
     splitplan_login login = {
-        .url = config->connection.url ? tidy(&arena, config->connection.url) : "",
-        .user = config->connection.username,
-        .password = config->connection.password,
-        .timeout_seconds = (unsigned)config->connection.timeout,
-        .handle = config->connection.handle,
+        .url = config->url ? trimmed_url(&arena, config->url) : "",
+        .user = config->username,
+        .password = config->password,
+        .timeout_seconds = (unsigned)config->timeout,
+        .handle = config->handle,
         .cancel = cancel,
     };
     const splitplan_driver *driver = NULL;
@@ -150,14 +150,27 @@ splitplan_status sp_connect(const sp_config *config, splitplan_cancel *cancel,
     if (status == SPLITPLAN_OK)
         status = choose(config, login.url, &driver, error);
     if (status == SPLITPLAN_OK)
-        status = sp_connection_open(config, driver, &login, connection, error);
+        status = sp_connection_new(config, hooks, driver, &login, connection, error);
     if (status != SPLITPLAN_OK) {
         error->status = status;
         status = sp_hide_passwords(&login, error);
     } else if ((*connection)->server.warning) {
-        sp_log_warning(&config->hooks, "%s", (*connection)->server.warning);
+        sp_log_warning(hooks, "%s", (*connection)->server.warning);
     }
     sp_arena_free(&arena);
+    return status;
+}
+
+splitplan_status(sp_connect)(const sp_connection_config *config, const sp_hooks *hooks,
+                             splitplan_cancel *cancel, sp_connection **connection,
+                             splitplan_error *error)
+{
+    SP_TRY(sp_connect_unprepared(config, hooks, cancel, connection, error));
+    const splitplan_status status = sp_connection_prepare(*connection, error);
+    if (status != SPLITPLAN_OK) {
+        sp_connection_close(*connection);
+        *connection = NULL;
+    }
     return status;
 }
 

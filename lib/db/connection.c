@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "db/dialects/dialect.h"
-#include "values/number.h"
+#include "db/urls/secrets.h"
 #include "values/types.h"
 
 #include <stdlib.h>
@@ -35,7 +35,7 @@ static splitplan_status outcome(sp_connection *connection, splitplan_status stat
 
 static splitplan_status announce(sp_connection *connection, const char *sql, splitplan_error *error)
 {
-    sp_log_debug(&connection->config->hooks, "%s", sql);
+    sp_log_debug(connection->hooks, "%s", sql);
     connection->call_started = sp_now();
     return outcome(connection, SPLITPLAN_OK, error);
 }
@@ -59,15 +59,17 @@ static splitplan_status log_in(sp_connection *connection, const splitplan_login 
                            &connection->server, error);
 }
 
-splitplan_status sp_connection_open(const sp_config *config, const splitplan_driver *driver,
-                                    const splitplan_login *login, sp_connection **connection,
-                                    splitplan_error *error)
+splitplan_status sp_connection_new(const sp_connection_config *config, const sp_hooks *hooks,
+                                   const splitplan_driver *driver, const splitplan_login *login,
+                                   sp_connection **connection, splitplan_error *error)
 {
     *connection = NULL;
     sp_connection *opened = calloc(1, sizeof *opened);
     if (!opened)
         return sp_out_of_memory(error);
-    opened->config = config;
+    opened->settings = config;
+    opened->hooks = hooks;
+    opened->count_rows = "COUNT(*)";
     opened->driver = driver;
 
     const splitplan_status status = log_in(opened, login, error);
@@ -82,14 +84,39 @@ splitplan_status sp_connection_open(const sp_config *config, const splitplan_dri
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_connection_clone(const sp_connection *connection, sp_connection **clone,
-                                     splitplan_error *error)
+/* TEMPORARY */
+splitplan_status sp_connection_open(const sp_config *config, const splitplan_driver *driver,
+                                    const splitplan_login *login, sp_connection **connection,
+                                    splitplan_error *error)
+{
+    SP_TRY(
+        sp_connection_new(&config->connection, &config->hooks, driver, login, connection, error));
+    (*connection)->config = config;
+    return SPLITPLAN_OK;
+}
+
+splitplan_status(sp_connection_clone)(const sp_connection *model, splitplan_cancel *cancel,
+                                      sp_connection **clone, splitplan_error *error)
 {
     *clone = NULL;
-    if (connection->login.handle)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "more connections need a URL to connect to");
-    return sp_connection_open(connection->config, connection->driver, &connection->login, clone,
-                              error);
+    if (model->login.handle)
+        return sp_refuse(error, "more connections need a URL to connect to");
+    splitplan_login login = model->login;
+    login.cancel = cancel;
+    error->status =
+        sp_connection_new(model->settings, model->hooks, model->driver, &login, clone, error);
+    if (!*clone)
+        return sp_hide_passwords(&login, error);
+
+    (*clone)->config = model->config; /* TEMPORARY */
+    (*clone)->dialect = model->dialect;
+    (*clone)->check_warnings = model->check_warnings;
+    const splitplan_status status = model->dialect->prepare(*clone, error);
+    if (status != SPLITPLAN_OK) {
+        sp_connection_close(*clone);
+        *clone = NULL;
+    }
+    return status;
 }
 
 void sp_execute_cleanup(sp_connection *connection, const char *sql)
@@ -142,6 +169,20 @@ splitplan_status sp_connection_describe_raw(sp_connection *connection, sp_arena 
     SP_TRY(outcome(connection, status, error));
     *columns = sp_columns_copy(arena, lent, *column_count);
     return *columns ? SPLITPLAN_OK : sp_out_of_memory(error);
+}
+
+splitplan_status sp_connection_describe(sp_connection *connection, sp_arena *arena, const char *sql,
+                                        splitplan_column **columns, size_t *column_count,
+                                        splitplan_error *error)
+{
+    const sp_dialect *dialect = connection->dialect;
+    splitplan_status status =
+        sp_connection_describe_raw(connection, arena, sql, columns, column_count, error);
+    if (status == SPLITPLAN_OK && dialect->refine_columns && *column_count > 0)
+        status = dialect->refine_columns(connection, arena, sql, *columns, *column_count, error);
+    if (status == SPLITPLAN_ERROR_DATABASE && dialect->add_hint)
+        dialect->add_hint(error);
+    return status;
 }
 
 static splitplan_status start(sp_connection *connection, const char *sql, bool bulk,
@@ -219,18 +260,4 @@ splitplan_status sp_connection_rows(sp_connection *connection, sp_arena *arena, 
         memcpy(rows->values, values.data, values.size);
     sp_buffer_free(&values);
     return status == SPLITPLAN_OK ? sp_arena_check(arena, error) : status;
-}
-
-const char *sp_rows_text(const sp_rows *rows, size_t row, size_t column)
-{
-    if (row >= rows->row_count || column >= rows->column_count)
-        return NULL;
-    return rows->values[row * rows->column_count + column].data;
-}
-
-double sp_rows_number(const sp_rows *rows, size_t row, size_t column)
-{
-    const char *text = sp_rows_text(rows, row, column);
-    double number = 0;
-    return text && sp_parse_double(text, strlen(text), &number) ? number : 0;
 }

@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "config/config.h"
+#include "db/rows.h"
 #include "sql/syntax.h"
 
 #include <stdatomic.h>
@@ -11,7 +12,9 @@
 typedef struct sp_dialect sp_dialect;
 
 typedef struct sp_connection {
-    const sp_config *config;
+    const sp_config *config; /* TEMPORARY */
+    const sp_connection_config *settings;
+    const sp_hooks *hooks;
     const splitplan_driver *driver;
     splitplan_login login;
     splitplan_server server;
@@ -52,21 +55,17 @@ typedef struct sp_connection {
     struct sp_write_barrier *gate; /* a lock that has to last as long as the transaction */
 } sp_connection;
 
-/* A whole, small result. Its values are terminated. */
-typedef struct sp_rows {
-    splitplan_value *values;
-    size_t row_count;
-    size_t column_count;
-} sp_rows;
+/* Logs in, and chooses no dialect. Copies the login, and keeps the other arguments. */
+splitplan_status sp_connection_new(const sp_connection_config *config, const sp_hooks *hooks,
+                                   const splitplan_driver *driver, const splitplan_login *login,
+                                   sp_connection **connection, splitplan_error *error);
 
-/* Copies the login, whose cancellation token stops the connection; keeps `config` and `driver`. */
-splitplan_status sp_connection_open(const sp_config *config, const splitplan_driver *driver,
-                                    const splitplan_login *login, sp_connection **connection,
-                                    splitplan_error *error);
-
-/* Another connection to the same server. Fails on a host's own connection. */
-splitplan_status sp_connection_clone(const sp_connection *connection, sp_connection **clone,
-                                     splitplan_error *error);
+/*
+ * Opens and prepares one more connection to the model's URL, which `cancel` stops. Another thread
+ * may be using the model. Fails if the model is a host's own connection.
+ */
+splitplan_status sp_connection_clone(const sp_connection *model, splitplan_cancel *cancel,
+                                     sp_connection **clone, splitplan_error *error);
 
 /* Runs a statement that cleans up, and so has no way to report failure. */
 void sp_execute_cleanup(sp_connection *connection, const char *sql);
@@ -90,6 +89,11 @@ splitplan_status sp_connection_describe_raw(sp_connection *connection, sp_arena 
 splitplan_status sp_connection_rows(sp_connection *connection, sp_arena *arena, const char *sql,
                                     sp_rows *rows, splitplan_error *error);
 
+/* As sp_connection_describe_raw, with the types as the server itself would name them. */
+splitplan_status sp_connection_describe(sp_connection *connection, sp_arena *arena, const char *sql,
+                                        splitplan_column **columns, size_t *column_count,
+                                        splitplan_error *error);
+
 /* A bulk query, as in splitplan_driver. */
 splitplan_status sp_connection_query(sp_connection *connection, const char *sql,
                                      splitplan_error *error);
@@ -97,10 +101,16 @@ splitplan_status sp_connection_fetch(sp_connection *connection, splitplan_batch 
                                      splitplan_error *error);
 void sp_connection_finish(sp_connection *connection);
 
-/* NULL for SQL NULL, and outside the result. */
-const char *sp_rows_text(const sp_rows *rows, size_t row, size_t column);
-
-/* 0 for SQL NULL, and outside the result. */
-double sp_rows_number(const sp_rows *rows, size_t row, size_t column);
+/* TEMPORARY */
+#define SP_FIFTH(a, b, c, d, e, ...) e
+#define sp_old_clone(model, clone, error) \
+    (sp_connection_clone)(model, (model)->login.cancel, clone, error)
+#define sp_connection_clone(...) \
+    SP_FIFTH(__VA_ARGS__, (sp_connection_clone), sp_old_clone, 0)(__VA_ARGS__)
+#define sp_connect_again(model, clone, error) \
+    (sp_connection_clone)(model, (model)->hooks->cancel, clone, error)
+splitplan_status sp_connection_open(const sp_config *config, const splitplan_driver *driver,
+                                    const splitplan_login *login, sp_connection **connection,
+                                    splitplan_error *error);
 
 #endif

@@ -1,9 +1,9 @@
 #include "db/dialects/portable.h"
 
 #include "db/dialects/catalog.h"
-#include "db/dialects/decoding.h"
 #include "db/dialects/sampling.h"
 #include "db/dialects/statements.h"
+#include "db/dialects/values.h"
 #include "db/dialects/writing.h"
 
 #include <string.h>

@@ -6,11 +6,7 @@
 #ifndef SP_DB_DIALECTS_SEMANTICS_H
 #define SP_DB_DIALECTS_SEMANTICS_H
 
-#include "db/connection.h"
-#include "db/dialects/table.h"
-
-struct sp_connection;
-struct sp_snapshot;
+#include "db/dialects/values.h"
 
 typedef enum sp_function_kind {
     SP_FUNCTION_UNKNOWN,   /* it may return anything, and read any table */
@@ -105,7 +101,7 @@ typedef struct sp_semantics {
     bool merges_volatile;     /* a filter on a subquery may evaluate its list a second time */
     bool has_users_types;     /* a cast may be to a type with operators of its own */
     bool has_row_values;      /* the name of a table can stand for its row */
-    bool guards_need_columns; /* some readings are exact only on a stored column itself */
+    bool guards_need_columns; /* TEMPORARY */
     bool right_joins_need_copy; /* a wrapped UNION that has one must be materialized */
     bool first_branch_converts; /* as a subquery, a UNION takes its first branch's affinity */
     bool takes_first_row;       /* a subquery that stands for one value may have many rows */
@@ -116,31 +112,25 @@ typedef struct sp_semantics {
     sp_server_fault faults[2];
 
     /* Optional: whether a subquery's answer is reused for outer values that are merely equal. */
-    bool (*caches_subqueries)(const struct sp_connection *connection);
+    bool (*caches_subqueries)(const sp_connection *connection);
 
     /* Optional: whether the plan decides the result of a = b, given each one's SP_FACT_TYPE. */
     bool (*compares_by_plan)(const char *a, const char *b);
 
-    /*
-     * Optional: what to select in place of `read_column`'s expression, or NULL, given what is known
-     * of the source. `is_stored` means a table's column, which views may have passed on.
-     */
-    const char *(*read_known_column)(const struct sp_connection *connection, sp_arena *arena,
-                                     const char *expression, const splitplan_column *column,
-                                     const struct sp_snapshot *source, bool is_stored);
+    sp_read_known_column_fn *read_known_column; /* TEMPORARY */
 
     /* Optional: judges a function by the catalog. `*function` holds what the lists say of it. */
-    splitplan_status (*find_function)(struct sp_connection *connection, sp_arena *arena,
+    splitplan_status (*find_function)(sp_connection *connection, sp_arena *arena,
                                       sp_table_name name, sp_function *function,
                                       splitplan_error *error);
 
     /* Optional: a row for each column of a table. Nothing is assumed of one that is left out. */
-    splitplan_status (*list_columns)(struct sp_connection *connection, sp_arena *arena,
+    splitplan_status (*list_columns)(sp_connection *connection, sp_arena *arena,
                                      const sp_table *table, sp_rows *columns,
                                      splitplan_error *error);
 
     /* Optional: a row for each operator or cast that calls a function which may vary. */
-    splitplan_status (*list_hidden_calls)(struct sp_connection *connection, sp_arena *arena,
+    splitplan_status (*list_hidden_calls)(sp_connection *connection, sp_arena *arena,
                                           sp_rows *calls, splitplan_error *error);
 } sp_semantics;
 

@@ -2,9 +2,9 @@
  * Standard SQL, for products that have no dialect and for hosts' own drivers. Nothing is known of
  * the server, so whatever goes beyond a plain SELECT is tried first, and done without if refused.
  */
-#include "db/dialects/decoding.h"
 #include "db/dialects/portable.h"
 #include "db/dialects/statements.h"
+#include "db/dialects/values.h"
 #include "db/dialects/writing.h"
 
 enum {

@@ -1,8 +1,5 @@
 #include "db/dialects/statements.h"
 
-#include <math.h>
-#include <string.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -69,17 +66,6 @@ splitplan_status sp_try_fetch_rows(sp_connection *connection, sp_arena *arena, s
                    : SPLITPLAN_OK;
 }
 
-splitplan_status sp_connect_again(const sp_connection *model, sp_connection **connection,
-                                  splitplan_error *error)
-{
-    splitplan_login login = model->login;
-    *connection = NULL;
-    if (login.handle)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "more connections need a URL to connect to");
-    login.cancel = model->config->hooks.cancel;
-    return sp_connection_open(model->config, model->driver, &login, connection, error);
-}
-
 void sp_set_server_id(sp_connection *connection, const sp_rows *identity)
 {
     uint64_t digest = 0;
@@ -90,101 +76,15 @@ void sp_set_server_id(sp_connection *connection, const sp_rows *identity)
     connection->server_id = digest;
 }
 
-splitplan_status sp_require_same_server(const sp_connection *connection, const sp_connection *first,
-                                        splitplan_error *error)
-{
-    if (connection->server_id == first->server_id)
-        return SPLITPLAN_OK;
-    return sp_fail(
-        error, SPLITPLAN_ERROR_CONNECTION,
-        "a connection reached another server than the first, or one with other settings");
-}
-
-const char *sp_rows_joined(const sp_rows *rows, sp_arena *arena)
-{
-    sp_buffer text = {0};
-    for (size_t row = 0; row < rows->row_count; row++) {
-        for (size_t column = 0; column < rows->column_count; column++) {
-            const char *value = sp_rows_string(rows, row, column);
-            sp_buffer_printf(&text, "%zu:%s ", strlen(value), value);
-        }
-    }
-    return sp_arena_take(arena, &text);
-}
-
 splitplan_status sp_unless_refused(splitplan_status status, bool *worked)
 {
     *worked = status == SPLITPLAN_OK;
     return status == SPLITPLAN_ERROR_DATABASE ? SPLITPLAN_OK : status;
 }
 
-bool sp_is_survivable(splitplan_status status)
-{
-    return status != SPLITPLAN_ERROR_CANCELLED && status != SPLITPLAN_ERROR_MEMORY;
-}
-
 unsigned sp_lock_wait_seconds(const sp_connection *connection)
 {
-    const uint64_t half = (connection->config->connection.timeout + 1) / 2;
+    const uint64_t half = (connection->settings->timeout + 1) / 2;
     return half > 0 && half < LONGEST_LOCK_WAIT_SECONDS ? (unsigned)half
                                                         : LONGEST_LOCK_WAIT_SECONDS;
-}
-
-void sp_end_all(sp_connection *const *connections, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (connections[i]->attached)
-            connections[i]->dialect->end(connections[i]);
-    }
-}
-
-splitplan_status
-sp_attach_each(sp_connection *const *connections, size_t count, const sp_snapshot *snapshot,
-               splitplan_status (*attach)(sp_connection *, const sp_snapshot *, splitplan_error *),
-               splitplan_error *error)
-{
-    for (size_t i = 0; i < count; i++) {
-        const splitplan_status status = attach(connections[i], snapshot, error);
-        if (status == SPLITPLAN_OK)
-            continue;
-        sp_end_all(connections + i, 1);
-        if (i == 0 || !sp_is_survivable(status))
-            return status;
-        if (status == SPLITPLAN_ERROR_DATABASE)
-            break; /* The rest would wait for the same lock. */
-    }
-    return SPLITPLAN_OK;
-}
-
-splitplan_status sp_refuse_hidden_rows(const sp_connection *connection, const sp_snapshot *snapshot,
-                                       splitplan_error *error)
-{
-    for (size_t i = 0; i < snapshot->table_count; i++) {
-        const sp_table *table = snapshot->tables[i];
-        if (table->hides_rows && !connection->config->connection.allow_row_security) {
-            sp_error_format(error, SPLITPLAN_ERROR_DATABASE,
-                            "a row-level security policy may hide rows of %s", table->sql);
-            return sp_hint(error, "pass --allow-row-security to copy the rows that this user sees");
-        }
-    }
-    return SPLITPLAN_OK;
-}
-
-splitplan_status sp_predict_shared(sp_connection *connection, sp_snapshot *snapshot,
-                                   splitplan_error *error)
-{
-    (void)connection, (void)error;
-    snapshot->shared = !snapshot->waived;
-    return SPLITPLAN_OK;
-}
-
-const char *sp_rows_string(const sp_rows *rows, size_t row, size_t column)
-{
-    const char *text = sp_rows_text(rows, row, column);
-    return text ? text : "";
-}
-
-bool sp_rows_flag(const sp_rows *rows, size_t row, size_t column)
-{
-    return fabs(sp_rows_number(rows, row, column)) > 0;
 }

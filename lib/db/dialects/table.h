@@ -1,8 +1,11 @@
-/* What a catalog says of a table or view. Everything lives in the arena that it was read into. */
+/* The part of a dialect that reads the catalog. A table lives in the arena that it was read into.
+ */
 #ifndef SP_DB_DIALECTS_TABLE_H
 #define SP_DB_DIALECTS_TABLE_H
 
-#include <splitplan/api.h>
+#include "db/rows.h"
+
+typedef struct sp_connection sp_connection;
 
 typedef struct sp_table_name {
     const char *schema; /* NULL where none was given */
@@ -58,5 +61,31 @@ typedef struct sp_table {
     const char *signature; /* changes when its definition does */
     bool can_lock;         /* the user may name it in a locking statement */
 } sp_table;
+
+/* Looks up a name that is already unquoted and folded. `*table` is NULL if no query could use it.
+ */
+typedef splitplan_status sp_find_table_fn(sp_connection *connection, sp_arena *arena,
+                                          sp_table_name name, sp_table **table,
+                                          splitplan_error *error);
+
+/*
+ * Lists by name the tables that the user can see, but for the system's own. A row has the schema,
+ * the name, 1 if it is a view, and 1 if the name needs no schema.
+ */
+typedef splitplan_status sp_list_tables_fn(sp_connection *connection, sp_arena *arena,
+                                           sp_rows *tables, splitplan_error *error);
+
+/* Asks whether the server would run this SELECT with no full scan of a large table. */
+typedef splitplan_status sp_seeks_fn(sp_connection *connection, const char *sql, bool *seeks,
+                                     splitplan_error *error);
+
+/*
+ * Lists a stable id for each open transaction of another connection that may have written to one of
+ * `tables`, or to any table if there are none. It gives no rows if the user may not know, and must
+ * be called outside a transaction.
+ */
+typedef splitplan_status sp_list_writers_fn(sp_connection *connection, sp_arena *arena,
+                                            const sp_table *const *tables, size_t count,
+                                            sp_rows *writers, splitplan_error *error);
 
 #endif

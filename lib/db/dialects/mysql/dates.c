@@ -2,7 +2,7 @@
 #include "db/dialects/mysql/mysql.h"
 
 #include "base/text.h"
-#include "db/dialects/decoding.h"
+#include "db/dialects/values.h"
 #include "db/dialects/writing.h"
 #include "db/urls/settings.h"
 #include "values/calendar.h"
@@ -185,8 +185,9 @@ static date_decoders decoders_for(const sp_connection *connection, const splitpl
 static bool may_be_guessed(const sp_connection *connection, const char *expression)
 {
     return !(connection->traits & SP_MYSQL_HAS_FIXED_OFFSET) &&
-           sp_starts_with(expression, "sp_c") &&
-           strcmp(connection->config->format.name, "sqoop") != 0;
+           sp_starts_with(expression, "sp_c") && !connection->settings->needs_only_wall_times &&
+           !(connection->config &&
+             strcmp(connection->config->format.name, "sqoop") == 0) /* TEMPORARY */;
 }
 
 sp_column_read sp_mysql_read_date(const sp_connection *connection, sp_arena *arena,

@@ -46,6 +46,8 @@ static void write_renamed_by_union(sp_buffer *sql, const char *list, const char 
     .list_writers = sp_mysql_list_writers,                \
     .refine_columns = sp_mysql_refine_columns,            \
     .read_column = sp_mysql_read_column,                  \
+    .read_known_column = sp_mysql_read_known_column, \
+    .reads_need_stored_columns = true, \
     .adapt_key = sp_mysql_adapt_key,                      \
     .write_size = write_size,                             \
     .sample = sp_mysql_sample,                            \

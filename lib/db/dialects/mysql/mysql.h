@@ -51,21 +51,18 @@ static inline bool sp_mysql_is_mariadb(const sp_connection *connection)
 extern const sp_dialect sp_old_mysql_dialect;
 
 /* connection.c */
-splitplan_status sp_mysql_prepare(sp_connection *connection, splitplan_error *error);
+sp_prepare_fn sp_mysql_prepare;
 
 /* literals.c */
-void sp_mysql_write_literal(sp_buffer *sql, const sp_key_part *part, const splitplan_value *value);
+sp_write_literal_fn sp_mysql_write_literal;
 void sp_mysql_write_is_null(sp_buffer *sql, const sp_key_part *part);
 bool sp_mysql_write_bucket(sp_buffer *sql, const sp_key_part *part, const splitplan_bound *cuts,
                            size_t cut_count);
-void sp_mysql_adapt_key(const sp_connection *connection, sp_arena *arena, sp_key_part *part);
+sp_adapt_key_fn sp_mysql_adapt_key;
 
 /* values.c */
-splitplan_status sp_mysql_refine_columns(sp_connection *connection, sp_arena *arena,
-                                         const char *sql, splitplan_column *columns, size_t count,
-                                         splitplan_error *error);
-sp_column_read sp_mysql_read_column(const sp_connection *connection, sp_arena *arena,
-                                    const char *expression, splitplan_column *column);
+sp_refine_columns_fn sp_mysql_refine_columns;
+sp_read_column_fn sp_mysql_read_column;
 
 /* dates.c */
 
@@ -73,31 +70,22 @@ sp_column_read sp_mysql_read_column(const sp_connection *connection, sp_arena *a
 sp_column_read sp_mysql_read_date(const sp_connection *connection, sp_arena *arena,
                                   const char *expression, splitplan_column *column);
 
-const char *sp_mysql_read_known_column(const sp_connection *connection, sp_arena *arena,
-                                       const char *expression, const splitplan_column *column,
-                                       const sp_snapshot *source, bool is_stored);
+sp_read_known_column_fn sp_mysql_read_known_column;
 
 bool sp_mysql_is_zero_date(const splitplan_value *value);
 
 /* catalog.c */
-splitplan_status sp_mysql_find_table(sp_connection *connection, sp_arena *arena, sp_table_name name,
-                                     sp_table **table, splitplan_error *error);
-splitplan_status sp_mysql_list_tables(sp_connection *connection, sp_arena *arena, sp_rows *tables,
-                                      splitplan_error *error);
-splitplan_status sp_mysql_seeks(sp_connection *connection, const char *sql, bool *seeks,
-                                splitplan_error *error);
-splitplan_status sp_mysql_list_writers(sp_connection *connection, sp_arena *arena,
-                                       const sp_table *const *tables, size_t count,
-                                       sp_rows *writers, splitplan_error *error);
+sp_find_table_fn sp_mysql_find_table;
+sp_list_tables_fn sp_mysql_list_tables;
+sp_seeks_fn sp_mysql_seeks;
+sp_list_writers_fn sp_mysql_list_writers;
 
 /* What `signature` would be if the table were found now. */
 splitplan_status sp_mysql_sign_table(sp_connection *connection, sp_arena *arena, sp_table_name name,
                                      const char **signature, splitplan_error *error);
 
 /* identity.c */
-splitplan_status sp_mysql_identify_source(sp_connection *connection, sp_arena *arena,
-                                          const sp_snapshot *snapshot, const char **identity,
-                                          splitplan_error *error);
+sp_identify_source_fn sp_mysql_identify_source;
 
 /* Sets the connection's `server_id`. */
 splitplan_status sp_mysql_identify_server(sp_connection *connection, splitplan_error *error);
@@ -111,19 +99,14 @@ splitplan_status sp_mysql_check_definitions(sp_connection *connection, sp_arena 
 /* For a table whose clustered primary key is one integer. */
 splitplan_status sp_mysql_measure_density(sp_connection *connection, sp_arena *arena,
                                           sp_table *table, splitplan_error *error);
-splitplan_status sp_mysql_sample(sp_connection *connection, sp_arena *arena,
-                                 const sp_sampling *sampling, sp_sample_query *query,
-                                 splitplan_error *error);
+sp_sample_fn sp_mysql_sample;
 
 /* snapshot.c */
-splitplan_status sp_mysql_begin(sp_connection *const *connections, size_t count,
-                                sp_snapshot *snapshot, splitplan_error *error);
-splitplan_status sp_mysql_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
-                                           splitplan_error *error);
-void sp_mysql_end(sp_connection *connection);
+sp_begin_fn sp_mysql_begin;
+sp_predict_snapshot_fn sp_mysql_predict_snapshot;
+sp_end_fn sp_mysql_end;
 
 /* gate.c */
-splitplan_status sp_mysql_check_snapshot(sp_connection *connection, const sp_snapshot *snapshot,
-                                         splitplan_error *error);
+sp_check_snapshot_fn sp_mysql_check_snapshot;
 
 #endif

@@ -278,7 +278,7 @@ static splitplan_status change_settings(sp_connection *connection, sp_arena *are
 /* The limits on a SELECT hold for SHOW too, so they are lifted first. LIMIT overrides the one. */
 static splitplan_status learn(sp_connection *connection, sp_arena *arena, splitplan_error *error)
 {
-    const char *zone = connection->config->connection.session_zone;
+    const char *zone = connection->settings->session_zone;
     SP_TRY(read_url(connection, arena, &zone, error));
     sp_rows facts;
     SP_TRY(sp_fetch_rows(connection, arena, &facts, error,

@@ -1,9 +1,9 @@
 /* Bringing back the values that the server, or its ODBC driver, would print inexactly. */
 #include "db/dialects/mysql/mysql.h"
 
-#include "db/dialects/decoding.h"
 #include "db/dialects/mysql/text.h"
 #include "db/dialects/statements.h"
+#include "db/dialects/values.h"
 #include "db/dialects/writing.h"
 #include "values/number.h"
 

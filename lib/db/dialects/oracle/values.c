@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
-#include "db/dialects/decoding.h"
+#include "db/dialects/values.h"
 #include "db/dialects/writing.h"
 #include "values/number.h"
 

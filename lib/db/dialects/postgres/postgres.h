@@ -45,7 +45,7 @@ enum {
     " AND pid = pg_catalog.pg_backend_pid() AND relation >= " SP_POSTGRES_FIRST_USER_OID ")"
 
 /* settings.c */
-splitplan_status sp_postgres_prepare(sp_connection *connection, splitplan_error *error);
+sp_prepare_fn sp_postgres_prepare;
 
 /* Sets up a transaction, and `server_id`. It takes the snapshot if nothing has yet. */
 splitplan_status sp_postgres_apply_settings(sp_connection *connection, sp_arena *arena,
@@ -70,53 +70,34 @@ const char *sp_postgres_restyled(const sp_connection *connection, sp_arena *aren
                                  const char *expression, const splitplan_column *column);
 
 /* values.c */
-void sp_postgres_write_literal(sp_buffer *sql, const sp_key_part *part,
-                               const splitplan_value *value);
+sp_write_literal_fn sp_postgres_write_literal;
 void sp_postgres_write_is_null(sp_buffer *sql, const sp_key_part *part);
 bool sp_postgres_write_bucket(sp_buffer *sql, const sp_key_part *part, const splitplan_bound *cuts,
                               size_t cut_count);
-splitplan_status sp_postgres_refine_columns(sp_connection *connection, sp_arena *arena,
-                                            const char *sql, splitplan_column *columns,
-                                            size_t count, splitplan_error *error);
-sp_column_read sp_postgres_read_column(const sp_connection *connection, sp_arena *arena,
-                                       const char *expression, splitplan_column *column);
-void sp_postgres_write_size(sp_buffer *sql, const char *expression, const splitplan_column *column);
+sp_refine_columns_fn sp_postgres_refine_columns;
+sp_read_column_fn sp_postgres_read_column;
+sp_write_size_fn sp_postgres_write_size;
 
 /* catalog.c */
 
 /* Whether the rows of the table `c` of pg_class are on other servers. */
 const char *sp_postgres_distributed_test(const sp_connection *connection);
 
-splitplan_status sp_postgres_find_table(sp_connection *connection, sp_arena *arena,
-                                        sp_table_name name, sp_table **table,
-                                        splitplan_error *error);
-splitplan_status sp_postgres_list_tables(sp_connection *connection, sp_arena *arena,
-                                         sp_rows *tables, splitplan_error *error);
-splitplan_status sp_postgres_list_writers(sp_connection *connection, sp_arena *arena,
-                                          const sp_table *const *tables, size_t count,
-                                          sp_rows *writers, splitplan_error *error);
+sp_find_table_fn sp_postgres_find_table;
+sp_list_tables_fn sp_postgres_list_tables;
+sp_list_writers_fn sp_postgres_list_writers;
 
 /* storage.c */
-splitplan_status sp_postgres_sample(sp_connection *connection, sp_arena *arena,
-                                    const sp_sampling *sampling, sp_sample_query *query,
-                                    splitplan_error *error);
-splitplan_status sp_postgres_divide_storage(sp_connection *connection, sp_arena *arena,
-                                            const sp_table *table, size_t wanted,
-                                            splitplan_bound **cuts, size_t *cut_count,
-                                            splitplan_error *error);
-splitplan_status sp_postgres_seeks(sp_connection *connection, const char *sql, bool *seeks,
-                                   splitplan_error *error);
+sp_sample_fn sp_postgres_sample;
+sp_divide_storage_fn sp_postgres_divide_storage;
+sp_seeks_fn sp_postgres_seeks;
 
 /* snapshot.c */
-splitplan_status sp_postgres_begin(sp_connection *const *connections, size_t count,
-                                   sp_snapshot *snapshot, splitplan_error *error);
-splitplan_status sp_postgres_join(sp_connection *connection, const sp_snapshot *snapshot,
-                                  splitplan_error *error);
-splitplan_status sp_postgres_share(sp_connection *connection, sp_snapshot *snapshot,
-                                   splitplan_error *error);
-splitplan_status sp_postgres_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
-                                              splitplan_error *error);
-void sp_postgres_end(sp_connection *connection);
+sp_begin_fn sp_postgres_begin;
+sp_join_fn sp_postgres_join;
+sp_share_fn sp_postgres_share;
+sp_predict_snapshot_fn sp_postgres_predict_snapshot;
+sp_end_fn sp_postgres_end;
 
 /* advice.c */
 void sp_postgres_add_hint(splitplan_error *error);
@@ -141,17 +122,10 @@ splitplan_status sp_postgres_find_changed_relation(sp_connection *connection, sp
  */
 splitplan_status sp_postgres_look_for_definitions(sp_connection *connection, sp_snapshot *snapshot,
                                                   splitplan_error *error);
-void sp_postgres_guard_read(const sp_connection *connection, const sp_snapshot *snapshot,
-                            sp_buffer *sql);
-splitplan_status sp_postgres_check_read(sp_connection *connection, const sp_snapshot *snapshot,
-                                        splitplan_error *error);
-splitplan_status sp_postgres_check_snapshot(sp_connection *connection, const sp_snapshot *snapshot,
-                                            splitplan_error *error);
-splitplan_status sp_postgres_check_after_snapshot(sp_connection *connection,
-                                                  const sp_snapshot *snapshot,
-                                                  splitplan_error *error);
-splitplan_status sp_postgres_identify_source(sp_connection *connection, sp_arena *arena,
-                                             const sp_snapshot *snapshot, const char **identity,
-                                             splitplan_error *error);
+sp_guard_read_fn sp_postgres_guard_read;
+sp_check_read_fn sp_postgres_check_read;
+sp_check_snapshot_fn sp_postgres_check_snapshot;
+sp_check_after_snapshot_fn sp_postgres_check_after_snapshot;
+sp_identify_source_fn sp_postgres_identify_source;
 
 #endif

@@ -130,10 +130,10 @@ static size_t write_identity(sp_buffer *sql, const sp_connection *connection, sp
                      "pg_catalog.concat_ws(' ', current_database(), %s, %s,"
                      " split_part(current_setting('DateStyle'), ',', 2))",
                      is_genuine ? "extract(epoch FROM pg_postmaster_start_time())" : "''",
-                     connection->config->connection.allow_row_security ? "current_user" : "''");
+                     connection->settings->allow_row_security ? "current_user" : "''");
     /* The server would take a bare +02:00 to lie west of Greenwich. */
     write_pinned(sql, connection, arena, "TimeZone",
-                 sp_zone_from_offset(arena, connection->config->connection.session_zone));
+                 sp_zone_from_offset(arena, connection->settings->session_zone));
     write_pinned(sql, connection, arena, "search_path",
                  sp_postgres_search_path(arena, connection->login.url));
     for (size_t i = 0; i < count; i++)
@@ -176,7 +176,7 @@ splitplan_status sp_postgres_apply_settings(sp_connection *connection, sp_arena 
     sp_buffer_add(&sql, "SELECT ");
     const size_t identity_size = write_identity(&sql, connection, arena);
     sp_postgres_write_styles(&sql, connection, snapshot);
-    if (!connection->config->connection.allow_row_security)
+    if (!connection->settings->allow_row_security)
         sp_buffer_add(&sql, SETTING("row_security", "off"));
     if (!(connection->traits & SP_POSTGRES_IMITATION))
         write_tuning(&sql, connection, lock_wait_milliseconds);

@@ -5,8 +5,8 @@
 #include "db/dialects/postgres/postgres.h"
 
 #include "base/text.h"
-#include "db/dialects/decoding.h"
 #include "db/dialects/statements.h"
+#include "db/dialects/values.h"
 #include "db/dialects/writing.h"
 #include "values/number.h"
 

@@ -9,7 +9,7 @@
 #include "db/dialects/sqlite/sqlite.h"
 
 #include "base/text.h"
-#include "db/dialects/decoding.h"
+#include "db/dialects/values.h"
 #include "db/dialects/writing.h"
 #include "values/number.h"
 

@@ -12,30 +12,20 @@ enum {
 };
 
 /* values.c */
-void sp_sqlserver_write_literal(sp_buffer *sql, const sp_key_part *part,
-                                const splitplan_value *value);
-sp_column_read sp_sqlserver_read_column(const sp_connection *connection, sp_arena *arena,
-                                        const char *expression, splitplan_column *column);
-void sp_sqlserver_adapt_key(const sp_connection *connection, sp_arena *arena, sp_key_part *part);
-void sp_sqlserver_write_size(sp_buffer *sql, const char *expression,
-                             const splitplan_column *column);
+sp_write_literal_fn sp_sqlserver_write_literal;
+sp_read_column_fn sp_sqlserver_read_column;
+sp_adapt_key_fn sp_sqlserver_adapt_key;
+sp_write_size_fn sp_sqlserver_write_size;
 
 /* catalog.c */
-splitplan_status sp_sqlserver_find_table(sp_connection *connection, sp_arena *arena,
-                                         sp_table_name name, sp_table **table,
-                                         splitplan_error *error);
-splitplan_status sp_sqlserver_list_tables(sp_connection *connection, sp_arena *arena,
-                                          sp_rows *tables, splitplan_error *error);
+sp_find_table_fn sp_sqlserver_find_table;
+sp_list_tables_fn sp_sqlserver_list_tables;
 
 /* snapshot.c */
-splitplan_status sp_sqlserver_begin(sp_connection *const *connections, size_t count,
-                                    sp_snapshot *snapshot, splitplan_error *error);
-splitplan_status sp_sqlserver_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
-                                               splitplan_error *error);
+sp_begin_fn sp_sqlserver_begin;
+sp_predict_snapshot_fn sp_sqlserver_predict_snapshot;
 splitplan_status sp_sqlserver_identify_server(sp_connection *connection, splitplan_error *error);
-splitplan_status sp_sqlserver_identify_source(sp_connection *connection, sp_arena *arena,
-                                              const sp_snapshot *snapshot, const char **identity,
-                                              splitplan_error *error);
-void sp_sqlserver_end(sp_connection *connection);
+sp_identify_source_fn sp_sqlserver_identify_source;
+sp_end_fn sp_sqlserver_end;
 
 #endif

@@ -1,7 +1,7 @@
 /* Each literal has its key's own type, since SQL Server would otherwise convert the key instead. */
 #include "db/dialects/sqlserver/sqlserver.h"
 
-#include "db/dialects/decoding.h"
+#include "db/dialects/values.h"
 #include "db/dialects/writing.h"
 
 #include <stdio.h>

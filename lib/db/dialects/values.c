@@ -1,8 +1,15 @@
-#include "db/dialects/decoding.h"
+#include "db/dialects/values.h"
 
 #include "values/number.h"
 
 #include <string.h>
+
+splitplan_status sp_decoder_refuse(const sp_decoder *decoder, const char *column,
+                                   splitplan_error *error)
+{
+    sp_error_format(error, SPLITPLAN_ERROR_VALUE, "column \"%s\" %s", column, decoder->refusal);
+    return sp_hint(error, "%s", decoder->hint ? decoder->hint : "");
+}
 
 size_t sp_decode_decimal(splitplan_value *value, char *scratch)
 {

@@ -1,10 +1,8 @@
-#include "db/dialects/dialect.h"
+#include "db/dialects/registry.h"
 
 #include "base/text.h"
-#include "db/dialects/statements.h"
 #include "db/drivers/mysql/warnings.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -57,32 +55,10 @@ splitplan_status sp_dialect_named(const char *name, const sp_dialect **dialect,
 
 splitplan_status sp_connection_prepare(sp_connection *connection, splitplan_error *error)
 {
-    connection->count_rows = "COUNT(*)";
     sp_mysql_heed_warnings(connection);
-    const char *forced = connection->config->connection.dialect;
+    const char *forced = connection->settings->dialect;
     connection->dialect = dialect_of(connection->server.product);
     if (forced)
         SP_TRY(sp_dialect_named(forced, &connection->dialect, error));
     return connection->dialect->prepare(connection, error);
-}
-
-splitplan_status sp_connection_describe(sp_connection *connection, sp_arena *arena, const char *sql,
-                                        splitplan_column **columns, size_t *column_count,
-                                        splitplan_error *error)
-{
-    const sp_dialect *dialect = connection->dialect;
-    splitplan_status status =
-        sp_connection_describe_raw(connection, arena, sql, columns, column_count, error);
-    if (status == SPLITPLAN_OK && dialect->refine_columns && *column_count > 0)
-        status = dialect->refine_columns(connection, arena, sql, *columns, *column_count, error);
-    if (status == SPLITPLAN_ERROR_DATABASE && dialect->add_hint)
-        dialect->add_hint(error);
-    return status;
-}
-
-splitplan_status sp_decoder_refuse(const sp_decoder *decoder, const char *column,
-                                   splitplan_error *error)
-{
-    sp_error_format(error, SPLITPLAN_ERROR_VALUE, "column \"%s\" %s", column, decoder->refusal);
-    return sp_hint(error, "%s", decoder->hint ? decoder->hint : "");
 }

@@ -1,0 +1,34 @@
+/* What the dialects' snapshots have in common. */
+#ifndef SP_DB_DIALECTS_ATTACH_H
+#define SP_DB_DIALECTS_ATTACH_H
+
+#include "db/dialects/dialect.h"
+
+/* Fails, as a lost connection does, unless the two have the same `server_id`. */
+splitplan_status sp_require_same_server(const sp_connection *connection, const sp_connection *first,
+                                        splitplan_error *error);
+
+/* All the values of a result as one text, for `identify_source`. */
+const char *sp_rows_joined(const sp_rows *rows, sp_arena *arena);
+
+/* Whether a connection can be left out after this outcome while the others go on. */
+bool sp_is_survivable(splitplan_status status);
+
+/* Ends the transactions of those that are attached. */
+void sp_end_all(sp_connection *const *connections, size_t count);
+
+/* Attaches the first connection, and as many of the others as `attach` succeeds for. */
+splitplan_status
+sp_attach_each(sp_connection *const *connections, size_t count, const sp_snapshot *snapshot,
+               splitplan_status (*attach)(sp_connection *, const sp_snapshot *, splitplan_error *),
+               splitplan_error *error);
+
+/* Where the server would filter rows without a word: fails unless the user has allowed that. */
+splitplan_status sp_refuse_hidden_rows(const sp_connection *connection, const sp_snapshot *snapshot,
+                                       splitplan_error *error);
+
+/* `predict_snapshot` where sharing takes no grant. */
+splitplan_status sp_predict_shared(sp_connection *connection, sp_snapshot *snapshot,
+                                   splitplan_error *error);
+
+#endif

@@ -1,0 +1,115 @@
+/* The part of a dialect that puts connections in transactions, at one point in time. */
+#ifndef SP_DB_DIALECTS_SNAPSHOT_H
+#define SP_DB_DIALECTS_SNAPSHOT_H
+
+#include "db/dialects/table.h"
+
+/* One point in time for several connections. */
+typedef struct sp_snapshot {
+    /* Set by the caller. */
+    const sp_table *const *tables; /* those that the source names, once each, if known */
+    size_t table_count;
+    const sp_table *const *beneath; /* every table and view that its views name, at any depth */
+    size_t beneath_count;
+    bool all_tables_known; /* false if a function or an unreadable view may read others */
+    /* The distinct words and quoted names of its SQL, views and functions, in lower case. */
+    const char *const *names;
+    size_t name_count;
+    const char *const *calls; /* likewise, the functions that are called, and any | */
+    size_t call_count;
+    const char *probe; /* the source as a SELECT of no rows */
+    const char
+        *query;       /* with `probe`: the source as a SELECT of all its rows, only to be planned */
+    bool takes_as_of; /* it reads one table, once, and `write_as_of` will follow that name */
+    bool waived;      /* each connection needs only a transaction of its own */
+
+    /* Set by the dialect. */
+    bool shared;      /* all attached connections see the same data */
+    char token[128];  /* if not empty, `join` can attach connections while the first stays open */
+    const char *note; /* static; why it is not shared, and what grant would help */
+    bool lacks_isolation; /* not even one connection is shown to read one point in time */
+    size_t
+        max_connections; /* that the server can bear, the first included; 0 if there is no bound */
+    const char *max_connections_note; /* static; what sets that bound, and what would raise it */
+    bool
+        has_no_definitions; /* the source is one table, and uses nothing that a user can redefine */
+} sp_snapshot;
+
+/* Whether all attached connections read one point in time. */
+static inline bool sp_snapshot_is_shared(const sp_snapshot *snapshot)
+{
+    return snapshot->shared && !snapshot->waived && !snapshot->lacks_isolation;
+}
+
+/* Whether it is for reading a source, and not just the catalog. */
+static inline bool sp_snapshot_has_source(const sp_snapshot *snapshot)
+{
+    return snapshot->table_count > 0 || snapshot->probe;
+}
+
+/* Writes what follows a table's name to read it as of the snapshot. */
+typedef void sp_write_as_of_fn(sp_buffer *sql, const sp_snapshot *snapshot);
+
+/*
+ * Starts a read-only transaction on each connection, at one point in time if it can. The first
+ * connection is always attached; others that cannot be are left out. With no tables and no
+ * probe it is a plain transaction, for catalog queries. The first connection's options must
+ * outlive all.
+ */
+typedef splitplan_status sp_begin_fn(sp_connection *const *connections, size_t count,
+                                     sp_snapshot *snapshot, splitplan_error *error);
+
+/* Optional: attaches one more connection through the snapshot's token. */
+typedef splitplan_status sp_join_fn(sp_connection *connection, const sp_snapshot *snapshot,
+                                    splitplan_error *error);
+
+/* Optional, on a joined connection: replaces the token by one that lasts as long as it does. */
+typedef splitplan_status sp_share_fn(sp_connection *connection, sp_snapshot *snapshot,
+                                     splitplan_error *error);
+
+/* Sets `shared` and `note` as `begin` would for several connections, without locking anything.
+ */
+typedef splitplan_status sp_predict_snapshot_fn(sp_connection *connection, sp_snapshot *snapshot,
+                                                splitplan_error *error);
+
+/*
+ * Optional, on an attached connection: text that names the server's data and the objects that
+ * the source reads. It outlasts writes to the rows and a restart of the server. It changes with
+ * the server, and when a table is swapped, recreated, or gains or loses a member.
+ */
+typedef splitplan_status sp_identify_source_fn(sp_connection *connection, sp_arena *arena,
+                                               const sp_snapshot *snapshot, const char **identity,
+                                               splitplan_error *error);
+
+/* Optional: rewrites the SELECT of a bulk query so that it leaves evidence for `check_read`. */
+typedef void sp_guard_read_fn(const sp_connection *connection, const sp_snapshot *snapshot,
+                              sp_buffer *sql);
+
+/*
+ * Optional, after each bulk query, on its connection and thread: fails if the rows must not be
+ * kept. Evidence that would be lost with the connection has to be checked here.
+ */
+typedef splitplan_status sp_check_read_fn(sp_connection *connection, const sp_snapshot *snapshot,
+                                          splitplan_error *error);
+
+/*
+ * Optional: fails if something that no lock can prevent has spoilt what any connection has
+ * read. It is called on every connection that is left after the last read, and before a part is
+ * recorded for a later run, but never on two connections at once.
+ */
+typedef splitplan_status sp_check_snapshot_fn(sp_connection *connection,
+                                              const sp_snapshot *snapshot, splitplan_error *error);
+
+/*
+ * Optional, as the last use of the snapshot, on any one attached connection: as
+ * `check_snapshot`, for what only a later transaction can see. It may end the connection's
+ * transaction.
+ */
+typedef splitplan_status sp_check_after_snapshot_fn(sp_connection *connection,
+                                                    const sp_snapshot *snapshot,
+                                                    splitplan_error *error);
+
+/* Undoes `begin` or `join`. A host's own transaction goes on. */
+typedef void sp_end_fn(sp_connection *connection);
+
+#endif

@@ -1,0 +1,29 @@
+/* The whole result of a small query. */
+#ifndef SP_DB_ROWS_H
+#define SP_DB_ROWS_H
+
+#include "base/arena.h"
+
+#include <splitplan/batch.h>
+
+typedef struct sp_rows {
+    splitplan_value *values; /* row by row; each ends in a NUL byte */
+    size_t row_count;
+    size_t column_count;
+} sp_rows;
+
+/* Each of these takes a place outside the result for SQL NULL. */
+
+/* The value, or NULL for SQL NULL. */
+const char *sp_rows_text(const sp_rows *rows, size_t row, size_t column);
+
+/* The value, or "" for SQL NULL. */
+const char *sp_rows_string(const sp_rows *rows, size_t row, size_t column);
+
+/* The value as a number, or 0 if it is none. */
+double sp_rows_number(const sp_rows *rows, size_t row, size_t column);
+
+/* Whether the value is a number other than 0. */
+bool sp_rows_flag(const sp_rows *rows, size_t row, size_t column);
+
+#endif
