@@ -100,6 +100,12 @@ typedef struct splitplan_option_info {
 /* The option at `index`, or NULL past the last one. */
 SPLITPLAN_API const splitplan_option_info *splitplan_option_at(size_t index);
 
+/* The value of `option`, "format" or "compress", that a suffix such as "gz" suggests, or NULL. */
+SPLITPLAN_API const char *splitplan_value_for_suffix(const char *option, const char *suffix);
+
+/* What the options would write, such as "Parquet", if that is not text; otherwise NULL. */
+SPLITPLAN_API const char *splitplan_options_binary_output(const splitplan_options *options);
+
 /* The one of `names` that a mistyped name most likely means, or NULL if none is close. */
 SPLITPLAN_API const char *splitplan_nearest_name(const char *typed, const char *const *names,
                                                  size_t count);

@@ -12,6 +12,7 @@ struct splitplan_cancel {
 
 splitplan_status splitplan_cancel_new(splitplan_cancel **cancel, splitplan_error *error)
 {
+    SP_ALLOW_NULL(error);
     *cancel = calloc(1, sizeof **cancel);
     if (!*cancel)
         return sp_out_of_memory(error);

@@ -49,6 +49,9 @@ typedef struct sp_plan_config {
     bool portable;
 } sp_plan_config;
 
+/* What "snapshot" starts with if a coordinator has no snapshot to share. */
+#define SP_NO_SNAPSHOT_TOKEN "no-snapshot-"
+
 typedef struct sp_read_config {
     uint64_t jobs; /* 0 for one a split */
     bool no_snapshot;
@@ -120,8 +123,9 @@ typedef struct splitplan_options {
     sp_increment_config increment;
     sp_format_config format;
     const splitplan_options *options; /* that it was made from; formats read their own there */
-    struct sp_option_text *texts;     /* TEMPORARY */
-    sp_arena arena;                   /* TEMPORARY */
+    const struct sp_option *(*option_at)(size_t index); /* TEMPORARY */
+    struct sp_option_text *texts;                       /* TEMPORARY */
+    sp_arena arena;                                     /* TEMPORARY */
 } sp_config;
 
 /* The public calls, as far as they differ in the options that they take. */
@@ -143,6 +147,11 @@ typedef enum sp_call {
 splitplan_status sp_config_make(const splitplan_options *options, sp_call call,
                                 const splitplan_plan *saved, sp_config *config,
                                 splitplan_error *error);
+
+/* The same with no checks, for a front end that is still choosing the options. */
+void sp_config_read(const splitplan_options *options, sp_config *config);
+
+bool sp_is_standard_output(const sp_target_config *target);
 
 /* How many connections read that many splits: "jobs", or else its default. */
 size_t sp_connections_for(const sp_config *config, size_t splits);

@@ -6,6 +6,7 @@
 splitplan_status splitplan_options_read_password(splitplan_options *options, const char *path,
                                                  splitplan_error *error)
 {
+    SP_ALLOW_NULL(error);
     sp_arena arena = {0};
     char *text = NULL;
     splitplan_status status = sp_read_text_file(&arena, "password file", path, &text, error);

@@ -3,11 +3,11 @@
 #include "base/limits.h"
 #include "config/options.h"
 
-#define FLAG(field) SP_OPTION_FLAG, offsetof(splitplan_options, field), 0, 0
-#define TEXT(field) SP_OPTION_TEXT, offsetof(splitplan_options, field), 0, 0
-#define CHOICE(field) SP_OPTION_CHOICE, offsetof(splitplan_options, field), 0, 0
-#define COUNT(field, least, most) SP_OPTION_COUNT, offsetof(splitplan_options, field), least, most
-#define NUMBER(field, least, most) SP_OPTION_NUMBER, offsetof(splitplan_options, field), least, most
+#define FLAG(field) SP_OPTION_FLAG, offsetof(sp_config, field), 0, 0
+#define TEXT(field) SP_OPTION_TEXT, offsetof(sp_config, field), 0, 0
+#define CHOICE(field) SP_OPTION_CHOICE, offsetof(sp_config, field), 0, 0
+#define COUNT(field, least, most) SP_OPTION_COUNT, offsetof(sp_config, field), least, most
+#define NUMBER(field, least, most) SP_OPTION_NUMBER, offsetof(sp_config, field), least, most
 
 #define CONNECTION SPLITPLAN_OPTION_CONNECTION
 #define SOURCE SPLITPLAN_OPTION_SOURCE
@@ -114,7 +114,7 @@ static const sp_option options[] = {
 
     {{"incremental", 0, OUTPUT, "append|lastmodified", NULL,
       "only the rows added, or changed, since the last value", false},
-     TEXT(increment.mode)},
+     CHOICE(increment.kind)},
     {{"check-column", 0, OUTPUT, "NAME", NULL, "the column that tells which rows are new", false},
      TEXT(increment.check_column)},
     {{"last-value", 0, OUTPUT, "VALUE", NULL, "where the last incremental run stopped", false},
@@ -173,12 +173,4 @@ static const sp_option options[] = {
      FLAG(format.decimal_exponents)},
 };
 
-const sp_option *sp_option_at(size_t index)
-{
-    return index < SP_COUNT(options) ? &options[index] : NULL;
-}
-
-const splitplan_option_info *splitplan_option_at(size_t index)
-{
-    return index < SP_COUNT(options) ? &options[index].info : NULL;
-}
+const sp_option_table sp_config_options = {options, SP_COUNT(options)};

@@ -1,168 +1,147 @@
 #include "config/options.h"
 
 #include "base/limits.h"
+#include "base/slice.h"
 #include "base/text.h"
 #include "values/number.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
+/* An option that has been set. */
 typedef struct sp_option_text {
-    const char *name;
+    const sp_option *option;
     const char *text;
     struct sp_option_text *next;
 } sp_option_text;
+
+/* Room for a value of any kind. */
+typedef union any_value {
+    bool flag;
+    int choice;
+    uint64_t count;
+    double number;
+    const char *text;
+} any_value;
 
 static splitplan_status refuse(const sp_option *option, const char *value, splitplan_error *error)
 {
     const char *name = option->info.name;
     if (option->kind == SP_OPTION_COUNT)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "--%s takes a whole number from %.0f to %.0f, not \"%s\"", name,
-                       option->least, option->most, value);
+        return sp_refuse(error, "--%s takes a whole number from %.0f to %.0f, not \"%s\"", name,
+                         option->least, option->most, value);
     if (option->kind == SP_OPTION_NUMBER)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "--%s takes a number from %g to %g, not \"%s\"", name, option->least,
-                       option->most, value);
-    return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s takes %s, not \"%s\"", name,
-                   option->info.argument ? option->info.argument : "true or false", value);
+        return sp_refuse(error, "--%s takes a number from %g to %g, not \"%s\"", name,
+                         option->least, option->most, value);
+    return sp_refuse(error, "--%s takes %s, not \"%s\"", name,
+                     option->info.argument ? option->info.argument : "true or false", value);
 }
 
-/* Parses anything but text. NULL stands for zero. */
+/* Writes an option's text to its field. NULL stands for zero. */
 static bool parse(const sp_option *option, const char *value, void *field)
 {
-    const char *word = value ? value + strspn(value, " \t\r\n") : "";
-    size_t size = strlen(word);
-    while (size > 0 && strchr(" \t\r\n", word[size - 1]))
-        size--;
-
-    if (option->kind == SP_OPTION_FLAG || option->kind == SP_OPTION_CHOICE) {
-        const char *words = option->kind == SP_OPTION_FLAG ? "false|true" : option->info.argument;
-        const int index = value ? sp_word_index(words, word, size) : 0;
-        if (index >= 0 && option->kind == SP_OPTION_FLAG)
-            *(bool *)field = index == 1;
-        else if (index >= 0)
-            *(int *)field = index;
+    const sp_slice word = sp_slice_trim(sp_slice_of(value));
+    if (option->kind == SP_OPTION_TEXT) {
+        *(const char **)field = value;
+        return true;
+    }
+    if (option->kind == SP_OPTION_FLAG) {
+        const int index = value ? sp_word_index("false|true", word.data, word.size) : 0;
+        *(bool *)field = index == 1;
         return index >= 0;
+    }
+    if (option->kind == SP_OPTION_CHOICE) {
+        const int index = sp_word_index(option->info.argument, word.data, word.size);
+        *(int *)field = option->info.default_value ? index : index + 1;
+        return index >= 0 || !value;
     }
 
     double number = 0;
-    if (value && !(sp_parse_double(word, size, &number) && number >= option->least &&
+    if (value && !(sp_parse_double(word.data, word.size, &number) && number >= option->least &&
                    number <= option->most))
         return false;
     if (option->kind == SP_OPTION_NUMBER)
         *(double *)field = number;
-    else if (number > floor(number))
-        return false;
     else
         *(uint64_t *)field = (uint64_t)number;
-    return true;
+    return option->kind == SP_OPTION_NUMBER || number <= floor(number);
+}
+
+static const sp_option *find_option(const splitplan_options *options, const char *name)
+{
+    const sp_option *option = NULL;
+    for (size_t i = 0; (option = options->option_at(i)); i++) {
+        if (strcmp(option->info.name, name) == 0)
+            break;
+    }
+    return option;
+}
+
+static sp_option_text *find_text(const splitplan_options *options, const char *name)
+{
+    sp_option_text *entry = options->texts;
+    while (entry && strcmp(entry->option->info.name, name) != 0)
+        entry = entry->next;
+    return entry;
+}
+
+static const char *text_of(const splitplan_options *options, const sp_option *option)
+{
+    const sp_option_text *entry = find_text(options, option->info.name);
+    return entry && entry->text ? entry->text : option->info.default_value;
 }
 
 static splitplan_status assign(splitplan_options *options, const sp_option *option,
                                const char *value, splitplan_error *error)
 {
-    void *field = (char *)options + option->offset;
-    if (!value)
-        value = option->info.default_value;
+    any_value parsed;
     if (value && strlen(value) > SP_MAX_OPTION_BYTES)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s is longer than the limit of %d bytes",
-                       option->info.name, SP_MAX_OPTION_BYTES);
-    if (option->kind != SP_OPTION_TEXT && !parse(option, value, field))
+        return sp_refuse(error, "--%s is longer than the limit of %d bytes", option->info.name,
+                         SP_MAX_OPTION_BYTES);
+    if (value && !parse(option, value, &parsed))
         return refuse(option, value, error);
 
     options->arena.failed = false;
     const char *copy = sp_arena_text(&options->arena, value);
-    sp_option_text *entry = sp_arena_array(&options->arena, 1, sizeof *entry);
+    sp_option_text *entry = find_text(options, option->info.name);
+    sp_option_text *added = entry ? NULL : sp_arena_array(&options->arena, 1, sizeof *added);
     SP_TRY(sp_arena_check(&options->arena, error));
-    *entry = (sp_option_text){option->info.name, copy, options->texts};
-    options->texts = entry;
-    if (option->kind == SP_OPTION_TEXT)
-        *(const char **)field = copy;
-    const char *mode = options->increment.mode;
-    options->increment.kind =
-        (sp_increment_mode)(mode ? 1 + sp_word_index("append|lastmodified", mode, strlen(mode))
-                                 : 0);
+    if (entry) {
+        entry->text = copy;
+    } else if (added) {
+        *added = (sp_option_text){option, copy, options->texts};
+        options->texts = added;
+    }
+    if (option >= sp_config_options.options &&
+        option < sp_config_options.options + sp_config_options.count) /* TEMPORARY */
+        (void)parse(option, text_of(options, option), (char *)options + option->offset);
+    options->increment.mode = splitplan_options_get(options, "incremental"); /* TEMPORARY */
     return SPLITPLAN_OK;
 }
 
-const char *splitplan_options_get(const splitplan_options *options, const char *name)
+splitplan_status sp_options_new(sp_option_at_fn option_at, splitplan_options **options,
+                                splitplan_error *error)
 {
-    const sp_option_text *entry = options->texts;
-    while (entry && strcmp(entry->name, name) != 0)
-        entry = entry->next;
-    return entry ? entry->text : NULL;
-}
-
-bool sp_option_is_set(const splitplan_options *options, const char *name)
-{
-    const char *text = splitplan_options_get(options, name);
-    const sp_option *option = NULL;
-    for (size_t i = 0; text && (option = sp_option_at(i)); i++) {
-        bool flag = false;
-        if (strcmp(option->info.name, name) != 0)
-            continue;
-        if (option->kind == SP_OPTION_FLAG)
-            return parse(option, text, &flag) && flag;
-        return !option->info.default_value || strcmp(text, option->info.default_value) != 0;
-    }
-    return false;
-}
-
-void sp_options_read(const splitplan_options *options, const sp_option_table *table, void *fields)
-{
-    for (const sp_option *option = table->options; option < table->options + table->count;
-         option++) {
-        const char *text = splitplan_options_get(options, option->info.name);
-        void *field = (char *)fields + option->offset;
-        if (option->kind == SP_OPTION_TEXT)
-            *(const char **)field = text;
-        else
-            (void)parse(option, text, field);
-    }
+    *options = calloc(1, sizeof **options);
+    if (!*options)
+        return sp_out_of_memory(error);
+    (*options)->option_at = option_at;
+    sp_config_read(*options, *options); /* TEMPORARY */
+    return SPLITPLAN_OK;
 }
 
 splitplan_status splitplan_options_copy(const splitplan_options *options, splitplan_options **copy,
                                         splitplan_error *error)
 {
-    SP_TRY(splitplan_options_new(copy, error));
+    SP_ALLOW_NULL(error);
+    SP_TRY(sp_options_new(options->option_at, copy, error));
     (*copy)->hooks = options->hooks;
     (*copy)->connection = options->connection;
-    for (size_t i = 0; sp_option_at(i); i++) {
-        const sp_option *option = sp_option_at(i);
-        if (assign(*copy, option, splitplan_options_get(options, option->info.name), error)) {
+    sp_config_read(*copy, *copy); /* TEMPORARY */
+    for (const sp_option_text *entry = options->texts; entry; entry = entry->next) {
+        if (assign(*copy, entry->option, entry->text, error) != SPLITPLAN_OK) {
             splitplan_options_free(*copy);
             *copy = NULL;
-            return error->status;
-        }
-    }
-    return SPLITPLAN_OK;
-}
-
-splitplan_status sp_config_make(const splitplan_options *options, sp_call call,
-                                const splitplan_plan *saved, sp_config *config,
-                                splitplan_error *error)
-{
-    (void)call, (void)saved, (void)error;
-    *config = *options;
-    config->options = options;
-    config->plan.portable |= config->read.resume;
-    if (config->read.snapshot && !config->read.snapshot[0])
-        config->read.snapshot = NULL;
-    return SPLITPLAN_OK;
-}
-
-splitplan_status splitplan_options_new(splitplan_options **options, splitplan_error *error)
-{
-    *options = calloc(1, sizeof **options);
-    if (!*options)
-        return sp_out_of_memory(error);
-    (*options)->options = *options;
-    for (size_t i = 0; sp_option_at(i); i++) {
-        if (assign(*options, sp_option_at(i), NULL, error) != SPLITPLAN_OK) {
-            splitplan_options_free(*options);
-            *options = NULL;
             return error->status;
         }
     }
@@ -179,15 +158,41 @@ void splitplan_options_free(splitplan_options *options)
 splitplan_status splitplan_options_set(splitplan_options *options, const char *name,
                                        const char *value, splitplan_error *error)
 {
+    SP_ALLOW_NULL(error);
+    const sp_option *option = find_option(options, name);
+    if (option)
+        return assign(options, option, value, error);
     sp_nearest nearest = {.typed = name};
-    for (size_t i = 0; sp_option_at(i); i++) {
-        const sp_option *option = sp_option_at(i);
-        if (strcmp(option->info.name, name) == 0)
-            return assign(options, option, value, error);
+    for (size_t i = 0; (option = options->option_at(i)); i++)
         sp_nearest_offer(&nearest, option->info.name);
-    }
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "there is no option \"%s\"", name);
+    (void)sp_refuse(error, "there is no option \"%s\"", name);
     return nearest.best ? sp_hint(error, "did you mean \"%s\"?", nearest.best) : error->status;
+}
+
+const char *splitplan_options_get(const splitplan_options *options, const char *name)
+{
+    const sp_option *option = find_option(options, name);
+    return option ? text_of(options, option) : NULL;
+}
+
+bool sp_option_is_set(const splitplan_options *options, const char *name)
+{
+    const sp_option_text *entry = find_text(options, name);
+    if (!entry || !entry->text)
+        return false;
+    const char *usual = entry->option->info.default_value;
+    any_value parsed;
+    if (entry->option->kind == SP_OPTION_FLAG)
+        return parse(entry->option, entry->text, &parsed) && parsed.flag;
+    return !usual || strcmp(entry->text, usual) != 0;
+}
+
+void sp_options_read(const splitplan_options *options, const sp_option_table *table, void *fields)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        const sp_option *option = &table->options[i];
+        (void)parse(option, text_of(options, option), (char *)fields + option->offset);
+    }
 }
 
 void splitplan_options_set_log(splitplan_options *options, splitplan_log_fn log, void *context)
@@ -218,11 +223,4 @@ void splitplan_options_set_connection(splitplan_options *options, const char *dr
 {
     options->connection.handle_driver = driver_name;
     options->connection.handle = handle;
-}
-
-size_t sp_connections_for(const splitplan_options *options, size_t splits)
-{
-    if (options->read.jobs > 0)
-        return options->read.jobs;
-    return splits < SP_DEFAULT_MAX_CONNECTIONS ? splits : SP_DEFAULT_MAX_CONNECTIONS;
 }

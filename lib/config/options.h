@@ -9,7 +9,8 @@ typedef enum sp_option_kind {
     SP_OPTION_TEXT,   /* const char * */
     SP_OPTION_COUNT,  /* uint64_t, from `least` to `most` */
     SP_OPTION_NUMBER, /* double, from `least` to `most` */
-    SP_OPTION_CHOICE  /* int: an index into the words of `info.argument` */
+    SP_OPTION_CHOICE /* an enum, in the order of the words of `info.argument`; from 1 if there is no
+                        default */
 } sp_option_kind;
 
 typedef struct sp_option {
@@ -36,7 +37,17 @@ void sp_options_read(const splitplan_options *options, const sp_option_table *ta
 /* Whether an option has another value than its default. For a flag, whether it is true. */
 bool sp_option_is_set(const splitplan_options *options, const char *name);
 
-/* NULL past the last one. */
-const sp_option *sp_option_at(size_t index);
+/* Every option that a set knows, by index; NULL past the last one. */
+typedef const sp_option *(*sp_option_at_fn)(size_t index);
+
+/* The layers above have options of their own, so they say which options there are. */
+splitplan_status sp_options_new(sp_option_at_fn option_at, splitplan_options **options,
+                                splitplan_error *error);
+
+/* The options that fill an sp_config. */
+extern const sp_option_table sp_config_options;
+
+#define sp_option_at(i) \
+    ((i) < sp_config_options.count ? &sp_config_options.options[i] : NULL) /* TEMPORARY */
 
 #endif

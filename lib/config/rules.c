@@ -1,0 +1,162 @@
+/*
+ * Which options each call takes, and which options go together. A format judges its own options,
+ * and whatever depends on the database is judged once that is known.
+ */
+#include "config/config.h"
+
+#include "base/slice.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "config/options.h"
+
+enum {
+    LONGEST_PREFIX = 200
+};
+
+#define sp_is_one_of(word, words) (sp_word_index(words, word, strlen(word)) >= 0) /* TEMPORARY */
+#define GROUP(name) (1U << SPLITPLAN_OPTION_##name)
+#define READING (GROUP(CONNECTION) | GROUP(SOURCE) | GROUP(PLAN) | GROUP(READ))
+#define EVERYTHING (READING | GROUP(OUTPUT) | GROUP(TEXT))
+#define INCREMENT "incremental|check-column|last-value|state"
+
+/* A call takes the options of its groups and those in `also`, but not those in `except`. */
+typedef struct call_rule {
+    const char *name;
+    unsigned groups;
+    const char *also;
+    const char *except;
+} call_rule;
+
+static const call_rule calls[] = {
+    [SP_CALL_PLAN_OFFLINE] = {"planning with no database", GROUP(CONNECTION),
+                              "split-by|num-mappers|strategy|portable",
+                              "key-min|key-max|exact|balance|split|snapshot|" INCREMENT},
+    [SP_CALL_PLAN] = {"planning", 0, "", "split|snapshot|" INCREMENT},
+    [SP_CALL_RUN] = {"a run", EVERYTHING, "", ""},
+    [SP_CALL_RUN_TO_SINK] = {"a sink", READING, INCREMENT, "verify|resume"},
+    [SP_CALL_ARROW] = {"an Arrow stream", READING, "as-text|column-types", "verify|resume"},
+    [SP_CALL_COORDINATE] = {"a coordinator", EVERYTHING, "", "split|snapshot|resume|" INCREMENT},
+    [SP_CALL_VERIFY] = {"verifying", 0, "", "split|snapshot"},
+    [SP_CALL_OPEN_SESSION] = {"opening a session", GROUP(CONNECTION),
+                              "allow-row-security|jobs|no-snapshot|retries|snapshot", ""},
+};
+
+static bool takes(const call_rule *call, const splitplan_option_info *option)
+{
+    return ((call->groups & 1U << option->group) || sp_is_one_of(option->name, call->also)) &&
+           !sp_is_one_of(option->name, call->except);
+}
+
+/* The options of a read also serve to plan it and to verify it. Returns that read, or NULL. */
+static const call_rule *read_served(const sp_config *config, sp_call call)
+{
+    const bool names_database = config->connection.url || config->connection.handle;
+    if (call == SP_CALL_PLAN || call == SP_CALL_VERIFY ||
+        (call == SP_CALL_PLAN_OFFLINE && names_database))
+        return &calls[config->target.directory ? SP_CALL_RUN : SP_CALL_ARROW];
+    return NULL;
+}
+
+static splitplan_status check_call(const sp_config *config, sp_call call, splitplan_error *error)
+{
+    const call_rule *own = &calls[call];
+    const call_rule *read = read_served(config, call);
+    const sp_option *option = NULL;
+    for (size_t i = 0; (option = config->options->option_at(i)); i++) {
+        const char *name = option->info.name;
+        const bool applies = takes(own, &option->info) || (read && takes(read, &option->info) &&
+                                                           !sp_is_one_of(name, own->except));
+        if (!applies && sp_option_is_set(config->options, name))
+            return sp_refuse(error, "--%s does not apply to %s", name, own->name);
+    }
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status check_source(const sp_config *config, const splitplan_plan *saved,
+                                     splitplan_error *error)
+{
+    const sp_source_config *source = &config->source;
+    const char *key = config->plan.split_by;
+    if (source->table ? source->query != NULL : !source->query && !saved)
+        return sp_refuse(error, "give either --table or --query%s",
+                         source->table ? ", not both" : "");
+    if (source->query && source->columns)
+        return sp_refuse(error, "--columns is for --table; a query lists its own columns");
+    if (key && sp_slice_trim(sp_slice_of(key)).size == 0)
+        return sp_refuse(error, "--split-by is empty");
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status check_read(const sp_config *config, sp_call call,
+                                   const splitplan_plan *saved, splitplan_error *error)
+{
+    if (call == SP_CALL_COORDINATE && !saved)
+        return sp_refuse(error, "a coordinator needs a plan");
+    if (config->read.snapshot && config->read.no_snapshot &&
+        !sp_starts_with(config->read.snapshot, SP_NO_SNAPSHOT_TOKEN))
+        return sp_refuse(error, "give --snapshot or --no-snapshot, not both");
+    if (!config->read.split || saved)
+        return SPLITPLAN_OK;
+    (void)sp_refuse(error, "--split needs a saved plan, since tasks that each made their own could "
+                           "cut in different places");
+    return sp_hint(error, "save one with explain --json, and pass it as --plan");
+}
+
+static splitplan_status check_increment(const sp_config *config, const splitplan_plan *saved,
+                                        splitplan_error *error)
+{
+    const sp_increment_config *increment = &config->increment;
+    if (increment->kind == SP_INCREMENT_NONE)
+        return increment->check_column || increment->last_value || increment->state
+                   ? sp_refuse(error, "--check-column, --last-value and --state need --incremental")
+                   : SPLITPLAN_OK;
+    if (!increment->check_column)
+        return sp_refuse(error, "--incremental needs --check-column");
+    if (saved)
+        return sp_refuse(error, "--incremental plans each run afresh, so it takes no saved plan");
+    if (config->target.overwrite)
+        return sp_refuse(error, "--incremental adds to the target, so it cannot also replace it");
+    if (increment->state && sp_is_standard_output(&config->target))
+        return sp_refuse(
+            error, "--state cannot tell whether rows on standard output arrived; name a directory");
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status check_target(const sp_config *config, sp_call call, splitplan_error *error)
+{
+    const sp_target_config *target = &config->target;
+    const char *prefix = target->part_prefix;
+    if (!target->directory || !target->directory[0]) {
+        (void)sp_refuse(error, "--target-dir is missing");
+        return sp_hint(error, "name a directory for the parts, or - for standard output");
+    }
+    if (target->overwrite && target->append)
+        return sp_refuse(error, "--overwrite and --append exclude each other");
+    if (sp_is_standard_output(target) && (sp_option_is_set(config->options, "append") ||
+                                          config->read.resume || call == SP_CALL_COORDINATE))
+        return sp_refuse(
+            error, "appending, resuming and publishing need a directory, not standard output");
+    if (strlen(prefix) <= LONGEST_PREFIX && prefix[0] != '.' && prefix[0] != '_' &&
+        !strchr(prefix, '/') && sp_utf8_is_valid(prefix, strlen(prefix)))
+        return SPLITPLAN_OK;
+    (void)sp_refuse(error, "\"%s\" cannot start the name of a part", prefix);
+    return sp_hint(error,
+                   "use up to %d bytes of UTF-8 with no \"/\", and no \".\" or \"_\" first, as "
+                   "readers skip such files",
+                   LONGEST_PREFIX);
+}
+
+splitplan_status sp_config_make(const splitplan_options *options, sp_call call,
+                                const splitplan_plan *saved, sp_config *config,
+                                splitplan_error *error)
+{
+    sp_config_read(options, config);
+    SP_TRY(check_call(config, call, error));
+    SP_TRY(check_read(config, call, saved, error));
+    if (call == SP_CALL_PLAN_OFFLINE || call == SP_CALL_VERIFY || call == SP_CALL_OPEN_SESSION)
+        return SPLITPLAN_OK;
+    SP_TRY(check_increment(config, saved, error));
+    if (call == SP_CALL_RUN || call == SP_CALL_COORDINATE)
+        SP_TRY(check_target(config, call, error));
+    return check_source(config, saved, error);
+}
