@@ -48,7 +48,7 @@ int sp_file_open_directory(int directory, const char *name)
     return openat(directory, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* False if `heir` may now have another access control list than `old`. */
+/* Copies an access control list from `old` to `heir`. False if the two may now differ. */
 static bool copy_acl(int heir, int old, const char *name)
 {
     char acl[XATTR_SIZE_MAX];
@@ -85,6 +85,11 @@ void sp_file_limit_access(int directory, int model)
                        limit.st_mode & (own.st_mode | S_ISGID));
 }
 
+bool sp_file_make_directory(int directory, const char *name)
+{
+    return mkdirat(directory, name, 0777) == 0 || errno == EEXIST;
+}
+
 bool sp_file_write_at(int file, const char *bytes, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {
@@ -99,7 +104,7 @@ bool sp_file_write_at(int file, const char *bytes, size_t size, uint64_t offset)
 bool sp_file_close(int file, bool is_good)
 {
     const int cause = errno;
-    const bool is_closed = close(file) == 0;
+    const bool is_closed = file >= 0 && close(file) == 0;
     if (!is_good)
         errno = cause;
     return is_good && is_closed;
@@ -119,24 +124,19 @@ bool sp_file_sync(int directory, const char *name)
     return file >= 0 && sp_file_close(file, fsync(file) == 0 || errno == EINVAL);
 }
 
-/* Reads into `buffer`, which is emptied into `hash` after each read if there is one. */
-static bool read_through(int file, sp_buffer *buffer, XXH3_state_t *hash,
-                         const splitplan_cancel *cancel)
+bool sp_file_read(int file, size_t most, sp_buffer *contents)
 {
-    for (;;) {
-        char *end = sp_buffer_reserve(buffer, READ_SIZE);
-        if (!end || sp_cancel_requested(cancel)) {
-            errno = end ? ECANCELED : ENOMEM;
-            return false;
-        }
-        const ssize_t count = read(file, end, READ_SIZE);
+    while (most > 0) {
+        const size_t wanted = most < READ_SIZE ? most : READ_SIZE;
+        char *end = sp_buffer_reserve(contents, wanted);
+        errno = ENOMEM;
+        const ssize_t count = end ? read(file, end, wanted) : -1;
         if (count == 0 || (count < 0 && errno != EINTR))
             return count == 0;
-        if (count > 0 && hash)
-            (void)XXH3_64bits_update(hash, end, (size_t)count);
-        else if (count > 0)
-            buffer->size += (size_t)count;
+        contents->size += count > 0 ? (size_t)count : 0;
+        most -= count > 0 ? (size_t)count : 0;
     }
+    return true;
 }
 
 /* Without O_NONBLOCK, a FIFO in a file's place would hang the call. */
@@ -147,20 +147,13 @@ static int open_to_read(int directory, const char *name)
 
 bool sp_file_load(int directory, const char *name, sp_buffer *contents)
 {
-    const int file = open_to_read(directory, name);
-    return file >= 0 && sp_file_close(file, read_through(file, contents, NULL, NULL));
+    return sp_file_load_start(directory, name, SIZE_MAX, contents);
 }
 
 bool sp_file_load_start(int directory, const char *name, size_t most, sp_buffer *contents)
 {
-    char *end = sp_buffer_reserve(contents, most);
-    errno = ENOMEM;
-    const int file = end ? open_to_read(directory, name) : -1;
-    if (file < 0)
-        return false;
-    const ssize_t count = read(file, end, most);
-    contents->size += count > 0 ? (size_t)count : 0;
-    return sp_file_close(file, count >= 0);
+    const int file = open_to_read(directory, name);
+    return file >= 0 && sp_file_close(file, sp_file_read(file, most, contents));
 }
 
 bool sp_file_checksum(int directory, const char *name, const splitplan_cancel *cancel,
@@ -170,15 +163,36 @@ bool sp_file_checksum(int directory, const char *name, const splitplan_cancel *c
     if (file < 0)
         return false;
     XXH3_state_t hash = {0};
-    sp_buffer buffer = {0};
+    sp_buffer block = {0};
+    bool is_read = false;
     (void)XXH3_64bits_reset(&hash);
-    const bool is_read = read_through(file, &buffer, &hash, cancel);
-    sp_buffer_free(&buffer);
-    if (is_read) {
-        *size = (uint64_t)lseek(file, 0, SEEK_CUR);
-        *checksum = XXH3_64bits_digest(&hash);
-    }
+    *size = 0;
+    do {
+        block.size = 0;
+        errno = ECANCELED;
+        is_read = !sp_cancel_requested(cancel) && sp_file_read(file, READ_SIZE, &block);
+        (void)XXH3_64bits_update(&hash, block.data, block.size);
+        *size += block.size;
+    } while (is_read && block.size == READ_SIZE);
+    sp_buffer_free(&block);
+    *checksum = XXH3_64bits_digest(&hash);
     return sp_file_close(file, is_read);
+}
+
+bool sp_file_lock(int directory, const char *name, int operation, int *file)
+{
+    struct stat held;
+    struct stat named;
+    *file = openat(directory, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (*file >= 0 && flock(*file, operation | LOCK_NB) == 0 && fstat(*file, &held) == 0 &&
+        fstatat(directory, name, &named, 0) == 0) {
+        if (held.st_ino == named.st_ino)
+            return true;
+        errno = ENOENT;
+    }
+    (void)sp_file_close(*file, false);
+    *file = -1;
+    return false;
 }
 
 bool sp_file_move(int from_directory, const char *from, int to_directory, const char *to)
@@ -199,12 +213,12 @@ static DIR *open_directory(int directory, const char *name, int flags)
 {
     const int file = openat(directory, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags);
     DIR *stream = file >= 0 ? fdopendir(file) : NULL;
-    if (!stream && file >= 0)
+    if (!stream)
         (void)sp_file_close(file, false);
     return stream;
 }
 
-/* NULL at the end, with errno 0, and on failure. */
+/* The next entry but "." and "..". NULL on failure, and at the end, where errno is 0. */
 static const struct dirent *next_entry(DIR *stream)
 {
     for (;;) {
@@ -242,6 +256,19 @@ static bool is_directory(DIR *stream, const struct dirent *entry)
            S_ISDIR(status.st_mode);
 }
 
+const sp_entry *sp_listing_find(const sp_listing *listing, const char *name)
+{
+    const sp_entry key = {.name = name};
+    return listing->count > 0
+               ? bsearch(&key, listing->entries, listing->count, sizeof key, compare_entries)
+               : NULL;
+}
+
+void sp_listing_sort(sp_listing *listing)
+{
+    qsort(listing->entries, listing->count, sizeof *listing->entries, compare_entries);
+}
+
 bool sp_file_list(int directory, const char *name, sp_arena *arena, sp_listing *listing)
 {
     *listing = (sp_listing){0};
@@ -250,7 +277,8 @@ bool sp_file_list(int directory, const char *name, sp_arena *arena, sp_listing *
         return errno == ENOENT;
     sp_buffer found = {0};
     for (const struct dirent *entry = next_entry(stream); entry; entry = next_entry(stream)) {
-        const sp_entry copy = {sp_arena_text(arena, entry->d_name), is_directory(stream, entry)};
+        const sp_entry copy = {.name = sp_arena_text(arena, entry->d_name),
+                               .is_directory = is_directory(stream, entry)};
         sp_buffer_append(&found, &copy, sizeof copy);
     }
     int cause = errno;
@@ -262,8 +290,8 @@ bool sp_file_list(int directory, const char *name, sp_arena *arena, sp_listing *
         cause = ENOMEM;
     } else if (count > 0) {
         memcpy(entries, found.data, found.size);
-        qsort(entries, count, sizeof *entries, compare_entries);
         *listing = (sp_listing){entries, count};
+        sp_listing_sort(listing);
     }
     sp_buffer_free(&found);
     errno = cause;

@@ -11,14 +11,14 @@
 
 #include <fcntl.h>
 #include <stdint.h>
+#include <sys/file.h>
 
-/* "cannot DO WHAT: the cause in errno". Running out of memory and cancelling keep their statuses.
- */
+/* Fails with "cannot DO WHAT: errno's text". ENOMEM and ECANCELED get their own statuses. */
 #define sp_file_fail(error, ...) (sp_file_error_format((error), __VA_ARGS__), sp_file_status(error))
 
 void sp_file_error_format(splitplan_error *error, const char *format, ...) SP_PRINTF(2, 3);
 
-/* Spelled out, so that analysers see that it is a failure. */
+/* The error's status, in a form that analysers can see is a failure. */
 static inline splitplan_status sp_file_status(const splitplan_error *error)
 {
     return error->status == SPLITPLAN_OK ? SPLITPLAN_ERROR_OUTPUT : error->status;
@@ -26,10 +26,13 @@ static inline splitplan_status sp_file_status(const splitplan_error *error)
 
 bool sp_file_exists(int directory, const char *name);
 
-/* A descriptor, or -1. */
+/* Returns a descriptor, or -1. */
 int sp_file_open_directory(int directory, const char *name);
 
-/* Opens `heir` to the same people as `old`, which may be -1, as far as this user may. */
+/* Succeeds if it exists already. */
+bool sp_file_make_directory(int directory, const char *name);
+
+/* Gives `heir` the owner, group and permissions of `old`, if that is not -1 and this user may. */
 void sp_file_inherit_access(int heir, int old);
 
 /* Likewise, but `directory` keeps its owner, and gains no permission that its mode lacks. */
@@ -37,36 +40,45 @@ void sp_file_limit_access(int directory, int model);
 
 bool sp_file_write_at(int file, const char *bytes, size_t size, uint64_t offset);
 
-/* Closes it whatever happens. False if `is_good` was, or if this fails; errno has the first cause.
+/*
+ * Closes a file, or ignores -1. `is_good` says whether the work on it succeeded. Returns whether
+ * both that and closing did, and leaves the first failure's cause in errno.
  */
 bool sp_file_close(int file, bool is_good);
 
-/* Creates or empties it, writes it and syncs it. */
+/* Writes a whole file, and syncs it. */
 bool sp_file_save(int directory, const char *name, const char *bytes, size_t size);
 
-/* A file or a directory. */
+/* Syncs a file or a directory. */
 bool sp_file_sync(int directory, const char *name);
 
-/* Appends its contents. */
-bool sp_file_load(int directory, const char *name, sp_buffer *contents);
+/* Appends the rest of an open file, but no more than `most` bytes. */
+bool sp_file_read(int file, size_t most, sp_buffer *contents);
 
-/* Appends its first `most` bytes, or fewer if it is shorter. */
+/* The same for a named file, or its start. They do not wait for a FIFO's writer. */
+bool sp_file_load(int directory, const char *name, sp_buffer *contents);
 bool sp_file_load_start(int directory, const char *name, size_t most, sp_buffer *contents);
 
-/* Its size and XXH3-64. ECANCELED if the switch is thrown. */
+/* Finds a file's size and XXH3-64. Fails with ECANCELED if the token is cancelled. */
 bool sp_file_checksum(int directory, const char *name, const splitplan_cancel *cancel,
                       uint64_t *size, uint64_t *checksum);
 
-/* Fails if `to` exists. */
+/*
+ * Creates a lock file and takes LOCK_EX or LOCK_SH on it, until `*file` is closed. Fails with
+ * EWOULDBLOCK if another process holds it, and with ENOENT if its last holder has just removed it.
+ */
+bool sp_file_lock(int directory, const char *name, int operation, int *file);
+
+/* Renames a file, and fails if `to` exists. */
 bool sp_file_move(int from_directory, const char *from, int to_directory, const char *to);
 
-/* A file, or a directory and all in it. Links are not followed, and a missing name is no failure.
- */
+/* Removes a file or a whole tree. Links are not followed, and a missing name is no failure. */
 bool sp_file_remove(int directory, const char *name);
 
 typedef struct sp_entry {
     const char *name;
     bool is_directory;
+    uint64_t size; /* sp_file_list leaves it 0 */
 } sp_entry;
 
 typedef struct sp_listing {
@@ -74,7 +86,12 @@ typedef struct sp_listing {
     size_t count;
 } sp_listing;
 
-/* A missing directory is empty. */
+void sp_listing_sort(sp_listing *listing);
+
+/* Returns NULL if there is no such entry. */
+const sp_entry *sp_listing_find(const sp_listing *listing, const char *name);
+
+/* Lists a directory. A missing one is empty. */
 bool sp_file_list(int directory, const char *name, sp_arena *arena, sp_listing *listing);
 
 #endif

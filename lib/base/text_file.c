@@ -1,9 +1,9 @@
 #include "base/text_file.h"
 
+#include "base/files.h"
 #include "base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,17 +21,9 @@ bool sp_is_missing(const char *path)
 
 int sp_read_file(const char *path, size_t limit, sp_buffer *contents)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return errno;
-    char block[4096];
-    size_t size = 0;
-    while (contents->size <= limit && !contents->failed &&
-           (size = fread(block, 1, sizeof block, file)) > 0)
-        sp_buffer_append(contents, block, size);
-    const int failure = ferror(file) ? errno : 0;
-    fclose(file);
-    return failure;
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    const bool is_read = file >= 0 && sp_file_close(file, sp_file_read(file, limit + 1, contents));
+    return is_read || contents->failed ? 0 : errno;
 }
 
 splitplan_status sp_read_text_file(sp_arena *arena, const char *kind, const char *path, char **text,
@@ -42,13 +34,11 @@ splitplan_status sp_read_text_file(sp_arena *arena, const char *kind, const char
     const size_t size = contents.size;
     const char *all = sp_arena_take(arena, &contents);
     if (failure)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "cannot read the %s \"%s\": %s", kind, path,
-                       strerror(failure));
+        return sp_refuse(error, "cannot read the %s \"%s\": %s", kind, path, strerror(failure));
     SP_TRY(sp_arena_check(arena, error));
     if (size > MAX_TEXT_FILE_BYTES)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "the %s \"%s\" is larger than the limit of %d bytes", kind, path,
-                       MAX_TEXT_FILE_BYTES);
+        return sp_refuse(error, "the %s \"%s\" is larger than the limit of %d bytes", kind, path,
+                         MAX_TEXT_FILE_BYTES);
     if (strlen(all) != size) {
         sp_error_format(error, SPLITPLAN_ERROR_USAGE,
                         "the %s \"%s\" holds NUL bytes, as UTF-16 does", kind, path);
@@ -58,8 +48,8 @@ splitplan_status sp_read_text_file(sp_arena *arena, const char *kind, const char
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_trim_password(const sp_config *config, const char *path, char **text,
-                                  splitplan_error *error)
+splitplan_status sp_parse_password(const sp_hooks *hooks, const char *path, char **text,
+                                   splitplan_error *error)
 {
     *text = (char *)sp_skip_bom(*text);
     char *end = *text + strcspn(*text, "\r\n");
@@ -70,10 +60,10 @@ splitplan_status sp_trim_password(const sp_config *config, const char *path, cha
     }
     *end = '\0';
     if (end == *text)
-        sp_log_warning(&config->hooks, "the password file \"%s\" is empty", path);
+        sp_log_warning(hooks, "the password file \"%s\" is empty", path);
     else if (strchr(" \t", **text) || strchr(" \t", end[-1]))
         sp_log_warning(
-            &config->hooks,
+            hooks,
             "the password in \"%s\" starts or ends with a space, which is taken as part of it",
             path);
     return SPLITPLAN_OK;
@@ -84,8 +74,7 @@ splitplan_status sp_absolute_path(sp_arena *arena, const char *path, const char 
 {
     char directory[PATH_MAX];
     if (*path != '/' && !getcwd(directory, sizeof directory))
-        return sp_fail(error, SPLITPLAN_ERROR_OUTPUT, "cannot find the working directory: %s",
-                       strerror(errno));
+        return sp_file_fail(error, "find the working directory");
     *absolute = *path == '/' ? path : sp_arena_printf(arena, "%s/%s", directory, path);
     return sp_arena_check(arena, error);
 }
@@ -102,13 +91,11 @@ splitplan_status sp_write_temporary_file(sp_arena *arena, const char *text, cons
     char *name = (char *)sp_arena_printf(arena, "%s/splitplan-XXXXXX", sp_temporary_directory());
     SP_TRY(sp_arena_check(arena, error));
     const int file = mkostemp(name, O_CLOEXEC);
-    const bool written = file >= 0 && dprintf(file, "%s", text) >= 0;
-    if (file >= 0 && close(file) == 0 && written) {
+    if (file >= 0 && sp_file_close(file, dprintf(file, "%s", text) >= 0)) {
         *path = name;
         return SPLITPLAN_OK;
     }
-    sp_error_format(error, SPLITPLAN_ERROR_OUTPUT, "cannot write a temporary file in \"%s\": %s",
-                    sp_temporary_directory(), strerror(errno));
+    sp_file_error_format(error, "write a temporary file in \"%s\"", sp_temporary_directory());
     if (file >= 0)
         unlink(name);
     return error->status;

@@ -27,7 +27,18 @@ typedef struct sp_outcome {
     size_t retries;
     double seconds;
     bool verified;
+    const char *last_value; /* of an increment, or NULL */
 } sp_outcome;
+
+/* What a new manifest says of its run. */
+typedef struct sp_manifest_draft {
+    const splitplan_plan *plan;
+    const sp_outcome *outcome;
+    json_t *description;   /* its members "job", "format" and "columns" are copied */
+    const char *time_zone; /* may be NULL */
+    sp_part *parts;        /* one for each split */
+    const bool *resumed;   /* for each split; NULL if no part was kept from an earlier run */
+} sp_manifest_draft;
 
 typedef struct sp_manifest {
     splitplan_plan *plan;

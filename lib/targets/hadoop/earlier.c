@@ -66,7 +66,8 @@ splitplan_status sp_earlier_check(const sp_earlier *earlier, const splitplan_col
     if (!listing.entries)
         return sp_out_of_memory(error);
     for (size_t i = 0; i < listing.count; i++)
-        listing.entries[i] = (sp_entry){earlier->entries[i].name, earlier->entries[i].is_directory};
+        listing.entries[i] =
+            (sp_entry){earlier->entries[i].name, earlier->entries[i].is_directory, 0};
 
     const sp_addition addition = {.config = earlier->config,
                                   .columns = columns,
