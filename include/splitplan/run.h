@@ -10,7 +10,7 @@ SPLITPLAN_BEGIN_DECLS
 typedef struct splitplan_report splitplan_report;
 
 typedef struct splitplan_report_info {
-    const splitplan_plan *plan;
+    const splitplan_plan *plan; /* NULL, with no columns, if an increment had no new rows */
     const splitplan_column *columns;
     size_t column_count;
     uint64_t rows;
@@ -24,6 +24,8 @@ typedef struct splitplan_report_info {
     /* If this is less than one point in time, the plan and the log have a warning that says so. */
     splitplan_consistency consistency;
     const char *consistency_note; /* may be empty */
+    /* With "incremental": the next run's "last-value". NULL if there has never been a row. */
+    const char *last_value;
 } splitplan_report_info;
 
 /*
@@ -32,6 +34,19 @@ typedef struct splitplan_report_info {
  * With a `plan`, its source and cuts are used; with NULL, the source that `options` names is
  * planned inside the run's own snapshot. `report` may be NULL. After a failure the target is as it
  * was, and whatever a sink has received is void.
+ *
+ * A "target-dir" with a scheme other than file: is written by running `hadoop fs`, so the host must
+ * not ignore SIGCHLD.
+ *
+ * With "incremental", only the rows after "last-value" are read, and there can be no `plan`. If the
+ * run finds that there are none, it does not touch the target or call the sink. The report has the
+ * next last value; with "state", that file keeps it instead of you.
+ *
+ * Part files and the state file change in step, even across a crash. With a sink, the state file
+ * advances only after the sink's `commit` has succeeded. If the process dies between the two, or
+ * the file cannot be written (the run then fails, but the sink is not aborted), the next run
+ * delivers the same rows again. To get each row once, store the last value that `commit` is given
+ * in the same transaction as the rows, and pass it as "last-value" with no "state".
  */
 SPLITPLAN_API splitplan_status splitplan_run(const splitplan_options *options,
                                              const splitplan_plan *plan, const splitplan_sink *sink,
@@ -42,19 +57,22 @@ SPLITPLAN_API splitplan_status splitplan_run(const splitplan_options *options,
  * have ended. A task is a run of the plan with the coordinator's output options, "split", and
  * "snapshot" set to `snapshot`. Tasks may be retried and duplicated.
  */
-typedef splitplan_status (*splitplan_job_fn)(void *context, const char *snapshot,
-                                             splitplan_error *error);
+typedef splitplan_status (*splitplan_tasks_fn)(void *context, const char *snapshot,
+                                               splitplan_error *error);
+
+/* An older name for it. */
+typedef splitplan_tasks_fn splitplan_job_fn;
 
 /*
- * Holds a snapshot of the plan's source while `job` runs on the calling thread. Then checks that
- * every split was read in that snapshot, and publishes the parts under "target-dir", which the
+ * Holds a snapshot of the plan's source while `run_tasks` runs on the calling thread. Then checks
+ * that every split was read in that snapshot, and publishes the parts under "target-dir", which the
  * tasks must be able to reach. Where the database cannot share a snapshot with other processes,
  * only plans on column values are accepted, and each task reads its own point in time. `report` may
  * be NULL.
  */
 SPLITPLAN_API splitplan_status splitplan_coordinate(const splitplan_options *options,
                                                     const splitplan_plan *plan,
-                                                    splitplan_job_fn job, void *context,
+                                                    splitplan_tasks_fn run_tasks, void *context,
                                                     splitplan_report **report,
                                                     splitplan_error *error);
 

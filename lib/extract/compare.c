@@ -6,6 +6,7 @@
 #include "extract/compare.h"
 
 #include "extract/selection.h"
+#include "targets/digests.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -23,14 +24,14 @@ void sp_findings_add(sp_findings *findings, const char *format, ...)
     (void)vsnprintf(finding, sizeof finding, format, arguments);
     va_end(arguments);
 
-    sp_log_warning(&findings->config->hooks, "%s", finding);
+    sp_log_warning(findings->hooks, "%s", finding);
     const size_t used = strlen(findings->first_few);
     if (findings->count++ < FINDINGS_SHOWN)
         (void)snprintf(findings->first_few + used, sizeof findings->first_few - used, "%s%.*s",
                        used > 0 ? "; " : "", FINDING_SIZE, finding);
 }
 
-splitplan_status sp_findings_judge(const sp_findings *findings, const char *summary,
+splitplan_status sp_findings_check(const sp_findings *findings, const char *summary,
                                    splitplan_error *error)
 {
     if (findings->count == 0)
@@ -41,10 +42,28 @@ splitplan_status sp_findings_judge(const sp_findings *findings, const char *summ
                    findings->first_few, findings->count - FINDINGS_SHOWN);
 }
 
-static splitplan_status read_unsplit(const sp_reader *reader, sp_store *digests, const bool *wanted,
-                                     sp_arena *arena, splitplan_error *error)
+/* Follows the request into a new target of digests, which the caller closes. */
+static splitplan_status read_digests(const sp_reader *reader, const sp_config *format,
+                                     sp_exec_request *request, sp_exec_stats *stats,
+                                     sp_target **digests, splitplan_error *error)
+{
+    SP_TRY(sp_digests_open(format, digests, error));
+    SP_TRY(sp_target_begin(*digests, NULL, reader->plan, reader->info->columns,
+                           reader->info->column_count, error));
+    request->sink = &(*digests)->sink;
+    request->may_race = true;
+    return sp_exec_run(reader->pool, request, stats, error);
+}
+
+static splitplan_status read_unsplit(const sp_reader *reader, const sp_copy *copy, sp_arena *arena,
+                                     sp_target **digests, splitplan_error *error)
 {
     const size_t split_count = reader->plan->info.split_count;
+    const bool *all = sp_selection_flags(NULL, 0, split_count, arena);
+    sp_exec_stats stats = {.split_rows = sp_arena_array(arena, split_count, sizeof(uint64_t))};
+    SP_TRY(sp_arena_check(arena, error));
+
+    const bool *wanted = copy->wanted ? copy->wanted : all;
     sp_buffer sql = {0};
     const sp_range everything = {.last_split = split_count - 1};
     const sp_read_plan read_plan = {.routing =
@@ -52,21 +71,16 @@ static splitplan_status read_unsplit(const sp_reader *reader, sp_store *digests,
                                     .ranges = &everything,
                                     .range_count = 1,
                                     .max_connections = reader->read_plan->max_connections};
-    /* Rows that have no label are dealt out to every split. */
-    const bool *receives =
-        reader->read_plan->lacks_labels ? sp_selection_flags(NULL, 0, split_count, arena) : wanted;
-    sp_exec_request request = sp_reader_exec_request(reader, sp_store_sink(digests), receives);
+    /* Rows that have no label go to every split in turn. */
+    sp_exec_request request =
+        sp_reader_exec_request(reader, NULL, reader->read_plan->lacks_labels ? all : wanted);
     request.read_plan = &read_plan;
-    request.may_race = true;
     request.only_compares = true;
     request.sql = sp_arena_take(arena, &sql);
-    sp_exec_stats stats = {.split_rows =
-                               sp_arena_array(arena, split_count, sizeof *stats.split_rows)};
     SP_TRY(sp_arena_check(arena, error));
 
     sp_log_info(&reader->config->hooks, "reading the source again, to compare it");
-    SP_TRY(sp_reader_begin_sink(reader, request.sink, error));
-    return sp_exec_run(reader->pool, &request, &stats, error);
+    return read_digests(reader, copy->format, &request, &stats, digests, error);
 }
 
 static void compare_part(sp_findings *findings, const char *name, const char *range,
@@ -89,37 +103,39 @@ static void add_part(sp_part *total, const sp_part *part)
     total->digest += part->digest;
 }
 
-static splitplan_status judge(const sp_reader *reader, const sp_copy *copy, const sp_store *digests,
-                              sp_arena *arena, splitplan_error *error)
+static splitplan_status compare_parts(const sp_reader *reader, const sp_copy *copy,
+                                      const sp_part *digests, sp_arena *arena,
+                                      splitplan_error *error)
 {
     const splitplan_plan_info *plan = &reader->plan->info;
     const bool rows_may_move = reader->read_plan->lacks_labels ||
-                               (copy->is_same_moment ? sp_reader_why_read_once(reader)
-                                                     : sp_reader_why_snapshot_bound(reader));
-    sp_findings findings = {.config = reader->config};
+                               (copy->is_same_snapshot ? sp_reader_why_read_once(reader)
+                                                       : sp_reader_why_snapshot_bound(reader));
+    sp_findings findings = {.hooks = &reader->config->hooks};
     sp_part copied = {0};
     sp_part read = {0};
     for (size_t split = 0; split < plan->split_count; split++) {
-        if (copy->wanted[split] || reader->read_plan->lacks_labels)
-            add_part(&read, sp_store_part(digests, split));
-        if (!copy->wanted[split])
+        const bool is_wanted = !copy->wanted || copy->wanted[split];
+        if (is_wanted || reader->read_plan->lacks_labels)
+            add_part(&read, &digests[split]);
+        if (!is_wanted)
             continue;
         add_part(&copied, &copy->parts[split]);
         if (!rows_may_move)
             compare_part(&findings, sp_arena_printf(arena, "split %zu", split),
                          sp_arena_printf(arena, ", in %s", plan->splits[split].predicate),
-                         &copy->parts[split], sp_store_part(digests, split));
+                         &copy->parts[split], &digests[split]);
     }
     if (rows_may_move)
         compare_part(&findings, "as a whole it", "", &copied, &read);
     SP_TRY(sp_arena_check(arena, error));
-    if (sp_findings_judge(&findings, "the copy differs from the source", error) == SPLITPLAN_OK)
+    if (sp_findings_check(&findings, "the copy differs from the source", error) == SPLITPLAN_OK)
         return SPLITPLAN_OK;
 
     const char *volatility = sp_source_volatility(reader->source);
     if (volatility)
         return sp_hint(error, "two reads of this source need not agree: %s", volatility);
-    if (!copy->is_same_moment)
+    if (!copy->is_same_snapshot)
         return sp_hint(error, "the source was read at another point in time, so rows that have "
                               "changed since count as differences");
     return error->status;
@@ -128,62 +144,28 @@ static splitplan_status judge(const sp_reader *reader, const sp_copy *copy, cons
 splitplan_status sp_compare(const sp_reader *reader, const sp_copy *copy, splitplan_error *error)
 {
     sp_arena arena = {0};
-    sp_store *digests = NULL;
-    sp_copy compared = *copy;
-    if (!compared.wanted)
-        compared.wanted = sp_selection_flags(NULL, 0, reader->plan->info.split_count, &arena);
-    if (!compared.wanted)
-        return sp_out_of_memory(error);
-
-    splitplan_status status = sp_store_open(copy->format, SP_STORE_DIGEST, &digests, error);
+    sp_target *digests = NULL;
+    splitplan_status status = read_unsplit(reader, copy, &arena, &digests, error);
     if (status == SPLITPLAN_OK)
-        status = read_unsplit(reader, digests, compared.wanted, &arena, error);
-    if (status == SPLITPLAN_OK)
-        status = judge(reader, &compared, digests, &arena, error);
-    sp_store_close(digests, status);
+        status = compare_parts(reader, copy, digests->parts, &arena, error);
+    sp_target_close(digests, status);
     sp_arena_free(&arena);
     return status;
 }
 
-splitplan_status sp_compare_store(const sp_reader *reader, const sp_store *store,
-                                  const bool *wanted, splitplan_consistency consistency,
-                                  splitplan_error *error)
+static splitplan_status drop_changed(const sp_reader *reader, sp_target *target,
+                                     const sp_part *digests, splitplan_error *error)
 {
-    const size_t split_count = reader->plan->info.split_count;
-    sp_arena arena = {0};
-    sp_part *parts = sp_arena_array(&arena, split_count, sizeof *parts);
-    if (!parts)
-        return sp_out_of_memory(error);
-    for (size_t split = 0; split < split_count; split++) {
-        if (!wanted || wanted[split])
-            parts[split] = *sp_store_part(store, split);
-    }
-    const sp_copy copy = {parts, wanted, sp_store_config(store),
-                          consistency == SPLITPLAN_CONSISTENCY_SNAPSHOT ||
-                              consistency == SPLITPLAN_CONSISTENCY_TRANSACTION};
-    const splitplan_status status = sp_compare(reader, &copy, error);
-    sp_arena_free(&arena);
-    return status;
-}
-
-static splitplan_status drop_outdated(const sp_reader *reader, sp_store *store, sp_store *digests,
-                                      const bool *kept, sp_exec_stats *stats,
-                                      splitplan_error *error)
-{
-    sp_exec_request request = sp_reader_exec_request(reader, sp_store_sink(digests), kept);
-    request.may_race = true;
-    SP_TRY(sp_reader_begin_sink(reader, request.sink, error));
-    SP_TRY(sp_exec_run(reader->pool, &request, stats, error));
-
-    /* With no isolation, the parts could be outdated again before the others are read. */
-    const bool lasts = reader->plan->info.consistency != SPLITPLAN_CONSISTENCY_STATEMENT;
+    /* With no isolation, a part could be outdated again before the others are read. */
+    const bool is_isolated = reader->plan->info.consistency != SPLITPLAN_CONSISTENCY_STATEMENT;
     size_t dropped = 0;
     for (size_t split = 0; split < reader->plan->info.split_count; split++) {
-        const sp_part *then = sp_store_part(store, split);
-        const sp_part *now = sp_store_part(digests, split);
-        if (!kept[split] || (lasts && then->rows == now->rows && then->digest == now->digest))
+        const sp_part *then = &target->parts[split];
+        const sp_part *now = &digests[split];
+        if (!sp_target_has_split(target, split) ||
+            (is_isolated && then->rows == now->rows && then->digest == now->digest))
             continue;
-        SP_TRY(sp_store_drop_split(store, split, error));
+        SP_TRY(target->calls->drop_split(target, split, error));
         dropped++;
     }
     if (dropped > 0)
@@ -193,25 +175,16 @@ static splitplan_status drop_outdated(const sp_reader *reader, sp_store *store, 
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_compare_kept_parts(const sp_reader *reader, sp_store *store,
-                                       sp_exec_stats *stats, splitplan_error *error)
+splitplan_status sp_drop_outdated_parts(const sp_reader *reader, sp_target *target,
+                                        sp_exec_stats *stats, splitplan_error *error)
 {
-    const size_t split_count = reader->plan->info.split_count;
-    sp_arena arena = {0};
-    sp_store *digests = NULL;
-    bool *kept = sp_arena_array(&arena, split_count, sizeof *kept);
-    stats->split_rows = sp_arena_array(&arena, split_count, sizeof *stats->split_rows);
-    for (size_t split = 0; kept && split < split_count; split++)
-        kept[split] = sp_store_has_split(store, split);
-
     sp_log_info(&reader->config->hooks, "comparing the finished parts with the source");
-    splitplan_status status = kept && stats->split_rows ? SPLITPLAN_OK : sp_out_of_memory(error);
+    sp_target *digests = NULL;
+    sp_exec_request request = sp_reader_exec_request(reader, NULL, target->was_there);
+    splitplan_status status =
+        read_digests(reader, target->config, &request, stats, &digests, error);
     if (status == SPLITPLAN_OK)
-        status = sp_store_open(sp_store_config(store), SP_STORE_DIGEST, &digests, error);
-    if (status == SPLITPLAN_OK)
-        status = drop_outdated(reader, store, digests, kept, stats, error);
-    sp_store_close(digests, status);
-    stats->split_rows = NULL;
-    sp_arena_free(&arena);
+        status = drop_changed(reader, target, digests->parts, error);
+    sp_target_close(digests, status);
     return status;
 }

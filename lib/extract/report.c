@@ -12,6 +12,10 @@ splitplan_status sp_report_new(const splitplan_plan *plan, const splitplan_colum
     *report = made;
     if (!made)
         return sp_out_of_memory(error);
+    if (!plan) {
+        made->info.consistency_note = "";
+        return SPLITPLAN_OK;
+    }
     const splitplan_plan_info *info = splitplan_plan_get_info(plan);
     made->split_rows = sp_arena_array(&made->arena, info->split_count, sizeof *made->split_rows);
     made->info = (splitplan_report_info){
@@ -22,25 +26,21 @@ splitplan_status sp_report_new(const splitplan_plan *plan, const splitplan_colum
         .consistency = info->consistency,
         .consistency_note = info->consistency_note,
     };
+    made->job.report = &made->info;
     return sp_arena_check(&made->arena, error);
 }
 
-void sp_report_add_part(splitplan_report *report, size_t split, const sp_part *part)
+void sp_report_set_parts(splitplan_report *report, const sp_part *parts, const bool *wanted)
 {
-    report->split_rows[split] = part->rows;
-    report->info.rows += part->rows;
-    report->info.bytes += part->bytes;
-}
-
-sp_outcome sp_report_outcome(const splitplan_report *report)
-{
-    const splitplan_report_info *info = &report->info;
-    return (sp_outcome){.consistency = info->consistency,
-                        .consistency_note = info->consistency_note,
-                        .connections = info->connections,
-                        .retries = info->retries,
-                        .seconds = info->seconds,
-                        .verified = info->verified};
+    const size_t split_count = splitplan_plan_get_info(report->info.plan)->split_count;
+    report->info.rows = 0;
+    for (size_t split = 0; split < split_count; split++) {
+        if (wanted && !wanted[split])
+            continue;
+        report->split_rows[split] = parts[split].rows;
+        report->info.rows += parts[split].rows;
+        report->info.bytes += parts[split].bytes;
+    }
 }
 
 void sp_report_deliver(splitplan_report *report, splitplan_status status, splitplan_plan **plan,

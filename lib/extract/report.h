@@ -2,32 +2,30 @@
 #ifndef SP_EXTRACT_REPORT_H
 #define SP_EXTRACT_REPORT_H
 
-#include "base/arena.h"
 #include "targets/manifest.h"
 
-#include <splitplan/run.h>
+#include <splitplan/job.h>
 
 struct splitplan_report {
     splitplan_report_info info;
-    splitplan_plan *plan; /* owned, once it has been handed over */
-    uint64_t *split_rows; /* info.split_rows, writable */
+    splitplan_job_info job; /* the same report, as splitplan/job.h shows it */
+    splitplan_plan *plan;   /* owned, once the report has been delivered */
+    uint64_t *split_rows;   /* info.split_rows, writable */
     sp_arena arena;
 };
 
 /*
- * With no rows yet. Copies the columns. A report is made before anything is published, so that
- * nothing can fail afterwards.
+ * Makes a report with no rows yet, and copies the columns. It is made before the commit, so that
+ * nothing can fail afterwards. With no plan, it is the report of an increment that has no new rows.
  */
 splitplan_status sp_report_new(const splitplan_plan *plan, const splitplan_column *columns,
                                size_t column_count, splitplan_report **report,
                                splitplan_error *error);
 
-/* Counts a finished part as the split's. */
-void sp_report_add_part(splitplan_report *report, size_t split, const sp_part *part);
+/* Takes the counts of rows and bytes from the parts of the `wanted` splits, or with NULL of all. */
+void sp_report_set_parts(splitplan_report *report, const sp_part *parts, const bool *wanted);
 
-sp_outcome sp_report_outcome(const splitplan_report *report);
-
-/* After success, gives the report and the plan to `*out`, if there is one; otherwise frees it. */
+/* After success, moves the report and the plan to `*out`, if there is one. Otherwise frees it. */
 void sp_report_deliver(splitplan_report *report, splitplan_status status, splitplan_plan **plan,
                        splitplan_report **out);
 

@@ -1,16 +1,17 @@
 /*
- * A run is one or more attempts, each all or nothing: check the target, reader the source, follow
- * the read plan, compare if asked to, publish. Lost connections are dealt with inside an attempt
- * for as long as the snapshot lives. Once it is gone, the next attempt starts from nothing, and
- * says so.
+ * A run is one or more attempts, each all or nothing: open the target, plan the source, follow the
+ * read plan, check what was read, and commit. An attempt survives lost connections for as long as
+ * its snapshot lives. Once that is gone, the next attempt starts from nothing, and says so.
  */
+#include "extract/run.h"
+
 #include "base/back_off.h"
 #include "base/clock.h"
 #include "extract/compare.h"
-#include "extract/report.h"
 #include "extract/selection.h"
 #include "extract/task.h"
 #include "planner/access.h"
+#include "targets/kinds.h"
 
 #include <string.h>
 
@@ -21,9 +22,8 @@ enum {
 
 typedef struct run_state {
     sp_config config;
-    sp_config store_config;
+    const sp_run_request *request;
     const splitplan_plan *plan; /* the caller's, or NULL */
-    splitplan_sink host_sink;   /* `write` is NULL if there is none */
     const char *token;          /* a coordinator's, or NULL */
     const size_t *splits;       /* NULL for all */
     size_t split_count;
@@ -40,32 +40,23 @@ typedef struct run_state {
 
 typedef struct run_attempt {
     run_state *run;
-    sp_store *store; /* NULL with a host's sink */
+    sp_target *target;
     const splitplan_plan *interrupted_plan;
     sp_reader reader;
     sp_exec_stats stats;
     splitplan_report *report;
 } run_attempt;
 
-static splitplan_status accept_sink(run_state *run, const splitplan_sink *sink,
-                                    splitplan_error *error)
-{
-    /* A table from an older header is shorter, and its missing functions are taken as unset. */
-    memcpy(&run->host_sink, sink, sink->size < sizeof *sink ? sink->size : sizeof *sink);
-    if (!run->host_sink.write)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "a sink needs its size and a write function");
-    if (run->config.read.verify || run->config.read.resume)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s works on part files, not on a sink",
-                       run->config.read.verify ? "verify" : "resume");
-    return SPLITPLAN_OK;
-}
-
 static splitplan_status prepare(run_state *run, const splitplan_sink *sink, splitplan_error *error)
 {
     sp_config *config = &run->config;
     SP_TRY(sp_task_settle_options(config, error));
-    if (sink)
-        SP_TRY(accept_sink(run, sink, error));
+    if (sink && (config->read.verify || config->read.resume))
+        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s works on part files, not on a sink",
+                       config->read.verify ? "verify" : "resume");
+    if (run->request->only_split)
+        config->read.split = sp_arena_printf(&run->arena, "%zu", *run->request->only_split);
+    SP_TRY(sp_arena_check(&run->arena, error));
     run->token = config->read.snapshot;
     if (!sp_task_token_is_snapshot(run->token))
         config->read.snapshot = NULL;
@@ -91,16 +82,6 @@ static size_t connections_for(const run_state *run, const splitplan_plan *saved)
     return sp_connections_for(&run->config, run->splits ? run->split_count : all);
 }
 
-/* The store is the one to know of a token that is no snapshot. */
-static splitplan_status open_store(run_attempt *attempt, splitplan_error *error)
-{
-    run_state *run = attempt->run;
-    run->store_config = run->config;
-    run->store_config.read.snapshot = run->token;
-    return sp_store_open(&run->store_config, run->splits ? SP_STORE_TASK : SP_STORE_RUN,
-                         &attempt->store, error);
-}
-
 static void warn_of_memory(const sp_reader *reader)
 {
     const double large_result_bytes = 32e6;
@@ -120,8 +101,8 @@ static void warn_of_memory(const sp_reader *reader)
 static splitplan_status visit_source(run_attempt *attempt, splitplan_error *error)
 {
     run_state *run = attempt->run;
-    if (attempt->store && !run->plan && !run->shuns_saved_plan)
-        attempt->interrupted_plan = sp_store_saved_plan(attempt->store);
+    if (!run->plan && !run->shuns_saved_plan)
+        attempt->interrupted_plan = attempt->target->saved_plan;
     const splitplan_plan *saved = run->plan ? run->plan : attempt->interrupted_plan;
     const sp_reader_request request = {saved, connections_for(run, saved), run->splits,
                                        run->split_count, run->least_queries};
@@ -137,16 +118,14 @@ static splitplan_status visit_source(run_attempt *attempt, splitplan_error *erro
     if (run->config.read.resume && obstacle)
         sp_log_warning(&run->config.hooks,
                        "this run starts from the beginning, and cannot be resumed: %s", obstacle);
-    if (!attempt->store)
-        return SPLITPLAN_OK;
-    return sp_task_name_job(&attempt->reader, run->token, attempt->store, error);
+    return SPLITPLAN_OK;
 }
 
 static size_t count_kept_parts(const run_attempt *attempt, const bool *wanted)
 {
     size_t count = 0;
     for (size_t split = 0; split < attempt->reader.plan->info.split_count; split++)
-        count += wanted[split] && sp_store_has_split(attempt->store, split);
+        count += wanted[split] && sp_target_has_split(attempt->target, split);
     return count;
 }
 
@@ -167,16 +146,17 @@ static splitplan_status skip_kept_parts(run_attempt *attempt, bool *wanted, spli
     const run_state *run = attempt->run;
     const sp_reader *reader = &attempt->reader;
     const bool is_resumed = !run->token && count_kept_parts(attempt, wanted) > 0;
+    attempt->stats.split_rows = attempt->report->split_rows;
     if (is_resumed &&
         (run->config.read.no_snapshot || sp_ranges_are_stable(reader->source, reader->plan)))
         state_several_moments(
             attempt, "the run was resumed, so its parts come from two points in time, or more");
     else if (is_resumed)
-        SP_TRY(sp_compare_kept_parts(reader, attempt->store, &attempt->stats, error));
+        SP_TRY(sp_drop_outdated_parts(reader, attempt->target, &attempt->stats, error));
 
     attempt->report->info.resumed_splits = count_kept_parts(attempt, wanted);
     for (size_t split = 0; split < reader->plan->info.split_count; split++)
-        wanted[split] = wanted[split] && !sp_store_has_split(attempt->store, split);
+        wanted[split] = wanted[split] && !sp_target_has_split(attempt->target, split);
     return SPLITPLAN_OK;
 }
 
@@ -197,75 +177,93 @@ static void warn_of_consistency(const run_attempt *attempt)
         sp_reader_warn_of_consistency(&attempt->reader);
 }
 
-static splitplan_status read_splits(run_attempt *attempt, const bool *chosen,
-                                    splitplan_error *error)
+static splitplan_status read_splits(run_attempt *attempt, splitplan_error *error)
 {
     run_state *run = attempt->run;
+    sp_reader *reader = &attempt->reader;
+    sp_target *target = attempt->target;
     splitplan_report *report = attempt->report;
-    const size_t split_count = report->info.plan->info.split_count;
+    const size_t split_count = reader->plan->info.split_count;
     bool *wanted = sp_selection_flags(run->splits, run->split_count, split_count, &run->arena);
-    if (!wanted)
-        return sp_out_of_memory(error);
+    SP_TRY(sp_arena_check(&run->arena, error));
 
-    const splitplan_sink *sink = attempt->store ? sp_store_sink(attempt->store) : &run->host_sink;
-    run->has_let_rows_out = !attempt->store || !sink->drop_chunk;
-    SP_TRY(sp_reader_begin_sink(&attempt->reader, sink, error));
-    if (attempt->store)
-        SP_TRY(skip_kept_parts(attempt, wanted, error));
-    SP_TRY(sp_arena_check(&attempt->reader.plan->arena, error));
+    sp_origin origin = {0};
+    if (target->is_staged)
+        SP_TRY(sp_task_find_origin(reader, run->token, &run->arena, &origin, error));
+    run->has_let_rows_out = !target->is_staged;
+    SP_TRY(sp_target_begin(target, &origin, reader->plan, reader->info->columns,
+                           reader->info->column_count, error));
+    SP_TRY(skip_kept_parts(attempt, wanted, error));
+    SP_TRY(sp_arena_check(&reader->plan->arena, error));
     warn_of_consistency(attempt);
 
-    sp_exec_request request = sp_reader_exec_request(&attempt->reader, sink, wanted);
+    sp_exec_request request = sp_reader_exec_request(reader, &target->sink, wanted);
     request.started = run->started;
-    request.may_race = attempt->store && sink->drop_chunk;
-    request.confirms_splits = attempt->store && sp_store_keeps_journal(attempt->store) &&
-                              sp_pool_first(attempt->reader.pool)->dialect->check_snapshot;
+    request.may_race = target->is_staged;
+    request.confirms_splits =
+        target->keeps_journal && sp_pool_first(reader->pool)->dialect->check_snapshot;
     sp_exec_stats *stats = &attempt->stats;
+    memset(report->split_rows, 0, split_count * sizeof *report->split_rows);
     *stats = (sp_exec_stats){.split_rows = report->split_rows, .retries = stats->retries};
-    const splitplan_status status = sp_exec_run(attempt->reader.pool, &request, stats, error);
+    const splitplan_status status = sp_exec_run(reader->pool, &request, stats, error);
     run->retries += stats->retries;
     if (stats->warning_excess > 0 && run->has_let_rows_out && request.read_plan->is_divisible)
         (void)sp_hint(error, "write to a directory, where the run can start over with smaller "
                              "queries, or change the query so that the server does not warn");
-    SP_TRY(status);
-
     report->info.connections = stats->connections;
-    report->info.rows = attempt->store ? 0 : stats->rows;
-    for (size_t split = 0; attempt->store && split < split_count; split++) {
-        if (chosen[split])
-            sp_report_add_part(report, split, sp_store_part(attempt->store, split));
-    }
-    return SPLITPLAN_OK;
+    report->info.retries = run->retries;
+    report->info.rows = stats->rows;
+    return status;
+}
+
+splitplan_status sp_run_commit(sp_reader *reader, sp_target *target,
+                               const sp_commit_request *request, splitplan_report *report,
+                               splitplan_error *error)
+{
+    splitplan_report_info *info = &report->info;
+    if (!request->skips_checks)
+        SP_TRY(sp_reader_check_snapshot(reader, error));
+    info->verified = reader->config->read.verify;
+    const sp_copy copy = {target->parts, request->splits, target->config,
+                          info->consistency == SPLITPLAN_CONSISTENCY_SNAPSHOT ||
+                              info->consistency == SPLITPLAN_CONSISTENCY_TRANSACTION};
+    if (info->verified)
+        SP_TRY(sp_compare(reader, &copy, error));
+    if (!request->skips_checks)
+        SP_TRY(sp_reader_check_after_snapshot(reader, error));
+    if (sp_cancel_requested(reader->config->hooks.cancel))
+        return sp_cancelled(error);
+
+    if (target->parts)
+        sp_report_set_parts(report, target->parts, request->splits);
+    info->seconds = sp_now() - request->started;
+    const sp_outcome outcome = {.consistency = info->consistency,
+                                .consistency_note = info->consistency_note,
+                                .connections = info->connections,
+                                .retries = info->retries,
+                                .seconds = info->seconds,
+                                .verified = info->verified};
+    return sp_target_commit(target, &outcome, error);
 }
 
 static splitplan_status make_attempt(run_attempt *attempt, splitplan_error *error)
 {
     run_state *run = attempt->run;
-    const sp_config *config = &run->config;
     sp_reader *reader = &attempt->reader;
-    if (!run->host_sink.write)
-        SP_TRY(open_store(attempt, error));
+    const sp_target_request target = {.config = &run->config,
+                                      .role = run->splits ? SP_ROLE_TASK : SP_ROLE_RUN,
+                                      .sink = run->request->sink,
+                                      .token = run->token};
+    SP_TRY(sp_target_open(&target, &attempt->target, error));
     SP_TRY(visit_source(attempt, error));
     SP_TRY(sp_report_new(reader->plan, reader->info->columns, reader->info->column_count,
                          &attempt->report, error));
-    const bool *chosen = sp_selection_flags(run->splits, run->split_count,
-                                            reader->plan->info.split_count, &run->arena);
-    if (!chosen)
-        return sp_out_of_memory(error);
-    SP_TRY(read_splits(attempt, chosen, error));
-    SP_TRY(sp_reader_check_snapshot(reader, error));
-
-    splitplan_report_info *info = &attempt->report->info;
-    if (config->read.verify)
-        SP_TRY(sp_compare_store(reader, attempt->store, chosen, info->consistency, error));
-    SP_TRY(sp_reader_check_after_snapshot(reader, error));
-    if (sp_cancel_requested(config->hooks.cancel))
-        return sp_cancelled(error);
-    info->verified = config->read.verify;
-    info->retries = run->retries;
-    info->seconds = sp_now() - run->started;
-    const sp_outcome outcome = sp_report_outcome(attempt->report);
-    return attempt->store ? sp_store_publish(attempt->store, &outcome, error) : SPLITPLAN_OK;
+    const sp_commit_request commit = {.splits = sp_selection_flags(run->splits, run->split_count,
+                                                                   reader->plan->info.split_count,
+                                                                   &run->arena),
+                                      .started = run->started};
+    SP_TRY(read_splits(attempt, error));
+    return sp_run_commit(reader, attempt->target, &commit, attempt->report, error);
 }
 
 /* An interrupted run's plan may name a key that is no longer there. */
@@ -325,7 +323,7 @@ static splitplan_status make_attempts(run_state *run, splitplan_report **report,
         const bool starts_over = may_start_over(&attempt, status, restarts);
         const bool divides = divide_queries(&attempt, status);
         run->has_timed_out |= timed_out(&attempt);
-        sp_store_close(attempt.store, status_for_store(&attempt, status, starts_over));
+        sp_target_close(attempt.target, status_for_store(&attempt, status, starts_over));
         sp_report_deliver(attempt.report, status, &attempt.reader.plan, report);
         sp_reader_close(&attempt.reader);
 
@@ -349,15 +347,15 @@ static splitplan_status make_attempts(run_state *run, splitplan_report **report,
     }
 }
 
-splitplan_status splitplan_run(const sp_config *config, const splitplan_plan *plan,
-                               const splitplan_sink *sink, splitplan_report **report,
-                               splitplan_error *error)
+splitplan_status sp_run(const sp_run_request *request, splitplan_report **report,
+                        splitplan_error *error)
 {
     if (report)
         *report = NULL;
-    run_state run = {.config = *config, .plan = plan, .started = sp_now()};
+    run_state run = {
+        .config = *request->config, .request = request, .plan = request->plan, .started = sp_now()};
     splitplan_error failure;
-    splitplan_status status = prepare(&run, sink, &failure);
+    splitplan_status status = prepare(&run, request->sink, &failure);
     if (status == SPLITPLAN_OK)
         status = make_attempts(&run, report, &failure);
     sp_arena_free(&run.arena);
@@ -366,4 +364,11 @@ splitplan_status splitplan_run(const sp_config *config, const splitplan_plan *pl
         error->status = status;
     }
     return status;
+}
+
+splitplan_status splitplan_run(const sp_config *config, const splitplan_plan *plan,
+                               const splitplan_sink *sink, splitplan_report **report,
+                               splitplan_error *error)
+{
+    return sp_run(&(sp_run_request){.config = config, .plan = plan, .sink = sink}, report, error);
 }

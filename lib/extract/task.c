@@ -53,22 +53,17 @@ splitplan_status sp_task_check_plan(const sp_reader *reader, const char *token,
         error, "make the plan with explain --json, on a --split-by column and with no row numbers");
 }
 
-splitplan_status sp_task_name_job(const sp_reader *reader, const char *token, sp_store *store,
-                                  splitplan_error *error)
+splitplan_status sp_task_find_origin(const sp_reader *reader, const char *token, sp_arena *arena,
+                                     sp_origin *origin, splitplan_error *error)
 {
-    sp_store_job job = {
+    *origin = (sp_origin){
+        .name = token ? token : sp_reader_origin(reader, arena),
         .server_id = token ? sp_pool_first(reader->pool)->server_id : 0,
         .is_resumable = !token && !sp_reader_why_snapshot_bound(reader),
     };
-    if (token || job.is_resumable)
-        SP_TRY(sp_pool_identify_source(reader->pool, &job.source, error));
-    sp_arena arena = {0};
-    job.origin = token ? token : sp_reader_origin(reader, &arena);
-    const splitplan_status status = sp_arena_check(&arena, error);
-    if (status == SPLITPLAN_OK)
-        sp_store_set_job(store, &job);
-    sp_arena_free(&arena);
-    return status;
+    if (token || origin->is_resumable)
+        SP_TRY(sp_pool_identify_source(reader->pool, &origin->source, error));
+    return sp_arena_check(arena, error);
 }
 
 splitplan_status sp_task_settle_options(sp_config *config, splitplan_error *error)

@@ -14,9 +14,9 @@ static void note_problem(void *findings, const char *file, const char *problem)
 static splitplan_status check_files(const sp_config *config, const char *directory,
                                     const sp_manifest *manifest, splitplan_error *error)
 {
-    sp_findings findings = {.config = config};
+    sp_findings findings = {.hooks = &config->hooks};
     SP_TRY(sp_manifest_check(manifest, directory, config, note_problem, &findings, error));
-    return sp_findings_judge(&findings, "the directory does not match its manifest", error);
+    return sp_findings_check(&findings, "the directory does not match its manifest", error);
 }
 
 static splitplan_status check_shape(const sp_reader *reader, const sp_manifest *manifest,
@@ -79,8 +79,7 @@ static splitplan_status verify(const sp_config *config, const char *directory,
             manifest->earlier_count);
 
     SP_TRY(sp_report_new(manifest->plan, manifest->columns, manifest->column_count, report, error));
-    for (size_t split = 0; split < manifest->part_count; split++)
-        sp_report_add_part(*report, split, &manifest->parts[split]);
+    sp_report_set_parts(*report, manifest->parts, NULL);
     (*report)->info.consistency = manifest->consistency;
     (*report)->info.connections = has_source;
     (*report)->info.verified = has_source;

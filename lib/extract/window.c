@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "extract/check_column.h"
+#include "extract/watermark.h"
 #include "values/types.h"
 
 #include <inttypes.h>
@@ -53,25 +53,26 @@ static splitplan_status find_bounds(sp_probe *probe, const char *last_value, sp_
                                     splitplan_error *error)
 {
     const bool appends = sp_window_appends(probe->config);
-    sp_check check = {0};
-    SP_TRY(sp_check_find(probe, appends, &check, error));
+    sp_check_column check = {.config = probe->config, .probe = probe, .arena = probe->arena};
+    SP_TRY(sp_probe_open(probe, error));
+    SP_TRY(sp_check_column_find(&check, error));
 
     const char *lower = NULL;
     splitplan_value mark = {0};
     if (last_value) {
-        SP_TRY(sp_check_read_mark(&check, last_value, &mark, error));
-        lower = sp_check_compare(&check, appends ? ">" : ">=", &mark);
+        SP_TRY(sp_watermark_parse(&check, last_value, &mark, error));
+        lower = sp_watermark_condition(&check, appends ? ">" : ">=", &mark);
     }
     *window = (sp_window){.condition = "1 = 0", .last_value = mark.data, .is_empty = true};
 
     const char *next = NULL;
-    SP_TRY(appends ? sp_check_highest(&check, lower, &next, error)
-                   : sp_check_clock(&check, &next, error));
+    SP_TRY(appends ? sp_watermark_highest(&check, lower, &next, error)
+                   : sp_watermark_now(&check, &next, error));
     if (!next)
         return SPLITPLAN_OK;
-    if (sp_check_read_mark(&check, next, &mark, error))
+    if (sp_watermark_parse(&check, next, &mark, error))
         return sp_hint(error, "it is the column's highest; leave such rows out with --where");
-    const char *upper = sp_check_compare(&check, appends ? "<=" : "<", &mark);
+    const char *upper = sp_watermark_condition(&check, appends ? "<=" : "<", &mark);
     *window = (sp_window){
         .condition = lower ? sp_arena_printf(probe->arena, "%s AND %s", lower, upper) : upper,
         .last_value = mark.data};

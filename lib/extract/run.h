@@ -1,0 +1,37 @@
+/* The run loop, through which every call that extracts rows goes. */
+#ifndef SP_EXTRACT_RUN_H
+#define SP_EXTRACT_RUN_H
+
+#include "extract/reader.h"
+#include "extract/report.h"
+#include "targets/target.h"
+
+/* All that it points to outlives the run. All but `config` may be zero. */
+typedef struct sp_run_request {
+    const sp_config *config;
+    const splitplan_plan *plan; /* a saved plan to follow */
+    const splitplan_sink *sink; /* takes the rows in place of "target-dir" */
+    const size_t *only_split;   /* stands for the "split" option */
+    const struct sp_hadoop *hadoop;
+    const char *merge_key; /* new rows replace the target's rows that have the same key */
+} sp_run_request;
+
+/* `report` may be NULL. */
+splitplan_status sp_run(const sp_run_request *request, splitplan_report **report,
+                        splitplan_error *error);
+
+typedef struct sp_commit_request {
+    const bool *splits; /* those that the target holds; NULL for all */
+    double started;     /* when the run began */
+    bool skips_checks;  /* the rows were not read in this reader's snapshot */
+} sp_commit_request;
+
+/*
+ * The last steps of a run or a coordinator, once every row is in the target: it checks the
+ * snapshot, verifies the rows if "verify" is set, completes the report, and commits the target.
+ */
+splitplan_status sp_run_commit(sp_reader *reader, sp_target *target,
+                               const sp_commit_request *request, splitplan_report *report,
+                               splitplan_error *error);
+
+#endif
