@@ -46,6 +46,35 @@ int sp_word_index(const char *words, const char *word, size_t size)
     return -1;
 }
 
+bool sp_is_one_of(const char *word, const char *words)
+{
+    return word && words && sp_word_index(words, word, strlen(word)) >= 0;
+}
+
+bool sp_mentions(const char *text, const char *words)
+{
+    while (*words) {
+        const size_t size = strcspn(words, "|");
+        for (const char *at = text; *at; at++) {
+            if (strncasecmp(at, words, size) == 0)
+                return true;
+        }
+        words += size + (words[size] == '|');
+    }
+    return false;
+}
+
+const char *sp_lower_case(sp_arena *arena, const char *text)
+{
+    if (!text)
+        return NULL;
+    sp_buffer lower = {0};
+    for (; *text; text++)
+        sp_buffer_add_char(&lower,
+                           (char)(*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text));
+    return sp_arena_take(arena, &lower);
+}
+
 static unsigned hex_value(char digit)
 {
     const unsigned decimal = (unsigned char)digit - (unsigned)'0';

@@ -15,6 +15,15 @@ const char *sp_trimmed(sp_arena *arena, const char *text, size_t size);
 /* The index of `word` in "a|b|c", whatever its case, or -1. */
 int sp_word_index(const char *words, const char *word, size_t size);
 
+/* Whether `word` is one of "a|b|c", whatever its case. False if either is NULL. */
+bool sp_is_one_of(const char *word, const char *words);
+
+/* Whether one of "a|b|c" is anywhere in `text`, whatever its case. */
+bool sp_mentions(const char *text, const char *words);
+
+/* A copy with its ASCII letters in lower case. NULL stays NULL. */
+const char *sp_lower_case(sp_arena *arena, const char *text);
+
 /* Decodes `size` hex digits into size / 2 bytes; `bytes` may be `digits`. False if they are not. */
 bool sp_decode_hex(const char *digits, size_t size, char *bytes);
 

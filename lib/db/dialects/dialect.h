@@ -20,6 +20,17 @@
  * pooler's connection. */
 typedef splitplan_status sp_prepare_fn(sp_connection *connection, splitplan_error *error);
 
+/* A set operation that is about to become a derived table. */
+typedef struct sp_compound_query {
+    const char *text; /* as the user wrote it */
+    const char *with; /* its WITH clause, or "" */
+    const char *body; /* the rest, as the derived table would have it */
+    const char *const *columns;
+    size_t column_count;
+    bool has_right_join; /* or a full one, perhaps */
+    bool is_filtered;    /* a condition will be put on the derived table */
+} sp_compound_query;
+
 struct sp_dialect {
     const char *name;     /* for --dialect, and in plans */
     const char *products; /* the products that it serves, as "A|B" */
@@ -42,6 +53,9 @@ struct sp_dialect {
 
     /* SELECT `list` FROM (`query`), with the query's `count` columns named sp_c0, sp_c1, ... */
     void (*write_renamed)(sp_buffer *sql, const char *list, const char *query, size_t count);
+
+    /* Optional: rewrites the query so that it returns the same values as a derived table. */
+    const char *(*wrap_compound)(sp_arena *arena, const sp_compound_query *query);
 
     /* The catalog: table.h. */
     sp_find_table_fn *find_table;

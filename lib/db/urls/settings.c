@@ -1,38 +1,8 @@
 #include "db/urls/settings.h"
 
-#include "base/text.h"
-
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
-
-bool sp_is_one_of(const char *word, const char *words)
-{
-    return word && sp_word_index(words, word, strlen(word)) >= 0;
-}
-
-bool sp_mentions(const char *text, const char *words)
-{
-    while (*words) {
-        const size_t size = strcspn(words, "|");
-        for (const char *at = text; *at; at++) {
-            if (strncasecmp(at, words, size) == 0)
-                return true;
-        }
-        words += size + (words[size] == '|');
-    }
-    return false;
-}
-
-const char *sp_lower_case(sp_arena *arena, const char *text)
-{
-    if (!text)
-        return NULL;
-    sp_buffer lower = {0};
-    for (; *text; text++)
-        sp_buffer_add_char(&lower, (char)tolower((unsigned char)*text));
-    return sp_arena_take(arena, &lower);
-}
 
 static size_t index_of(const sp_settings *settings, const char *name)
 {

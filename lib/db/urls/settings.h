@@ -2,7 +2,7 @@
 #ifndef SP_DB_URLS_SETTINGS_H
 #define SP_DB_URLS_SETTINGS_H
 
-#include "base/arena.h"
+#include "base/text.h"
 
 enum {
     SP_MAX_SETTINGS = 200
@@ -36,15 +36,6 @@ void sp_settings_default(sp_settings *settings, const char *name, const char *va
 void sp_settings_remove(sp_settings *settings, const char *names);
 
 splitplan_status sp_settings_check(const sp_settings *settings, splitplan_error *error);
-
-/* Whether `word` is one of "a|b|c", whatever its case. NULL is not. */
-bool sp_is_one_of(const char *word, const char *words);
-
-/* Whether one of "a|b|c" is anywhere in `text`, whatever its case. */
-bool sp_mentions(const char *text, const char *words);
-
-/* NULL stays NULL. */
-const char *sp_lower_case(sp_arena *arena, const char *text);
 
 /* Reads "a=b;c={d;e}", as ODBC and some JDBC drivers write it. Values keep their braces. */
 splitplan_status sp_settings_read(sp_settings *settings, sp_arena *arena, const char *text,
