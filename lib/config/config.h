@@ -137,7 +137,8 @@ typedef enum sp_call {
     SP_CALL_ARROW,
     SP_CALL_COORDINATE,
     SP_CALL_VERIFY,
-    SP_CALL_OPEN_SESSION
+    SP_CALL_OPEN_SESSION,
+    SP_CALL_ADD_SOURCE
 } sp_call;
 
 /*
@@ -150,6 +151,14 @@ splitplan_status sp_config_make(const splitplan_options *options, sp_call call,
 
 /* The same with no checks, for a front end that is still choosing the options. */
 void sp_config_read(const splitplan_options *options, sp_config *config);
+
+/*
+ * Makes the options of one source of a session: its own, with the session's connection, hooks and
+ * snapshot options. A source may repeat one of those, but is refused if it gives another value.
+ */
+splitplan_status sp_options_for_source(const splitplan_options *session,
+                                       const splitplan_options *source,
+                                       splitplan_options **combined, splitplan_error *error);
 
 bool sp_is_standard_output(const sp_target_config *target);
 

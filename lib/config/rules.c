@@ -13,7 +13,6 @@ enum {
     LONGEST_PREFIX = 200
 };
 
-#define sp_is_one_of(word, words) (sp_word_index(words, word, strlen(word)) >= 0) /* TEMPORARY */
 #define GROUP(name) (1U << SPLITPLAN_OPTION_##name)
 #define READING (GROUP(CONNECTION) | GROUP(SOURCE) | GROUP(PLAN) | GROUP(READ))
 #define EVERYTHING (READING | GROUP(OUTPUT) | GROUP(TEXT))
@@ -39,6 +38,7 @@ static const call_rule calls[] = {
     [SP_CALL_VERIFY] = {"verifying", 0, "", "split|snapshot"},
     [SP_CALL_OPEN_SESSION] = {"opening a session", GROUP(CONNECTION),
                               "allow-row-security|jobs|no-snapshot|retries|snapshot", ""},
+    [SP_CALL_ADD_SOURCE] = {"a source of a session", 0, INCREMENT, "split|resume"},
 };
 
 static bool takes(const call_rule *call, const splitplan_option_info *option)
@@ -51,7 +51,7 @@ static bool takes(const call_rule *call, const splitplan_option_info *option)
 static const call_rule *read_served(const sp_config *config, sp_call call)
 {
     const bool names_database = config->connection.url || config->connection.handle;
-    if (call == SP_CALL_PLAN || call == SP_CALL_VERIFY ||
+    if (call == SP_CALL_PLAN || call == SP_CALL_VERIFY || call == SP_CALL_ADD_SOURCE ||
         (call == SP_CALL_PLAN_OFFLINE && names_database))
         return &calls[config->target.directory ? SP_CALL_RUN : SP_CALL_ARROW];
     return NULL;
@@ -159,4 +159,39 @@ splitplan_status sp_config_make(const splitplan_options *options, sp_call call,
     if (call == SP_CALL_RUN || call == SP_CALL_COORDINATE)
         SP_TRY(check_target(config, call, error));
     return check_source(config, saved, error);
+}
+
+static splitplan_status inherit(const splitplan_options *session, splitplan_options *source,
+                                splitplan_error *error)
+{
+    const sp_option *option = NULL;
+    for (size_t i = 0; (option = session->option_at(i)); i++) {
+        const char *name = option->info.name;
+        const char *value = splitplan_options_get(session, name);
+        if (!takes(&calls[SP_CALL_OPEN_SESSION], &option->info))
+            continue;
+        if (sp_option_is_set(source, name) &&
+            (!value || strcmp(value, splitplan_options_get(source, name)) != 0))
+            return sp_refuse(error, "--%s belongs to the session, and a source cannot change it",
+                             name);
+        SP_TRY(splitplan_options_set(source, name, value, error));
+    }
+    source->hooks = session->hooks;
+    source->connection.driver = session->connection.driver;
+    source->connection.handle_driver = session->connection.handle_driver;
+    source->connection.handle = session->connection.handle;
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_options_for_source(const splitplan_options *session,
+                                       const splitplan_options *source,
+                                       splitplan_options **combined, splitplan_error *error)
+{
+    SP_TRY(splitplan_options_copy(source, combined, error));
+    const splitplan_status status = inherit(session, *combined, error);
+    if (status != SPLITPLAN_OK) {
+        splitplan_options_free(*combined);
+        *combined = NULL;
+    }
+    return status;
 }
