@@ -21,7 +21,7 @@ example(arrow_stream)
 find_package(Threads REQUIRED)
 example(custom_sink Threads::Threads)
 
-# These two talk to a database themselves.
+# These talk to a database themselves.
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
     pkg_check_modules(libpq QUIET IMPORTED_TARGET libpq)
@@ -32,4 +32,5 @@ if(libpq_FOUND)
 endif()
 if(sqlite3_FOUND)
     example(custom_driver PkgConfig::sqlite3)
+    example(load_database PkgConfig::sqlite3 Threads::Threads)
 endif()
