@@ -25,21 +25,6 @@ enum {
     SHORTEST_EMBEDDED_SECRET = 8
 };
 
-void sp_text_list_add(sp_arena *arena, sp_text_list *words, const char *word)
-{
-    if (words->count + 1 >= words->capacity) {
-        const size_t capacity = 2 * words->capacity + 16;
-        const char **items = sp_arena_array(arena, capacity, sizeof *items);
-        if (!items)
-            return;
-        for (size_t i = 0; i < words->count; i++)
-            items[i] = words->items[i];
-        words->items = items;
-        words->capacity = capacity;
-    }
-    words->items[words->count++] = word;
-}
-
 static bool is_program(const char *path)
 {
     struct stat info;
@@ -96,7 +81,7 @@ static bool may_pass(const sp_config *config, const char *public_url, sp_arena *
 }
 
 /* Returns an errno value. */
-static int spawn(const sp_text_list *command, const sp_text_list *environment, FILE *out, FILE *err,
+static int spawn(const sp_texts *command, const sp_texts *environment, FILE *out, FILE *err,
                  pid_t *child)
 {
     static char *const empty[] = {NULL};
@@ -175,16 +160,15 @@ static const char *find_cause(sp_arena *arena, const char *diagnostics)
     return sp_arena_bytes(arena, cause, cause_size);
 }
 
-static splitplan_status run_into(const sp_config *config, sp_arena *arena,
-                                 const sp_text_list *command, sp_stopping stopping, FILE *out,
-                                 FILE *err, splitplan_error *error)
+static splitplan_status run_into(const sp_config *config, sp_arena *arena, const sp_texts *command,
+                                 sp_stopping stopping, FILE *out, FILE *err, splitplan_error *error)
 {
     const char *public_url =
         config->connection.url ? sp_url_without_password(arena, config->connection.url) : "";
-    sp_text_list environment = {0};
+    sp_texts environment = {0};
     for (char **variable = environ; *variable; variable++) {
         if (may_pass(config, public_url, arena, *variable))
-            sp_text_list_add(arena, &environment, *variable);
+            sp_texts_add(arena, &environment, *variable);
     }
     SP_TRY(sp_arena_check(arena, error));
 
@@ -206,9 +190,8 @@ static splitplan_status run_into(const sp_config *config, sp_arena *arena,
     return sp_hint(error, "--verbose shows all that it said");
 }
 
-splitplan_status sp_program_run(const sp_config *config, sp_arena *arena,
-                                const sp_text_list *command, sp_stopping stopping,
-                                const char **output, splitplan_error *error)
+splitplan_status sp_program_run(const sp_config *config, sp_arena *arena, const sp_texts *command,
+                                sp_stopping stopping, const char **output, splitplan_error *error)
 {
     FILE *out = tmpfile();
     FILE *err = out ? tmpfile() : NULL;

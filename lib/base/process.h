@@ -2,19 +2,10 @@
 #ifndef SP_BASE_PROCESS_H
 #define SP_BASE_PROCESS_H
 
+#include "base/texts.h"
 #include "config/config.h"
 
-/* A list of texts, such as arguments, that ends in NULL. Zero-initialise it. */
-typedef struct sp_text_list {
-    const char **items;
-    size_t count;
-    size_t capacity;
-} sp_text_list;
-
 #define SP_ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-/* Keeps the pointer. If memory runs out, the arena remembers it. */
-void sp_text_list_add(sp_arena *arena, sp_text_list *words, const char *word);
 
 /* The program `name` in `home`/bin, if `home` is set and has it, or else on PATH; or NULL. */
 const char *sp_program_find(sp_arena *arena, const char *home, const char *name);
@@ -30,8 +21,7 @@ typedef enum sp_stopping {
  * `output` may be NULL. The program is in a session of its own, so a signal to our process group
  * does not cut it short.
  */
-splitplan_status sp_program_run(const sp_config *config, sp_arena *arena,
-                                const sp_text_list *command, sp_stopping stopping,
-                                const char **output, splitplan_error *error);
+splitplan_status sp_program_run(const sp_config *config, sp_arena *arena, const sp_texts *command,
+                                sp_stopping stopping, const char **output, splitplan_error *error);
 
 #endif

@@ -13,21 +13,21 @@ enum {
 };
 
 typedef struct parser {
-    const splitplan_options *options;
+    const sp_hooks *hooks;
     sp_arena *arena;
     sp_arguments *arguments;
     const char *const *given;
     size_t given_count;
-    sp_text_list words; /* with options files expanded */
+    sp_texts words; /* with options files expanded */
     size_t next;
     const char *last_option; /* for messages */
 } parser;
 
 /* An option as it was written: its term, and any value in the same word. */
-typedef struct style {
+typedef struct spelling {
     sp_term term;
     const char *value;
-} style;
+} spelling;
 
 const char *sp_argument(const sp_arguments *arguments, const char *name)
 {
@@ -45,29 +45,29 @@ static splitplan_status expand(parser *p, splitplan_error *error)
         const char *word = p->given[i];
         const char *rest = sp_starts_with(word, option) ? word + strlen(option) : word;
         if (rest == word || (*rest && *rest != '=')) {
-            sp_text_list_add(p->arena, &p->words, word);
+            sp_texts_add(p->arena, &p->words, word);
         } else if (*rest || ++i < p->given_count) {
             const char *path = *rest ? rest + 1 : p->given[i];
             SP_TRY(sp_read_options_file(p->arena, path, &p->words, error));
         } else {
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE, "%s needs a value", option);
+            return sp_refuse(error, "%s needs a value", option);
         }
     }
     if (p->words.count > MAX_WORDS)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "there are more than %d arguments", MAX_WORDS);
+        return sp_refuse(error, "there are more than %d arguments", MAX_WORDS);
     return sp_arena_check(p->arena, error);
 }
 
 /* --name, -name, --name=value, "--name value" as one word, -m4 or -Dkey=value. */
-static style read_spelling(const char *word)
+static spelling read_spelling(const char *word)
 {
     if (*word != '-')
-        return (style){0};
+        return (spelling){0};
     const bool is_long = word[1] == '-';
     const char *name = word + 1 + is_long;
     const size_t size = strcspn(name, "= \t\r");
     const char *rest = name + size;
-    style found = {sp_find_term(name, size), NULL};
+    spelling found = {sp_find_term(name, size), NULL};
     if (found.term.name && *rest) {
         found.value = *rest == '=' ? rest + 1 : rest + strspn(rest, " \t\r");
         if (*rest != '=' && !*found.value)
@@ -77,11 +77,11 @@ static style read_spelling(const char *word)
         (*name == 'D' && (!is_long || strchr(name, '='))) ||
         (!is_long && (*name == 'm' || *name == 'j') && isdigit((unsigned char)name[1]));
     if (!found.term.name && joined)
-        found = (style){sp_find_term(name, 1), name + 1};
+        found = (spelling){sp_find_term(name, 1), name + 1};
     return found;
 }
 
-/* Only a name is ever shown, since the rest may be a password. */
+/* Refuses a word that is no option. Only its name is shown, since the rest may be a password. */
 static splitplan_status refuse_word(const parser *p, const char *word, splitplan_error *error)
 {
     const char *name = word + strspn(word, "-");
@@ -113,10 +113,10 @@ static bool is_secret(const char *name, const char *value)
     return strcmp(name, "password") == 0 || strcmp(name, "connect") == 0;
 }
 
-/* Whether an option stands where a value should. Some SQL starts with a comment, which is none. */
+/* Whether a word is an option, and so no value. SQL that starts with a -- comment is a value. */
 static bool is_next_option(const char *word)
 {
-    const style found = read_spelling(word);
+    const spelling found = read_spelling(word);
     if (!sp_starts_with(word, "--") || !found.term.name)
         return false;
     return !found.value || found.value[-1] == '=' || is_secret(found.term.name, found.value);
@@ -128,19 +128,19 @@ static void mark_secret(parser *p, const char *word)
         p->arguments->is_secret[i] = p->arguments->is_secret[i] || p->given[i] == word;
 }
 
-/* Hadoop's generic options may repeat. Returns whether it was one. */
+/* Takes one of Hadoop's generic options, which may repeat. Returns false for any other. */
 static bool take_generic(parser *p, const char *name, const char *value)
 {
     sp_hadoop *hadoop = &p->arguments->hadoop;
     if (strcmp(name, "conf") == 0)
-        sp_text_list_add(p->arena, &hadoop->files, value);
+        sp_texts_add(p->arena, &hadoop->files, value);
     else if (strcmp(name, "fs") == 0)
-        sp_text_list_add(p->arena, &hadoop->properties,
-                         sp_arena_printf(p->arena, "fs.defaultFS=%s", value));
+        sp_texts_add(p->arena, &hadoop->properties,
+                     sp_arena_printf(p->arena, "fs.defaultFS=%s", value));
     else if (strcmp(name, "D") != 0)
         return false;
     else if (strchr(value, '='))
-        sp_text_list_add(p->arena, &hadoop->properties, value);
+        sp_texts_add(p->arena, &hadoop->properties, value);
     return true;
 }
 
@@ -150,12 +150,12 @@ static void take(parser *p, const char *name, const char *value)
         return;
     const char *earlier = sp_argument(p->arguments, name);
     if (!earlier) {
-        sp_text_list_add(p->arena, &p->arguments->names, name);
+        sp_texts_add(p->arena, &p->arguments->names, name);
         if (!p->arena->failed)
-            sp_text_list_add(p->arena, &p->arguments->values, value);
+            sp_texts_add(p->arena, &p->arguments->values, value);
     } else if (strcmp(earlier, value) != 0) {
         sp_log_warning(
-            &p->options->hooks,
+            p->hooks,
             "--%s is given twice with different values; as in Sqoop, the first one counts", name);
     }
 }
@@ -165,7 +165,7 @@ static splitplan_status read_option(parser *p, splitplan_error *error)
     const char *word = p->words.items[p->next++];
     if (strcmp(word, "--") == 0 || !word[strspn(word, "\r")])
         return SPLITPLAN_OK;
-    const style found = read_spelling(word);
+    const spelling found = read_spelling(word);
     const char *name = found.term.name;
     if (!name)
         return refuse_word(p, word, error);
@@ -176,7 +176,7 @@ static splitplan_status read_option(parser *p, splitplan_error *error)
 
     const char *value = found.value;
     if (value && !found.term.takes_value)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s takes no value", name);
+        return sp_refuse(error, "--%s takes no value", name);
     if (!value && found.term.takes_value) {
         word = value = p->next < p->words.count ? p->words.items[p->next++] : NULL;
         if (!value || is_next_option(value)) {
@@ -197,23 +197,25 @@ static splitplan_status read_tool(parser *p, splitplan_error *error)
     const char *tool = p->words.count > 0 ? p->words.items[0] : "";
     p->arguments->all_tables = strcmp(tool, "import-all-tables") == 0;
     if (!p->arguments->all_tables && strcmp(tool, "import") != 0)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "the first argument must be import or import-all-tables");
+        return sp_refuse(error, "the first argument must be import or import-all-tables");
     /* An options file may name the tool again. */
     p->next = p->words.count > 1 && strcmp(p->words.items[1], tool) == 0 ? 2 : 1;
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_arguments_parse(const splitplan_options *options, sp_arena *arena,
+splitplan_status sp_arguments_parse(const sp_hooks *hooks, sp_arena *arena,
                                     const char *const *words, size_t count, sp_arguments *arguments,
                                     splitplan_error *error)
 {
     arguments->is_secret = sp_arena_array(arena, count + 1, sizeof(bool));
-    parser p = {options, arena, arguments, words, count, {0}, 0, NULL};
+    parser p = {hooks, arena, arguments, words, count, {0}, 0, NULL};
     SP_TRY(expand(&p, error));
     SP_TRY(read_tool(&p, error));
     while (p.next < p.words.count)
         SP_TRY(read_option(&p, error));
+    arguments->is_dry_run = sp_argument(arguments, "dry-run");
+    arguments->is_parquet = sp_argument(arguments, "as-parquetfile");
+    arguments->loads_hive = sp_argument(arguments, "hive-import");
     arguments->hadoop.home = sp_argument(arguments, "hadoop-home");
     arguments->hadoop.owns_bare_paths = true;
     return SPLITPLAN_OK;

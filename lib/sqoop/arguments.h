@@ -7,14 +7,17 @@
 /* Zero-initialise it. Everything lives in the arena that it was parsed into. */
 typedef struct sp_arguments {
     bool all_tables;
-    sp_text_list names; /* each option once */
-    sp_text_list values;
+    bool is_dry_run;
+    bool is_parquet; /* otherwise the parts are Sqoop's text */
+    bool loads_hive;
+    sp_texts names; /* each option once */
+    sp_texts values;
     sp_hadoop hadoop;
     bool *is_secret; /* for each of the words given */
 } sp_arguments;
 
-/* Warnings go to the options' log. */
-splitplan_status sp_arguments_parse(const splitplan_options *options, sp_arena *arena,
+/* Reads the words from the tool's name on, and any options files that they name. */
+splitplan_status sp_arguments_parse(const sp_hooks *hooks, sp_arena *arena,
                                     const char *const *words, size_t count, sp_arguments *arguments,
                                     splitplan_error *error);
 

@@ -2,10 +2,12 @@
 
 #include "base/text.h"
 #include "db/urls/url.h"
-#include "extract/window.h"
 #include "sqoop/decode.h"
+#include "sqoop/hive_load.h"
 #include "sqoop/options_file.h"
+#include "sqoop/output.h"
 #include "sqoop/vocabulary.h"
+#include "sqoop/zone.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -39,18 +41,16 @@ static splitplan_status check_combinations(const sp_arguments *arguments, splitp
 {
     for (size_t i = 0; arguments->all_tables && i < SP_COUNT(single_table_only); i++) {
         if (sp_argument(arguments, single_table_only[i]))
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE, "import-all-tables does not take --%s",
-                           single_table_only[i]);
+            return sp_refuse(error, "import-all-tables does not take --%s", single_table_only[i]);
     }
     for (size_t i = 0; i < SP_COUNT(exclusive); i++) {
         if (sp_argument(arguments, exclusive[i][0]) && sp_argument(arguments, exclusive[i][1]))
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE, "%s%s and --%s exclude each other",
-                           exclusive[i][0][1] ? "--" : "-", exclusive[i][0], exclusive[i][1]);
+            return sp_refuse(error, "%s%s and --%s exclude each other",
+                             exclusive[i][0][1] ? "--" : "-", exclusive[i][0], exclusive[i][1]);
     }
     for (size_t i = 0; i < SP_COUNT(needs); i++) {
         if (sp_argument(arguments, needs[i][0]) && !sp_argument(arguments, needs[i][1]))
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s needs --%s", needs[i][0],
-                           needs[i][1]);
+            return sp_refuse(error, "--%s needs --%s", needs[i][0], needs[i][1]);
     }
 
     const char *problem = NULL;
@@ -64,7 +64,7 @@ static splitplan_status check_combinations(const sp_arguments *arguments, splitp
     else if (has_query && sp_argument(arguments, "boundary-query") &&
              !sp_argument(arguments, "split-by"))
         problem = "--boundary-query with --query needs --split-by";
-    return problem ? sp_fail(error, SPLITPLAN_ERROR_USAGE, "%s", problem) : SPLITPLAN_OK;
+    return problem ? sp_refuse(error, "%s", problem) : SPLITPLAN_OK;
 }
 
 /* An empty path, as an unset shell variable leaves, must not come to mean some other directory. */
@@ -75,17 +75,16 @@ static splitplan_status check_not_empty(const sp_arguments *arguments, splitplan
     for (size_t i = 0; i < SP_COUNT(names); i++) {
         const char *value = sp_argument(arguments, names[i]);
         if (value && !*value)
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s is empty", names[i]);
+            return sp_refuse(error, "--%s is empty", names[i]);
     }
     return SPLITPLAN_OK;
 }
 
 /* Options that are refused only where they would change the result. */
-static splitplan_status check_supported(const sp_arguments *arguments,
-                                        const splitplan_options *options, splitplan_error *error)
+static splitplan_status check_supported(const sp_arguments *arguments, splitplan_error *error)
 {
-    if (sp_argument(arguments, "direct") && !options->source.query &&
-        sp_url_after(options->connection.url, "jdbc:postgresql|jdbc:mysql")) {
+    if (sp_argument(arguments, "direct") && !sp_argument(arguments, "query") &&
+        sp_url_after(sp_argument(arguments, "connect"), "jdbc:postgresql|jdbc:mysql")) {
         sp_error_format(error, SPLITPLAN_ERROR_USAGE,
                         "--direct is not supported: with it, Sqoop writes another format");
         return sp_hint(error, "leave it out, and set the NULL and quoting options that you need");
@@ -114,11 +113,10 @@ static splitplan_status read_integer(const sp_arguments *arguments, const char *
     *number = strtoll(text, &end, 10);
     if (errno == 0 && end > text && !end[strspn(end, " \t\r\n")])
         return SPLITPLAN_OK;
-    return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s takes a whole number, not \"%s\"", name,
-                   text);
+    return sp_refuse(error, "--%s takes a whole number, not \"%s\"", name, text);
 }
 
-static splitplan_status translate_plan(splitplan_sqoop *command, splitplan_options *options,
+static splitplan_status translate_plan(splitplan_sqoop *command, sp_draft *draft,
                                        splitplan_error *error)
 {
     const sp_arguments *arguments = &command->arguments;
@@ -127,63 +125,69 @@ static splitplan_status translate_plan(splitplan_sqoop *command, splitplan_optio
     SP_TRY(read_integer(arguments, "num-mappers", &mappers, error));
     SP_TRY(read_integer(arguments, "split-limit", &limit, error));
     command->split_limit = limit > 0 ? (uint64_t)limit : 0;
+    sp_draft_set(draft, "num-mappers", mappers > 0 ? sp_argument(arguments, "num-mappers") : NULL);
+
+    /* With one mapper Sqoop never looks at the key, so scripts put anything there. */
     if (mappers == 1 && !sp_argument(arguments, "boundary-query") &&
         !sp_argument(arguments, "strategy"))
-        options->plan.split_by = NULL; /* Sqoop never looks at it, so scripts put anything there */
-    options->read.verify = options->read.verify || sp_argument(arguments, "validate");
-    options->target.overwrite = sp_argument(arguments, "delete-target-dir") != NULL;
-    return splitplan_options_set(options, "num-mappers",
-                                 mappers > 0 ? sp_argument(arguments, "num-mappers") : NULL, error);
+        sp_draft_set(draft, "split-by", NULL);
+    if (sp_argument(arguments, "validate"))
+        sp_draft_set_flag(draft, "verify", true);
+    return SPLITPLAN_OK;
 }
 
-/* The file's properties join the URL's own, where they are honoured or refused alike. */
-static splitplan_status add_parameters(splitplan_sqoop *command, const char *path,
-                                       splitplan_options *options, splitplan_error *error)
+/* Adds a file's properties to the URL's own, so that they are honoured or refused alike. */
+static splitplan_status add_parameters(sp_arena *arena, const char *path, sp_draft *draft,
+                                       splitplan_error *error)
 {
-    sp_arena *arena = &command->arena;
-    sp_text_list entries = {0};
+    sp_texts entries = {0};
     SP_TRY(sp_read_properties_file(arena, path, &entries, error));
-    const bool is_list =
-        sp_url_after(options->connection.url, "jdbc:sqlserver|jdbc:jtds|odbc") != NULL;
+    if (entries.count / 2 > SP_MAX_SETTINGS)
+        return sp_refuse(error, "\"%s\" has more than %d parameters", path, SP_MAX_SETTINGS);
+
+    const char *given = draft->config.connection.url;
+    const bool is_list = sp_url_after(given, "jdbc:sqlserver|jdbc:jtds|odbc") != NULL;
+    char separator = strchr(given, '?') ? '&' : '?';
+    sp_buffer url = {0};
+    sp_buffer_add(&url, given);
     for (size_t i = 0; i < entries.count; i += 2) {
         const char *key = entries.items[i];
         const char *value = entries.items[i + 1];
         if (sp_is_one_of(key, "user|password")) {
-            SP_TRY(splitplan_options_set(
-                options, sp_is_one_of(key, "user") ? "username" : "password", value, error));
-            continue;
-        }
-        sp_buffer url = {0};
-        sp_buffer_add(&url, options->connection.url);
-        if (is_list) {
+            sp_draft_set(draft, sp_is_one_of(key, "user") ? "username" : "password", value);
+        } else if (is_list) {
             sp_buffer_printf(&url, ";%s=", key);
             sp_buffer_add_quoted(&url, '{', '}', value, strlen(value));
         } else {
-            sp_buffer_printf(&url, "%c%s=%s", strchr(options->connection.url, '?') ? '&' : '?', key,
+            sp_buffer_printf(&url, "%c%s=%s", separator, key,
                              sp_encode_percents(arena, value, "&+#@ "));
+            separator = '&';
         }
-        const char *longer = sp_arena_take(arena, &url);
-        SP_TRY(sp_arena_check(arena, error));
-        if (i / 2 >= SP_MAX_SETTINGS)
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE, "\"%s\" has more than %d parameters", path,
-                           SP_MAX_SETTINGS);
-        SP_TRY(splitplan_options_set(options, "connect", longer, error));
     }
-    return SPLITPLAN_OK;
+    sp_draft_set(draft, "connect", sp_arena_take(arena, &url));
+    return sp_arena_check(arena, error);
 }
 
-/* As in Sqoop, the key is of no effect unless changed rows would otherwise have nowhere to go. */
-static splitplan_status translate_merge(splitplan_sqoop *command, const splitplan_options *options,
-                                        splitplan_error *error)
+static splitplan_status translate_increment(splitplan_sqoop *command, sp_draft *draft,
+                                            splitplan_error *error)
 {
     const sp_arguments *arguments = &command->arguments;
-    if (options->increment.mode && !sp_window_appends(options) && !options->target.append)
+    const sp_increment_config *increment = &draft->config.increment;
+    if (increment->kind == SP_INCREMENT_NONE &&
+        (increment->check_column || increment->last_value)) {
+        sp_log_warning(&draft->config.hooks,
+                       "without --incremental every row is imported, whatever --check-column and "
+                       "--last-value say");
+        sp_draft_set(draft, "check-column", NULL);
+        sp_draft_set(draft, "last-value", NULL);
+    }
+
+    /* As in Sqoop, --merge-key counts only where changed rows would have nowhere else to go. */
+    if (increment->kind == SP_INCREMENT_LAST_MODIFIED && !draft->config.target.append)
         command->merge_key = sp_argument(arguments, "merge-key");
-    const char *target = sp_argument(arguments, "target-dir");
-    if (!command->merge_key ||
-        (!sp_argument(arguments, "as-parquetfile") &&
-         (!options->format.compress || sp_is_one_of(options->format.compress, "none")) &&
-         !sp_is_one_of(target, "-")))
+    const char *codec = splitplan_options_get(draft->options, "compress");
+    const bool is_plain_text = !arguments->is_parquet && (!codec || sp_is_one_of(codec, "none"));
+    if (!command->merge_key || (is_plain_text && !sp_is_standard_output(&draft->config.target)))
         return SPLITPLAN_OK;
     sp_error_format(error, SPLITPLAN_ERROR_USAGE,
                     "--merge-key is not supported but for a directory of uncompressed text");
@@ -191,53 +195,89 @@ static splitplan_status translate_merge(splitplan_sqoop *command, const splitpla
                           "whole table with --delete-target-dir");
 }
 
-static splitplan_status translate(splitplan_sqoop *command, splitplan_options *options,
-                                  splitplan_error *error)
+/* The name is encoded, so that it makes one directory, and none that readers take for hidden. */
+const char *sp_sqoop_target(sp_arena *arena, const sp_arguments *arguments, const char *table)
 {
-    const sp_arguments *arguments = &command->arguments;
-    SP_TRY(check_combinations(arguments, error));
-    SP_TRY(check_not_empty(arguments, error));
+    if (sp_argument(arguments, "target-dir"))
+        return sp_argument(arguments, "target-dir");
+    const char *warehouse = sp_argument(arguments, "warehouse-dir");
+    const char *safe = *table ? sp_encode_percents(arena, table, "/\\*?[]{},:") : "%";
+    if (*safe == '.' || strcmp(safe, "-") == 0 || (*safe == '_' && arguments->loads_hive))
+        safe = sp_arena_printf(arena, "%%%02X%s", (unsigned char)*safe, safe + 1);
+    if (!warehouse)
+        return safe;
+    return sp_arena_printf(arena, "%s%s%s", warehouse,
+                           warehouse[strlen(warehouse) - 1] == '/' ? "" : "/", safe);
+}
+
+/* Sets the options that have the same name and meaning in Sqoop as in the library. */
+static splitplan_status pass_on(const sp_arguments *arguments, sp_draft *draft,
+                                splitplan_error *error)
+{
     for (size_t i = 0; i < arguments->values.count; i++) {
         const char *name = arguments->names.items[i];
         const char *value = arguments->values.items[i];
         const bool is_blank_filter = strcmp(name, "where") == 0 && !value[strspn(value, " \t\r\n")];
         if (sp_find_term(name, strlen(name)).treatment == SP_TERM_PASSED && !is_blank_filter)
-            SP_TRY(splitplan_options_set(options, name, value, error));
+            sp_draft_set(draft, name, value);
     }
+    /* A query lists its own columns. Once they are known, --columns is compared with them. */
+    if (sp_argument(arguments, "query"))
+        sp_draft_set(draft, "columns", NULL);
+    return sp_draft_check(draft, error);
+}
+
+static splitplan_status translate(splitplan_sqoop *command, sp_draft *draft, splitplan_error *error)
+{
+    sp_arena *arena = &command->arena;
+    const sp_arguments *arguments = &command->arguments;
+    SP_TRY(check_combinations(arguments, error));
+    SP_TRY(check_not_empty(arguments, error));
+    SP_TRY(check_supported(arguments, error));
+    SP_TRY(pass_on(arguments, draft, error));
     const char *parameters = sp_argument(arguments, "connection-param-file");
     if (parameters)
-        SP_TRY(add_parameters(command, parameters, options, error));
-    SP_TRY(translate_plan(command, options, error));
-    if (!options->increment.mode &&
-        (options->increment.check_column || options->increment.last_value)) {
-        sp_log_warning(&options->hooks,
-                       "without --incremental every row is imported, whatever --check-column and "
-                       "--last-value say");
-        options->increment.check_column = options->increment.last_value = NULL;
-    }
-    SP_TRY(sp_window_check(options, error));
-    SP_TRY(check_supported(arguments, options, error));
-    SP_TRY(sp_translate_output(command, options, error));
-    return translate_merge(command, options, error);
+        SP_TRY(add_parameters(arena, parameters, draft, error));
+    SP_TRY(translate_plan(command, draft, error));
+
+    sp_draft_set_flag(draft, "overwrite", sp_argument(arguments, "delete-target-dir"));
+    if (!arguments->all_tables)
+        sp_draft_set(draft, "target-dir",
+                     sp_sqoop_target(arena, arguments, sp_argument(arguments, "table")));
+    SP_TRY(sp_translate_output(arena, arguments, draft, error));
+    SP_TRY(sp_translate_zone(arena, arguments, draft, &command->info, error));
+    SP_TRY(sp_draft_check(draft, error));
+    SP_TRY(sp_hive_translate(arena, arguments, draft, error));
+    SP_TRY(translate_increment(command, draft, error));
+    SP_TRY(sp_draft_check(draft, error));
+
+    /* The options of import-all-tables are incomplete until there is a table. */
+    sp_config config;
+    return arguments->all_tables
+               ? SPLITPLAN_OK
+               : sp_config_make(draft->options, SP_CALL_RUN, NULL, &config, error);
 }
 
 splitplan_status splitplan_sqoop_parse(const char *const *arguments, size_t count,
                                        splitplan_options *options, splitplan_sqoop **command,
                                        splitplan_error *error)
 {
+    SP_ALLOW_NULL(error);
     *command = NULL;
     splitplan_sqoop *made = calloc(1, sizeof *made);
     if (!made)
         return sp_out_of_memory(error);
 
-    splitplan_status status =
-        sp_arguments_parse(options, &made->arena, arguments, count, &made->arguments, error);
+    sp_draft draft;
+    sp_draft_init(&draft, options);
+    splitplan_status status = sp_arguments_parse(&draft.config.hooks, &made->arena, arguments,
+                                                 count, &made->arguments, error);
     made->info = (splitplan_sqoop_info){.help = sp_argument(&made->arguments, "help"),
                                         .verbose = sp_argument(&made->arguments, "verbose"),
                                         .prompt = sp_argument(&made->arguments, "P"),
                                         .is_secret = made->arguments.is_secret};
     if (status == SPLITPLAN_OK && !made->info.help)
-        status = translate(made, options, error);
+        status = translate(made, &draft, error);
     if (made->arena.failed)
         status = sp_out_of_memory(error);
 

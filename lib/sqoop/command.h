@@ -1,4 +1,4 @@
-/* A parsed command, and the steps that make its arguments into options. */
+/* A parsed command. */
 #ifndef SP_SQOOP_COMMAND_H
 #define SP_SQOOP_COMMAND_H
 
@@ -14,8 +14,7 @@ struct splitplan_sqoop {
     sp_arena arena;
 };
 
-/* The format, its delimiters, NULL markers, codec and file names. */
-splitplan_status sp_translate_output(splitplan_sqoop *command, splitplan_options *options,
-                                     splitplan_error *error);
+/* Where a table's parts go: --target-dir, or else a directory that is named after the table. */
+const char *sp_sqoop_target(sp_arena *arena, const sp_arguments *arguments, const char *table);
 
 #endif

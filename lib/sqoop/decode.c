@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "db/urls/url.h"
+#include "values/names.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -22,51 +23,24 @@ const char *sp_unquote(sp_arena *arena, const char *text, char quote)
     return closes_a_name ? sp_arena_text(arena, text) : sp_arena_bytes(arena, text + 1, size - 2);
 }
 
-void sp_split_list(sp_arena *arena, const char *list, sp_text_list *items)
+static const char *decode_percents(sp_arena *arena, const char *text)
 {
-    size_t depth = 0;
-    for (const char *end = list;; end++) {
-        if (*end == '(' || *end == '<') {
-            depth++;
-        } else if ((*end == ')' || *end == '>') && depth > 0) {
-            depth--;
-        } else if (!*end || (*end == ',' && depth == 0)) {
-            const char *item = sp_trimmed(arena, list, (size_t)(end - list));
-            if (*item)
-                sp_text_list_add(arena, items, item);
-            if (!*end)
-                return;
-            list = end + 1;
-        }
-    }
+    const char *decoded = sp_url_decode(arena, text, strlen(text), SP_URL_PERCENT);
+    return decoded ? sp_trimmed(arena, decoded, strlen(decoded)) : text;
 }
 
-const char *sp_list_with(sp_arena *arena, const char *list, const char *item)
+splitplan_status sp_read_mappings(sp_arena *arena, const char *name, const char *list,
+                                  sp_mappings *mappings, splitplan_error *error)
 {
-    return list ? sp_arena_printf(arena, "%s,%s", list, item) : item;
-}
-
-static void add_decoded(sp_arena *arena, sp_text_list *words, const char *text, size_t size)
-{
-    const char *decoded = sp_url_decode(arena, text, size, SP_URL_PERCENT);
-    sp_text_list_add(arena, words,
-                     sp_trimmed(arena, decoded ? decoded : text, decoded ? strlen(decoded) : size));
-}
-
-splitplan_status sp_read_mappings(sp_arena *arena, const sp_arguments *arguments, const char *name,
-                                  sp_text_list *mappings, splitplan_error *error)
-{
-    const char *list = sp_argument(arguments, name);
-    sp_text_list items = {0};
-    sp_split_list(arena, list ? list : "", &items);
-    for (size_t i = 0; i < items.count; i++) {
-        const char *item = items.items[i];
-        const char *equals = strchr(item, '=');
-        if (!equals || equals == item || !equals[1])
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s takes COLUMN=TYPE, not \"%s\"", name,
-                           item);
-        add_decoded(arena, mappings, item, (size_t)(equals - item));
-        add_decoded(arena, mappings, equals + 1, strlen(equals + 1));
+    const sp_texts items = sp_split_names(arena, list);
+    *mappings = (sp_mappings){0};
+    for (size_t i = 0; i < items.count && !arena->failed; i++) {
+        const char *column = NULL;
+        const char *type = NULL;
+        if (!sp_split_pair(arena, items.items[i], &column, &type) || !*column || !*type)
+            return sp_refuse(error, "--%s takes COLUMN=TYPE, not \"%s\"", name, items.items[i]);
+        sp_texts_add(arena, &mappings->columns, decode_percents(arena, column));
+        sp_texts_add(arena, &mappings->types, decode_percents(arena, type));
     }
     return sp_arena_check(arena, error);
 }
@@ -76,7 +50,7 @@ static bool is_surrogate(unsigned long code)
     return code >= 0xd800 && code <= 0xdfff;
 }
 
-/* What follows the backslash in a delimiter. */
+/* Reads what follows the backslash in a delimiter: a letter, or an octal or hex code. */
 static bool read_delimiter_code(const char *text, unsigned long *code)
 {
     const char *letter = *text && !text[1] ? strchr(escape_letters, *text) : NULL;
@@ -92,8 +66,8 @@ static bool read_delimiter_code(const char *text, unsigned long *code)
            *code <= 0xffff && !is_surrogate(*code);
 }
 
-splitplan_status sp_decode_delimiter(const splitplan_options *options, sp_arena *arena,
-                                     const char *name, const char *text, const char **character,
+splitplan_status sp_decode_delimiter(const sp_hooks *hooks, sp_arena *arena, const char *name,
+                                     const char *text, const char **character,
                                      splitplan_error *error)
 {
     const size_t size = *text ? sp_utf8_character_size(text, strlen(text)) : 0;
@@ -111,9 +85,8 @@ splitplan_status sp_decode_delimiter(const splitplan_options *options, sp_arena 
         *character = sp_arena_bytes(arena, text, size);
         if (text[size])
             sp_log_warning(
-                &options->hooks,
-                "--%s \"%s\" has several characters; as in Sqoop, only \"%s\" is written", name,
-                text, *character);
+                hooks, "--%s \"%s\" has several characters; as in Sqoop, only \"%s\" is written",
+                name, text, *character);
     }
     return sp_arena_check(arena, error);
 }
@@ -165,8 +138,7 @@ splitplan_status sp_decode_java(sp_arena *arena, const char *name, const char *t
         }
         if (code == 0 || is_surrogate(code)) {
             sp_buffer_free(&out);
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s cannot hold the character %.*s",
-                           name, (int)size, text);
+            return sp_refuse(error, "--%s cannot hold the character %.*s", name, (int)size, text);
         }
         sp_buffer_add_code_point(&out, (uint32_t)code);
         text += size;

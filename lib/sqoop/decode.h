@@ -2,24 +2,24 @@
 #ifndef SP_SQOOP_DECODE_H
 #define SP_SQOOP_DECODE_H
 
-#include "sqoop/arguments.h"
+#include "base/hooks.h"
+#include "base/texts.h"
 
 /* A copy without the quotes around it, unless they belong to it, as in "a" = "b". */
 const char *sp_unquote(sp_arena *arena, const char *text, char quote);
 
-/* The trimmed items between commas that are outside brackets. Empty ones are left out. */
-void sp_split_list(sp_arena *arena, const char *list, sp_text_list *items);
+typedef struct sp_mappings {
+    sp_texts columns;
+    sp_texts types;
+} sp_mappings;
 
-/* The list, which may be NULL, with one more item. */
-const char *sp_list_with(sp_arena *arena, const char *list, const char *item);
+/* Reads a list of COLUMN=TYPE, which may be NULL. `name` is the option's, for messages. */
+splitplan_status sp_read_mappings(sp_arena *arena, const char *name, const char *list,
+                                  sp_mappings *mappings, splitplan_error *error);
 
-/* Adds a column and then its type for each COLUMN=TYPE in the option `name`, if it was given. */
-splitplan_status sp_read_mappings(sp_arena *arena, const sp_arguments *arguments, const char *name,
-                                  sp_text_list *mappings, splitplan_error *error);
-
-/* One character, or empty text for NUL. `name` is the option's, and warnings go to the log. */
-splitplan_status sp_decode_delimiter(const splitplan_options *options, sp_arena *arena,
-                                     const char *name, const char *text, const char **character,
+/* Reads a delimiter as one character, or as empty text for NUL. */
+splitplan_status sp_decode_delimiter(const sp_hooks *hooks, sp_arena *arena, const char *name,
+                                     const char *text, const char **character,
                                      splitplan_error *error);
 
 /* Text with Java's escapes. One that Java does not know, such as \N, stands for itself. */
@@ -29,7 +29,7 @@ splitplan_status sp_decode_java(sp_arena *arena, const char *name, const char *t
 /* A regular expression's replacement, in which a backslash quotes the next character. */
 const char *sp_decode_replacement(sp_arena *arena, const char *text);
 
-/* With each control character, each % and each of `special` as %XX. */
+/* A copy with each control character, each % and each of `special` as %XX. */
 const char *sp_encode_percents(sp_arena *arena, const char *text, const char *special);
 
 #endif

@@ -1,82 +1,89 @@
-/* The Hive type of each column: the existing table's, the one that the user maps, or an exact one.
- */
-#include "sqoop/hive.h"
+/* The Hive type of each column: the existing table's, the one that is mapped, or an exact one. */
+#include "sqoop/hive_load.h"
 
 #include "base/text.h"
 #include "db/urls/settings.h"
 #include "formats/text/hive_types.h"
 #include "formats/typed/field.h"
 #include "sqoop/decode.h"
+#include "values/names.h"
 
 #include <string.h>
 #include <strings.h>
 
-static const char *mapped_type(const sp_text_list *mappings, const char *column)
-{
-    for (size_t i = 0; i + 1 < mappings->count; i += 2) {
-        if (strcasecmp(mappings->items[i], column) == 0)
-            return mappings->items[i + 1];
-    }
-    return NULL;
-}
-
-/* The place of a column among the first `count`, or `count`. Hive ignores case. */
-static size_t find_column(const sp_hive_load *load, size_t count, const char *name)
+/* The place of the first column that has a name, in any case as in Hive; or else their count. */
+static size_t find_column(const sp_schema *schema, const char *name)
 {
     size_t c = 0;
-    while (c < count && strcasecmp(load->columns[c].name, name) != 0)
+    while (c < schema->count && strcasecmp(schema->fields[c].column->name, name) != 0)
         c++;
     return c;
 }
 
-static splitplan_status check_names(const sp_hive_load *load, const sp_text_list *mappings,
+static splitplan_status check_names(const sp_hive_load *load, const sp_schema *schema,
                                     splitplan_error *error)
 {
-    const char *key = sp_hive_partition_key(load);
-    for (size_t c = 0; c < load->column_count; c++) {
-        const char *name = load->columns[c].name;
-        if (find_column(load, c, name) < c || (key && strcasecmp(key, name) == 0)) {
+    const char *key = load->partition_key;
+    for (size_t c = 0; c < schema->count; c++) {
+        const char *name = schema->fields[c].column->name;
+        if (find_column(schema, name) < c || (key && strcasecmp(key, name) == 0)) {
             sp_error_format(error, SPLITPLAN_ERROR_USAGE,
                             "the Hive table would have two columns named \"%s\"", name);
             return sp_hint(error, "the partition key counts as one; leave the other out with "
                                   "--columns, or rename it with AS in --query");
         }
-    }
-    for (size_t i = 0; !load->arguments->all_tables && i < mappings->count; i += 2) {
-        if (find_column(load, load->column_count, mappings->items[i]) == load->column_count)
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                           "--map-column-hive names \"%s\", which is not imported",
-                           mappings->items[i]);
+        if (!load->exists)
+            SP_TRY(sp_hive_check_name(name, error));
     }
     return SPLITPLAN_OK;
 }
 
-/* Text is read by position. A column may be renamed only where no other has come or gone. */
-static bool keeps_place(const sp_hive_load *load, size_t column)
+/* The type that an option maps each column to, or NULL. If `is_strict`, it names no others. */
+static splitplan_status read_types(const sp_hive_load *load, const sp_schema *schema,
+                                   const char *option, bool is_strict, const char ***types,
+                                   splitplan_error *error)
 {
-    const sp_text_list *names = &load->existing->names;
-    if (column >= names->count)
-        return false;
-    const size_t namesake = find_column(load, load->column_count, names->items[column]);
-    return namesake == column || (namesake == load->column_count && names->count == namesake);
+    sp_mappings mappings;
+    *types = sp_arena_array(load->arena, schema->count + 1, sizeof **types);
+    SP_TRY(sp_read_mappings(load->arena, option, sp_argument(load->arguments, option), &mappings,
+                            error));
+    for (size_t i = 0; i < mappings.columns.count; i++) {
+        const char *name = sp_unquote_name(load->arena, mappings.columns.items[i]);
+        const size_t c = find_column(schema, name);
+        if (c == schema->count && is_strict)
+            return sp_refuse(error, "--%s names \"%s\", which is not imported", option, name);
+        if (c < schema->count && !(*types)[c])
+            (*types)[c] = mappings.types.items[i];
+    }
+    return SPLITPLAN_OK;
 }
 
-static splitplan_status take_existing_types(sp_hive_load *load, splitplan_error *error)
+/*
+ * The type of a column in the existing table, or NULL. Parquet is read by name. Text is read by
+ * position, so a column may have been renamed, but only if no other has come or gone.
+ */
+static const char *existing_type(const sp_hive_table *table, const sp_schema *schema, size_t column)
 {
-    const sp_hive_table *table = load->existing;
     for (size_t i = 0; i < table->names.count; i++) {
-        const size_t c =
-            table->is_parquet ? find_column(load, load->column_count, table->names.items[i]) : i;
-        if (c < load->column_count && (table->is_parquet || keeps_place(load, c)))
-            load->types[c] = table->types.items[i];
+        const size_t namesake = find_column(schema, table->names.items[i]);
+        const bool is_renamed = namesake == schema->count && table->names.count == schema->count;
+        if (table->is_parquet ? namesake == column : i == column && (namesake == i || is_renamed))
+            return table->types.items[i];
     }
-    for (size_t c = 0; c < load->column_count; c++) {
-        if (load->types[c])
+    return NULL;
+}
+
+static splitplan_status take_existing_types(const sp_hive_load *load, const sp_schema *schema,
+                                            const char **types, splitplan_error *error)
+{
+    for (size_t c = 0; c < schema->count; c++) {
+        types[c] = existing_type(&load->table, schema, c);
+        if (types[c])
             continue;
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the Hive table has no column \"%s\"%s",
-                        load->columns[c].name,
-                        table->is_parquet ? ""
-                                          : sp_arena_printf(load->arena, " in place %zu", c + 1));
+        sp_error_format(
+            error, SPLITPLAN_ERROR_USAGE, "the Hive table has no column \"%s\"%s",
+            schema->fields[c].column->name,
+            load->table.is_parquet ? "" : sp_arena_printf(load->arena, " in place %zu", c + 1));
         return sp_hint(error, "list the table's columns in its order with --columns or --query, "
                               "alter the table, or name another with --hive-table");
     }
@@ -95,7 +102,7 @@ static const char *integer_type(const sp_field *field)
 
 static const char *field_type(const sp_hive_load *load, const sp_field *field)
 {
-    const bool is_parquet = load->options->format.hive_parquet;
+    const bool is_parquet = load->table.is_parquet;
     switch (field->kind) {
     case SP_FIELD_BOOLEAN:
         return "BOOLEAN";
@@ -121,10 +128,11 @@ static bool is_flag(const splitplan_options *options, const splitplan_column *co
 {
     return sp_is_one_of(column->native_type, "bit(1)") ||
            (sp_is_one_of(column->native_type, "bit") && column->precision == 1) ||
-           (sp_is_one_of(column->native_type, "tinyint(1)") && options->format.tinyint1_is_bit);
+           (sp_is_one_of(column->native_type, "tinyint(1)") &&
+            sp_option_is_set(options, "tinyint1-is-bit"));
 }
 
-/* In text, Java's type decides what is written, so it decides how to read it. */
+/* The Hive type of a column of text. A Java type decides what is written, so it comes first. */
 static const char *text_type(const sp_hive_load *load, const sp_field *field, const char *java)
 {
     static const char *const types[][2] = {{"String", "STRING"},
@@ -133,7 +141,7 @@ static const char *text_type(const sp_hive_load *load, const sp_field *field, co
                                            {"Long", "BIGINT"},
                                            {"Float|Double", "DOUBLE"}};
     const splitplan_column *column = field->column;
-    if (!java && is_flag(load->options, column))
+    if (!java && is_flag(load->draft->options, column))
         return "BOOLEAN";
     if (java && sp_starts_with(java, "java.lang."))
         java += strlen("java.lang.");
@@ -143,26 +151,25 @@ static const char *text_type(const sp_hive_load *load, const sp_field *field, co
     }
     if (column->type == SPLITPLAN_TYPE_DECIMAL && field->kind == SP_FIELD_TEXT)
         sp_log_warning(
-            &load->options->hooks,
+            &load->draft->config.hooks,
             "column \"%s\" becomes a Hive STRING, as no DECIMAL is sure to hold its numbers; "
             "--map-column-hive can choose one",
             column->name);
     return field_type(load, field);
 }
 
-static splitplan_status choose_for_text(sp_hive_load *load, const sp_schema *schema,
-                                        splitplan_error *error)
+static splitplan_status choose_for_text(const sp_hive_load *load, const sp_schema *schema,
+                                        const char **types, splitplan_error *error)
 {
-    sp_text_list java_types = {0};
-    SP_TRY(sp_read_mappings(load->arena, load->arguments, "map-column-java", &java_types, error));
+    const char **java_types = NULL;
+    SP_TRY(read_types(load, schema, "map-column-java", false, &java_types, error));
     sp_buffer list = {0};
     for (size_t c = 0; c < schema->count; c++) {
-        if (!load->types[c])
-            load->types[c] = text_type(load, &schema->fields[c],
-                                       mapped_type(&java_types, load->columns[c].name));
-        sp_buffer_printf(&list, "%s%s", c > 0 ? ";" : "", load->types[c]);
+        if (!types[c])
+            types[c] = text_type(load, &schema->fields[c], java_types[c]);
+        sp_buffer_printf(&list, "%s%s", c > 0 ? ";" : "", types[c]);
     }
-    load->options->format.hive_types = sp_arena_take(load->arena, &list);
+    sp_draft_set(load->draft, "hive-types", sp_arena_take(load->arena, &list));
     return SPLITPLAN_OK;
 }
 
@@ -199,9 +206,9 @@ static bool is_same_type(sp_hive_type a, sp_hive_type b)
     return a.kind == b.kind && a.size == b.size && a.scale == b.scale;
 }
 
-/* Hive does not convert what it reads from Parquet, so the file must have the table's type. */
-static splitplan_status store_as(sp_hive_load *load, const sp_field *field, const char *hive_type,
-                                 splitplan_error *error)
+/* Has a column stored in Parquet with the table's type, since Hive converts nothing it reads. */
+static splitplan_status store_as(const sp_hive_load *load, const sp_field *field,
+                                 const char *hive_type, splitplan_error *error)
 {
     const sp_hive_type wanted = sp_hive_type_parse(sp_slice_of(hive_type));
     const char *own = field_type(load, field);
@@ -218,42 +225,41 @@ static splitplan_status store_as(sp_hive_load *load, const sp_field *field, cons
     sp_buffer request = {0};
     sp_buffer_add_quoted(&request, '"', '"', name, strlen(name));
     sp_buffer_printf(&request, "=%s", stored);
-    load->options->format.column_types = sp_list_with(
-        load->arena, load->options->format.column_types, sp_arena_take(load->arena, &request));
+    sp_draft_append(load->draft, load->arena, "column-types", sp_arena_take(load->arena, &request));
     return SPLITPLAN_OK;
 }
 
-static splitplan_status choose_for_parquet(sp_hive_load *load, const sp_schema *schema,
-                                           splitplan_error *error)
+static splitplan_status choose_for_parquet(const sp_hive_load *load, const sp_schema *schema,
+                                           const char **types, splitplan_error *error)
 {
     for (size_t c = 0; c < schema->count; c++) {
-        if (load->types[c])
-            SP_TRY(store_as(load, &schema->fields[c], load->types[c], error));
+        if (types[c])
+            SP_TRY(store_as(load, &schema->fields[c], types[c], error));
         else
-            load->types[c] = field_type(load, &schema->fields[c]);
+            types[c] = field_type(load, &schema->fields[c]);
     }
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_hive_choose_types(sp_hive_load *load, splitplan_error *error)
+splitplan_status sp_hive_choose_types(sp_hive_load *load, const splitplan_column *columns,
+                                      size_t count, splitplan_error *error)
 {
-    sp_text_list mappings = {0};
-    SP_TRY(sp_read_mappings(load->arena, load->arguments, "map-column-hive", &mappings, error));
-    SP_TRY(check_names(load, &mappings, error));
-    load->types = sp_arena_array(load->arena, load->column_count + 1, sizeof *load->types);
-    if (!load->types)
-        return sp_out_of_memory(error);
-    if (load->existing)
-        SP_TRY(take_existing_types(load, error));
-    for (size_t c = 0; !load->existing && c < load->column_count; c++)
-        load->types[c] = mapped_type(&mappings, load->columns[c].name);
-
-    splitplan_options quiet = *load->options;
+    sp_config quiet = load->draft->config;
     quiet.hooks.log = NULL;
     sp_schema schema = {0};
+    SP_TRY(sp_schema_choose(load->arena, &quiet, columns, count, &schema, error));
+    SP_TRY(check_names(load, &schema, error));
+
+    const char **types = NULL;
     SP_TRY(
-        sp_schema_choose(load->arena, &quiet, load->columns, load->column_count, &schema, error));
-    SP_TRY(load->options->format.hive_parquet ? choose_for_parquet(load, &schema, error)
-                                              : choose_for_text(load, &schema, error));
+        read_types(load, &schema, "map-column-hive", !load->arguments->all_tables, &types, error));
+    if (load->exists)
+        SP_TRY(take_existing_types(load, &schema, types, error));
+    SP_TRY(load->table.is_parquet ? choose_for_parquet(load, &schema, types, error)
+                                  : choose_for_text(load, &schema, types, error));
+    for (size_t c = 0; !load->exists && c < count; c++) {
+        sp_texts_add(load->arena, &load->table.names, schema.fields[c].column->name);
+        sp_texts_add(load->arena, &load->table.types, types[c]);
+    }
     return sp_arena_check(load->arena, error);
 }

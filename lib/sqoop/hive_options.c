@@ -1,64 +1,63 @@
-/* The options for text and files, as far as Hive can read what they write. */
-#include "sqoop/hive.h"
+/* The names and the storage of a Hive table, and the options with which Hive can read the parts. */
+#include "sqoop/hive_load.h"
 
-#include "extract/window.h"
+#include "base/text.h"
 #include "sqoop/decode.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
-/* Hive takes a digit for a code, and looks for no escapes in numbers. */
+/* Whether Hive can use a delimiter. It takes a digit for a code, and unescapes no numbers. */
 static bool is_delimiter(const char *character)
 {
     const unsigned char byte = character ? (unsigned char)*character : 0;
     return byte == 0 || (byte < 0x80 && !isalnum(byte) && !strchr("+-.\r\n", byte));
 }
 
-/* Hive finds the fields of a line before it compares them with the marker. */
-static bool is_marker(const splitplan_options *options, const char *marker)
+/* Whether Hive can find a NULL marker, which it looks for after it has cut a line into fields. */
+static bool is_marker(const char *marker, const char *delimiter, const char *escape)
 {
-    const char *escape = options->format.escaped_by ? options->format.escaped_by : "";
     const size_t size = strlen(marker);
-    return !strpbrk(marker, "\r\n") && !strpbrk(marker, options->format.fields_terminated_by) &&
-           (size == 0 || marker[size - 1] != *escape);
+    return !strpbrk(marker, "\r\n") && !strpbrk(marker, delimiter) &&
+           (size == 0 || !escape || marker[size - 1] != *escape);
 }
 
 static const char *find_text_conflict(const splitplan_options *options)
 {
-    if (options->format.lines_terminated_by &&
-        strcmp(options->format.lines_terminated_by, "\n") != 0)
+    const char *line_end = splitplan_options_get(options, "lines-terminated-by");
+    const char *delimiter = splitplan_options_get(options, "fields-terminated-by");
+    const char *escape = splitplan_options_get(options, "escaped-by");
+    const char *quote = splitplan_options_get(options, "enclosed-by");
+    if (line_end && strcmp(line_end, "\n") != 0)
         return "needs lines that end in \\n, as Hive reads no others";
-    if (!is_delimiter(options->format.fields_terminated_by) ||
-        !is_delimiter(options->format.escaped_by))
+    if (!is_delimiter(delimiter) || !is_delimiter(escape))
         return "needs ASCII delimiters other than letters, digits, signs and the point";
-    if (!is_marker(options, options->format.null_string) ||
-        !is_marker(options, options->format.null_non_string))
+    if (!is_marker(splitplan_options_get(options, "null-string"), delimiter, escape) ||
+        !is_marker(splitplan_options_get(options, "null-non-string"), delimiter, escape))
         return "needs NULL markers that hold no delimiter, and do not end in the escape character";
-    if (options->format.enclosed_by && *options->format.enclosed_by &&
-        !options->format.keep_raw_delimiters)
+    if (quote && *quote && !sp_option_is_set(options, "keep-raw-delimiters"))
         return "takes no --enclosed-by, as Hive reads it as data; --escaped-by protects delimiters";
     return NULL;
 }
 
-static const char *find_conflict(const sp_arguments *arguments, const splitplan_options *options)
+static const char *find_conflict(const sp_arguments *arguments, const sp_config *config)
 {
-    if (options->source.query && !sp_argument(arguments, "hive-table"))
+    if (config->source.query && !sp_argument(arguments, "hive-table"))
         return "with --query needs --hive-table";
-    if (options->increment.mode && !sp_window_appends(options))
+    if (config->increment.kind == SP_INCREMENT_LAST_MODIFIED)
         return "cannot follow --incremental lastmodified, as changed rows would be in Hive twice";
-    if (options->target.append && !options->increment.mode)
+    if (config->target.append && config->increment.kind == SP_INCREMENT_NONE)
         return "adds to the table by itself, so it takes no --append";
     const char *value = sp_argument(arguments, "hive-partition-value");
     if (!sp_argument(arguments, "hive-partition-key") != !(value && *value))
         return "needs --hive-partition-key and --hive-partition-value together";
-    const char *target = sp_argument(arguments, "target-dir");
-    if (target && strcmp(target, "-") == 0)
+    if (sp_is_standard_output(&config->target))
         return "needs a directory to load from";
-    return find_text_conflict(options);
+    return find_text_conflict(config->options);
 }
 
-/* A type goes into the script unquoted, so it must not be able to end its place there. */
+/* Whether text can be a type. It goes into the script unquoted, so it must not end its place. */
 static bool is_type(const char *text)
 {
     static const char allowed[] =
@@ -75,34 +74,57 @@ static bool is_type(const char *text)
     return depth == 0;
 }
 
-splitplan_status sp_hive_check(sp_arena *arena, const sp_arguments *arguments,
-                               splitplan_options *options, splitplan_error *error)
+splitplan_status sp_hive_translate(sp_arena *arena, const sp_arguments *arguments, sp_draft *draft,
+                                   splitplan_error *error)
 {
-    if (!sp_argument(arguments, "hive-import")) {
+    if (!arguments->loads_hive) {
         if (sp_argument(arguments, "hive-table") || sp_argument(arguments, "hive-database") ||
             sp_argument(arguments, "hive-overwrite"))
             sp_log_warning(
-                &options->hooks,
+                &draft->config.hooks,
                 "without --hive-import nothing is loaded into Hive, whatever else names it");
         return SPLITPLAN_OK;
     }
-    const char *conflict = find_conflict(arguments, options);
+    const char *conflict = find_conflict(arguments, &draft->config);
     if (conflict)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--hive-import %s", conflict);
+        return sp_refuse(error, "--hive-import %s", conflict);
 
-    sp_text_list mappings = {0};
-    SP_TRY(sp_read_mappings(arena, arguments, "map-column-hive", &mappings, error));
-    for (size_t i = 1; i < mappings.count; i += 2) {
-        if (!is_type(mappings.items[i]))
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                           "--map-column-hive: \"%s\" is not a Hive type", mappings.items[i]);
+    sp_mappings hive;
+    const char *name = "map-column-hive";
+    SP_TRY(sp_read_mappings(arena, name, sp_argument(arguments, name), &hive, error));
+    for (size_t i = 0; i < hive.types.count; i++) {
+        if (!is_type(hive.types.items[i]))
+            return sp_refuse(error, "--%s: \"%s\" is not a Hive type", name, hive.types.items[i]);
     }
     /* Hive would read these quotes as data, so a value that needs them is escaped or refused. */
-    if (!options->format.keep_raw_delimiters)
-        options->format.optionally_enclosed_by = NULL;
-    options->format.hive_parquet = sp_argument(arguments, "as-parquetfile") != NULL;
-    options->format.refuse_line_breaks = !options->format.hive_parquet;
+    if (!sp_option_is_set(draft->options, "keep-raw-delimiters"))
+        sp_draft_set(draft, "optionally-enclosed-by", NULL);
+    sp_draft_set_flag(draft, arguments->is_parquet ? "hive-parquet" : "refuse-line-breaks", true);
     return SPLITPLAN_OK;
+}
+
+/* A name without the spaces and backticks that scripts put around it. NULL stays NULL. */
+static const char *bare_name(sp_arena *arena, const char *name)
+{
+    return name ? sp_unquote(arena, sp_trimmed(arena, name, strlen(name)), '`') : NULL;
+}
+
+splitplan_status sp_hive_choose_names(sp_hive_load *load, const char *source_name,
+                                      splitplan_error *error)
+{
+    sp_arena *arena = load->arena;
+    const char *table = sp_argument(load->arguments, "hive-table");
+    const char *dot = table ? strchr(table, '.') : NULL;
+    load->database = bare_name(arena, dot ? sp_arena_bytes(arena, table, (size_t)(dot - table))
+                                          : sp_argument(load->arguments, "hive-database"));
+    load->name = table ? bare_name(arena, dot ? dot + 1 : table) : source_name;
+    load->partition_key = bare_name(arena, sp_argument(load->arguments, "hive-partition-key"));
+    SP_TRY(sp_arena_check(arena, error));
+    if (load->database)
+        SP_TRY(sp_hive_check_name(load->database, error));
+    if (load->partition_key)
+        SP_TRY(sp_hive_check_name(load->partition_key, error));
+    return sp_hive_check_name(load->name, error);
 }
 
 /* A character or marker as it is typed in an option. */
@@ -118,16 +140,17 @@ static const char *spelled(sp_arena *arena, const char *text)
     return sp_arena_take(arena, &out);
 }
 
+/* Sets an option to what the table has, or, if the user gave it, checks that they agree. */
 static splitplan_status match_option(const sp_hive_load *load, const char *name, bool is_given,
-                                     const char *in_table, const char **value,
-                                     splitplan_error *error)
+                                     const char *in_table, splitplan_error *error)
 {
-    if (!is_given)
-        *value = in_table;
-    if (strcmp(*value, in_table) == 0)
+    const char *value = splitplan_options_get(load->draft->options, name);
+    if (!is_given || strcmp(value, in_table) == 0) {
+        sp_draft_set(load->draft, name, in_table);
         return SPLITPLAN_OK;
+    }
     sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the Hive table has '%s' where --%s is '%s'",
-                    spelled(load->arena, in_table), name, spelled(load->arena, *value));
+                    spelled(load->arena, in_table), name, spelled(load->arena, value));
     return sp_hint(error, "leave the option out to follow the table, or name another table with "
                           "--hive-table");
 }
@@ -135,34 +158,31 @@ static splitplan_status match_option(const sp_hive_load *load, const char *name,
 static splitplan_status match_text(const sp_hive_load *load, splitplan_error *error)
 {
     const sp_arguments *arguments = load->arguments;
-    const sp_hive_table *table = load->existing;
-    splitplan_options *options = load->options;
-    const bool has_preset = sp_argument(arguments, "mysql-delimiters") != NULL;
-    SP_TRY(match_option(load, "fields-terminated-by",
-                        has_preset || sp_argument(arguments, "fields-terminated-by"),
-                        table->delimiter, &options->format.fields_terminated_by, error));
-    if (options->format.escaped_by || *table->escape)
-        SP_TRY(match_option(load, "escaped-by", options->format.escaped_by != NULL, table->escape,
-                            &options->format.escaped_by, error));
+    const sp_hive_table *table = &load->table;
+    const bool has_delimiter = sp_argument(arguments, "mysql-delimiters") ||
+                               sp_argument(arguments, "fields-terminated-by");
+    SP_TRY(match_option(load, "fields-terminated-by", has_delimiter, table->delimiter, error));
+    const bool has_escape = sp_option_is_set(load->draft->options, "escaped-by");
+    if (has_escape || *table->escape)
+        SP_TRY(match_option(load, "escaped-by", has_escape, table->escape, error));
     const bool has_own_marker = sp_argument(arguments, "null-non-string") != NULL;
     SP_TRY(match_option(load, "null-string",
                         has_own_marker || sp_argument(arguments, "null-string"), table->null,
-                        &options->format.null_string, error));
+                        error));
     if (!has_own_marker)
-        options->format.null_non_string = options->format.null_string;
-    const char *conflict = find_text_conflict(options);
-    return conflict ? sp_fail(error, SPLITPLAN_ERROR_USAGE, "--hive-import %s", conflict)
-                    : SPLITPLAN_OK;
+        sp_draft_set(load->draft, "null-non-string", table->null);
+    const char *conflict = find_text_conflict(load->draft->options);
+    return conflict ? sp_refuse(error, "--hive-import %s", conflict) : SPLITPLAN_OK;
 }
 
 static const char *find_mismatch(const sp_hive_load *load)
 {
-    const sp_hive_table *table = load->existing;
-    const sp_text_list *keys = &table->partition_keys;
-    const char *key = sp_hive_partition_key(load);
+    const sp_hive_table *table = &load->table;
+    const sp_texts *keys = &table->partition_keys;
+    const char *key = load->partition_key;
     if (table->obstacle)
         return table->obstacle;
-    if (table->is_parquet != load->options->format.hive_parquet)
+    if (table->is_parquet != load->arguments->is_parquet)
         return table->is_parquet ? "it holds Parquet, which needs --as-parquetfile"
                                  : "it holds text, not Parquet";
     if (keys->count > 1)
@@ -177,11 +197,22 @@ static const char *find_mismatch(const sp_hive_load *load)
     return NULL;
 }
 
-splitplan_status sp_hive_match_storage(const sp_hive_load *load, splitplan_error *error)
+splitplan_status sp_hive_choose_storage(sp_hive_load *load, splitplan_error *error)
 {
+    if (!load->exists) {
+        const splitplan_options *options = load->draft->options;
+        const char *escape = splitplan_options_get(options, "escaped-by");
+        load->table =
+            (sp_hive_table){.location = load->location,
+                            .is_parquet = load->arguments->is_parquet,
+                            .delimiter = splitplan_options_get(options, "fields-terminated-by"),
+                            .escape = escape ? escape : "",
+                            .null = splitplan_options_get(options, "null-string")};
+        return SPLITPLAN_OK;
+    }
     const char *mismatch = find_mismatch(load);
     if (!mismatch)
-        return load->existing->is_parquet ? SPLITPLAN_OK : match_text(load, error);
+        return load->table.is_parquet ? SPLITPLAN_OK : match_text(load, error);
     sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the Hive table cannot take the parts: %s",
                     mismatch);
     return sp_hint(error, "import into a new table with --hive-table, and INSERT from there");

@@ -2,8 +2,8 @@
  * Clients print rows of padded cells, between tabs or, in Beeline, between bars. Hive gives each
  * property a row and writes it with Java's escapes. Spark writes them as they are, in a list:
  *
- *     |   | field.delim   | \u0001 |            Storage Properties   [field.delim=,,
- * line.delim=...]
+ *     Hive:    |   | field.delim   | \u0001 |
+ *     Spark:   Storage Properties   [field.delim=,, line.delim=...]
  */
 #include "sqoop/hive_table.h"
 
@@ -16,8 +16,7 @@
 
 #define KEY_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
-/* The first two cells of a line. Before a property's name there is an empty one, which is left out.
- */
+/* The first two cells of a line, not counting the empty one before a property's name. */
 typedef struct row {
     sp_slice name;
     sp_slice value;
@@ -104,7 +103,7 @@ static const char *find_listed(sp_arena *arena, const char *details, const char 
     return NULL;
 }
 
-/* The table's own properties come first, and prevail over those of its storage. */
+/* A property's value, or NULL. The table's own come first, and prevail over its storage's. */
 static const char *find_property(sp_arena *arena, const char *details, const char *key)
 {
     const char *value = find_row(arena, details, key);
@@ -115,7 +114,7 @@ static const char *find_property(sp_arena *arena, const char *details, const cha
     return sp_decode_java(arena, key, value, &decoded, &ignored) == SPLITPLAN_OK ? decoded : value;
 }
 
-/* Hive takes a number for a character's code. A space cannot be told from its cell's padding. */
+/* Reads a delimiter. A number is a character's code, and an empty cell held a space. */
 static const char *read_character(sp_arena *arena, const char *text)
 {
     char *end = NULL;
@@ -165,15 +164,14 @@ static const char *find_obstacle(sp_arena *arena, const char *details, const cha
 /* Spark lists the partition keys among the columns too. */
 static void add_partition_key(sp_arena *arena, sp_hive_table *table, const char *key)
 {
-    sp_text_list_add(arena, &table->partition_keys, key);
+    sp_texts_add(arena, &table->partition_keys, key);
     for (size_t i = 0; i < table->names.count; i++) {
         if (strcmp(table->names.items[i], key) == 0)
             table->names.count = table->types.count = i;
     }
 }
 
-/* Reads up to the details, and returns them, or NULL. Other lines, such as a log's, have no type.
- */
+/* Reads the columns, skipping lines with no type. Returns the details that follow, or NULL. */
 static const char *read_columns(sp_arena *arena, const char *output, sp_hive_table *table)
 {
     bool in_keys = false;
@@ -186,8 +184,8 @@ static const char *read_columns(sp_arena *arena, const char *output, sp_hive_tab
         if (in_keys) {
             add_partition_key(arena, table, text_of(arena, r.name));
         } else {
-            sp_text_list_add(arena, &table->names, text_of(arena, r.name));
-            sp_text_list_add(arena, &table->types, text_of(arena, r.value));
+            sp_texts_add(arena, &table->names, text_of(arena, r.name));
+            sp_texts_add(arena, &table->types, text_of(arena, r.value));
         }
     }
     return NULL;
@@ -209,8 +207,7 @@ bool sp_hive_table_read(sp_arena *arena, const char *output, sp_hive_table *tabl
     return !arena->failed;
 }
 
-/* A URI's path. Its scheme and host, with no port, go in `system`, which is empty for a bare path.
- */
+/* Returns a URI's path. `system` gets its scheme and host, with no port, or empty text. */
 static const char *split_uri(sp_arena *arena, const char *uri, const char **system)
 {
     const size_t scheme = strcspn(uri, ":/");

@@ -1,13 +1,13 @@
-/* What Hive's clients print about a table. */
+/* A Hive table, and how to read what Hive's clients print about one. */
 #ifndef SP_SQOOP_HIVE_TABLE_H
 #define SP_SQOOP_HIVE_TABLE_H
 
-#include "base/process.h"
+#include "base/texts.h"
 
 typedef struct sp_hive_table {
-    sp_text_list names; /* of the columns that its files hold */
-    sp_text_list types;
-    sp_text_list partition_keys;
+    sp_texts names; /* of the columns that its files hold */
+    sp_texts types;
+    sp_texts partition_keys;
     const char *location;
     bool is_parquet;
     const char *obstacle;  /* why it could not read a part, such as "it has buckets"; or NULL */

@@ -40,7 +40,7 @@ static const char *next_line(reader *file)
     return found ? line : NULL;
 }
 
-splitplan_status sp_read_options_file(sp_arena *arena, const char *path, sp_text_list *words,
+splitplan_status sp_read_options_file(sp_arena *arena, const char *path, sp_texts *words,
                                       splitplan_error *error)
 {
     char *text = NULL;
@@ -49,16 +49,15 @@ splitplan_status sp_read_options_file(sp_arena *arena, const char *path, sp_text
     for (const char *line = next_line(&file); line; line = next_line(&file)) {
         const bool is_quoted = (*line == '"' || *line == '\'') && line[1];
         if (is_quoted && !strchr(line + 1, *line))
-            return sp_fail(
-                error, SPLITPLAN_ERROR_USAGE,
-                "line %zu of the options file \"%s\" opens a quote and does not close it",
+            return sp_refuse(
+                error, "line %zu of the options file \"%s\" opens a quote and does not close it",
                 file.line_number, path);
-        sp_text_list_add(arena, words, is_quoted ? sp_unquote(arena, line, *line) : line);
+        sp_texts_add(arena, words, is_quoted ? sp_unquote(arena, line, *line) : line);
     }
     return sp_arena_check(arena, error);
 }
 
-splitplan_status sp_read_properties_file(sp_arena *arena, const char *path, sp_text_list *words,
+splitplan_status sp_read_properties_file(sp_arena *arena, const char *path, sp_texts *words,
                                          splitplan_error *error)
 {
     char *text = NULL;
@@ -70,8 +69,8 @@ splitplan_status sp_read_properties_file(sp_arena *arena, const char *path, sp_t
         const size_t size = strcspn(line, "=: \t");
         const char *value = line + size + strspn(line + size, " \t");
         value += *value == '=' || *value == ':';
-        sp_text_list_add(arena, words, sp_arena_bytes(arena, line, size));
-        sp_text_list_add(arena, words, sp_decode_replacement(arena, value + strspn(value, " \t")));
+        sp_texts_add(arena, words, sp_arena_bytes(arena, line, size));
+        sp_texts_add(arena, words, sp_decode_replacement(arena, value + strspn(value, " \t")));
     }
     return sp_arena_check(arena, error);
 }

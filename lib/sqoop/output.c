@@ -1,21 +1,19 @@
-#include "sqoop/command.h"
+#include "sqoop/output.h"
 
 #include "base/text.h"
 #include "db/urls/url.h"
 #include "sqoop/decode.h"
-#include "sqoop/hive.h"
-#include "sqoop/zone.h"
 
 #include <string.h>
 #include <strings.h>
 
-static splitplan_status translate_delimiters(splitplan_sqoop *command, splitplan_options *options,
-                                             splitplan_error *error)
+static splitplan_status translate_delimiters(sp_arena *arena, const sp_arguments *arguments,
+                                             sp_draft *draft, splitplan_error *error)
 {
-    const sp_arguments *arguments = &command->arguments;
     if (sp_argument(arguments, "mysql-delimiters")) {
-        SP_TRY(splitplan_options_set(options, "escaped-by", "\\", error));
-        return splitplan_options_set(options, "optionally-enclosed-by", "'", error);
+        sp_draft_set(draft, "escaped-by", "\\");
+        sp_draft_set(draft, "optionally-enclosed-by", "'");
+        return SPLITPLAN_OK;
     }
 
     static const char *const names[] = {"fields-terminated-by", "lines-terminated-by", "escaped-by",
@@ -26,66 +24,68 @@ static splitplan_status translate_delimiters(splitplan_sqoop *command, splitplan
         if (!text)
             continue;
         any_given = true;
-        SP_TRY(sp_decode_delimiter(options, &command->arena, names[i], text, &text, error));
-        SP_TRY(splitplan_options_set(options, names[i], text, error));
+        SP_TRY(sp_decode_delimiter(&draft->config.hooks, arena, names[i], text, &text, error));
+        sp_draft_set(draft, names[i], text);
     }
     if (sp_argument(arguments, "enclosed-by"))
-        options->format.optionally_enclosed_by = NULL;
-    if (!any_given && sp_argument(arguments, "hive-import"))
-        options->format.fields_terminated_by = "\001";
+        sp_draft_set(draft, "optionally-enclosed-by", NULL);
+    if (!any_given && arguments->loads_hive)
+        sp_draft_set(draft, "fields-terminated-by", "\001");
     return SPLITPLAN_OK;
 }
 
-static splitplan_status translate_markers(splitplan_sqoop *command, splitplan_options *options,
-                                          splitplan_error *error)
+static splitplan_status translate_markers(sp_arena *arena, const sp_arguments *arguments,
+                                          sp_draft *draft, splitplan_error *error)
 {
-    const sp_arguments *arguments = &command->arguments;
     static const char *const names[] = {"null-string", "null-non-string"};
     for (size_t i = 0; i < SP_COUNT(names); i++) {
         const char *text = sp_argument(arguments, names[i]);
         /* A Hive table has one NULL marker, and Hive's own is rarer in text than Sqoop's. */
-        if (!text && sp_argument(arguments, "hive-import"))
+        if (!text && arguments->loads_hive)
             text = sp_argument(arguments, names[1 - i]);
-        if (!text && sp_argument(arguments, "hive-import") && !options->format.keep_raw_delimiters)
+        if (!text && arguments->loads_hive &&
+            !sp_option_is_set(draft->options, "keep-raw-delimiters"))
             text = "\\N";
         if (text)
-            SP_TRY(sp_decode_java(&command->arena, names[i], text, &text, error));
-        SP_TRY(splitplan_options_set(options, names[i], text, error));
+            SP_TRY(sp_decode_java(arena, names[i], text, &text, error));
+        sp_draft_set(draft, names[i], text);
     }
 
     const char *name = "hive-delims-replacement";
     const char *text = sp_argument(arguments, name);
-    if (!text)
-        return SPLITPLAN_OK;
-    SP_TRY(sp_decode_java(&command->arena, name, text, &text, error));
-    return splitplan_options_set(options, name, sp_decode_replacement(&command->arena, text),
-                                 error);
+    if (text) {
+        SP_TRY(sp_decode_java(arena, name, text, &text, error));
+        sp_draft_set(draft, name, sp_decode_replacement(arena, text));
+    }
+    return SPLITPLAN_OK;
 }
 
-/* Hadoop renamed its properties, and honours both names. */
-static const char *property(const splitplan_sqoop *command, const char *key, const char *old_key)
+/* A property under its present name or its old one, since Hadoop honours both. */
+static const char *property(const sp_hadoop *hadoop, const char *key, const char *old_key)
 {
-    const char *value = sp_hadoop_property(&command->arguments.hadoop, key);
-    return value ? value : sp_hadoop_property(&command->arguments.hadoop, old_key);
+    const char *value = sp_hadoop_property(hadoop, key);
+    return value ? value : sp_hadoop_property(hadoop, old_key);
 }
 
-static const char *find_codec(const splitplan_sqoop *command)
+/* The codec as Hadoop names it, or NULL for none. */
+static const char *find_codec(const sp_arguments *arguments)
 {
-    const char *named = sp_argument(&command->arguments, "compression-codec");
-    if (named || sp_argument(&command->arguments, "compress"))
+    const sp_hadoop *hadoop = &arguments->hadoop;
+    const char *named = sp_argument(arguments, "compression-codec");
+    if (named || sp_argument(arguments, "compress"))
         return named ? named : "gzip";
-    if (sp_argument(&command->arguments, "as-parquetfile"))
-        return sp_hadoop_property(&command->arguments.hadoop, "parquet.compression");
-    if (!sp_is_one_of(property(command, "mapreduce.output.fileoutputformat.compress",
-                               "mapred.output.compress"),
-                      "true"))
+    if (arguments->is_parquet)
+        return sp_hadoop_property(hadoop, "parquet.compression");
+    const char *compresses =
+        property(hadoop, "mapreduce.output.fileoutputformat.compress", "mapred.output.compress");
+    if (!sp_is_one_of(compresses, "true"))
         return NULL;
-    named = property(command, "mapreduce.output.fileoutputformat.compress.codec",
+    named = property(hadoop, "mapreduce.output.fileoutputformat.compress.codec",
                      "mapred.output.compression.codec");
     return named ? named : "default";
 }
 
-static splitplan_status translate_codec(splitplan_sqoop *command, splitplan_options *options,
+static splitplan_status translate_codec(sp_arena *arena, const char *given, sp_draft *draft,
                                         splitplan_error *error)
 {
     static const char *const codecs[][2] = {
@@ -94,68 +94,64 @@ static splitplan_status translate_codec(splitplan_sqoop *command, splitplan_opti
         {"snappy", "snappy"}};
     static const char package[] = "org.apache.hadoop.io.compress.";
 
-    const char *given = find_codec(command);
-    if (!given)
-        return SPLITPLAN_OK;
-    const char *name = sp_trimmed(&command->arena, given, strlen(given));
+    const char *name = sp_trimmed(arena, given, strlen(given));
     name += strncasecmp(name, package, strlen(package)) == 0 ? strlen(package) : 0;
     size_t size = strlen(name);
     size -= size > 5 && strcasecmp(name + size - 5, "codec") == 0 ? 5 : 0;
     for (size_t i = 0; i < SP_COUNT(codecs); i++) {
-        if (sp_word_index(codecs[i][0], name, size) >= 0)
-            return splitplan_options_set(options, "compress", codecs[i][1], error);
+        if (sp_word_index(codecs[i][0], name, size) >= 0) {
+            sp_draft_set(draft, "compress", codecs[i][1]);
+            return SPLITPLAN_OK;
+        }
     }
     sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the codec \"%s\" is not supported", given);
     return sp_hint(error, "choose gzip, bzip2, deflate, zstd, snappy or lz4");
 }
 
-static splitplan_status translate_text(splitplan_sqoop *command, splitplan_options *options,
-                                       splitplan_error *error)
+static splitplan_status translate_text(sp_arena *arena, const sp_arguments *arguments,
+                                       sp_draft *draft, splitplan_error *error)
 {
-    SP_TRY(translate_delimiters(command, options, error));
-    SP_TRY(translate_markers(command, options, error));
-    options->format.tinyint1_is_bit =
-        !sp_mentions(options->connection.url, "tinyInt1isBit=false|tinyInt1isBit=no");
-    options->format.decimal_exponents = sp_is_one_of(
-        sp_hadoop_property(&command->arguments.hadoop, "sqoop.bigdecimal.format.string"), "false");
-    return splitplan_options_set(options, "map-column-java",
-                                 sp_argument(&command->arguments, "map-column-java"), error);
+    const char *url = draft->config.connection.url;
+    const char *plain = sp_hadoop_property(&arguments->hadoop, "sqoop.bigdecimal.format.string");
+    sp_draft_set(draft, "format", "sqoop");
+    sp_draft_set(draft, "map-column-java", sp_argument(arguments, "map-column-java"));
+    sp_draft_set_flag(draft, "decimal-exponents", sp_is_one_of(plain, "false"));
+    sp_draft_set_flag(draft, "tinyint1-is-bit",
+                      !sp_mentions(url, "tinyInt1isBit=false|tinyInt1isBit=no"));
+    SP_TRY(translate_delimiters(arena, arguments, draft, error));
+    return translate_markers(arena, arguments, draft, error);
 }
 
-/* In Parquet, only a column that is mapped to String changes its type. */
-static splitplan_status translate_parquet(splitplan_sqoop *command, splitplan_options *options,
-                                          splitplan_error *error)
+/* Sqoop ignores the options for text here. Only a column that is mapped to String changes type. */
+static splitplan_status translate_parquet(sp_arena *arena, const sp_arguments *arguments,
+                                          sp_draft *draft, splitplan_error *error)
 {
-    sp_arena *arena = &command->arena;
-    if (options->format.hive_drop_import_delims ||
-        sp_argument(&command->arguments, "hive-delims-replacement"))
-        sp_log_warning(&options->hooks,
+    if (sp_argument(arguments, "hive-drop-import-delims") ||
+        sp_argument(arguments, "hive-delims-replacement"))
+        sp_log_warning(&draft->config.hooks,
                        "Parquet has no delimiters, so line breaks stay in the values");
-    options->format.hive_drop_import_delims = options->format.keep_raw_delimiters =
-        options->format.utc = false;
+    sp_draft_set(draft, "format", "parquet");
+    sp_draft_set(draft, "hive-drop-import-delims", NULL);
+    sp_draft_set(draft, "keep-raw-delimiters", NULL);
+    sp_draft_set(draft, "utc", NULL);
 
-    sp_text_list mappings = {0};
-    SP_TRY(sp_read_mappings(arena, &command->arguments, "map-column-java", &mappings, error));
-    const char *as_text = options->format.as_text;
-    for (size_t i = 0; i < mappings.count; i += 2) {
-        if (sp_is_one_of(mappings.items[i + 1], "String|java.lang.String"))
-            as_text = sp_list_with(arena, as_text, mappings.items[i]);
+    sp_mappings java;
+    const char *name = "map-column-java";
+    SP_TRY(sp_read_mappings(arena, name, sp_argument(arguments, name), &java, error));
+    for (size_t i = 0; i < java.types.count; i++) {
+        if (sp_is_one_of(java.types.items[i], "String|java.lang.String"))
+            sp_draft_append(draft, arena, "as-text", java.columns.items[i]);
     }
-    return splitplan_options_set(options, "as-text", as_text, error);
+    return SPLITPLAN_OK;
 }
 
-splitplan_status sp_translate_output(splitplan_sqoop *command, splitplan_options *options,
-                                     splitplan_error *error)
+splitplan_status sp_translate_output(sp_arena *arena, const sp_arguments *arguments,
+                                     sp_draft *draft, splitplan_error *error)
 {
-    const bool is_parquet = sp_argument(&command->arguments, "as-parquetfile") != NULL;
-    options->format.name = is_parquet ? "parquet" : "sqoop";
-    SP_TRY(is_parquet ? translate_parquet(command, options, error)
-                      : translate_text(command, options, error));
-    SP_TRY(translate_codec(command, options, error));
-    SP_TRY(sp_translate_zone(command, options, error));
-
-    const char *base = sp_hadoop_property(&command->arguments.hadoop, "mapreduce.output.basename");
-    const char *prefix = sp_arena_printf(&command->arena, "%s-m-", base ? base : "part");
-    SP_TRY(splitplan_options_set(options, "part-prefix", prefix, error));
-    return sp_hive_check(&command->arena, &command->arguments, options, error);
+    const char *base = sp_hadoop_property(&arguments->hadoop, "mapreduce.output.basename");
+    sp_draft_set(draft, "part-prefix", sp_arena_printf(arena, "%s-m-", base ? base : "part"));
+    SP_TRY(arguments->is_parquet ? translate_parquet(arena, arguments, draft, error)
+                                 : translate_text(arena, arguments, draft, error));
+    const char *codec = find_codec(arguments);
+    return codec ? translate_codec(arena, codec, draft, error) : SPLITPLAN_OK;
 }

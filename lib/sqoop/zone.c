@@ -8,20 +8,20 @@
 #include <string.h>
 
 /* The last -Duser.timezone in the mappers' Java options, or NULL. */
-static const char *mapper_zone(splitplan_sqoop *command)
+static const char *mapper_zone(sp_arena *arena, const sp_hadoop *hadoop)
 {
     static const char *const keys[] = {"mapreduce.map.java.opts", "mapred.map.child.java.opts",
                                        "mapred.child.java.opts"};
     static const char flag[] = "-Duser.timezone=";
     const char *rest = NULL;
     for (size_t i = 0; !rest && i < SP_COUNT(keys); i++)
-        rest = sp_hadoop_property(&command->arguments.hadoop, keys[i]);
+        rest = sp_hadoop_property(hadoop, keys[i]);
 
     const char *zone = NULL;
     for (rest = rest ? strstr(rest, flag) : NULL; rest; rest = strstr(rest, flag)) {
         rest += strlen(flag);
         rest += strspn(rest, "\"'");
-        zone = sp_arena_bytes(&command->arena, rest, strcspn(rest, " \t\r\n\"'"));
+        zone = sp_arena_bytes(arena, rest, strcspn(rest, " \t\r\n\"'"));
     }
     return zone;
 }
@@ -41,7 +41,7 @@ typedef struct driver_zone {
     bool is_forced;   /* the connection takes that zone */
 } driver_zone;
 
-/* The switches of Connector/J 5.1, which converts only when told to, and then from the server. */
+/* Reads the switches of Connector/J 5.1, which converts only from the server's zone. */
 static splitplan_status read_old_switches(const sp_settings *parameters, driver_zone *zone,
                                           splitplan_error *error)
 {
@@ -56,7 +56,7 @@ static splitplan_status read_old_switches(const sp_settings *parameters, driver_
     return SPLITPLAN_OK;
 }
 
-/* These shift values in ways that the manual leaves unsaid, but only in the legacy code. */
+/* Refuses the switches with which Connector/J's legacy code shifts values in undocumented ways. */
 static splitplan_status refuse_shifts(const sp_settings *parameters, splitplan_error *error)
 {
     static const char *const names[] = {"useGmtMillisForDatetimes", "useJDBCCompliantTimezoneShift",
@@ -93,74 +93,78 @@ static splitplan_status read_driver_zone(const sp_settings *parameters, bool is_
     return SPLITPLAN_OK;
 }
 
-/* With --utc the user asks for true instants, which LOCAL would not give. */
-static void keep_server_clock(splitplan_options *options)
+/* Writes timestamps as the server shows them, unless --utc asks for true instants. */
+static void keep_server_clock(sp_draft *draft)
 {
-    if (!options->format.utc)
-        options->format.connection_zone = "LOCAL";
+    if (!sp_option_is_set(draft->options, "utc"))
+        sp_draft_set(draft, "connection-zone", "LOCAL");
 }
 
-static splitplan_status translate_mysql(sp_arena *arena, const char *client,
-                                        splitplan_options *options, splitplan_error *error)
+static splitplan_status translate_mysql(sp_arena *arena, const char *client, bool is_text,
+                                        sp_draft *draft, splitplan_error *error)
 {
+    const char *url = draft->config.connection.url;
     sp_mysql_login login;
-    SP_TRY(sp_mysql_login_parse(arena, &(splitplan_login){.url = options->connection.url}, &login,
-                                error));
+    SP_TRY(sp_mysql_login_parse(arena, &(splitplan_login){.url = url}, &login, error));
     driver_zone zone;
-    SP_TRY(read_driver_zone(&login.parameters,
-                            sp_url_after(options->connection.url, "jdbc:mariadb"), &zone, error));
+    SP_TRY(read_driver_zone(&login.parameters, sp_url_after(url, "jdbc:mariadb"), &zone, error));
     const bool is_local = sp_is_one_of(zone.name, "LOCAL");
-    if (zone.is_forced && is_local && client && !options->connection.session_zone)
-        options->connection.session_zone = sp_zone_for_mysql(arena, client);
-    if (strcmp(options->format.name, "sqoop") != 0)
+    if (zone.is_forced && is_local && client && !draft->config.connection.session_zone)
+        sp_draft_set(draft, "session-zone", sp_zone_for_mysql(arena, client));
+    if (!is_text)
         return SPLITPLAN_OK;
 
-    if (is_local || !zone.converts)
-        keep_server_clock(options);
-    else if (sp_is_one_of(zone.name, "SERVER"))
-        options->format.connection_zone = "SERVER";
-    else if (read_java_zone(arena, zone.name, &options->format.connection_zone, error))
+    if (is_local || !zone.converts) {
+        keep_server_clock(draft);
+        return SPLITPLAN_OK;
+    }
+    const char *name = "SERVER";
+    if (!sp_is_one_of(zone.name, name) && read_java_zone(arena, zone.name, &name, error))
         return sp_error_prefix(error, "the URL's time zone");
+    sp_draft_set(draft, "connection-zone", name);
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_translate_zone(splitplan_sqoop *command, splitplan_options *options,
-                                   splitplan_error *error)
+splitplan_status sp_translate_zone(sp_arena *arena, const sp_arguments *arguments, sp_draft *draft,
+                                   splitplan_sqoop_info *info, splitplan_error *error)
 {
-    splitplan_sqoop_info *info = &command->info;
-    sp_arena *arena = &command->arena;
-    const bool is_text = strcmp(options->format.name, "sqoop") == 0;
-    const char *name = mapper_zone(command);
-    /* For one database, Sqoop sets the zone itself. */
-    if (sp_url_after(options->connection.url, "jdbc:oracle")) {
-        name = sp_hadoop_property(&command->arguments.hadoop, "oracle.sessionTimeZone");
-        options->format.utc = options->format.utc || (!name && is_text);
+    const char *url = draft->config.connection.url;
+    const bool is_text = !arguments->is_parquet;
+    const char *name = mapper_zone(arena, &arguments->hadoop);
+    /* For Oracle, Sqoop sets the mappers' zone itself: to this property, or else to GMT. */
+    if (sp_url_after(url, "jdbc:oracle")) {
+        name = sp_hadoop_property(&arguments->hadoop, "oracle.sessionTimeZone");
+        if (!name && is_text)
+            sp_draft_set_flag(draft, "utc", true);
     }
     if (name && *name)
         SP_TRY(read_java_zone(arena, name, &info->time_zone, error));
 
-    /* A path would mean another zone on another machine. */
+    /* A zone that is known only by a file's path would be another one on another machine. */
     const char *client = info->time_zone ? info->time_zone : sp_zone_local_name(arena);
     client = *client == '/' ? NULL : client;
-    if (is_text && !options->format.utc)
-        options->format.client_zone = client;
-    if (sp_url_after(options->connection.url, SP_MYSQL_SCHEMES))
-        return translate_mysql(arena, client, options, error);
+    if (is_text && !sp_option_is_set(draft->options, "utc"))
+        sp_draft_set(draft, "client-zone", client);
+    if (sp_url_after(url, SP_MYSQL_SCHEMES))
+        return translate_mysql(arena, client, is_text, draft, error);
 
-    /* This driver hands the zone to the server, where it decides what a script's SQL means. */
-    if (sp_url_after(options->connection.url, "jdbc:postgresql")) {
-        const char *chosen = sp_arena_text(arena, getenv("PGTZ"));
+    /* PostgreSQL's driver hands the zone to the server, where it decides what SQL means. */
+    if (sp_url_after(url, "jdbc:postgresql")) {
+        const char *chosen = getenv("PGTZ");
         /* In PGTZ an offset with minutes counts westwards, as it does after GMT. */
         if (chosen && strchr(chosen, ':') && strchr("+-", *chosen))
             chosen = sp_arena_printf(arena, "GMT%s", chosen);
         info->session_zone = client;
-        if (!options->connection.session_zone)
-            options->connection.session_zone = chosen && *chosen ? chosen : client;
+        if (!draft->config.connection.session_zone)
+            sp_draft_set(draft, "session-zone", chosen && *chosen ? chosen : client);
     }
     return SPLITPLAN_OK;
 }
 
-/* A server may know its zone only by an abbreviation, so a winter and a summer must bear it out. */
+/*
+ * Asks a MySQL server for its zone. It may know only an abbreviation, so the zone's offsets in a
+ * winter and a summer are checked against the server's.
+ */
 static splitplan_status find_server_zone(sp_probe *probe, const char **name, splitplan_error *error)
 {
     static const int instants[] = {1705320000, 1721044800};
@@ -186,15 +190,16 @@ static splitplan_status find_server_zone(sp_probe *probe, const char **name, spl
     return sp_hint(error, "name it in the URL, as in connectionTimeZone=Asia/Shanghai");
 }
 
-splitplan_status sp_settle_zone(sp_probe *probe, splitplan_options *options, splitplan_error *error)
+splitplan_status sp_resolve_zone(sp_probe *probe, sp_draft *draft, splitplan_error *error)
 {
-    if (sp_is_one_of(options->format.connection_zone, "SERVER"))
-        return find_server_zone(probe, &options->format.connection_zone, error);
-    if (!sp_url_after(options->connection.url, "odbc") ||
-        strcmp(options->format.name, "sqoop") != 0)
-        return SPLITPLAN_OK;
-    SP_TRY(sp_probe_connect(probe, error));
-    if (strcmp(probe->connection->dialect->name, "mysql") == 0)
-        keep_server_clock(options);
+    const char *name = splitplan_options_get(draft->options, "connection-zone");
+    if (sp_is_one_of(name, "SERVER")) {
+        SP_TRY(find_server_zone(probe, &name, error));
+        sp_draft_set(draft, "connection-zone", name);
+    } else if (sp_url_after(draft->config.connection.url, "odbc")) {
+        SP_TRY(sp_probe_connect(probe, error));
+        if (strcmp(probe->connection->dialect->name, "mysql") == 0)
+            keep_server_clock(draft);
+    }
     return SPLITPLAN_OK;
 }

@@ -3,14 +3,16 @@
 #define SP_SQOOP_ZONE_H
 
 #include "extract/probe.h"
-#include "sqoop/command.h"
+#include "sqoop/arguments.h"
+#include "sqoop/draft.h"
 
-/* Sets the zones in the options and the command's info. The format must have been chosen. */
-splitplan_status sp_translate_zone(splitplan_sqoop *command, splitplan_options *options,
-                                   splitplan_error *error);
+#include <splitplan/sqoop.h>
 
-/* Sets what only the server can tell. `options` are the probe's own. */
-splitplan_status sp_settle_zone(sp_probe *probe, splitplan_options *options,
-                                splitplan_error *error);
+/* Sets the zones that the command line decides, in the options and in `info`. */
+splitplan_status sp_translate_zone(sp_arena *arena, const sp_arguments *arguments, sp_draft *draft,
+                                   splitplan_sqoop_info *info, splitplan_error *error);
+
+/* Sets the zone that only the server can tell. It is for text alone. */
+splitplan_status sp_resolve_zone(sp_probe *probe, sp_draft *draft, splitplan_error *error);
 
 #endif

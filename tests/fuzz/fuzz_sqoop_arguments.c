@@ -3,7 +3,7 @@
  * text, which the first byte offers as an options file or as connection parameters.
  */
 #include "sqoop/command.h"
-#include "sqoop/hive.h"
+#include "sqoop/hive_load.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,23 +20,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Whatever the names and values, Hive must see two statements and nothing to substitute. */
 static void check_hive_script(const splitplan_sqoop *command, splitplan_options *options)
 {
-    const splitplan_column column = {.name =
-                                         options->source.columns ? options->source.columns : "c",
+    sp_draft draft;
+    sp_draft_init(&draft, options);
+    const sp_source_config *source = &draft.config.source;
+    const splitplan_column column = {.name = source->columns ? source->columns : "c",
                                      .native_type = "",
                                      .type = SPLITPLAN_TYPE_TEXT};
     sp_arena arena = {0};
     sp_hive_load load = {.arena = &arena,
                          .arguments = &command->arguments,
-                         .options = options,
-                         .table = "t",
-                         .columns = &column,
-                         .column_count = 1,
-                         .from = options->source.where ? options->source.where : "/t"};
+                         .draft = &draft,
+                         .from = source->where ? source->where : "/t"};
     splitplan_error error;
-    if (sp_hive_name_table(&load, &error) == SPLITPLAN_OK &&
-        sp_hive_choose_types(&load, &error) == SPLITPLAN_OK &&
-        sp_hive_write_script(&load, &error) == SPLITPLAN_OK) {
-        const char *script = load.script;
+    if (sp_hive_choose_names(&load, "t", &error) == SPLITPLAN_OK &&
+        sp_hive_choose_storage(&load, &error) == SPLITPLAN_OK &&
+        sp_hive_choose_types(&load, &column, 1, &error) == SPLITPLAN_OK) {
+        const char *script = sp_hive_load_script(&load);
         size_t statements = 0;
         for (const char *c = script; *c; c++)
             statements += *c == ';';
@@ -53,7 +52,7 @@ static void parse(const char *const *words, size_t count)
     splitplan_sqoop *command = NULL;
     if (splitplan_options_new(&options, &error) == SPLITPLAN_OK &&
         splitplan_sqoop_parse(words, count, options, &command, &error) == SPLITPLAN_OK &&
-        !command->info.help && sp_argument(&command->arguments, "hive-import"))
+        !command->info.help && command->arguments.loads_hive)
         check_hive_script(command, options);
     splitplan_sqoop_free(command);
     splitplan_options_free(options);

@@ -1,10 +1,9 @@
 /* From Sqoop's arguments to the library's options, with no database. */
 #include "imports.h"
 
-#include "config/config.h"
-
 #include <splitplan/sqoop.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 #define URL "jdbc:postgresql://db.invalid/shop"
@@ -43,6 +42,21 @@ static splitplan_status parse_all(const char *const *words)
     return splitplan_sqoop_parse(words, count, options, &command, &error);
 }
 
+static const char *value_in(const splitplan_options *set, const char *name)
+{
+    return splitplan_options_get(set, name);
+}
+
+static bool flag_in(const splitplan_options *set, const char *name)
+{
+    return value_in(set, name) && strcmp(value_in(set, name), "true") == 0;
+}
+
+static int number_in(const splitplan_options *set, const char *name)
+{
+    return (int)strtol(value_in(set, name), NULL, 10);
+}
+
 static const splitplan_options *accept_all(const char *const *words)
 {
     if (parse_all(words) != SPLITPLAN_OK)
@@ -71,24 +85,24 @@ static const char *file_of(const char *text)
 static void every_spelling_of_an_option(void **state)
 {
     (void)state;
-    assert_int_equal(accepted("-m", "7")->plan.num_mappers, 7);
-    assert_int_equal(accepted("-m7")->plan.num_mappers, 7);
-    assert_int_equal(accepted("--m", "7")->plan.num_mappers, 7);
-    assert_int_equal(accepted("--num-mappers=7")->plan.num_mappers, 7);
-    assert_int_equal(accepted("-num-mappers", " 7\r")->plan.num_mappers, 7);
-    assert_int_equal(accepted("--num-mappers 7")->plan.num_mappers, 7);
-    assert_int_equal(accepted("-m", "0")->plan.num_mappers, 4);
-    assert_int_equal(accepted("-m", "-1")->plan.num_mappers, 4);
-    assert_int_equal(accepted("-j2", "--strategy", "rownum")->read.jobs, 2);
-    assert_string_equal(accepted("--password", "-m4")->connection.password, "-m4");
-    assert_string_equal(accepted("--where", "-- note\na = 1")->source.where, "-- note\na = 1");
-    assert_null(accepted("--where", "")->source.where);
+    assert_int_equal(number_in(accepted("-m", "7"), "num-mappers"), 7);
+    assert_int_equal(number_in(accepted("-m7"), "num-mappers"), 7);
+    assert_int_equal(number_in(accepted("--m", "7"), "num-mappers"), 7);
+    assert_int_equal(number_in(accepted("--num-mappers=7"), "num-mappers"), 7);
+    assert_int_equal(number_in(accepted("-num-mappers", " 7\r"), "num-mappers"), 7);
+    assert_int_equal(number_in(accepted("--num-mappers 7"), "num-mappers"), 7);
+    assert_int_equal(number_in(accepted("-m", "0"), "num-mappers"), 4);
+    assert_int_equal(number_in(accepted("-m", "-1"), "num-mappers"), 4);
+    assert_int_equal(number_in(accepted("-j2", "--strategy", "rownum"), "jobs"), 2);
+    assert_string_equal(value_in(accepted("--password", "-m4"), "password"), "-m4");
+    assert_string_equal(value_in(accepted("--where", "-- note\na = 1"), "where"), "-- note\na = 1");
+    assert_null(value_in(accepted("--where", ""), "where"));
 }
 
 static void the_first_of_two_values_counts_with_a_warning(void **state)
 {
     (void)state;
-    assert_int_equal(accepted("-m", "2", "--num-mappers", "3")->plan.num_mappers, 2);
+    assert_int_equal(number_in(accepted("-m", "2", "--num-mappers", "3"), "num-mappers"), 2);
     assert_contains(warnings, "--num-mappers is given twice");
     accepted("-m", "2", "-m", "2");
     assert_string_equal(warnings, "");
@@ -97,10 +111,10 @@ static void the_first_of_two_values_counts_with_a_warning(void **state)
 static void outer_quotes_go_unless_they_quote_names(void **state)
 {
     (void)state;
-    assert_string_equal(accepted("--where", "\"a = 1\"")->source.where, "a = 1");
-    assert_string_equal(accepted("--where", "\"a\" = \"b\"")->source.where, "\"a\" = \"b\"");
-    assert_string_equal(accepted("--null-string", "\"\"")->format.null_string, "");
-    assert_string_equal(accepted("--enclosed-by", "\"")->format.enclosed_by, "\"");
+    assert_string_equal(value_in(accepted("--where", "\"a = 1\""), "where"), "a = 1");
+    assert_string_equal(value_in(accepted("--where", "\"a\" = \"b\""), "where"), "\"a\" = \"b\"");
+    assert_string_equal(value_in(accepted("--null-string", "\"\""), "null-string"), "");
+    assert_string_equal(value_in(accepted("--enclosed-by", "\""), "enclosed-by"), "\"");
 }
 
 static void mistakes_are_named_and_show_no_password(void **state)
@@ -157,8 +171,8 @@ static void cluster_options_change_nothing(void **state)
              "--class-name", "T", "--fetch-size", "10", "--input-null-string", "\\N",
              "--mapreduce-job-name", "n", "--", "--non-resilient");
     assert_string_equal(warnings, "");
-    assert_string_equal(options->format.null_string, "null");
-    assert_null(options->format.compress);
+    assert_string_equal(value_in(options, "null-string"), "null");
+    assert_null(value_in(options, "compress"));
 }
 
 static void delimiters(void **state)
@@ -170,20 +184,20 @@ static void delimiters(void **state)
         {"\\0", ""},     {"\\'", "'"},   {"\\012", "\n"},    {"||", "|"}};
     for (size_t i = 0; i < TEST_COUNT(pairs); i++)
         assert_string_equal(
-            accepted("--fields-terminated-by", pairs[i][0])->format.fields_terminated_by,
+            value_in(accepted("--fields-terminated-by", pairs[i][0]), "fields-terminated-by"),
             pairs[i][1]);
     assert_contains(warnings, "several characters");
     static const char *const wrong[] = {"\\x01", "\\u0001", "\\1", "\\177", "\\r\\n", "", "\\09"};
     for (size_t i = 0; i < TEST_COUNT(wrong); i++)
         refused("takes one character", "--fields-terminated-by", wrong[i]);
 
-    assert_string_equal(accepted("--hive-import")->format.fields_terminated_by, "\1");
+    assert_string_equal(value_in(accepted("--hive-import"), "fields-terminated-by"), "\1");
     assert_string_equal(
-        accepted("--hive-import", "--lines-terminated-by", "\\n")->format.fields_terminated_by,
+        value_in(accepted("--hive-import", "--lines-terminated-by", "\\n"), "fields-terminated-by"),
         ",");
-    assert_string_equal(
-        accepted("--mysql-delimiters", "--fields-terminated-by", ";")->format.fields_terminated_by,
-        ",");
+    assert_string_equal(value_in(accepted("--mysql-delimiters", "--fields-terminated-by", ";"),
+                                 "fields-terminated-by"),
+                        ",");
 }
 
 static void null_markers_and_replacements(void **state)
@@ -193,16 +207,16 @@ static void null_markers_and_replacements(void **state)
         {"\\\\N", "\\N"},    {"\\N", "\\N"},   {"\\\\\\\\N", "\\\\N"},    {"", ""},
         {"\\t\\101", "\tA"}, {"\\u2400", "␀"}, {"\\ud83d\\ude42", "🙂"}};
     for (size_t i = 0; i < TEST_COUNT(pairs); i++)
-        assert_string_equal(accepted("--null-string", pairs[i][0])->format.null_string,
+        assert_string_equal(value_in(accepted("--null-string", pairs[i][0]), "null-string"),
                             pairs[i][1]);
-    assert_string_equal(options->format.null_non_string, "null");
-    assert_string_equal(accepted("--hive-import", "--null-string", "\\N")->format.null_non_string,
-                        "\\N");
+    assert_string_equal(value_in(options, "null-non-string"), "null");
+    assert_string_equal(
+        value_in(accepted("--hive-import", "--null-string", "\\N"), "null-non-string"), "\\N");
 
     const char *option = "--hive-delims-replacement";
-    assert_string_equal(accepted(option, "\\\\n")->format.hive_delims_replacement, "n");
-    assert_string_equal(accepted(option, "\\\\\\\\n")->format.hive_delims_replacement, "\\n");
-    assert_string_equal(accepted(option, "$")->format.hive_delims_replacement, "$");
+    assert_string_equal(value_in(accepted(option, "\\\\n"), "hive-delims-replacement"), "n");
+    assert_string_equal(value_in(accepted(option, "\\\\\\\\n"), "hive-delims-replacement"), "\\n");
+    assert_string_equal(value_in(accepted(option, "$"), "hive-delims-replacement"), "$");
 }
 
 static void codecs_and_properties(void **state)
@@ -215,19 +229,22 @@ static void codecs_and_properties(void **state)
                                            {"Lz4Codec", "lz4"},
                                            {"none", "none"}};
     for (size_t i = 0; i < TEST_COUNT(pairs); i++)
-        assert_string_equal(accepted("--compression-codec", pairs[i][0])->format.compress,
+        assert_string_equal(value_in(accepted("--compression-codec", pairs[i][0]), "compress"),
                             pairs[i][1]);
-    assert_string_equal(accepted("-z")->format.compress, "gzip");
+    assert_string_equal(value_in(accepted("-z"), "compress"), "gzip");
     assert_string_equal(
-        accepted("-Dmapreduce.output.fileoutputformat.compress=true")->format.compress, "deflate");
-    assert_string_equal(accepted("-D", "mapreduce.output.basename=x")->target.part_prefix, "x-m-");
-    assert_true(accepted("-Dsqoop.bigdecimal.format.string=false")->format.decimal_exponents);
+        value_in(accepted("-Dmapreduce.output.fileoutputformat.compress=true"), "compress"),
+        "deflate");
+    assert_string_equal(value_in(accepted("-D", "mapreduce.output.basename=x"), "part-prefix"),
+                        "x-m-");
+    assert_true(flag_in(accepted("-Dsqoop.bigdecimal.format.string=false"), "decimal-exponents"));
 
     const char *oracle = "--connect=jdbc:oracle:thin:@db.invalid:1521:X";
-    assert_true(accept_all(TEST_LIST("import", oracle, "--table", "T", "--direct"))->format.utc);
-    assert_false(
-        accept_all(TEST_LIST("import", "-Doracle.sessionTimeZone=GMT+8", oracle, "--table=T"))
-            ->format.utc);
+    assert_true(
+        flag_in(accept_all(TEST_LIST("import", oracle, "--table", "T", "--direct")), "utc"));
+    assert_false(flag_in(
+        accept_all(TEST_LIST("import", "-Doracle.sessionTimeZone=GMT+8", oracle, "--table=T")),
+        "utc"));
     assert_string_equal(splitplan_sqoop_get_info(command)->time_zone, "GMT-8");
 }
 
@@ -248,12 +265,12 @@ static void the_mappers_zone_is_the_clients(void **state)
 static void what_sqoop_never_looks_at_is_dropped(void **state)
 {
     (void)state;
-    assert_null(accepted("--check-column", "id", "--last-value", "5")->increment.last_value);
+    assert_null(value_in(accepted("--check-column", "id", "--last-value", "5"), "last-value"));
     assert_contains(warnings, "every row is imported");
     refused("need --incremental", "--state", "file");
-    assert_null(accepted("-m", "1", "--split-by", "nothing")->plan.split_by);
-    assert_string_equal(accepted("-m1", "--split-by=id", "--boundary-query=q")->plan.split_by,
-                        "id");
+    assert_null(value_in(accepted("-m", "1", "--split-by", "nothing"), "split-by"));
+    assert_string_equal(
+        value_in(accepted("-m1", "--split-by=id", "--boundary-query=q"), "split-by"), "id");
 }
 
 static void options_files_as_people_save_them(void **state)
@@ -269,13 +286,13 @@ static void options_files_as_people_save_them(void **state)
         for (size_t line = 0; line < TEST_COUNT(lines); line++)
             text = test_format("%s%s%s", text, line ? ends[i] : "", lines[line]);
         accept_all(TEST_LIST("--options-file", file_of(text), "-m", "2"));
-        assert_string_equal(options->connection.url, URL);
-        assert_string_equal(options->source.table, "t");
-        assert_string_equal(options->source.where, "a = 1 and b = 'x'");
-        assert_string_equal(options->format.null_string, "");
-        assert_string_equal(options->format.escaped_by, "\\");
-        assert_string_equal(options->connection.password, " p#");
-        assert_int_equal(options->plan.num_mappers, 2);
+        assert_string_equal(value_in(options, "connect"), URL);
+        assert_string_equal(value_in(options, "table"), "t");
+        assert_string_equal(value_in(options, "where"), "a = 1 and b = 'x'");
+        assert_string_equal(value_in(options, "null-string"), "");
+        assert_string_equal(value_in(options, "escaped-by"), "\\");
+        assert_string_equal(value_in(options, "password"), " p#");
+        assert_int_equal(number_in(options, "num-mappers"), 2);
     }
     refused("line 2 of the options file", "--options-file", file_of("--password\n'hunter2\n"));
     refused("no option --options-file", "--options-file", file_of("--options-file\nx"));
@@ -287,8 +304,9 @@ static void connection_parameters_join_the_url(void **state)
     (void)state;
     accepted("--connection-param-file",
              file_of("# TLS\r\nsslmode = verify-full\r\nsslrootcert:/a b&c\r\npassword=x=y\r\n"));
-    assert_string_equal(options->connection.url, URL "?sslmode=verify-full&sslrootcert=/a%20b%26c");
-    assert_string_equal(options->connection.password, "x=y");
+    assert_string_equal(value_in(options, "connect"),
+                        URL "?sslmode=verify-full&sslrootcert=/a%20b%26c");
+    assert_string_equal(value_in(options, "password"), "x=y");
 }
 
 static void secret_arguments_are_marked(void **state)

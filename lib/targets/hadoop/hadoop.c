@@ -127,17 +127,17 @@ splitplan_status sp_hadoop_fs(const sp_hadoop *hadoop, const sp_config *config, 
     if (hadoop->properties.count > 0)
         SP_TRY(write_properties(hadoop, arena, &properties, error));
 
-    sp_text_list command = {0};
-    sp_text_list_add(arena, &command, program);
-    sp_text_list_add(arena, &command, "fs");
+    sp_texts command = {0};
+    sp_texts_add(arena, &command, program);
+    sp_texts_add(arena, &command, "fs");
     for (size_t i = 0; i < hadoop->files.count + (properties != NULL); i++) {
-        sp_text_list_add(arena, &command, "-conf");
-        sp_text_list_add(arena, &command,
-                         i < hadoop->files.count ? hadoop->files.items[i] : properties);
+        sp_texts_add(arena, &command, "-conf");
+        sp_texts_add(arena, &command,
+                     i < hadoop->files.count ? hadoop->files.items[i] : properties);
     }
     sp_log_debug(&config->hooks, "running %s fs %s", program, *arguments);
     for (; *arguments; arguments++)
-        sp_text_list_add(arena, &command, *arguments);
+        sp_texts_add(arena, &command, *arguments);
 
     const splitplan_status status =
         sp_program_run(config, arena, &command, stopping, output, error);

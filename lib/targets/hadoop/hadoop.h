@@ -7,9 +7,9 @@
 /* What a command line adds to Hadoop's own configuration. Zero-initialise it. */
 typedef struct sp_hadoop {
     const char *home;
-    sp_text_list files;      /* configuration files; later ones prevail */
-    sp_text_list properties; /* "key=value", which prevail over all files */
-    bool owns_bare_paths;    /* a path with no scheme is on Hadoop's default file system */
+    sp_texts files;       /* configuration files; later ones prevail */
+    sp_texts properties;  /* "key=value", which prevail over all files */
+    bool owns_bare_paths; /* a path with no scheme is on Hadoop's default file system */
 } sp_hadoop;
 
 typedef struct sp_place {

@@ -85,11 +85,11 @@ static bool may_name_remote(char *xml)
 }
 
 /* Every core-site.xml that Hadoop's scripts or a distribution's wrappers could choose. */
-static void list_sites(const sp_hadoop *hadoop, sp_arena *arena, sp_text_list *sites)
+static void list_sites(const sp_hadoop *hadoop, sp_arena *arena, sp_texts *sites)
 {
     const char *directory = getenv("HADOOP_CONF_DIR");
     if (directory && *directory) {
-        sp_text_list_add(arena, sites, sp_arena_printf(arena, "%s/core-site.xml", directory));
+        sp_texts_add(arena, sites, sp_arena_printf(arena, "%s/core-site.xml", directory));
         return;
     }
     const char *home = home_of(hadoop);
@@ -98,10 +98,10 @@ static void list_sites(const sp_hadoop *hadoop, sp_arena *arena, sp_text_list *s
     if (!home && program && realpath(program, real))
         home = sp_arena_printf(arena, "%.*s/..", (int)(strrchr(real, '/') - real), real);
     if (home) {
-        sp_text_list_add(arena, sites, sp_arena_printf(arena, "%s/etc/hadoop/core-site.xml", home));
-        sp_text_list_add(arena, sites, sp_arena_printf(arena, "%s/conf/core-site.xml", home));
+        sp_texts_add(arena, sites, sp_arena_printf(arena, "%s/etc/hadoop/core-site.xml", home));
+        sp_texts_add(arena, sites, sp_arena_printf(arena, "%s/conf/core-site.xml", home));
     }
-    sp_text_list_add(arena, sites, "/etc/hadoop/conf/core-site.xml");
+    sp_texts_add(arena, sites, "/etc/hadoop/conf/core-site.xml");
 }
 
 splitplan_status sp_hadoop_may_be_remote(const sp_hadoop *hadoop, sp_arena *arena, bool *remote,
@@ -112,11 +112,11 @@ splitplan_status sp_hadoop_may_be_remote(const sp_hadoop *hadoop, sp_arena *aren
     if (given)
         return SPLITPLAN_OK;
 
-    sp_text_list sites = {0};
+    sp_texts sites = {0};
     list_sites(hadoop, arena, &sites);
     const size_t site_count = sites.count;
     for (size_t i = 0; i < hadoop->files.count; i++)
-        sp_text_list_add(arena, &sites, hadoop->files.items[i]);
+        sp_texts_add(arena, &sites, hadoop->files.items[i]);
 
     bool configured = false;
     for (size_t i = 0; i < sites.count && !*remote; i++) {

@@ -50,7 +50,7 @@ static splitplan_status sort_entries(sp_remote *remote, const sp_hadoop_entry *e
 {
     sp_hadoop_entry *held = sp_arena_array(remote->arena, count, sizeof *held);
     size_t held_count = 0;
-    remote->staged = (sp_text_list){0};
+    remote->staged = (sp_texts){0};
     remote->exists = false;
     remote->displaced = NULL;
     SP_TRY(sp_arena_check(remote->arena, error));
@@ -64,7 +64,7 @@ static splitplan_status sort_entries(sp_remote *remote, const sp_hadoop_entry *e
         } else if (entry->depth == label_depth + 1) {
             remote->displaced = entry->path;
         } else if (entry->depth > label_depth) {
-            sp_text_list_add(remote->arena, &remote->staged, entry->name);
+            sp_texts_add(remote->arena, &remote->staged, entry->name);
         } else if (strcmp(entry->parent, remote->name) == 0) {
             held[held_count++] = *entry;
         }
@@ -277,16 +277,16 @@ static splitplan_status take_parts_back(sp_remote *remote, splitplan_error *erro
     sp_listing spooled;
     if (!sp_file_list(AT_FDCWD, remote->spool, remote->arena, &spooled))
         return sp_file_fail(error, "list \"%s\"", remote->spool);
-    sp_text_list command = {0};
-    sp_text_list_add(remote->arena, &command, "-rm");
-    sp_text_list_add(remote->arena, &command, "-skipTrash");
-    sp_text_list_add(remote->arena, &command, "--");
+    sp_texts command = {0};
+    sp_texts_add(remote->arena, &command, "-rm");
+    sp_texts_add(remote->arena, &command, "-skipTrash");
+    sp_texts_add(remote->arena, &command, "--");
     const size_t none = command.count;
     for (size_t i = 0; i < spooled.count; i++) {
         if (!is_still_staged(remote, spooled.entries[i].name))
-            sp_text_list_add(remote->arena, &command,
-                             sp_arena_printf(remote->arena, "%s%s/%s", remote->parent, remote->name,
-                                             spooled.entries[i].name));
+            sp_texts_add(remote->arena, &command,
+                         sp_arena_printf(remote->arena, "%s%s/%s", remote->parent, remote->name,
+                                         spooled.entries[i].name));
     }
     SP_TRY(sp_arena_check(remote->arena, error));
     return command.count > none ? fs(remote, command.items, error) : SPLITPLAN_OK;

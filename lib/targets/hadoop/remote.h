@@ -35,7 +35,7 @@ typedef struct sp_remote {
     bool exists;
     sp_hadoop_access access;       /* of the target, if it exists */
     sp_hadoop_access usual_access; /* of a new directory beside it */
-    sp_text_list staged;           /* the names in the new directory, while that is staged */
+    sp_texts staged;               /* the names in the new directory, while that is staged */
     sp_earlier held;               /* by the target */
     bool published;
 } sp_remote;

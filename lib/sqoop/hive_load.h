@@ -1,0 +1,52 @@
+/* The load of one table into Hive, and the steps that prepare it. None of them runs a program. */
+#ifndef SP_SQOOP_HIVE_LOAD_H
+#define SP_SQOOP_HIVE_LOAD_H
+
+#include "sqoop/arguments.h"
+#include "sqoop/draft.h"
+#include "sqoop/hive_table.h"
+
+/* The caller sets the members down to `location`, and zeroes the rest. */
+typedef struct sp_hive_load {
+    sp_arena *arena;
+    const sp_arguments *arguments;
+    sp_draft *draft;
+    sp_place target;
+    const char *from;     /* the target's URI */
+    const char *location; /* the URI of an external table, or NULL */
+
+    const char *database; /* NULL if none is named */
+    const char *name;
+    const char *partition_key; /* NULL if the table has no partitions */
+    sp_hive_table table;       /* as Hive describes it, or as it is to be created */
+    bool exists;
+    bool is_in_place; /* the target is the table's own directory */
+} sp_hive_load;
+
+/* Checks the Hive arguments against the rest, and adapts the format to Hive. */
+splitplan_status sp_hive_translate(sp_arena *arena, const sp_arguments *arguments, sp_draft *draft,
+                                   splitplan_error *error);
+
+/* Sets the names of the database, the table and the partition key. */
+splitplan_status sp_hive_choose_names(sp_hive_load *load, const char *source_name,
+                                      splitplan_error *error);
+
+/*
+ * Chooses the delimiters. A new table takes them from the options. An existing one fills in what
+ * the command leaves open, and must agree with the rest.
+ */
+splitplan_status sp_hive_choose_storage(sp_hive_load *load, splitplan_error *error);
+
+/* Chooses each column's Hive type, and sets the options that make the format write that type. */
+splitplan_status sp_hive_choose_types(sp_hive_load *load, const splitplan_column *columns,
+                                      size_t count, splitplan_error *error);
+
+/* Fails for a name that no script can hold. */
+splitplan_status sp_hive_check_name(const char *name, splitplan_error *error);
+
+/* The scripts that list the table, describe it, and create and load it. */
+const char *sp_hive_listing_script(const sp_hive_load *load);
+const char *sp_hive_description_script(const sp_hive_load *load);
+const char *sp_hive_load_script(const sp_hive_load *load);
+
+#endif
