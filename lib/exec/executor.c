@@ -5,6 +5,7 @@
 #include "exec/executor.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "db/connect.h"
 #include "exec/worker.h"
 
@@ -15,7 +16,7 @@ static const double progress_seconds = 0.1;
 static splitplan_status end_split(sp_executor *executor, size_t split, splitplan_error *error)
 {
     const sp_exec_request *request = executor->request;
-    const int64_t counted = request->plan->info.splits[split].rows;
+    const int64_t counted = request->read_plan->plan->info.splits[split].rows;
     const uint64_t rows = executor->stats->split_rows[split];
     if (request->read_plan->counts_are_exact && counted >= 0 && rows != (uint64_t)counted)
         return sp_fail(error, SPLITPLAN_ERROR_MISMATCH,
@@ -26,7 +27,7 @@ static splitplan_status end_split(sp_executor *executor, size_t split, splitplan
     return sink->end_split ? sink->end_split(sink->context, split, error) : SPLITPLAN_OK;
 }
 
-/* Is entered and left with the lock. */
+/* Calls the host's hook. The caller holds the lock, which is released meanwhile. */
 static void report_progress(sp_executor *executor)
 {
     const sp_config *config = executor->request->config;
@@ -45,11 +46,10 @@ static void report_progress(sp_executor *executor)
 
 static bool may_end_split(const sp_executor *executor)
 {
-    return !executor->request->confirms_splits ||
-           executor->progress.splits_done < executor->confirmed;
+    return !executor->checks_splits || executor->progress.splits_done < executor->checked_splits;
 }
 
-/* Is entered and left with the lock. */
+/* Ends splits as they finish, until the read is over. The caller holds the lock. */
 static splitplan_status supervise(sp_executor *executor, splitplan_error *error)
 {
     for (double report_due = 0; executor->failure.status == SPLITPLAN_OK;) {
@@ -71,7 +71,7 @@ static splitplan_status supervise(sp_executor *executor, splitplan_error *error)
             *error = executor->loss;
             return sp_error_prefix(error, "every connection was lost");
         } else {
-            sp_executor_wait(executor, report_due - sp_now());
+            sp_cond_wait_for(&executor->changed, &executor->lock, report_due - sp_now());
         }
     }
     *error = executor->failure;
@@ -80,14 +80,16 @@ static splitplan_status supervise(sp_executor *executor, splitplan_error *error)
 
 static splitplan_status start_workers(sp_executor *executor, splitplan_error *error)
 {
+    const bool may_overwrite = sp_lends_copies(sp_pool_first(executor->pool));
     for (size_t i = 0; i < executor->worker_count; i++)
-        SP_TRY(sp_router_open(&executor->round, &executor->workers[i].router, error));
+        SP_TRY(
+            sp_router_open(executor->request, may_overwrite, &executor->workers[i].router, error));
     executor->running = executor->worker_count;
     for (size_t i = 0; i < executor->worker_count; i++) {
         sp_worker *worker = &executor->workers[i];
         worker->executor = executor;
         worker->index = i;
-        worker->has_thread = pthread_create(&worker->thread, NULL, sp_worker_main, worker) == 0;
+        worker->has_thread = sp_thread_start(&worker->thread, sp_worker_main, worker);
         if (!worker->has_thread) {
             sp_error_format(error, SPLITPLAN_ERROR_MEMORY, "cannot start thread %zu", i + 1);
             return sp_hint(error, "ask for fewer --jobs");
@@ -98,7 +100,7 @@ static splitplan_status start_workers(sp_executor *executor, splitplan_error *er
 
 static void stop_workers(sp_executor *executor)
 {
-    sp_pool_cancel_pending(executor->pool);
+    sp_session_end_read(executor->session);
     for (size_t i = 0; i < executor->worker_count; i++) {
         pthread_mutex_lock(&executor->lock);
         const bool is_busy = executor->workers[i].is_busy;
@@ -118,7 +120,7 @@ static void stop_workers(sp_executor *executor)
 
 static splitplan_progress first_progress(const sp_exec_request *request)
 {
-    const splitplan_plan_info *plan = &request->plan->info;
+    const splitplan_plan_info *plan = &request->read_plan->plan->info;
     splitplan_progress progress = {0};
     for (size_t i = 0; i < plan->split_count; i++) {
         const splitplan_split *split = &plan->splits[i];
@@ -131,11 +133,7 @@ static splitplan_progress first_progress(const sp_exec_request *request)
 
 static splitplan_status run_workers(sp_executor *executor, splitplan_error *error)
 {
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&executor->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    sp_cond_init(&executor->changed);
     pthread_mutex_init(&executor->lock, NULL);
 
     splitplan_status status = start_workers(executor, error);
@@ -153,32 +151,29 @@ static splitplan_status run_workers(sp_executor *executor, splitplan_error *erro
     return status;
 }
 
-splitplan_status sp_exec_run(sp_pool *pool, const sp_exec_request *request, sp_exec_stats *stats,
-                             splitplan_error *error)
+splitplan_status sp_exec_run(sp_session *session, const sp_exec_request *request,
+                             sp_exec_stats *stats, splitplan_error *error)
 {
+    const sp_read_plan *read_plan = request->read_plan;
+    sp_pool *pool = sp_session_pool(session);
     const size_t count = sp_pool_size(pool);
     sp_executor *executor = calloc(1, sizeof *executor + count * sizeof executor->workers[0]);
     if (!executor)
         return sp_out_of_memory(error);
-    const sp_source_info *source = sp_source_get_info(request->source);
     executor->request = request;
+    executor->session = session;
     executor->pool = pool;
-    executor->round = (sp_router_config){request->sink,
-                                         source->columns,
-                                         source->decoders,
-                                         source->column_count,
-                                         request->read_plan->routing,
-                                         request->wanted,
-                                         request->plan->info.split_count,
-                                         sp_lends_copies(sp_pool_first(pool))};
+    executor->planning_slot = sp_session_begin_read(session);
+    executor->checks_splits =
+        request->checks_splits && sp_pool_first(pool)->dialect->check_snapshot;
     executor->progress = first_progress(request);
     executor->stats = stats;
-    executor->spare_seats = request->read_plan->max_connections - 1;
+    executor->spare_connections = read_plan->max_connections - 1;
     executor->worker_count = count;
     (void)sp_fail(&executor->loss, SPLITPLAN_ERROR_CONNECTION, "none could be made");
     executor->queue =
-        sp_queue_new(request->read_plan, request->wanted, executor->round.split_count, count);
-    executor->timed_out = calloc(request->read_plan->range_count + 1, sizeof *executor->timed_out);
+        sp_queue_new(read_plan, request->wanted, read_plan->plan->info.split_count, count);
+    executor->timed_out = calloc(read_plan->range_count + 1, sizeof *executor->timed_out);
 
     const splitplan_status status = executor->queue && executor->timed_out
                                         ? run_workers(executor, error)

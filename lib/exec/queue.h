@@ -2,7 +2,7 @@
  * Who reads which ranges next. It knows neither threads nor clocks: the caller holds a lock around
  * every call but sp_queue_note_rows, and says what time it is.
  *
- * A taker's cycle is: take or race, note_rows, win if it reached the end, release.
+ * A worker's cycle is: take or speculate, note_rows, claim if it reached the end, release.
  */
 #ifndef SP_EXEC_QUEUE_H
 #define SP_EXEC_QUEUE_H
@@ -13,7 +13,7 @@
 
 typedef struct sp_queue sp_queue;
 
-/* Steps first to end - 1, and the splits that their rows may belong to, inclusive. */
+/* Ranges first to end - 1, and the splits that their rows may belong to, inclusive. */
 typedef struct sp_chunk {
     size_t first;
     size_t end;
@@ -21,31 +21,32 @@ typedef struct sp_chunk {
     size_t last_split;
 } sp_chunk;
 
-/* Leaves out the ranges that serve no wanted split. Keeps `read plan`. NULL if memory runs out. */
+/* Leaves out the ranges that serve no wanted split. Keeps `read_plan`. NULL if memory runs out. */
 sp_queue *sp_queue_new(const sp_read_plan *read_plan, const bool *wanted, size_t split_count,
-                       size_t taker_count);
+                       size_t worker_count);
 void sp_queue_free(sp_queue *queue);
 
 /* False if every range is taken. */
-bool sp_queue_take(sp_queue *queue, size_t taker, double now, sp_chunk *chunk);
+bool sp_queue_take(sp_queue *queue, size_t worker, double now, sp_chunk *chunk);
 
 /* The chunk of a straggler, to read a second time. False if there is none. */
-bool sp_queue_race(sp_queue *queue, size_t taker, double now, sp_chunk *chunk);
+bool sp_queue_speculate(sp_queue *queue, size_t worker, double now, sp_chunk *chunk);
 
-/* How many rows of its chunk the taker has received. Needs no lock. */
-void sp_queue_note_rows(sp_queue *queue, size_t taker, uint64_t rows);
+/* How many rows of its chunk the worker has received. Needs no lock. */
+void sp_queue_note_rows(sp_queue *queue, size_t worker, uint64_t rows);
 
 /*
- * The taker has read its whole chunk, of which the driver held `held_bytes` at once (0 if it
- * streams). False if a rival was first.
+ * The worker has read its whole chunk, of which the driver held `held_bytes` at once (0 if it
+ * streams). False if another worker has claimed the chunk first.
  */
-bool sp_queue_win(sp_queue *queue, size_t taker, double now, uint64_t held_bytes);
+bool sp_queue_claim(sp_queue *queue, size_t worker, double now, uint64_t held_bytes);
 
-/* The other taker of the same chunk, or SP_NOBODY. */
-size_t sp_queue_rival(const sp_queue *queue, size_t taker);
+/* The other worker of the same chunk, or SP_NOBODY. */
+size_t sp_queue_duplicate(const sp_queue *queue, size_t worker);
 
-/* Once all its takers have released it, a chunk is done if one of them won, and free if not. */
-void sp_queue_release(sp_queue *queue, size_t taker);
+/* Once all its workers have released it, a chunk is done if one of them claimed it, and free if
+ * not. */
+void sp_queue_release(sp_queue *queue, size_t worker);
 
 /* The wanted splits whose ranges are done. */
 size_t sp_queue_finished_count(const sp_queue *queue);

@@ -17,7 +17,9 @@ enum {
 _Static_assert(SP_MAX_SPLITS <= 10000, "a label has at most four digits");
 
 struct sp_router {
-    const sp_router_config *round;
+    const sp_exec_request *request;
+    const sp_source *source;
+    bool may_overwrite;
     void *writer;
     bool has_writer;
     size_t *decoded_columns;
@@ -34,25 +36,29 @@ struct sp_router {
     sp_buffer decoded;
 };
 
-splitplan_status sp_router_open(const sp_router_config *round, sp_router **router,
-                                splitplan_error *error)
+splitplan_status sp_router_open(const sp_exec_request *request, bool may_overwrite,
+                                sp_router **router, splitplan_error *error)
 {
     sp_router *opened = calloc(1, sizeof *opened);
     *router = opened;
     if (!opened)
         return sp_out_of_memory(error);
-    opened->round = round;
-    opened->decoded_columns = calloc(round->column_count + 1, sizeof *opened->decoded_columns);
-    opened->split_rows = calloc(round->split_count, sizeof *opened->split_rows);
-    opened->places = calloc(round->split_count, sizeof *opened->places);
+    const sp_source *source = request->read_plan->source;
+    const size_t split_count = request->read_plan->plan->info.split_count;
+    opened->request = request;
+    opened->source = source;
+    opened->may_overwrite = may_overwrite;
+    opened->decoded_columns = calloc(source->column_count + 1, sizeof *opened->decoded_columns);
+    opened->split_rows = calloc(split_count, sizeof *opened->split_rows);
+    opened->places = calloc(split_count, sizeof *opened->places);
     if (!opened->decoded_columns || !opened->split_rows || !opened->places)
         return sp_out_of_memory(error);
-    for (size_t column = 0; column < round->column_count; column++) {
-        if (round->decoders[column].decode)
+    for (size_t column = 0; column < source->column_count; column++) {
+        if (source->decoders[column].decode)
             opened->decoded_columns[opened->decoded_count++] = column;
     }
 
-    const splitplan_sink *sink = round->sink;
+    const splitplan_sink *sink = request->sink;
     opened->writer = sink->context;
     if (sink->open_writer)
         SP_TRY(sink->open_writer(sink->context, &opened->writer, error));
@@ -64,8 +70,8 @@ void sp_router_close(sp_router *router)
 {
     if (!router)
         return;
-    if (router->has_writer && router->round->sink->close_writer)
-        router->round->sink->close_writer(router->writer);
+    if (router->has_writer && router->request->sink->close_writer)
+        router->request->sink->close_writer(router->writer);
     free(router->decoded_columns);
     free(router->split_rows);
     free(router->places);
@@ -77,7 +83,7 @@ void sp_router_close(sp_router *router)
     free(router);
 }
 
-/* The buffers are only ever scratch: their size stays 0. */
+/* The buffers are only scratch space: their size stays 0. */
 static void *scratch(sp_buffer *buffer, size_t count, size_t item_size)
 {
     return sp_buffer_reserve(buffer, count * item_size);
@@ -102,10 +108,10 @@ static bool pad(sp_router *router, splitplan_value *values, size_t count)
 }
 
 /* A huge value is decoded where it lies, if that is allowed. Returns that place, or NULL. */
-static char *own_place(const sp_router_config *round, size_t column, const splitplan_value *value)
+static char *own_place(const sp_router *router, size_t column, const splitplan_value *value)
 {
-    if (value->size <= LARGEST_KEPT_BUFFER || !round->may_overwrite ||
-        !round->decoders[column].works_in_place)
+    if (value->size <= LARGEST_KEPT_BUFFER || !router->may_overwrite ||
+        !router->source->decoders[column].works_in_place)
         return NULL;
     return (char *)(uintptr_t)value->data; // NOLINT(performance-no-int-to-ptr)
 }
@@ -113,13 +119,13 @@ static char *own_place(const sp_router_config *round, size_t column, const split
 static splitplan_status decode(sp_router *router, splitplan_value *values, size_t row_count,
                                splitplan_error *error)
 {
-    const size_t width = router->round->column_count;
+    const size_t width = router->source->column_count;
     size_t size = 0;
     for (size_t row = 0; row < row_count; row++) {
         for (size_t i = 0; i < router->decoded_count; i++) {
             const size_t column = router->decoded_columns[i];
             const splitplan_value *value = &values[row * width + column];
-            if (value->data && !own_place(router->round, column, value))
+            if (value->data && !own_place(router, column, value))
                 size += (size_t)value->size + SP_DECODE_SLACK;
         }
     }
@@ -130,11 +136,11 @@ static splitplan_status decode(sp_router *router, splitplan_value *values, size_
         for (size_t i = 0; i < router->decoded_count; i++) {
             const size_t column = router->decoded_columns[i];
             splitplan_value *value = &values[row * width + column];
-            const sp_decoder *decoder = &router->round->decoders[column];
-            char *place = own_place(router->round, column, value);
+            const sp_decoder *decoder = &router->source->decoders[column];
+            char *place = own_place(router, column, value);
             const size_t used = value->data ? decoder->decode(value, place ? place : bytes) : 0;
             if (used == SP_DECODE_REFUSED)
-                return sp_decoder_refuse(decoder, router->round->columns[column].name, error);
+                return sp_decoder_refuse(decoder, router->source->columns[column].name, error);
             bytes += place ? 0 : used;
         }
     }
@@ -170,31 +176,32 @@ static splitplan_status finish_values(sp_router *router, splitplan_batch *rows,
 }
 
 /* Writes `count` rows, from `first` and `every` rows apart. */
-static splitplan_status hand_over(sp_router *router, size_t split, const splitplan_batch *rows,
-                                  size_t first, size_t count, size_t every, splitplan_error *error)
+static splitplan_status write_rows(sp_router *router, size_t split, const splitplan_batch *rows,
+                                   size_t first, size_t count, size_t every, splitplan_error *error)
 {
-    if (!router->round->wanted[split])
+    if (!router->request->wanted[split])
         return SPLITPLAN_OK;
     const splitplan_batch view = {&rows->values[first * rows->stride], count, rows->column_count,
                                   every * rows->stride, true};
     router->split_rows[split] += count;
-    return router->round->sink->write(router->writer, split, &view, error);
+    return router->request->sink->write(router->writer, split, &view, error);
 }
 
-static splitplan_status deal(sp_router *router, const splitplan_batch *rows, splitplan_error *error)
+static splitplan_status route_round_robin(sp_router *router, const splitplan_batch *rows,
+                                          splitplan_error *error)
 {
-    const size_t splits = router->round->split_count;
+    const size_t splits = router->request->read_plan->plan->info.split_count;
     for (size_t first = 0; first < splits && first < rows->row_count; first++) {
         const size_t split = (size_t)((router->chunk_rows + first) % splits);
         const size_t count = (rows->row_count - first + splits - 1) / splits;
-        SP_TRY(hand_over(router, split, rows, first, count, splits, error));
+        SP_TRY(write_rows(router, split, rows, first, count, splits, error));
     }
     return SPLITPLAN_OK;
 }
 
 /*
- * UINT32_MAX if it is no label. Labels of one and two digits come in no order that a processor
- * could guess, so the digits are read as one word, without a branch on their number.
+ * Parses a label, or returns UINT32_MAX. Labels of one and two digits come in no order that a
+ * processor could guess, so the digits are read as one word, without a branch on their number.
  */
 static uint32_t parse_label(const splitplan_value *value, bool is_padded)
 {
@@ -224,21 +231,21 @@ static splitplan_status refuse_label(const splitplan_value *value, const sp_chun
     return sp_hint(error, "the key must give the same value each time it is worked out for a row");
 }
 
-static splitplan_status hand_over_runs(sp_router *router, const uint32_t *labels,
-                                       splitplan_batch *rows, splitplan_error *error)
+static splitplan_status write_runs(sp_router *router, const uint32_t *labels, splitplan_batch *rows,
+                                   splitplan_error *error)
 {
     SP_TRY(finish_values(router, rows, error));
     for (size_t first = 0, end = 0; first < rows->row_count; first = end) {
         while (end < rows->row_count && labels[end] == labels[first])
             end++;
-        SP_TRY(hand_over(router, labels[first], rows, first, end - first, 1, error));
+        SP_TRY(write_rows(router, labels[first], rows, first, end - first, 1, error));
     }
     return SPLITPLAN_OK;
 }
 
 /* A counting sort that visits only the splits that are present, as there may be thousands. */
-static splitplan_status hand_over_gathered(sp_router *router, const uint32_t *labels,
-                                           splitplan_batch *rows, splitplan_error *error)
+static splitplan_status write_gathered(sp_router *router, const uint32_t *labels,
+                                       splitplan_batch *rows, splitplan_error *error)
 {
     uint32_t *places = router->places;
     const size_t row_count = rows->row_count;
@@ -269,7 +276,7 @@ static splitplan_status hand_over_gathered(sp_router *router, const uint32_t *la
         const size_t end = i + 1 < present_count ? places[present[i + 1]] : row_count;
         places[present[i]] = 0;
         if (status == SPLITPLAN_OK)
-            status = hand_over(router, present[i], rows, start, end - start, 1, error);
+            status = write_rows(router, present[i], rows, start, end - start, 1, error);
     }
     return status;
 }
@@ -292,19 +299,19 @@ static splitplan_status route_by_label(sp_router *router, const sp_chunk *chunk,
         previous = labels[row] = label;
     }
     return changes * SHORTEST_WORTHWHILE_RUN <= rows->row_count
-               ? hand_over_runs(router, labels, rows, error)
-               : hand_over_gathered(router, labels, rows, error);
+               ? write_runs(router, labels, rows, error)
+               : write_gathered(router, labels, rows, error);
 }
 
-static splitplan_status read_plan(sp_router *router, const sp_chunk *chunk, splitplan_batch *rows,
-                                  splitplan_error *error)
+static splitplan_status route(sp_router *router, const sp_chunk *chunk, splitplan_batch *rows,
+                              splitplan_error *error)
 {
-    if (router->round->routing == SP_ROUTE_BY_LABEL)
+    if (router->request->read_plan->routing == SP_ROUTE_BY_LABEL)
         return route_by_label(router, chunk, rows, error);
     SP_TRY(finish_values(router, rows, error));
-    if (router->round->routing == SP_ROUTE_ROUND_ROBIN)
-        return deal(router, rows, error);
-    return hand_over(router, chunk->first_split, rows, 0, rows->row_count, 1, error);
+    if (router->request->read_plan->routing == SP_ROUTE_ROUND_ROBIN)
+        return route_round_robin(router, rows, error);
+    return write_rows(router, chunk->first_split, rows, 0, rows->row_count, 1, error);
 }
 
 /* One huge value must not hold its memory for the rest of the run. */
@@ -317,15 +324,16 @@ static void free_if_large(sp_buffer *buffer)
 splitplan_status sp_router_route(sp_router *router, const sp_chunk *chunk,
                                  const splitplan_batch *batch, splitplan_error *error)
 {
-    const sp_router_config *round = router->round;
-    const size_t due = round->column_count + (round->routing == SP_ROUTE_BY_LABEL);
+    const sp_source *source = router->source;
+    const size_t due =
+        source->column_count + (router->request->read_plan->routing == SP_ROUTE_BY_LABEL);
     if (batch->column_count != due)
         return sp_fail(error, SPLITPLAN_ERROR_DATABASE,
                        "the source's columns changed during the run: %zu came where %zu were due",
                        batch->column_count, due);
     splitplan_batch rows = *batch;
-    rows.column_count = round->column_count;
-    SP_TRY(read_plan(router, chunk, &rows, error));
+    rows.column_count = source->column_count;
+    SP_TRY(route(router, chunk, &rows, error));
     free_if_large(&router->padded);
     free_if_large(&router->decoded);
     router->chunk_rows += batch->row_count;
@@ -334,7 +342,7 @@ splitplan_status sp_router_route(sp_router *router, const sp_chunk *chunk,
 
 splitplan_status sp_router_keep(sp_router *router, splitplan_error *error)
 {
-    const splitplan_sink *sink = router->round->sink;
+    const splitplan_sink *sink = router->request->sink;
     router->chunk_rows = 0;
     return sink->keep_chunk ? sink->keep_chunk(router->writer, error) : SPLITPLAN_OK;
 }
@@ -343,7 +351,7 @@ uint64_t sp_router_count(sp_router *router, const sp_chunk *chunk, uint64_t *spl
 {
     uint64_t total = 0;
     for (size_t split = chunk->first_split; split <= chunk->last_split; split++) {
-        /* The count of a split that has ended is being read, so it is not even written as it is. */
+        /* Another thread reads the count of a split that has ended, so adding 0 would be a race. */
         if (router->split_rows[split] == 0)
             continue;
         split_rows[split] += router->split_rows[split];
@@ -355,7 +363,7 @@ uint64_t sp_router_count(sp_router *router, const sp_chunk *chunk, uint64_t *spl
 
 bool sp_router_can_drop(const sp_router *router)
 {
-    return router->chunk_rows == 0 || router->round->sink->drop_chunk;
+    return router->chunk_rows == 0 || router->request->sink->drop_chunk;
 }
 
 splitplan_status sp_router_drop(sp_router *router, const sp_chunk *chunk, splitplan_error *error)
@@ -365,5 +373,5 @@ splitplan_status sp_router_drop(sp_router *router, const sp_chunk *chunk, splitp
     router->chunk_rows = 0;
     for (size_t split = chunk->first_split; split <= chunk->last_split; split++)
         router->split_rows[split] = 0;
-    return router->round->sink->drop_chunk(router->writer, error);
+    return router->request->sink->drop_chunk(router->writer, error);
 }

@@ -1,31 +1,21 @@
-/* Carries one connection's batches to a sink's writer: decoded, padded and sorted into splits. */
+/* Routes one connection's batches to a sink's writer: decoded, padded and sorted into splits. */
 #ifndef SP_EXEC_ROUTER_H
 #define SP_EXEC_ROUTER_H
 
 #include "exec/queue.h"
-
-#include <splitplan/sink.h>
-
-/* What the routers of a run share. */
-typedef struct sp_router_config {
-    const splitplan_sink *sink;
-    const splitplan_column *columns;
-    const sp_decoder *decoders; /* one for each column */
-    size_t column_count;
-    sp_routing routing;
-    const bool *wanted; /* for each split; the rows of the others are passed over */
-    size_t split_count;
-    bool may_overwrite; /* the values of a batch */
-} sp_router_config;
+#include "exec/request.h"
 
 typedef struct sp_router sp_router;
 
-/* Opens a writer. Keeps `round`. The router must be closed even after a failure. */
-splitplan_status sp_router_open(const sp_router_config *round, sp_router **router,
-                                splitplan_error *error);
+/*
+ * Opens a writer, and keeps `request`. `may_overwrite` is whether the driver's batches may be
+ * changed. The router must be closed even after a failure.
+ */
+splitplan_status sp_router_open(const sp_exec_request *request, bool may_overwrite,
+                                sp_router **router, splitplan_error *error);
 void sp_router_close(sp_router *router);
 
-/* One of the chunk's batches, as its driver lent it. */
+/* Routes one of the chunk's batches, as its driver lent it. */
 splitplan_status sp_router_route(sp_router *router, const sp_chunk *chunk,
                                  const splitplan_batch *batch, splitplan_error *error);
 

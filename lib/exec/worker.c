@@ -4,39 +4,32 @@
  *
  * A lost connection's chunk is dropped from the sink and goes back to the queue, where anyone may
  * take it. Its worker comes back if it can do so without changing what the run promises. Any other
- * failure ends the executor.
+ * failure ends the read.
  *
- * Where a later run may keep a finished part, a worker confirms the snapshot before that split
+ * Where a later run may keep a finished part, a worker checks the snapshot before that split
  * ends, since this run may not live to do so.
  */
 #include "exec/worker.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 static const double straggler_check_seconds = 0.05;
 
-static bool needs_confirming(const sp_executor *executor)
+static bool needs_check(const sp_executor *executor)
 {
-    return executor->request->confirms_splits &&
-           executor->confirmed < sp_queue_finished_count(executor->queue);
+    return executor->checks_splits &&
+           executor->checked_splits < sp_queue_finished_count(executor->queue);
 }
 
 bool sp_executor_is_complete(const sp_executor *executor)
 {
-    return sp_queue_is_done(executor->queue) && !needs_confirming(executor);
+    return sp_queue_is_done(executor->queue) && !needs_check(executor);
 }
 
 static bool is_over(const sp_executor *executor)
 {
     return executor->failure.status != SPLITPLAN_OK || sp_executor_is_complete(executor);
-}
-
-void sp_executor_wait(sp_executor *executor, double seconds)
-{
-    const double until = sp_now() + seconds;
-    const time_t whole = (time_t)until;
-    const struct timespec deadline = {whole, (long)((until - (double)whole) * 1e9)};
-    (void)pthread_cond_timedwait(&executor->changed, &executor->lock, &deadline);
 }
 
 static void count_connection(sp_executor *executor)
@@ -46,7 +39,7 @@ static void count_connection(sp_executor *executor)
         executor->stats->connections = executor->connected;
 }
 
-static void unlock_and_tell(sp_executor *executor)
+static void signal_and_unlock(sp_executor *executor)
 {
     pthread_cond_broadcast(&executor->changed);
     pthread_mutex_unlock(&executor->lock);
@@ -60,38 +53,49 @@ void sp_executor_fail(sp_executor *executor, splitplan_status status, const spli
         executor->failure = *error;
         executor->failure.status = status;
     }
-    unlock_and_tell(executor);
+    signal_and_unlock(executor);
 }
 
-static bool take_seat(sp_worker *worker)
+/* Whether the read plan allows one more connection, which is then counted. */
+static bool admit(sp_worker *worker)
 {
     sp_executor *executor = worker->executor;
     pthread_mutex_lock(&executor->lock);
-    const bool seated = worker->index == 0 || executor->spare_seats > 0;
-    if (seated) {
-        executor->spare_seats -= worker->index != 0;
+    const bool has_planned = worker->index == executor->planning_slot;
+    const bool is_admitted = has_planned || executor->spare_connections > 0;
+    if (is_admitted) {
+        executor->spare_connections -= !has_planned;
         count_connection(executor);
     }
     pthread_mutex_unlock(&executor->lock);
-    return seated;
+    return is_admitted;
+}
+
+/* The slower connection is cancelled, so another source must be able to do without it. */
+static bool allows_speculation(const sp_executor *executor)
+{
+    const sp_exec_request *request = executor->request;
+    return request->may_speculate &&
+           (!sp_session_has_more_sources(executor->session) ||
+            sp_session_can_reconnect(executor->session, request->read_plan->max_connections));
 }
 
 static bool take_work(sp_worker *worker)
 {
     sp_executor *executor = worker->executor;
-    const bool may_race = executor->request->may_race;
+    const bool may_speculate = allows_speculation(executor);
     pthread_mutex_lock(&executor->lock);
     worker->is_busy = false;
     while (!is_over(executor) && !worker->is_busy) {
         const double now = sp_now();
-        worker->confirms = needs_confirming(executor) && !executor->is_confirming;
-        executor->is_confirming |= worker->confirms;
-        worker->is_busy =
-            worker->confirms ||
-            sp_queue_take(executor->queue, worker->index, now, &worker->chunk) ||
-            (may_race && sp_queue_race(executor->queue, worker->index, now, &worker->chunk));
+        worker->checks = needs_check(executor) && !executor->is_checking;
+        executor->is_checking |= worker->checks;
+        worker->is_busy = worker->checks ||
+                          sp_queue_take(executor->queue, worker->index, now, &worker->chunk) ||
+                          (may_speculate &&
+                           sp_queue_speculate(executor->queue, worker->index, now, &worker->chunk));
         if (!worker->is_busy)
-            sp_executor_wait(executor, straggler_check_seconds);
+            sp_cond_wait_for(&executor->changed, &executor->lock, straggler_check_seconds);
     }
     const bool taken = worker->is_busy;
     pthread_mutex_unlock(&executor->lock);
@@ -132,7 +136,7 @@ static splitplan_status drain(sp_worker *worker, splitplan_error *error)
     }
 }
 
-static splitplan_status note_verdict(sp_executor *executor, splitplan_status status)
+static splitplan_status note_check(sp_executor *executor, splitplan_status status)
 {
     pthread_mutex_lock(&executor->lock);
     executor->stats->is_rejected |= sp_is_rejection(status);
@@ -161,22 +165,22 @@ static splitplan_status read_chunk(sp_worker *worker, splitplan_error *error)
 {
     const sp_exec_request *request = worker->executor->request;
     const sp_dialect *dialect = worker->connection->dialect;
+    const sp_snapshot *snapshot = sp_session_snapshot(worker->executor->session);
     worker->sql.size = 0;
     if (request->sql)
         sp_buffer_add(&worker->sql, request->sql);
     else
-        sp_source_write_ranges(request->source, worker->chunk.first, worker->chunk.end,
-                               &worker->sql);
+        sp_read_plan_write_ranges(request->read_plan, worker->chunk.first, worker->chunk.end,
+                                  &worker->sql);
     if (dialect->guard_read)
-        dialect->guard_read(worker->connection, request->snapshot, &worker->sql);
+        dialect->guard_read(worker->connection, snapshot, &worker->sql);
     const char *sql = sp_buffer_text(&worker->sql);
     SP_TRY(sp_buffer_check(&worker->sql, error));
 
     SP_TRY(run_query(worker, sql, error));
     if (!dialect->check_read)
         return SPLITPLAN_OK;
-    return note_verdict(worker->executor,
-                        dialect->check_read(worker->connection, request->snapshot, error));
+    return note_check(worker->executor, dialect->check_read(worker->connection, snapshot, error));
 }
 
 static splitplan_status drop_chunk(sp_worker *worker, splitplan_error *error)
@@ -185,22 +189,22 @@ static splitplan_status drop_chunk(sp_worker *worker, splitplan_error *error)
     SP_TRY(sp_router_drop(worker->router, &worker->chunk, error));
     pthread_mutex_lock(&executor->lock);
     sp_queue_release(executor->queue, worker->index);
-    unlock_and_tell(executor);
+    signal_and_unlock(executor);
     return SPLITPLAN_OK;
 }
 
-/* The first to reach the end of a chunk keeps it. `*won` is false for a rival that came second. */
-static splitplan_status keep_chunk(sp_worker *worker, bool *won, splitplan_error *error)
+/* The first to reach the end of a chunk keeps it. `*is_first` is false for the other. */
+static splitplan_status keep_chunk(sp_worker *worker, bool *is_first, splitplan_error *error)
 {
     sp_executor *executor = worker->executor;
     pthread_mutex_lock(&executor->lock);
-    *won = sp_queue_win(executor->queue, worker->index, sp_now(), worker->held_bytes);
-    const size_t rival = sp_queue_rival(executor->queue, worker->index);
+    *is_first = sp_queue_claim(executor->queue, worker->index, sp_now(), worker->held_bytes);
+    const size_t duplicate = sp_queue_duplicate(executor->queue, worker->index);
     pthread_mutex_unlock(&executor->lock);
-    if (!*won)
+    if (!*is_first)
         return drop_chunk(worker, error);
-    if (rival != SP_NOBODY)
-        sp_pool_cancel(executor->pool, rival);
+    if (duplicate != SP_NOBODY)
+        sp_pool_cancel(executor->pool, duplicate);
 
     SP_TRY(sp_router_keep(worker->router, error));
     worker->attempts = 0;
@@ -209,20 +213,15 @@ static splitplan_status keep_chunk(sp_worker *worker, bool *won, splitplan_error
         sp_router_count(worker->router, &worker->chunk, executor->stats->split_rows);
     sp_queue_release(executor->queue, worker->index);
     worker->is_busy = false;
-    unlock_and_tell(executor);
+    signal_and_unlock(executor);
     return SPLITPLAN_OK;
 }
 
-/* A new transaction will do only where the run already says that it reads several. */
 static bool may_reconnect(const sp_worker *worker)
 {
-    const sp_executor *executor = worker->executor;
-    const sp_exec_request *request = executor->request;
-    const bool any_time_will_do = !request->config->connection.handle &&
-                                  !sp_snapshot_is_shared(request->snapshot) &&
-                                  request->read_plan->max_connections > 1;
+    const sp_exec_request *request = worker->executor->request;
     return worker->attempts < request->config->read.retries &&
-           (any_time_will_do || sp_pool_can_rejoin(executor->pool));
+           sp_session_can_reconnect(worker->executor->session, request->read_plan->max_connections);
 }
 
 static bool reconnect(sp_worker *worker, const splitplan_error *loss)
@@ -251,16 +250,17 @@ static bool reconnect(sp_worker *worker, const splitplan_error *loss)
     pthread_mutex_lock(&executor->lock);
     count_connection(executor);
     pthread_mutex_unlock(&executor->lock);
-    worker->connection = sp_pool_await(executor->pool, worker->index);
+    worker->connection = sp_pool_get(executor->pool, worker->index);
     return worker->connection != NULL;
 }
 
-static bool was_outrun(sp_worker *worker, splitplan_status status)
+/* Whether this slot alone was cancelled, as when a duplicate has claimed its chunk. */
+static bool was_cancelled_alone(sp_worker *worker, splitplan_status status)
 {
     const sp_executor *executor = worker->executor;
     return status == SPLITPLAN_ERROR_CANCELLED &&
            !sp_cancel_requested(executor->request->config->hooks.cancel) &&
-           !sp_pool_await(executor->pool, worker->index);
+           !sp_pool_get(executor->pool, worker->index);
 }
 
 /* One silence may be a dead line. A second on the same rows is a slow query, which would recur. */
@@ -279,27 +279,27 @@ static bool timed_out_again(sp_worker *worker)
 }
 
 /* Lets the splits that have finished end. If the connection is lost, another worker does it. */
-static splitplan_status do_confirmation(sp_worker *worker, bool *goes_on, splitplan_error *error)
+static splitplan_status do_check(sp_worker *worker, bool *goes_on, splitplan_error *error)
 {
     sp_executor *executor = worker->executor;
     pthread_mutex_lock(&executor->lock);
     const size_t finished = sp_queue_finished_count(executor->queue);
     pthread_mutex_unlock(&executor->lock);
-    const splitplan_status status =
-        note_verdict(executor, worker->connection->dialect->check_snapshot(
-                                   worker->connection, executor->request->snapshot, error));
+    const splitplan_status status = note_check(
+        executor, worker->connection->dialect->check_snapshot(
+                      worker->connection, sp_session_snapshot(executor->session), error));
 
     pthread_mutex_lock(&executor->lock);
     if (status == SPLITPLAN_OK)
-        executor->confirmed = finished;
-    executor->is_confirming = false;
+        executor->checked_splits = finished;
+    executor->is_checking = false;
     worker->is_busy = status != SPLITPLAN_OK;
-    unlock_and_tell(executor);
-    const bool was_dismissed = was_outrun(worker, status);
-    if (status != SPLITPLAN_ERROR_CONNECTION && !was_dismissed)
+    signal_and_unlock(executor);
+    const bool was_cancelled = was_cancelled_alone(worker, status);
+    if (status != SPLITPLAN_ERROR_CONNECTION && !was_cancelled)
         return status;
     sp_pool_discard(executor->pool, worker->index);
-    *goes_on = !was_dismissed && reconnect(worker, error);
+    *goes_on = !was_cancelled && reconnect(worker, error);
     return SPLITPLAN_OK;
 }
 
@@ -312,19 +312,20 @@ static splitplan_status do_chunk(sp_worker *worker, bool *goes_on, splitplan_err
         return keep_chunk(worker, goes_on, error);
 
     *goes_on = false;
-    const sp_dialect *dialect = sp_pool_first(executor->pool)->dialect;
+    const sp_dialect *dialect = worker->connection->dialect;
+    const sp_source *source = executor->request->read_plan->source;
     if (status == SPLITPLAN_ERROR_DATABASE && dialect->add_hint)
         dialect->add_hint(error);
     if (status == SPLITPLAN_ERROR_DATABASE && dialect->name_failed_column)
         dialect->name_failed_column(worker->connection, sp_buffer_text(&worker->sql),
-                                    executor->round.columns, executor->round.column_count, error);
+                                    source->columns, source->column_count, error);
     pthread_mutex_lock(&executor->lock);
     const bool has_failed = executor->failure.status != SPLITPLAN_OK;
     pthread_mutex_unlock(&executor->lock);
-    const bool was_dismissed = was_outrun(worker, status);
-    if (has_failed || (status != SPLITPLAN_ERROR_CONNECTION && !was_dismissed))
+    const bool was_cancelled = was_cancelled_alone(worker, status);
+    if (has_failed || (status != SPLITPLAN_ERROR_CONNECTION && !was_cancelled))
         return status;
-    if (!was_dismissed && timed_out_again(worker))
+    if (!was_cancelled && timed_out_again(worker))
         return sp_error_prefix(error, "the same query was tried twice");
     if (!sp_router_can_drop(worker->router))
         return sp_error_prefix(error,
@@ -333,7 +334,7 @@ static splitplan_status do_chunk(sp_worker *worker, bool *goes_on, splitplan_err
     const splitplan_error loss = *error;
     sp_pool_discard(executor->pool, worker->index);
     SP_TRY(drop_chunk(worker, error));
-    *goes_on = !was_dismissed && reconnect(worker, &loss);
+    *goes_on = !was_cancelled && reconnect(worker, &loss);
     return SPLITPLAN_OK;
 }
 
@@ -342,20 +343,20 @@ void *sp_worker_main(void *context)
     sp_worker *worker = context;
     sp_executor *executor = worker->executor;
     worker->connection = sp_pool_await(executor->pool, worker->index);
-    const bool seated = worker->connection && take_seat(worker);
-    if (worker->connection && !seated)
+    const bool is_admitted = worker->connection && admit(worker);
+    if (worker->connection && !is_admitted && !sp_session_has_more_sources(executor->session))
         sp_pool_discard(executor->pool, worker->index);
 
-    for (bool goes_on = seated; goes_on && take_work(worker);) {
+    for (bool goes_on = is_admitted; goes_on && take_work(worker);) {
         splitplan_error error = {.message = "the sink failed"};
-        const splitplan_status status = worker->confirms ? do_confirmation(worker, &goes_on, &error)
-                                                         : do_chunk(worker, &goes_on, &error);
+        const splitplan_status status = worker->checks ? do_check(worker, &goes_on, &error)
+                                                       : do_chunk(worker, &goes_on, &error);
         if (status != SPLITPLAN_OK)
             sp_executor_fail(executor, status, &error);
     }
     pthread_mutex_lock(&executor->lock);
-    executor->connected -= seated;
+    executor->connected -= is_admitted;
     executor->running--;
-    unlock_and_tell(executor);
+    signal_and_unlock(executor);
     return NULL;
 }

@@ -1,8 +1,9 @@
-/* What a executor's calling thread and its workers share. */
+/* What an executor's calling thread and its workers share. */
 #ifndef SP_EXEC_WORKER_H
 #define SP_EXEC_WORKER_H
 
-#include "exec/executor.h"
+#include "db/session.h"
+#include "exec/router.h"
 
 #include <pthread.h>
 
@@ -17,26 +18,28 @@ typedef struct sp_worker {
     sp_chunk chunk;
     uint64_t held_bytes;
     unsigned attempts; /* to replace its connection, since it last kept a chunk */
-    bool confirms;     /* its work is to confirm the snapshot, and not to read a chunk */
+    bool checks;       /* its work is to check the snapshot, and not to read a chunk */
     bool is_busy;      /* under the lock: it may be waiting for the server */
 } sp_worker;
 
 typedef struct sp_executor {
     const sp_exec_request *request;
+    sp_session *session;
     sp_pool *pool;
-    sp_router_config round;
+    size_t planning_slot; /* always reads, since the plan was made in its transaction */
+    bool checks_splits;   /* the request asks for it, and the dialect has a check */
     splitplan_progress progress;
 
     pthread_mutex_t lock; /* over all that follows */
     pthread_cond_t changed;
     sp_queue *queue;
     sp_exec_stats *stats;
-    size_t spare_seats; /* worker 0 always has one, since the survey was made in its transaction */
+    size_t spare_connections; /* how many more may read, beside the planning slot */
     size_t running;
     size_t connected;
-    size_t confirmed;   /* the splits that had finished when the snapshot was last confirmed */
-    bool is_confirming; /* one worker at a time does that */
-    bool *timed_out;    /* for each range: a query that began there has outlasted the timeout */
+    size_t checked_splits; /* the splits that had finished when the snapshot was last checked */
+    bool is_checking;      /* one worker at a time does that */
+    bool *timed_out;       /* for each range: a query that began there has outlasted the timeout */
     splitplan_error failure; /* the first */
     splitplan_error loss;    /* the latest */
 
@@ -44,16 +47,13 @@ typedef struct sp_executor {
     sp_worker workers[];
 } sp_executor;
 
-/* A thread's body. Its argument is an sp_worker. */
+/* The body of a worker's thread. Its argument is the sp_worker. */
 void *sp_worker_main(void *context);
 
-/* Records the first failure, which ends the executor. Takes the lock. */
+/* Records the first failure, which ends the read. Takes the lock. */
 void sp_executor_fail(sp_executor *executor, splitplan_status status, const splitplan_error *error);
 
-/* With the lock: whether every range has been read and, if the orders say so, confirmed. */
+/* With the lock: whether every range has been read and, if need be, checked. */
 bool sp_executor_is_complete(const sp_executor *executor);
-
-/* With the lock: waits until something changes, or for this long. */
-void sp_executor_wait(sp_executor *executor, double seconds);
 
 #endif

@@ -48,11 +48,11 @@ static splitplan_status read_digests(const sp_reader *reader, const sp_config *f
                                      sp_target **digests, splitplan_error *error)
 {
     SP_TRY(sp_digests_open(format, digests, error));
-    SP_TRY(sp_target_begin(*digests, NULL, reader->plan, reader->info->columns,
-                           reader->info->column_count, error));
+    SP_TRY(sp_target_begin(*digests, NULL, reader->plan, reader->source->columns,
+                           reader->source->column_count, error));
     request->sink = &(*digests)->sink;
-    request->may_race = true;
-    return sp_exec_run(reader->pool, request, stats, error);
+    request->may_speculate = true;
+    return sp_exec_run(reader->session, request, stats, error);
 }
 
 static splitplan_status read_unsplit(const sp_reader *reader, const sp_copy *copy, sp_arena *arena,
@@ -66,8 +66,10 @@ static splitplan_status read_unsplit(const sp_reader *reader, const sp_copy *cop
     const bool *wanted = copy->wanted ? copy->wanted : all;
     sp_buffer sql = {0};
     const sp_range everything = {.last_split = split_count - 1};
-    const sp_read_plan read_plan = {.routing =
-                                        sp_source_write_unsplit(reader->source, wanted, &sql),
+    const sp_read_plan read_plan = {.source = reader->source,
+                                    .plan = reader->plan,
+                                    .routing =
+                                        sp_read_plan_write_unsplit(reader->read_plan, wanted, &sql),
                                     .ranges = &everything,
                                     .range_count = 1,
                                     .max_connections = reader->read_plan->max_connections};

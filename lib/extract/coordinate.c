@@ -19,7 +19,7 @@ typedef struct coordinator {
 static splitplan_status state_consistency(coordinator *self, splitplan_error *error)
 {
     splitplan_plan *plan = self->reader.plan;
-    if (sp_task_token_is_snapshot(self->token))
+    if (sp_token_names_snapshot(self->token))
         sp_state_consistency(plan, SPLITPLAN_CONSISTENCY_SNAPSHOT, "");
     else
         sp_state_consistency(plan, SPLITPLAN_CONSISTENCY_KEY_RANGES,
@@ -42,10 +42,11 @@ static splitplan_status begin(coordinator *self, const splitplan_plan *plan, spl
                        "a coordinator needs a plan, and takes no --split, --snapshot or --resume");
     const sp_target_request target = {.config = config, .role = SP_ROLE_COORDINATOR};
     SP_TRY(sp_target_open(&target, &self->target, error));
-    const sp_reader_request request = {.saved = plan, .connections = 1};
-    SP_TRY(sp_reader_open(reader, config, &request, error));
+    const sp_source_request request = {.config = config, .saved = plan};
+    SP_TRY(sp_reader_open(reader, NULL, &request, 1, error));
+    SP_TRY(sp_reader_plan(reader, (sp_planner_request){0}, error));
 
-    self->token = sp_task_new_token(reader, &self->arena);
+    self->token = sp_session_task_token(reader->session, &self->arena);
     SP_TRY(sp_arena_check(&self->arena, error));
     SP_TRY(sp_task_check_plan(reader, self->token, error));
     sp_origin origin;
@@ -63,7 +64,7 @@ static splitplan_status commit(coordinator *self, splitplan_error *error)
     self->report->info.connections = 1;
     /* Tasks with no snapshot to share have made their own checks. */
     const sp_commit_request request = {.started = self->reader.started,
-                                       .skips_checks = !sp_task_token_is_snapshot(self->token)};
+                                       .skips_checks = !sp_token_names_snapshot(self->token)};
     return sp_run_commit(&self->reader, target, &request, self->report, error);
 }
 

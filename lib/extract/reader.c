@@ -1,110 +1,78 @@
 #include "extract/reader.h"
 
 #include "base/clock.h"
-#include "db/urls/secrets.h"
 
 #include <string.h>
 
-splitplan_status sp_reader_open(sp_reader *reader, const sp_config *config,
-                                const sp_reader_request *request, splitplan_error *error)
+splitplan_status sp_reader_open(sp_reader *reader, sp_session *session,
+                                const sp_source_request *request, size_t connections,
+                                splitplan_error *error)
 {
-    reader->config = config;
-    reader->started = sp_now();
-    SP_TRY(sp_pool_open(config, request->connections, &reader->pool, error));
-    SP_TRY(sp_source_open(config, request->saved, sp_pool_first(reader->pool), &reader->source,
-                          error));
-    reader->info = sp_source_get_info(reader->source);
-    reader->snapshot = reader->info->snapshot;
-    SP_TRY(sp_pool_begin(reader->pool, reader->info->useful_connections, &reader->snapshot, error));
+    *reader = (sp_reader){.config = request->config,
+                          .started = sp_now(),
+                          .session = session,
+                          .owns_session = !session};
+    if (!session)
+        SP_TRY(sp_session_open(request->config, &reader->session, error));
+    SP_TRY(
+        sp_source_resolve(request, sp_session_connection(reader->session), &reader->source, error));
+    const size_t useful = reader->source->useful_connections;
+    reader->connections = connections < useful ? connections : useful;
+    return sp_session_add(reader->session, &reader->source->snapshot, reader->connections, error);
+}
 
-    const sp_planner_request survey = {.snapshot = &reader->snapshot,
-                                       .connections = sp_pool_live_count(reader->pool),
-                                       .splits = request->splits,
-                                       .split_count = request->split_count,
-                                       .least_queries = request->least_queries};
-    return sp_plan_read(reader->source, &survey, &reader->plan, &reader->read_plan, error);
+static void free_plan(sp_reader *reader)
+{
+    sp_read_plan_free(reader->read_plan);
+    splitplan_plan_free(reader->plan);
+    reader->read_plan = NULL;
+    reader->plan = NULL;
 }
 
 void sp_reader_close(sp_reader *reader)
 {
-    /* The pool goes first: members that are still on their way refer to the source's tables. */
-    sp_pool_close(reader->pool);
+    /* The session goes first, since its pending connections refer to the source's tables. */
+    if (reader->owns_session)
+        sp_session_close(reader->session);
+    free_plan(reader);
     sp_source_free(reader->source);
-    splitplan_plan_free(reader->plan);
     *reader = (sp_reader){0};
 }
 
-bool sp_reader_connected(const sp_reader *reader)
+sp_rowset sp_reader_rowset(const sp_reader *reader, sp_arena *arena)
 {
-    return reader->pool && sp_pool_first(reader->pool);
+    return sp_rowset_of(reader->source, sp_session_connection(reader->session), arena);
 }
 
-splitplan_status sp_reader_begin_sink(const sp_reader *reader, const splitplan_sink *sink,
-                                      splitplan_error *error)
+splitplan_status sp_reader_plan(sp_reader *reader, sp_planner_request request,
+                                splitplan_error *error)
 {
-    if (!sink->begin)
-        return SPLITPLAN_OK;
-    return sink->begin(sink->context, reader->plan, reader->info->columns,
-                       reader->info->column_count, error);
+    sp_session *session = reader->session;
+    free_plan(reader);
+    SP_TRY(sp_session_enter(session, error));
+    const size_t live = sp_pool_live_count(sp_session_pool(session));
+    request.config = reader->config;
+    request.snapshot = sp_session_snapshot(session);
+    request.connections = live < reader->connections ? live : reader->connections;
+    const splitplan_status status =
+        sp_plan_source_read(reader->source, sp_session_connection(session), &request, &reader->plan,
+                            &reader->read_plan, error);
+    sp_session_note_failure(session, status);
+    /* The pool may be larger, for the sake of another source. */
+    if (reader->read_plan && reader->read_plan->max_connections > reader->connections &&
+        sp_pool_size(sp_session_pool(session)) > reader->connections)
+        reader->read_plan->max_connections = reader->connections;
+    return status;
 }
 
 sp_exec_request sp_reader_exec_request(const sp_reader *reader, const splitplan_sink *sink,
                                        const bool *wanted)
 {
     return (sp_exec_request){.config = reader->config,
-                             .snapshot = &reader->snapshot,
-                             .source = reader->source,
-                             .plan = reader->plan,
                              .read_plan = reader->read_plan,
                              .sink = sink,
                              .wanted = wanted,
                              .started = reader->started};
-}
-
-typedef splitplan_status (*check_fn)(sp_connection *, const sp_snapshot *, splitplan_error *);
-
-/* Runs the check on the members that are left, until `enough` of them have passed it. */
-static splitplan_status check_members(sp_reader *reader, check_fn check, size_t enough,
-                                      splitplan_error *error)
-{
-    size_t passed = 0;
-    splitplan_error failure;
-    (void)sp_fail(&failure, SPLITPLAN_ERROR_CONNECTION, "every connection was lost");
-    for (size_t i = 0; i < sp_pool_size(reader->pool) && passed < enough; i++) {
-        sp_connection *connection = sp_pool_await(reader->pool, i);
-        if (!connection)
-            continue;
-        failure.status = check(connection, &reader->snapshot, &failure);
-        if (failure.status == SPLITPLAN_OK) {
-            passed++;
-        } else if (failure.status == SPLITPLAN_ERROR_CONNECTION) {
-            sp_pool_discard(reader->pool, i);
-        } else {
-            reader->is_rejected = sp_is_rejection(failure.status);
-            passed = 0;
-            break;
-        }
-    }
-    if (sp_cancel_requested(reader->config->hooks.cancel))
-        return sp_cancelled(error);
-    if (passed > 0)
-        return SPLITPLAN_OK;
-    *error = failure;
-    return failure.status;
-}
-
-splitplan_status sp_reader_check_snapshot(sp_reader *reader, splitplan_error *error)
-{
-    const check_fn check_snapshot = sp_pool_first(reader->pool)->dialect->check_snapshot;
-    return check_snapshot ? check_members(reader, check_snapshot, SIZE_MAX, error) : SPLITPLAN_OK;
-}
-
-splitplan_status sp_reader_check_after_snapshot(sp_reader *reader, splitplan_error *error)
-{
-    const check_fn check_after_snapshot =
-        sp_pool_first(reader->pool)->dialect->check_after_snapshot;
-    return check_after_snapshot ? check_members(reader, check_after_snapshot, 1, error)
-                                : SPLITPLAN_OK;
 }
 
 void sp_reader_warn_of_consistency(const sp_reader *reader)
@@ -134,14 +102,7 @@ const char *sp_reader_why_snapshot_bound(const sp_reader *reader)
         if (key->parts[i].is_address)
             return "it is cut on row addresses, which hold only within one snapshot";
     }
-    if (reader->info->numbers_rows)
+    if (reader->source->numbers_rows)
         return "its row numbers hold only within one snapshot";
     return sp_reader_why_read_once(reader);
-}
-
-const char *sp_reader_origin(const sp_reader *reader, sp_arena *arena)
-{
-    const splitplan_login *login = &sp_pool_first(reader->pool)->login;
-    return sp_arena_printf(arena, "%s%s%s", sp_url_without_password(arena, login->url),
-                           login->user ? " as " : "", login->user ? login->user : "");
 }

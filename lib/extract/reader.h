@@ -1,51 +1,54 @@
-/* One stay at a source: its connections, its snapshot, its plan and the read plan through it. */
+/*
+ * A reader is one source inside a session. It is opened, which resolves the source once. Small
+ * queries may follow. Then it is planned, read and checked.
+ */
 #ifndef SP_EXTRACT_READER_H
 #define SP_EXTRACT_READER_H
 
 #include "exec/executor.h"
+#include "source/resolve.h"
+#include "source/rowset.h"
 
-typedef struct sp_reader_request {
-    const splitplan_plan *saved; /* NULL to plan the source that the options name */
-    size_t connections;          /* at most */
-    const size_t *splits;        /* as in sp_planner_request */
-    size_t split_count;
-    size_t least_queries;
-} sp_reader_request;
-
-/* Zero-initialise it, and do not move it. */
+/* Zero-initialise it. */
 typedef struct sp_reader {
     const sp_config *config;
     double started;
-    sp_pool *pool;
-    sp_source *source;
-    const sp_source_info *info;
-    sp_snapshot snapshot;
-    splitplan_plan *plan;
-    const sp_read_plan *read_plan;
+    sp_session *session; /* NULL if the login failed */
+    bool owns_session;
+    const sp_source *source;
+    size_t connections;   /* the most that are of use to it */
+    splitplan_plan *plan; /* the latest; a caller may take it, and leave NULL */
+    sp_read_plan *read_plan;
     bool is_rejected; /* a check has found that what was read must not be used */
 } sp_reader;
 
-/* Connects, begins and surveys. The reader must be closed even after a failure. */
-splitplan_status sp_reader_open(sp_reader *reader, const sp_config *config,
-                                const sp_reader_request *request, splitplan_error *error);
+/*
+ * Resolves the source, and adds it to the session to be read by up to `connections`. If `session`
+ * is NULL, the reader logs in to one of its own. Keeps the request's configuration and plan.
+ */
+splitplan_status sp_reader_open(sp_reader *reader, sp_session *session,
+                                const sp_source_request *request, size_t connections,
+                                splitplan_error *error);
+
+/* Needed even after a failure. A session that the reader was added to must be closed first. */
 void sp_reader_close(sp_reader *reader);
 
-/* Whether the first connection was ever made. */
-bool sp_reader_connected(const sp_reader *reader);
+/*
+ * The source's rows, for the small queries of source/inspect.h. These run in the snapshot once it
+ * has begun; call sp_session_enter first to make sure of that.
+ */
+sp_rowset sp_reader_rowset(const sp_reader *reader, sp_arena *arena);
 
-/* Calls the sink's `begin` with the plan and the columns. */
-splitplan_status sp_reader_begin_sink(const sp_reader *reader, const splitplan_sink *sink,
-                                      splitplan_error *error);
+/*
+ * Begins the snapshot if need be, and plans in it, in place of any earlier plan. The reader fills
+ * in the request's `config`, `snapshot` and `connections`.
+ */
+splitplan_status sp_reader_plan(sp_reader *reader, sp_planner_request request,
+                                splitplan_error *error);
 
-/* The orders for reading the read plan into a sink. */
+/* The request that makes sp_exec_run follow the read plan into a sink that has begun. */
 sp_exec_request sp_reader_exec_request(const sp_reader *reader, const splitplan_sink *sink,
                                        const bool *wanted);
-
-/* After the last read: fails if something that no lock can prevent has spoilt the snapshot. */
-splitplan_status sp_reader_check_snapshot(sp_reader *reader, splitplan_error *error);
-
-/* The last check before publishing. Nothing can be read afterwards. */
-splitplan_status sp_reader_check_after_snapshot(sp_reader *reader, splitplan_error *error);
 
 /* Logs the plan's warning that its rows are not shown to be from one point in time, if any. */
 void sp_reader_warn_of_consistency(const sp_reader *reader);
@@ -55,8 +58,5 @@ const char *sp_reader_why_snapshot_bound(const sp_reader *reader);
 
 /* Why a row may be in another split when it is read again in the same snapshot, or NULL. */
 const char *sp_reader_why_read_once(const sp_reader *reader);
-
-/* Names the database and the user, with no secret. */
-const char *sp_reader_origin(const sp_reader *reader, sp_arena *arena);
 
 #endif

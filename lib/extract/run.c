@@ -58,9 +58,7 @@ static splitplan_status prepare(run_state *run, const splitplan_sink *sink, spli
         config->read.split = sp_arena_printf(&run->arena, "%zu", *run->request->only_split);
     SP_TRY(sp_arena_check(&run->arena, error));
     run->token = config->read.snapshot;
-    if (!sp_task_token_is_snapshot(run->token))
-        config->read.snapshot = NULL;
-    if (config->read.snapshot && config->read.no_snapshot)
+    if (sp_token_names_snapshot(run->token) && config->read.no_snapshot)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "give --snapshot or --no-snapshot, not both");
     if (config->read.resume)
         config->plan.portable = true;
@@ -90,7 +88,7 @@ static void warn_of_memory(const sp_reader *reader)
     for (size_t i = 0; i < read_plan->range_count; i++)
         may_be_large |= read_plan->ranges[i].bytes > large_result_bytes;
     if (may_be_large && !read_plan->is_divisible &&
-        sp_pool_first(reader->pool)->server.buffers_results)
+        sp_session_connection(reader->session)->server.buffers_results)
         sp_log_warning(
             &reader->config->hooks,
             "the source cannot be read in small queries, and this driver holds in memory the "
@@ -104,13 +102,16 @@ static splitplan_status visit_source(run_attempt *attempt, splitplan_error *erro
     if (!run->plan && !run->shuns_saved_plan)
         attempt->interrupted_plan = attempt->target->saved_plan;
     const splitplan_plan *saved = run->plan ? run->plan : attempt->interrupted_plan;
-    const sp_reader_request request = {saved, connections_for(run, saved), run->splits,
-                                       run->split_count, run->least_queries};
-    const splitplan_status status = sp_reader_open(&attempt->reader, &run->config, &request, error);
-    run->has_connected = run->has_connected || sp_reader_connected(&attempt->reader);
+    const sp_source_request source = {.config = &run->config, .saved = saved};
+    const splitplan_status status =
+        sp_reader_open(&attempt->reader, NULL, &source, connections_for(run, saved), error);
+    run->has_connected = run->has_connected || attempt->reader.session;
     SP_TRY(status);
+    const sp_planner_request request = {.splits = run->splits,
+                                        .split_count = run->split_count,
+                                        .least_queries = run->least_queries};
+    SP_TRY(sp_reader_plan(&attempt->reader, request, error));
 
-    SP_TRY(sp_task_check_server(&attempt->reader, run->token, error));
     if (run->splits && run->split_count < attempt->reader.plan->info.split_count)
         SP_TRY(sp_task_check_plan(&attempt->reader, run->token, error));
     warn_of_memory(&attempt->reader);
@@ -147,8 +148,7 @@ static splitplan_status skip_kept_parts(run_attempt *attempt, bool *wanted, spli
     const sp_reader *reader = &attempt->reader;
     const bool is_resumed = !run->token && count_kept_parts(attempt, wanted) > 0;
     attempt->stats.split_rows = attempt->report->split_rows;
-    if (is_resumed &&
-        (run->config.read.no_snapshot || sp_ranges_are_stable(reader->source, reader->plan)))
+    if (is_resumed && (run->config.read.no_snapshot || reader->read_plan->has_stable_ranges))
         state_several_moments(
             attempt, "the run was resumed, so its parts come from two points in time, or more");
     else if (is_resumed)
@@ -191,21 +191,20 @@ static splitplan_status read_splits(run_attempt *attempt, splitplan_error *error
     if (target->is_staged)
         SP_TRY(sp_task_find_origin(reader, run->token, &run->arena, &origin, error));
     run->has_let_rows_out = !target->is_staged;
-    SP_TRY(sp_target_begin(target, &origin, reader->plan, reader->info->columns,
-                           reader->info->column_count, error));
+    SP_TRY(sp_target_begin(target, &origin, reader->plan, reader->source->columns,
+                           reader->source->column_count, error));
     SP_TRY(skip_kept_parts(attempt, wanted, error));
     SP_TRY(sp_arena_check(&reader->plan->arena, error));
     warn_of_consistency(attempt);
 
     sp_exec_request request = sp_reader_exec_request(reader, &target->sink, wanted);
     request.started = run->started;
-    request.may_race = target->is_staged;
-    request.confirms_splits =
-        target->keeps_journal && sp_pool_first(reader->pool)->dialect->check_snapshot;
+    request.may_speculate = target->is_staged;
+    request.checks_splits = target->keeps_journal;
     sp_exec_stats *stats = &attempt->stats;
     memset(report->split_rows, 0, split_count * sizeof *report->split_rows);
     *stats = (sp_exec_stats){.split_rows = report->split_rows, .retries = stats->retries};
-    const splitplan_status status = sp_exec_run(reader->pool, &request, stats, error);
+    const splitplan_status status = sp_exec_run(reader->session, &request, stats, error);
     run->retries += stats->retries;
     if (stats->warning_excess > 0 && run->has_let_rows_out && request.read_plan->is_divisible)
         (void)sp_hint(error, "write to a directory, where the run can start over with smaller "
@@ -222,7 +221,7 @@ splitplan_status sp_run_commit(sp_reader *reader, sp_target *target,
 {
     splitplan_report_info *info = &report->info;
     if (!request->skips_checks)
-        SP_TRY(sp_reader_check_snapshot(reader, error));
+        SP_TRY(sp_session_check(reader->session, &reader->is_rejected, error));
     info->verified = reader->config->read.verify;
     const sp_copy copy = {target->parts, request->splits, target->config,
                           info->consistency == SPLITPLAN_CONSISTENCY_SNAPSHOT ||
@@ -230,7 +229,7 @@ splitplan_status sp_run_commit(sp_reader *reader, sp_target *target,
     if (info->verified)
         SP_TRY(sp_compare(reader, &copy, error));
     if (!request->skips_checks)
-        SP_TRY(sp_reader_check_after_snapshot(reader, error));
+        SP_TRY(sp_session_finish_source(reader->session, &reader->is_rejected, error));
     if (sp_cancel_requested(reader->config->hooks.cancel))
         return sp_cancelled(error);
 
@@ -256,7 +255,7 @@ static splitplan_status make_attempt(run_attempt *attempt, splitplan_error *erro
                                       .token = run->token};
     SP_TRY(sp_target_open(&target, &attempt->target, error));
     SP_TRY(visit_source(attempt, error));
-    SP_TRY(sp_report_new(reader->plan, reader->info->columns, reader->info->column_count,
+    SP_TRY(sp_report_new(reader->plan, reader->source->columns, reader->source->column_count,
                          &attempt->report, error));
     const sp_commit_request commit = {.splits = sp_selection_flags(run->splits, run->split_count,
                                                                    reader->plan->info.split_count,
@@ -269,14 +268,14 @@ static splitplan_status make_attempt(run_attempt *attempt, splitplan_error *erro
 /* An interrupted run's plan may name a key that is no longer there. */
 static bool outgrew_saved_plan(const run_attempt *attempt, splitplan_status status)
 {
-    return attempt->interrupted_plan && sp_reader_connected(&attempt->reader) && !attempt->report &&
+    return attempt->interrupted_plan && attempt->reader.session && !attempt->report &&
            (status == SPLITPLAN_ERROR_USAGE || status == SPLITPLAN_ERROR_DATABASE);
 }
 
 static bool timed_out(const run_attempt *attempt)
 {
-    return attempt->stats.met_silence || (sp_reader_connected(&attempt->reader) &&
-                                          sp_pool_first(attempt->reader.pool)->was_silent);
+    return attempt->stats.met_silence ||
+           (attempt->reader.session && sp_session_connection(attempt->reader.session)->was_silent);
 }
 
 /* A query that is slow, and not lost, would only burden the server again. */
@@ -337,7 +336,7 @@ static splitplan_status make_attempts(run_state *run, splitplan_report **report,
                         error->message);
         } else if (starts_over) {
             sp_log_warning(&run->config.hooks, "starting over%s: %s",
-                           run->config.read.snapshot ? "" : " at a new point in time",
+                           sp_token_names_snapshot(run->token) ? "" : " at a new point in time",
                            error->message);
             run->retries++;
             SP_TRY(sp_back_off(run->config.hooks.cancel, restarts++, error));

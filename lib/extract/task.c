@@ -1,47 +1,12 @@
 #include "extract/task.h"
 
-#include "base/clock.h"
-#include "base/text.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#define NO_SNAPSHOT "no-snapshot-"
-
-const char *sp_task_new_token(const sp_reader *reader, sp_arena *arena)
-{
-    if (reader->snapshot.token[0] && sp_snapshot_is_shared(&reader->snapshot))
-        return reader->snapshot.token;
-    return sp_arena_printf(arena, NO_SNAPSHOT "%x-%llx-%" PRIx64, (unsigned)getpid(),
-                           (unsigned long long)(sp_now() * 1e9),
-                           sp_pool_first(reader->pool)->server_id);
-}
-
-bool sp_task_token_is_snapshot(const char *token)
-{
-    return token && !sp_starts_with(token, NO_SNAPSHOT);
-}
-
-splitplan_status sp_task_check_server(const sp_reader *reader, const char *token,
-                                      splitplan_error *error)
-{
-    if (!token || sp_task_token_is_snapshot(token) ||
-        strtoull(strrchr(token, '-') + 1, NULL, 16) == sp_pool_first(reader->pool)->server_id)
-        return SPLITPLAN_OK;
-    sp_error_format(
-        error, SPLITPLAN_ERROR_CONNECTION,
-        "the task reached another server than its coordinator, or one with other settings");
-    return sp_hint(error,
-                   "give the coordinator and its tasks the same --connect, which names one server");
-}
 
 splitplan_status sp_task_check_plan(const sp_reader *reader, const char *token,
                                     splitplan_error *error)
 {
-    const char *obstacle = sp_task_token_is_snapshot(token) ? sp_reader_why_read_once(reader)
-                                                            : sp_reader_why_snapshot_bound(reader);
+    const char *obstacle = sp_token_names_snapshot(token) ? sp_reader_why_read_once(reader)
+                                                          : sp_reader_why_snapshot_bound(reader);
     if (!obstacle || reader->plan->info.split_count == 1)
         return SPLITPLAN_OK;
     sp_error_format(error, SPLITPLAN_ERROR_USAGE,
@@ -57,12 +22,13 @@ splitplan_status sp_task_find_origin(const sp_reader *reader, const char *token,
                                      sp_origin *origin, splitplan_error *error)
 {
     *origin = (sp_origin){
-        .name = token ? token : sp_reader_origin(reader, arena),
-        .server_id = token ? sp_pool_first(reader->pool)->server_id : 0,
+        .name = token ? token : sp_session_origin(reader->session, arena),
+        .server_id = token ? sp_session_connection(reader->session)->server_id : 0,
         .is_resumable = !token && !sp_reader_why_snapshot_bound(reader),
     };
     if (token || origin->is_resumable)
-        SP_TRY(sp_pool_identify_source(reader->pool, &origin->source, error));
+        SP_TRY(sp_session_identify(reader->session, &reader->source->snapshot, &origin->source,
+                                   error));
     return sp_arena_check(arena, error);
 }
 

@@ -22,7 +22,7 @@ static splitplan_status check_files(const sp_config *config, const char *directo
 static splitplan_status check_shape(const sp_reader *reader, const sp_manifest *manifest,
                                     splitplan_error *error)
 {
-    const sp_source_info *source = reader->info;
+    const sp_source *source = reader->source;
     if (source->column_count != manifest->column_count)
         return sp_fail(error, SPLITPLAN_ERROR_MISMATCH,
                        "the copy has %zu columns where the source has %zu", manifest->column_count,
@@ -47,8 +47,10 @@ static splitplan_status check_source(const sp_config *config, const sp_manifest 
     SP_TRY(sp_manifest_apply_format(manifest, &variant, error));
 
     sp_reader reader = {0};
-    const sp_reader_request request = {.saved = manifest->plan, .connections = 1};
-    splitplan_status status = sp_reader_open(&reader, &variant, &request, error);
+    const sp_source_request request = {.config = &variant, .saved = manifest->plan};
+    splitplan_status status = sp_reader_open(&reader, NULL, &request, 1, error);
+    if (status == SPLITPLAN_OK)
+        status = sp_reader_plan(&reader, (sp_planner_request){0}, error);
     /* The hints for a plan that no longer fits are meant for those who can make another. */
     if (status == SPLITPLAN_ERROR_USAGE && strstr(error->hint, "the plan"))
         (void)sp_hint(error, "the source no longer fits this copy's plan; extract it again with "

@@ -15,9 +15,9 @@ static const double tick = 0.001;
 
 typedef struct {
     size_t range_count;
-    double step_bytes;
+    double range_bytes;
     double estimate; /* what the read plan says of each range */
-    size_t taker_count;
+    size_t worker_count;
     double rates[MOST_TAKERS];
     double latency;
     bool buffers;
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     double seconds;
     size_t queries;
-    size_t races;
+    size_t speculations;
     double largest_chunk;
     bool in_order;
 } outcome;
@@ -43,60 +43,60 @@ typedef struct {
     sp_queue *queue;
     sp_range *ranges;
     unsigned *kept;
-    size_t next_step;
+    size_t next_range;
     bool ended[SPLITS];
     reader readers[MOST_TAKERS];
     test_random random;
     outcome outcome;
 } play;
 
-static void give_up(play *self, size_t taker)
+static void give_up(play *self, size_t worker)
 {
-    sp_queue_release(self->queue, taker);
-    self->readers[taker].is_reading = false;
+    sp_queue_release(self->queue, worker);
+    self->readers[worker].is_reading = false;
 }
 
-static void finish(play *self, size_t taker, double bytes)
+static void finish(play *self, size_t worker, double bytes)
 {
-    const sp_chunk *chunk = &self->readers[taker].chunk;
+    const sp_chunk *chunk = &self->readers[worker].chunk;
     const uint64_t held = self->scene->buffers ? (uint64_t)bytes : 0;
-    assert_true(sp_queue_win(self->queue, taker, self->outcome.seconds, held));
-    self->outcome.in_order = self->outcome.in_order && chunk->first == self->next_step;
+    assert_true(sp_queue_claim(self->queue, worker, self->outcome.seconds, held));
+    self->outcome.in_order = self->outcome.in_order && chunk->first == self->next_range;
     self->outcome.largest_chunk = fmax(self->outcome.largest_chunk, bytes);
-    self->next_step = chunk->end;
-    for (size_t step = chunk->first; step < chunk->end; step++) {
-        assert_int_equal(self->ranges[step].first_split, chunk->first_split);
-        self->kept[step]++;
+    self->next_range = chunk->end;
+    for (size_t range = chunk->first; range < chunk->end; range++) {
+        assert_int_equal(self->ranges[range].first_split, chunk->first_split);
+        self->kept[range]++;
     }
-    const size_t rival = sp_queue_rival(self->queue, taker);
-    give_up(self, taker);
-    if (rival != SP_NOBODY) {
-        assert_false(sp_queue_win(self->queue, rival, self->outcome.seconds, 0));
-        give_up(self, rival);
+    const size_t duplicate = sp_queue_duplicate(self->queue, worker);
+    give_up(self, worker);
+    if (duplicate != SP_NOBODY) {
+        assert_false(sp_queue_claim(self->queue, duplicate, self->outcome.seconds, 0));
+        give_up(self, duplicate);
     }
 }
 
-static void advance(play *self, size_t taker)
+static void advance(play *self, size_t worker)
 {
-    reader *me = &self->readers[taker];
-    const double rate = self->scene->rates[taker];
+    reader *me = &self->readers[worker];
+    const double rate = self->scene->rates[worker];
     if (!me->is_reading) {
-        const bool took = sp_queue_take(self->queue, taker, self->outcome.seconds, &me->chunk);
+        const bool took = sp_queue_take(self->queue, worker, self->outcome.seconds, &me->chunk);
         me->is_reading =
-            took || sp_queue_race(self->queue, taker, self->outcome.seconds, &me->chunk);
+            took || sp_queue_speculate(self->queue, worker, self->outcome.seconds, &me->chunk);
         me->received = -self->scene->latency * rate;
         self->outcome.queries += me->is_reading;
-        self->outcome.races += me->is_reading && !took;
+        self->outcome.speculations += me->is_reading && !took;
         return;
     }
-    const double bytes = (double)(me->chunk.end - me->chunk.first) * self->scene->step_bytes;
+    const double bytes = (double)(me->chunk.end - me->chunk.first) * self->scene->range_bytes;
     me->received += rate * tick;
-    sp_queue_note_rows(self->queue, taker,
+    sp_queue_note_rows(self->queue, worker,
                        (uint64_t)(fmin(fmax(me->received, 0), bytes) / ROW_BYTES));
     if (test_random_below(&self->random, 1000) < self->scene->losses_in_1000)
-        give_up(self, taker);
+        give_up(self, worker);
     else if (me->received >= bytes)
-        finish(self, taker, bytes);
+        finish(self, worker, bytes);
 }
 
 static void check_finished_splits(play *self)
@@ -104,8 +104,8 @@ static void check_finished_splits(play *self)
     for (size_t split = 0; sp_queue_next_finished(self->queue, &split);) {
         assert_false(self->ended[split]);
         self->ended[split] = true;
-        for (size_t step = 0; step < self->scene->range_count; step++)
-            assert_true(self->ranges[step].first_split != split || self->kept[step] == 1);
+        for (size_t range = 0; range < self->scene->range_count; range++)
+            assert_true(self->ranges[range].first_split != split || self->kept[range] == 1);
     }
 }
 
@@ -122,13 +122,13 @@ static outcome perform(const scene *setting)
     for (size_t split = 0; split < SPLITS; split++)
         wanted[split] = true;
     const sp_read_plan read_plan = {.ranges = self.ranges, .range_count = setting->range_count};
-    self.queue = sp_queue_new(&read_plan, wanted, SPLITS, setting->taker_count);
+    self.queue = sp_queue_new(&read_plan, wanted, SPLITS, setting->worker_count);
 
     while (!sp_queue_is_done(self.queue)) {
         assert_true(self.outcome.seconds < 1000);
         self.outcome.seconds += tick;
-        for (size_t taker = 0; taker < setting->taker_count; taker++)
-            advance(&self, taker);
+        for (size_t worker = 0; worker < setting->worker_count; worker++)
+            advance(&self, worker);
         check_finished_splits(&self);
     }
     for (size_t split = 0; split < SPLITS; split++)
@@ -147,7 +147,7 @@ static scene distant_server(size_t range_count)
 
 static double over_ideal(const scene *setting)
 {
-    const double ideal = (double)setting->range_count * setting->step_bytes / (MOST_TAKERS * 2e6);
+    const double ideal = (double)setting->range_count * setting->range_bytes / (MOST_TAKERS * 2e6);
     return perform(setting).seconds / ideal;
 }
 
@@ -156,7 +156,7 @@ static void limited_connections_finish_together(void **state)
     (void)state;
     const scene setting = distant_server(1000);
     assert_true(over_ideal(&setting) < 1.08);
-    assert_int_equal(perform(&setting).races, 0);
+    assert_int_equal(perform(&setting).speculations, 0);
 }
 
 static void a_slow_or_silent_connection_costs_little_more_than_its_share(void **state)
@@ -223,7 +223,7 @@ static void groups_are_not_merged_and_unwanted_splits_are_left_out(void **state)
         sp_chunk chunk;
         assert_true(sp_queue_take(queue, 0, 0, &chunk));
         assert_memory_equal(&chunk, &chunks[i], sizeof chunk);
-        assert_true(sp_queue_win(queue, 0, tick, 0));
+        assert_true(sp_queue_claim(queue, 0, tick, 0));
         sp_queue_release(queue, 0);
     }
     assert_true(sp_queue_is_done(queue));

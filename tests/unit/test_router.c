@@ -81,17 +81,34 @@ static void make_row(const variant *kind, size_t serial, size_t label, splitplan
                          note ? note : "NULL", note && kind->decodes ? "!" : "");
 }
 
+typedef struct router_fixture {
+    sp_source source;
+    splitplan_plan plan;
+    sp_read_plan read_plan;
+    sp_exec_request request;
+} router_fixture;
+
+static void set_up(router_fixture *fixture, const splitplan_sink *sink, const sp_decoder *decoders,
+                   sp_routing routing)
+{
+    *fixture = (router_fixture){
+        .source = {.decoders = decoders, .column_count = WIDTH},
+        .plan.info.split_count = SPLITS,
+        .read_plan = {.source = &fixture->source, .plan = &fixture->plan, .routing = routing},
+        .request = {.read_plan = &fixture->read_plan, .sink = sink, .wanted = wanted}};
+}
+
 static void check_variant(const variant *kind, test_random *random)
 {
     recording seen = {0};
     recording expected = {0};
     const splitplan_sink sink = {sizeof sink, &seen, .write = record};
     const sp_decoder decoders[WIDTH] = {[1].decode = kind->decodes ? add_mark : NULL};
-    const sp_router_config round = {&sink,         NULL,   decoders, WIDTH,
-                                    kind->routing, wanted, SPLITS,   false};
+    router_fixture fixture;
+    set_up(&fixture, &sink, decoders, kind->routing);
     sp_router *router = NULL;
     splitplan_error error;
-    assert_int_equal(sp_router_open(&round, &router, &error), SPLITPLAN_OK);
+    assert_int_equal(sp_router_open(&fixture.request, false, &router, &error), SPLITPLAN_OK);
 
     for (size_t serial = 0, label = 0; serial < 1000;) {
         splitplan_value values[MOST_ROWS * (WIDTH + 1)];
@@ -133,12 +150,12 @@ static void a_label_that_is_not_due_or_a_changed_width_is_refused(void **state)
     recording seen = {0};
     const splitplan_sink sink = {sizeof sink, &seen, .write = record};
     const sp_decoder decoders[WIDTH] = {0};
-    const sp_router_config round = {&sink,  NULL,   decoders, WIDTH, SP_ROUTE_BY_LABEL,
-                                    wanted, SPLITS, false};
+    router_fixture fixture;
+    set_up(&fixture, &sink, decoders, SP_ROUTE_BY_LABEL);
     const sp_chunk middle = {0, 1, 1, 3};
     sp_router *router = NULL;
     splitplan_error error;
-    assert_int_equal(sp_router_open(&round, &router, &error), SPLITPLAN_OK);
+    assert_int_equal(sp_router_open(&fixture.request, false, &router, &error), SPLITPLAN_OK);
 
     const char *labels[] = {"0", "4", "5", "-1", "", "1.5", "4294967297", NULL};
     for (size_t i = 0; i < TEST_COUNT(labels); i++) {

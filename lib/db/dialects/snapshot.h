@@ -47,6 +47,10 @@ static inline bool sp_snapshot_has_source(const sp_snapshot *snapshot)
     return snapshot->table_count > 0 || snapshot->probe;
 }
 
+/* Widens the caller's fields of one source's snapshot by those of `source_count` other sources. */
+void sp_snapshot_include(sp_snapshot *snapshot, const sp_snapshot *others, size_t source_count,
+                         sp_arena *arena);
+
 /* Writes what follows a table's name to read it as of the snapshot. */
 typedef void sp_write_as_of_fn(sp_buffer *sql, const sp_snapshot *snapshot);
 

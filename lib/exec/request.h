@@ -1,0 +1,33 @@
+/* What one pass over a read plan is asked to do. The executor, its workers and routers share it. */
+#ifndef SP_EXEC_REQUEST_H
+#define SP_EXEC_REQUEST_H
+
+#include "planner/planner.h"
+
+#include <splitplan/sink.h>
+
+typedef struct sp_exec_request {
+    const sp_config *config;
+    const sp_read_plan *read_plan;
+    const char *sql; /* the query of a read plan of one range; NULL for the source's own ranges */
+    const splitplan_sink *sink; /* begun */
+    const bool *wanted;         /* for each split; the rows of the others are passed over */
+    double started;             /* when the run began, for progress */
+    bool may_speculate; /* two writers may receive the same rows, of which one then drops them */
+    bool checks_splits; /* a split ends only once the snapshot has been checked */
+    bool only_compares; /* the rows are held against a copy, and not kept */
+} sp_exec_request;
+
+/* A read adds to these, even one that fails. */
+typedef struct sp_exec_stats {
+    uint64_t *split_rows;
+    uint64_t rows;
+    size_t connections;
+    size_t retries;
+    bool is_rejected;      /* a check has found that what was read must not be used */
+    bool is_too_slow;      /* a query outlasted the timeout each time that it was tried */
+    bool met_silence;      /* a query outlasted the timeout */
+    double warning_excess; /* as in sp_connection, of a query that failed for it; otherwise 0 */
+} sp_exec_stats;
+
+#endif
