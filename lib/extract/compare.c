@@ -134,7 +134,7 @@ static splitplan_status compare_parts(const sp_reader *reader, const sp_copy *co
     if (sp_findings_check(&findings, "the copy differs from the source", error) == SPLITPLAN_OK)
         return SPLITPLAN_OK;
 
-    const char *volatility = sp_source_volatility(reader->source);
+    const char *volatility = reader->source->volatility;
     if (volatility)
         return sp_hint(error, "two reads of this source need not agree: %s", volatility);
     if (!copy->is_same_snapshot)

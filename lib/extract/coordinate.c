@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "extract/run.h"
 #include "extract/task.h"
-#include "planner/access.h"
+#include "planner/planner.h"
 #include "targets/kinds.h"
 
 typedef struct coordinator {

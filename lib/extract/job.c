@@ -134,7 +134,7 @@ static splitplan_status check_addition(runner *run, sp_remote *remote, splitplan
     sp_probe probe = {.config = &run->config, .arena = run->arena};
     splitplan_status status = sp_probe_open(&probe, error);
     if (status == SPLITPLAN_OK) {
-        const sp_source_info *source = sp_source_get_info(probe.source);
+        const sp_source *source = probe.source;
         status = sp_remote_check_addition(remote, source->columns, source->column_count, error);
     }
     sp_probe_close(&probe);

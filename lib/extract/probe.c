@@ -1,6 +1,7 @@
 #include "extract/probe.h"
 
 #include "db/connect.h"
+#include "source/resolve.h"
 #include "values/types.h"
 
 splitplan_status sp_probe_connect(sp_probe *probe, splitplan_error *error)
@@ -17,7 +18,11 @@ splitplan_status sp_probe_open(sp_probe *probe, splitplan_error *error)
     if (probe->source)
         return SPLITPLAN_OK;
     SP_TRY(sp_arena_check(probe->arena, error));
-    return sp_source_open(probe->config, NULL, probe->connection, &probe->source, error);
+    const sp_source_request request = {.config = probe->config,
+                                       .filter_column = probe->config->increment.check_column};
+    SP_TRY(sp_source_resolve(&request, probe->connection, &probe->source, error));
+    probe->set = sp_rowset_of(probe->source, probe->connection, probe->arena);
+    return SPLITPLAN_OK;
 }
 
 void sp_probe_close(sp_probe *probe)
@@ -76,7 +81,7 @@ static splitplan_status read_value(sp_probe *probe, const char *sql, const split
 static const char *select_from_source(sp_probe *probe, const char *list, const char *condition)
 {
     sp_buffer sql = {0};
-    sp_source_write_select(probe->source, list, condition, &sql);
+    sp_write_select(&probe->set.form, list, condition, &sql);
     return sp_arena_take(probe->arena, &sql);
 }
 

@@ -2,14 +2,15 @@
 #ifndef SP_EXTRACT_PROBE_H
 #define SP_EXTRACT_PROBE_H
 
-#include "planner/planner.h"
+#include "source/inspect.h"
 
 /* The caller sets the first two fields. It connects when it is first needed. */
 typedef struct sp_probe {
     const sp_config *config;
     sp_arena *arena;
     sp_connection *connection;
-    sp_source *source;
+    const sp_source *source;
+    sp_rowset set;
 } sp_probe;
 
 /* Sets `connection`. */

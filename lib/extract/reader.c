@@ -87,7 +87,7 @@ void sp_reader_warn_of_consistency(const sp_reader *reader)
 
 const char *sp_reader_why_read_once(const sp_reader *reader)
 {
-    const char *volatility = sp_source_volatility(reader->source);
+    const char *volatility = reader->source->volatility;
     if (volatility)
         return volatility;
     if (reader->plan->info.strategy == SPLITPLAN_STRATEGY_STREAM)

@@ -10,7 +10,7 @@
 #include "extract/compare.h"
 #include "extract/selection.h"
 #include "extract/task.h"
-#include "planner/access.h"
+#include "planner/planner.h"
 #include "targets/kinds.h"
 
 #include <string.h>

@@ -219,7 +219,7 @@ static splitplan_status inspect_instants(sp_check_column *column, splitplan_erro
 splitplan_status sp_check_column_find(sp_check_column *column, splitplan_error *error)
 {
     const sp_increment_config *config = &column->config->increment;
-    if (sp_source_find_column(column->probe->source, config->check_column, &column->part, error))
+    if (sp_inspect_column(&column->probe->set, config->check_column, &column->part, error))
         return sp_error_prefix(error, "--check-column");
     SP_TRY(inspect_instants(column, error));
 

@@ -94,7 +94,7 @@ static bool share_a_writer(const sp_rows *before, const sp_rows *now)
 static splitplan_status list_writers(sp_probe *probe, sp_arena *arena, sp_rows *writers,
                                      splitplan_error *error)
 {
-    const sp_snapshot *source = &sp_source_get_info(probe->source)->snapshot;
+    const sp_snapshot *source = &probe->source->snapshot;
     return probe->connection->dialect->list_writers(
         probe->connection, arena, source->tables,
         source->all_tables_known ? source->table_count : 0, writers, error);

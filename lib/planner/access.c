@@ -1,51 +1,12 @@
-#include "planner/access.h"
-
+/* Gathering the facts that decide how a plan's rows are read, and stating the choice. */
+#include "planner/planning.h"
 #include "source/order.h"
 
 #include <string.h>
 
-/* A source with no helpful index and no storage to divide costs a full scan for each connection. */
 enum {
-    DEFAULT_SCANS = 4
+    FEWEST_COLUMNS_IN_A_LIMIT = 1000 /* every server returns fewer than this */
 };
-
-/* Whether each row of the result depends on one row of one table, and on nothing else. */
-static bool reads_rows_singly(const sp_source *source)
-{
-    const sp_snapshot *snapshot = &source->info.snapshot;
-    return snapshot->takes_as_of && snapshot->all_tables_known && snapshot->table_count == 1;
-}
-
-/* Whether the cuts are on the primary key, which an unchanged row cannot leave. */
-static bool is_on_primary_key(sp_source *source, const sp_key *key)
-{
-    const sp_table *table = sp_base_table(source);
-    return table && table->index_count > 0 && table->indexes[0].is_primary && key->count > 0 &&
-           sp_parts_in_index(source, key, &table->indexes[0]) == key->count;
-}
-
-bool sp_ranges_are_stable(sp_source *source, const splitplan_plan *plan)
-{
-    return reads_rows_singly(source) && is_on_primary_key(source, &plan->key);
-}
-
-static splitplan_consistency consistency_of(const sp_planning *planning)
-{
-    sp_source *source = planning->source;
-    const sp_snapshot *snapshot = planning->request->snapshot;
-    const splitplan_consistency alone = snapshot->lacks_isolation
-                                            ? SPLITPLAN_CONSISTENCY_STATEMENT
-                                            : SPLITPLAN_CONSISTENCY_TRANSACTION;
-    if (planning->plan->info.strategy == SPLITPLAN_STRATEGY_STREAM)
-        return alone;
-    if (sp_snapshot_is_shared(snapshot))
-        return SPLITPLAN_CONSISTENCY_SNAPSHOT;
-    if (source->info.numbers_rows)
-        return alone;
-    if (snapshot->waived)
-        return SPLITPLAN_CONSISTENCY_WAIVED;
-    return sp_ranges_are_stable(source, planning->plan) ? SPLITPLAN_CONSISTENCY_KEY_RANGES : alone;
-}
 
 static void withdraw_warning(splitplan_plan *plan)
 {
@@ -76,6 +37,17 @@ void sp_state_consistency(splitplan_plan *plan, splitplan_consistency consistenc
                      "");
 }
 
+/* Whether each row depends on one row of one table, and the cuts are on that table's primary key.
+ */
+static bool has_stable_ranges(sp_rowset *set, const sp_key *key)
+{
+    const sp_snapshot *reads = &set->source->snapshot;
+    const sp_table *table = sp_base_table(set);
+    return reads->takes_as_of && reads->all_tables_known && reads->table_count == 1 && table &&
+           table->index_count > 0 && table->indexes[0].is_primary && key->count > 0 &&
+           sp_parts_in_index(set, key, &table->indexes[0]) == key->count;
+}
+
 static bool any_needs_lock(const sp_table *const *tables, size_t count)
 {
     bool needs = false;
@@ -84,120 +56,93 @@ static bool any_needs_lock(const sp_table *const *tables, size_t count)
     return needs;
 }
 
-/* Several queries are safe in a shared snapshot, on ranges that allow them, or in a transaction. */
-static bool needs_one_query(const sp_planning *planning)
+static sp_key_support support_of(sp_rowset *set, const sp_key *key)
 {
-    const sp_snapshot *snapshot = planning->request->snapshot;
-    const splitplan_consistency consistency = planning->plan->info.consistency;
-    if (consistency != SPLITPLAN_CONSISTENCY_TRANSACTION)
-        return consistency == SPLITPLAN_CONSISTENCY_STATEMENT;
-    return any_needs_lock(snapshot->tables, snapshot->table_count) ||
-           any_needs_lock(snapshot->beneath, snapshot->beneath_count) ||
-           planning->plan->info.strategy == SPLITPLAN_STRATEGY_STREAM;
+    const sp_index *index = sp_index_for(set, key);
+    const bool is_indexed = sp_is_indexed(set, key);
+    if (key->parts[0].is_address || (is_indexed && index->is_clustered))
+        return SP_SUPPORT_STORAGE;
+    if (is_indexed && index->follows_storage)
+        return SP_SUPPORT_ORDERED_INDEX;
+    return index ? SP_SUPPORT_SCATTERED_INDEX : SP_SUPPORT_NONE;
 }
 
-/* One connection is fastest with one query, unless its results have to be small. */
-static bool prefers_one_query(const sp_planning *planning)
+static sp_access_facts gather_facts(const sp_planning *planning)
 {
-    return planning->plan->info.consistency == SPLITPLAN_CONSISTENCY_TRANSACTION &&
-           planning->request->least_queries == 0 &&
-           !planning->source->connection->server.buffers_results;
-}
-
-static bool has_storage_order(const sp_source *source)
-{
-    const sp_table *table = sp_base_table(source);
-    return sp_clustered_index(source) ||
-           (table && table->address_count > 0 && source->dialect->divide_storage);
-}
-
-/* Whether an index that jumps about the table is still the better way. */
-static bool wants_any_index(const sp_planning *planning, const sp_access *access)
-{
+    sp_rowset *set = planning->set;
     const splitplan_plan *plan = planning->plan;
     const sp_planner_request *request = planning->request;
-    const bool has_no_snapshot = plan->info.consistency == SPLITPLAN_CONSISTENCY_KEY_RANGES ||
-                                 plan->info.consistency == SPLITPLAN_CONSISTENCY_WAIVED;
-    const bool reads_little = request->splits && request->split_count * 4 <= plan->info.split_count;
-    /* A routed read finishes no part until its end, which leaves nothing to resume from. */
-    return has_no_snapshot || reads_little || access->whole_splits ||
-           planning->source->config->read.resume || !has_storage_order(planning->source);
+    const sp_snapshot *snapshot = request->snapshot;
+    return (sp_access_facts){
+        .is_stream = plan->info.strategy == SPLITPLAN_STRATEGY_STREAM,
+        .splits = plan->info.split_count,
+        .support = support_of(set, &plan->key),
+        .can_divide_storage =
+            sp_clustered_index(set) || (sp_has_address(set) && set->dialect->divide_storage),
+        .has_stable_ranges = has_stable_ranges(set, &plan->key),
+        .is_ordered = set->source->is_ordered,
+        .numbers_rows = set->source->numbers_rows,
+        .needs_lock = any_needs_lock(snapshot->tables, snapshot->table_count) ||
+                      any_needs_lock(snapshot->beneath, snapshot->beneath_count),
+        .shares_snapshot = sp_snapshot_is_shared(snapshot),
+        .waives_snapshot = snapshot->waived,
+        .lacks_isolation = snapshot->lacks_isolation,
+        .buffers_results = set->connection->server.buffers_results,
+        .jobs = planning->config->read.jobs,
+        .connections = request->connections,
+        .reads_few_splits = request->splits && request->split_count * 4 <= plan->info.split_count,
+        .resumes = planning->config->read.resume,
+        .wants_small_queries = request->least_queries > 0,
+    };
 }
 
-static splitplan_status server_would_seek(sp_source *source, const splitplan_plan *plan,
-                                          bool *seeks, splitplan_error *error)
+/* A source that has as many columns as the server can return leaves no room for a label. */
+static splitplan_status find_room_for_label(sp_rowset *set, bool *lacks_room,
+                                            splitplan_error *error)
 {
-    *seeks = false;
-    if (!source->dialect->seeks || plan->info.split_count == 1)
+    if (set->source->column_count < FEWEST_COLUMNS_IN_A_LIMIT)
         return SPLITPLAN_OK;
     sp_buffer sql = {0};
-    sp_source_write_rows(source, plan->splits[plan->info.split_count / 2].predicate, &sql);
-    const char *text = sp_arena_take(&source->arena, &sql);
-    SP_TRY(sp_arena_check(&source->arena, error));
-    return source->dialect->seeks(source->connection, text, seeks, error);
-}
-
-static splitplan_status find_access(sp_planning *planning, const sp_access *access,
-                                    splitplan_access *found, splitplan_error *error)
-{
-    sp_source *source = planning->source;
-    const splitplan_plan *plan = planning->plan;
-    const sp_key *key = &plan->key;
-    const sp_index *index = sp_index_for(source, key);
-    const bool is_covered = index && sp_parts_in_index(source, key, index) == key->count;
-    const bool can_route = has_storage_order(source) && !access->whole_splits;
-
-    *found = SPLITPLAN_ACCESS_INDEX_RANGE;
-    if (key->parts[0].is_address || (is_covered && index->is_clustered))
-        *found = SPLITPLAN_ACCESS_STORAGE_RANGE;
-    else if ((is_covered && index->follows_storage) || (index && wants_any_index(planning, access)))
-        return SPLITPLAN_OK;
-    else if (can_route)
-        *found = SPLITPLAN_ACCESS_ROUTED;
-    else {
-        bool seeks = false;
-        SP_TRY(server_would_seek(source, plan, &seeks, error));
-        *found = seeks ? SPLITPLAN_ACCESS_INDEX_RANGE : SPLITPLAN_ACCESS_FULL_SCAN;
-    }
+    sp_buffer_add(&sql, "SELECT 0");
+    for (size_t i = 0; i < set->source->column_count; i++)
+        sp_buffer_add(&sql, ", 0");
+    sp_buffer_add(&sql, set->dialect->no_table);
+    splitplan_column *columns = NULL;
+    size_t count = 0;
+    SP_TRY(sp_attempt_describe(set, sp_arena_take(set->arena, &sql), &columns, &count, error));
+    *lacks_room = count == 0;
     return SPLITPLAN_OK;
 }
 
-static size_t scans_for(const sp_planning *planning, const sp_access *access)
+splitplan_status sp_decide_access(sp_planning *planning, splitplan_error *error)
 {
-    const size_t jobs = planning->source->config->read.jobs;
-    size_t scans = jobs > 0 ? jobs : DEFAULT_SCANS;
-    if (scans > planning->request->connections)
-        scans = planning->request->connections;
-    if (scans > planning->plan->info.split_count)
-        scans = planning->plan->info.split_count;
-    return access->one_connection ? 1 : scans;
-}
+    sp_rowset *set = planning->set;
+    splitplan_plan *plan = planning->plan;
+    sp_access_choice *choice = &planning->access;
+    sp_access_facts facts = gather_facts(planning);
+    SP_TRY(find_room_for_label(set, &facts.lacks_labels, error));
+    *choice = sp_choose_access(&facts);
+    if (choice->asks_server && set->dialect->seeks) {
+        const char *sql = sp_rows_sql(set, plan->splits[facts.splits / 2].predicate);
+        SP_TRY(sp_arena_check(set->arena, error));
+        SP_TRY(set->dialect->seeks(set->connection, sql, &facts.server_seeks, error));
+        *choice = sp_choose_access(&facts);
+    }
 
-splitplan_status sp_choose_access(sp_planning *planning, sp_access *access, splitplan_error *error)
-{
-    const sp_source *source = planning->source;
     const sp_snapshot *snapshot = planning->request->snapshot;
-    splitplan_plan_info *info = &planning->plan->info;
     const bool has_note = !snapshot->shared && !snapshot->waived && snapshot->note;
-    sp_state_consistency(planning->plan, consistency_of(planning), has_note ? snapshot->note : "");
+    sp_state_consistency(plan, choice->consistency, has_note ? snapshot->note : "");
+    plan->info.access = choice->access;
+    plan->info.passes = choice->access == SPLITPLAN_ACCESS_FULL_SCAN ? choice->scans : 1;
 
-    *access =
-        (sp_access){.method = SP_READ_SCANS,
-                    .whole_splits = source->is_ordered || source->info.numbers_rows,
-                    .one_connection = info->consistency == SPLITPLAN_CONSISTENCY_TRANSACTION ||
-                                      info->consistency == SPLITPLAN_CONSISTENCY_STATEMENT};
-    info->access = SPLITPLAN_ACCESS_FULL_SCAN;
-    access->is_divisible = !access->whole_splits && !needs_one_query(planning);
-    if (needs_one_query(planning) || prefers_one_query(planning))
-        access->whole_splits = true;
-    else
-        SP_TRY(find_access(planning, access, &info->access, error));
-
-    if (info->access == SPLITPLAN_ACCESS_ROUTED)
-        access->method = SP_READ_STORAGE;
-    else if (info->access != SPLITPLAN_ACCESS_FULL_SCAN)
-        access->method = SP_READ_KEY_RANGES;
-    access->scans = scans_for(planning, access);
-    info->passes = access->method == SP_READ_SCANS ? access->scans : 1;
+    sp_read_plan *read_plan = planning->read_plan;
+    const bool is_one_view =
+        choice->consistency == SPLITPLAN_CONSISTENCY_SNAPSHOT || facts.numbers_rows;
+    read_plan->counts_are_exact =
+        planning->is_counted && is_one_view && !set->source->multiplies_rows;
+    read_plan->max_connections = choice->one_connection ? 1 : SP_MAX_CONNECTIONS;
+    read_plan->has_stable_ranges = facts.has_stable_ranges;
+    read_plan->lacks_labels = facts.lacks_labels;
+    read_plan->is_divisible = choice->is_divisible;
     return SPLITPLAN_OK;
 }

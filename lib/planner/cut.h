@@ -2,7 +2,7 @@
 #ifndef SP_PLANNER_CUT_H
 #define SP_PLANNER_CUT_H
 
-#include "source/source.h"
+#include "source/rowset.h"
 
 typedef struct sp_cut {
     splitplan_bound key;
@@ -17,11 +17,11 @@ typedef struct sp_cuts {
 } sp_cuts;
 
 /* Room for `capacity`. `items` is NULL if memory ran out. */
-sp_cuts sp_reserve_cuts(sp_source *source, size_t capacity);
+sp_cuts sp_reserve_cuts(sp_rowset *set, size_t capacity);
 
 /* Cuts with no counts, and the reverse. Both return NULL pointers if memory ran out. */
-sp_cuts sp_cuts_at(sp_source *source, const splitplan_bound *bounds, size_t count, bool is_fixed);
-splitplan_bound *sp_cut_bounds(sp_source *source, sp_cuts cuts);
+sp_cuts sp_cuts_at(sp_rowset *set, const splitplan_bound *bounds, size_t count, bool is_fixed);
+splitplan_bound *sp_cut_bounds(sp_rowset *set, sp_cuts cuts);
 
 /*
  * Refuses cuts from a file that are not numbers or dates where the key is. A lenient server would
@@ -30,16 +30,23 @@ splitplan_bound *sp_cut_bounds(sp_source *source, sp_cuts cuts);
 splitplan_status sp_check_cut_types(const sp_key *key, sp_cuts cuts, splitplan_error *error);
 
 /*
+ * Refuses made-up or saved cuts whose text the server turns into NULL, with only a warning, as no
+ * value of the key's type. No row would lie on either side of such a cut.
+ */
+splitplan_status sp_check_cut_values(sp_rowset *set, const sp_key *key, sp_cuts cuts,
+                                     splitplan_error *error);
+
+/*
  * Drops cuts until each lies strictly after the one before, as the server judges it with the very
  * literals and comparisons that predicates use. Sorting is not enough: a type may sort one way and
  * compare another, or a literal may not be quite the value that it came from. Two fixed cuts out of
  * order are a usage error.
  */
-splitplan_status sp_confirm_cuts(sp_source *source, const sp_key *key, sp_cuts *cuts,
+splitplan_status sp_confirm_cuts(sp_rowset *set, const sp_key *key, sp_cuts *cuts,
                                  splitplan_error *error);
 
 /* Has the server sort cuts of one value each, that were made up rather than read from it. */
-splitplan_status sp_sort_cuts(sp_source *source, const sp_key *key, sp_cuts *cuts,
+splitplan_status sp_sort_cuts(sp_rowset *set, const sp_key *key, sp_cuts *cuts,
                               splitplan_error *error);
 
 #endif

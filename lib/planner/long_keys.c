@@ -1,11 +1,10 @@
 /*
- * A cut is a literal in every statement, and a grid holds thousands of keys. Where a table's keys
+ * A cut is a literal in every statement, and a sample holds thousands of keys. Where a table's keys
  * are long, the plan is therefore on their first characters, and tie-breakers divide the rows that
- * share those. A small sample decides: values that it misses are too few to fill a grid.
+ * share those. A small sample decides: values that it misses are too few to fill a sample.
  */
 #include "db/dialects/writing.h"
 #include "planner/planning.h"
-#include "source/ask.h"
 #include "source/order.h"
 
 enum {
@@ -21,72 +20,72 @@ static const char *const prefixes[] = {"SUBSTR(@, 1, 1024)", "SUBSTRING(@, 1, 10
                                        "SUBSTR(CAST(@ AS TEXT), 1, 1024)"};
 
 /* An index of a narrow table, which tie-breakers come from too, is not worth a probe. */
-static bool may_be_long(sp_source *source, const sp_key *key, size_t index)
+static bool may_be_long(sp_rowset *set, const sp_key *key, size_t index)
 {
     const sp_key_part *part = &key->parts[index];
-    const sp_table *table = sp_base_table(source);
+    const sp_table *table = sp_base_table(set);
     if (part->is_address || !sp_is_unbounded(&part->column))
         return false;
-    const sp_index *indexed = sp_index_for(source, key);
+    const sp_index *indexed = sp_index_for(set, key);
     const bool is_indexed =
-        part->is_tie_breaker || (indexed && sp_parts_in_index(source, key, indexed) > index);
+        part->is_tie_breaker || (indexed && sp_parts_in_index(set, key, indexed) > index);
     return !table || !is_indexed || table->bytes > table->rows * WIDEST_NARROW_ROW;
 }
 
 /* Any other source is read whole, which also gives the count that its sample will need. */
-static splitplan_status write_probe(sp_source *source, const char *list, sp_buffer *sql,
+static splitplan_status write_probe(sp_rowset *set, const char *list, sp_buffer *sql,
                                     bool *is_whole, splitplan_error *error)
 {
-    const sp_table *table = sp_base_table(source);
+    const sp_table *table = sp_base_table(set);
     *is_whole = !table || table->rows < 10 * PROBED_ROWS;
     if (*is_whole) {
-        sp_source_write_select(source, list, NULL, sql);
+        sp_write_select(&set->form, list, NULL, sql);
         return SPLITPLAN_OK;
     }
     const sp_sampling sampling = {.select_list = list,
-                                  .from = source->shape.from,
-                                  .where = source->shape.where,
+                                  .from = set->form.from,
+                                  .where = set->form.where,
                                   .table = table,
-                                  .alias = source->shape.alias,
+                                  .alias = set->form.alias,
                                   .fraction = PROBED_ROWS / table->rows,
                                   .least_blocks = PROBED_BLOCKS};
-    sp_sample_query sample;
-    SP_TRY(sp_arena_check(&source->arena, error));
-    SP_TRY(source->dialect->sample(source->connection, &source->arena, &sampling, &sample, error));
-    sp_buffer_add(sql, sample.sql);
+    sp_sample_query query;
+    SP_TRY(sp_arena_check(set->arena, error));
+    SP_TRY(set->dialect->sample(set->connection, set->arena, &sampling, &query, error));
+    sp_buffer_add(sql, query.sql);
     return SPLITPLAN_OK;
 }
 
-static splitplan_status has_long_values(sp_source *source, const sp_key_part *part, bool *is_long,
+static splitplan_status has_long_values(sp_rowset *set, const sp_key_part *part, bool *is_long,
                                         splitplan_error *error)
 {
     sp_buffer sql = {0};
-    source->dialect->write_size(&sql, part->expression, &part->column);
+    set->dialect->write_size(&sql, part->expression, &part->column);
     sp_buffer_add(&sql, " AS sp_size");
     bool is_whole = false;
-    SP_TRY(write_probe(source, sp_arena_take(&source->arena, &sql), &sql, &is_whole, error));
-    const char *sizes = sp_arena_take(&source->arena, &sql);
+    SP_TRY(write_probe(set, sp_arena_take(set->arena, &sql), &sql, &is_whole, error));
+    const char *sizes = sp_arena_take(set->arena, &sql);
 
     sp_rows counts;
     sp_buffer_printf(&sql, "SELECT %s, COUNT(CASE WHEN sp_size > %d THEN 1 END) FROM (%s) sp_sizes",
-                     source->connection->count_rows, LONGEST_CUT_BYTES, sizes);
-    SP_TRY(sp_ask(source, &sql, &counts, error));
+                     set->connection->count_rows, LONGEST_CUT_BYTES, sizes);
+    SP_TRY(sp_run_query(set, &sql, &counts, error));
     const double rows = sp_rows_number(&counts, 0, 0);
     *is_long = sp_rows_number(&counts, 0, 1) * ROWS_A_LONG_VALUE > rows;
-    if (is_whole && !sp_base_table(source))
-        source->rows = rows;
+    if (is_whole && !sp_base_table(set))
+        set->count = rows;
     return SPLITPLAN_OK;
 }
 
 /* Adds the part to `order` in the first of the forms that the server accepts. */
-static splitplan_status add_prefix(sp_source *source, sp_order *order, const sp_key_part *part,
+static splitplan_status add_prefix(sp_rowset *set, sp_order *order, const sp_key_part *part,
                                    bool *refused, splitplan_error *error)
 {
     *refused = true;
     for (size_t i = 0; *refused && i < SP_COUNT(prefixes); i++) {
-        const char *prefix = sp_fill(&source->arena, prefixes[i], part->expression);
-        SP_TRY(sp_begin_attempt(source, error));
-        SP_TRY(sp_end_attempt(source, sp_order_add(source, order, prefix, part->column.name, error),
+        const char *prefix = sp_fill(set->arena, prefixes[i], part->expression);
+        SP_TRY(sp_begin_attempt(set, error));
+        SP_TRY(sp_end_attempt(set, sp_order_add(set, order, prefix, part->column.name, error),
                               refused, error));
     }
     return SPLITPLAN_OK;
@@ -99,30 +98,30 @@ static splitplan_status add_prefix(sp_source *source, sp_order *order, const sp_
 static splitplan_status shorten_part(sp_planning *planning, size_t index, bool *is_too_long,
                                      splitplan_error *error)
 {
-    sp_source *source = planning->source;
+    sp_rowset *set = planning->set;
     sp_key_part *part = &planning->order.key.parts[index];
-    SP_TRY(has_long_values(source, part, is_too_long, error));
-    if (!*is_too_long || !sp_base_table(source))
+    SP_TRY(has_long_values(set, part, is_too_long, error));
+    if (!*is_too_long || !sp_base_table(set))
         return SPLITPLAN_OK;
 
     sp_order shorter = planning->order;
     shorter.key.count = index;
-    SP_TRY(add_prefix(source, &shorter, part, is_too_long, error));
+    SP_TRY(add_prefix(set, &shorter, part, is_too_long, error));
     if (shorter.key.count == index)
         return SPLITPLAN_OK;
     part->expression = shorter.key.parts[index].expression;
     part->column = shorter.key.parts[index].column;
-    planning->order.readings[index] = shorter.readings[index];
+    planning->order.reads[index] = shorter.reads[index];
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_find_long_values(sp_source *source, const sp_key *key, size_t first,
-                                     bool *is_long, splitplan_error *error)
+splitplan_status sp_find_long_values(sp_rowset *set, const sp_key *key, size_t first, bool *is_long,
+                                     splitplan_error *error)
 {
     *is_long = false;
     for (size_t i = first; i < key->count && !*is_long; i++) {
-        if (may_be_long(source, key, i))
-            SP_TRY(has_long_values(source, &key->parts[i], is_long, error));
+        if (may_be_long(set, key, i))
+            SP_TRY(has_long_values(set, &key->parts[i], is_long, error));
     }
     return SPLITPLAN_OK;
 }
@@ -133,7 +132,7 @@ splitplan_status sp_shorten_key(sp_planning *planning, size_t first, bool *is_to
     const sp_key *key = &planning->order.key;
     *is_too_long = false;
     for (size_t i = first; i < key->count && !*is_too_long; i++) {
-        if (may_be_long(planning->source, key, i))
+        if (may_be_long(planning->set, key, i))
             SP_TRY(shorten_part(planning, i, is_too_long, error));
     }
     return SPLITPLAN_OK;

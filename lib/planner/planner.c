@@ -1,72 +1,81 @@
 /* The stages of a plan, in their order. */
 #include "planner/planning.h"
-#include "source/ask.h"
-#include "source/proof/proof.h"
-#include "source/shape.h"
+#include "source/recheck.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-static void name_plan(splitplan_plan *plan, const sp_source *source)
+/* Narrows the rows to the request's filter, and records in the plan what it is a plan of. */
+static splitplan_status apply_filter(sp_planning *planning, splitplan_error *error)
 {
-    sp_arena *arena = &plan->arena;
-    const sp_plan_source *named = &source->named;
-    plan->source = (sp_plan_source){.table = sp_arena_text(arena, named->table),
-                                    .columns = sp_arena_text(arena, named->columns),
-                                    .where = sp_arena_text(arena, named->where),
-                                    .query = sp_arena_text(arena, named->query),
-                                    .split_by = sp_arena_text(arena, named->split_by),
-                                    .key_min = sp_arena_text(arena, named->key_min),
-                                    .key_max = sp_arena_text(arena, named->key_max),
-                                    .dialect = sp_arena_text(arena, named->dialect)};
-    plan->info.source = sp_arena_text(arena, source->description);
+    const sp_source *source = planning->set->source;
+    splitplan_plan *plan = planning->plan;
+    const char *filter = planning->request->filter;
+    if (filter && !source->takes_filter)
+        return sp_refuse(error, "%s was not resolved for a filter", source->description);
+    if (filter)
+        sp_narrow(planning->set, sp_arena_printf(planning->set->arena, "(%s)", filter));
+    plan->info.source = sp_arena_text(&plan->arena, source->description);
+    plan->source = sp_plan_source_copy(&plan->arena, &source->named);
+    plan->source.where =
+        sp_join_conditions(&plan->arena, plan->source.where, sp_arena_text(&plan->arena, filter));
+
+    if (!source->takes_filter || !source->saved || !source->saved->source.dialect)
+        return SPLITPLAN_OK;
+    const char *now = plan->source.where;
+    const char *then = source->saved->source.where;
+    return strcmp(now ? now : "", then ? then : "") == 0 ? SPLITPLAN_OK
+                                                         : sp_refuse_other_source(error);
 }
 
 static void explain_stream(const sp_planning *planning)
 {
-    sp_source *source = planning->source;
-    if (source->volatility)
+    sp_rowset *set = planning->set;
+    if (set->source->volatility)
         sp_plan_warn(planning->plan, "single_stream",
-                     sp_arena_printf(&source->arena,
+                     sp_arena_printf(set->arena,
                                      "The source is read once, on one connection, because %s. "
                                      "Separate queries could each see other rows, and double some "
                                      "while losing others.",
-                                     source->volatility),
-                     source->has_hidden_view
+                                     set->source->volatility),
+                     set->source->has_hidden_view
                          ? "To read in parallel, grant this user the right to see the view's "
                            "definition: SHOW VIEW on MySQL and MariaDB."
                          : "To read in parallel, take that out of the source, or put a constant in "
                            "its place.");
-    else if (source->stream_reason)
+    else if (planning->stream_reason)
         sp_plan_warn(planning->plan, "single_stream",
-                     sp_arena_printf(&source->arena,
+                     sp_arena_printf(set->arena,
                                      "The source is read once, on one connection, because %s.",
-                                     source->stream_reason),
+                                     planning->stream_reason),
                      "To read in parallel, give --split-by a suitable column of the source.");
 }
 
-static splitplan_status deal_stream(sp_planning *planning, splitplan_error *error)
+static splitplan_status plan_stream(sp_planning *planning, splitplan_error *error)
 {
     splitplan_plan *plan = planning->plan;
     const size_t splits = plan->info.requested_splits;
     if (planning->request->splits && planning->request->split_count < splits) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+        (void)sp_refuse(error,
                         "the plan reads its source as one stream, so no split can be read alone");
         return sp_hint(error, "run the whole plan");
     }
-    sp_cuts open_ends = sp_reserve_cuts(planning->source, splits);
+    sp_cuts open_ends = sp_reserve_cuts(planning->set, splits);
     open_ends.count = open_ends.items ? splits - 1 : 0;
     planning->order.key.count = planning->own_parts = 0;
     plan->info.method = "one read, dealt out row by row";
+    planning->read_plan->routing = SP_ROUTE_ROUND_ROBIN;
     SP_TRY(sp_install_cuts(planning, open_ends, error));
     explain_stream(planning);
     if (!planning->request->preview)
         return SPLITPLAN_OK;
 
-    double rows = 0;
-    SP_TRY(sp_count_rows(planning->source, &rows, error));
+    SP_TRY(sp_count_rows(planning->set, error));
+    const double rows = planning->set->count;
     for (size_t i = 0; i < splits; i++) {
         sp_estimate_exactly(planning, &plan->splits[i], ceil((rows - (double)i) / (double)splits));
-        if (planning->source->config->plan.exact)
+        if (planning->config->plan.exact)
             plan->splits[i].rows = plan->splits[i].estimated_rows;
     }
     return SPLITPLAN_OK;
@@ -76,7 +85,7 @@ static splitplan_status count_splits(sp_planning *planning, splitplan_error *err
 {
     splitplan_plan *plan = planning->plan;
     planning->is_counted = true;
-    return sp_count_splits(planning->source, &plan->key, plan->cuts, plan->splits,
+    return sp_count_splits(planning->set, &plan->key, plan->cuts, plan->splits,
                            plan->info.split_count, error);
 }
 
@@ -102,8 +111,8 @@ static splitplan_status cut_by_strategy(sp_planning *planning, splitplan_error *
 static splitplan_status make_plan(sp_planning *planning, splitplan_error *error)
 {
     splitplan_plan *plan = planning->plan;
-    const sp_config *config = planning->source->config;
-    SP_TRY(sp_choose_strategy(planning, error));
+    const sp_config *config = planning->config;
+    SP_TRY(sp_decide_strategy(planning, error));
     SP_TRY(sp_apply_bounds(planning, error));
     const splitplan_strategy strategy = plan->info.strategy;
     plan->info.balances_bytes =
@@ -111,7 +120,7 @@ static splitplan_status make_plan(sp_planning *planning, splitplan_error *error)
         (strategy == SPLITPLAN_STRATEGY_QUANTILE || strategy == SPLITPLAN_STRATEGY_PHYSICAL);
 
     if (strategy == SPLITPLAN_STRATEGY_STREAM) {
-        SP_TRY(deal_stream(planning, error));
+        SP_TRY(plan_stream(planning, error));
     } else {
         SP_TRY(cut_by_strategy(planning, error));
         if (config->plan.exact && !planning->is_counted)
@@ -125,23 +134,24 @@ static splitplan_status make_plan(sp_planning *planning, splitplan_error *error)
 /* Only the cuts are taken on trust, and only once the server has found that they rise. */
 static splitplan_status adopt_plan(sp_planning *planning, splitplan_error *error)
 {
-    sp_source *source = planning->source;
+    sp_rowset *set = planning->set;
     splitplan_plan *plan = planning->plan;
-    const splitplan_plan *saved = source->saved;
-    planning->order = source->asked;
+    const splitplan_plan *saved = set->source->saved;
+    planning->order = set->source->user_order;
     SP_TRY(sp_apply_bounds(planning, error));
     if (saved->info.strategy == SPLITPLAN_STRATEGY_STREAM)
-        return deal_stream(planning, error);
-    const char *doubt = source->volatility ? source->volatility : source->stream_reason;
+        return plan_stream(planning, error);
+    const char *doubt = set->source->volatility ? set->source->volatility : planning->stream_reason;
     if (doubt || planning->order.key.count == 0) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the plan's ranges are not safe to read: %s",
+        (void)sp_refuse(error, "the plan's ranges are not safe to read: %s",
                         doubt ? doubt : "its key is gone");
         return sp_hint(error, "make the plan again with explain --json");
     }
 
-    sp_cuts cuts = sp_cuts_at(source, saved->cuts, saved->info.split_count - 1, true);
+    sp_cuts cuts = sp_cuts_at(set, saved->cuts, saved->info.split_count - 1, true);
     SP_TRY(sp_check_cut_types(&planning->order.key, cuts, error));
-    SP_TRY(sp_confirm_cuts(source, &planning->order.key, &cuts, error));
+    SP_TRY(sp_check_cut_values(set, &planning->order.key, cuts, error));
+    SP_TRY(sp_confirm_cuts(set, &planning->order.key, &cuts, error));
     SP_TRY(sp_install_cuts(planning, cuts, error));
     plan->info.method = sp_arena_text(&plan->arena, saved->info.method);
     plan->info.balances_bytes = saved->info.balances_bytes;
@@ -152,7 +162,7 @@ static splitplan_status adopt_plan(sp_planning *planning, splitplan_error *error
         plan->splits[i].estimated_high = saved->splits[i].estimated_high;
         plan->splits[i].estimated_bytes = saved->splits[i].estimated_bytes;
     }
-    if (source->info.numbers_rows)
+    if (set->source->numbers_rows)
         SP_TRY(count_splits(planning, error));
     sp_plan_judge(plan);
     return SPLITPLAN_OK;
@@ -160,21 +170,21 @@ static splitplan_status adopt_plan(sp_planning *planning, splitplan_error *error
 
 static void add_cautions(const sp_planning *planning)
 {
-    const sp_source *source = planning->source;
+    const sp_rowset *set = planning->set;
     splitplan_plan *plan = planning->plan;
     bool has_address = false;
     for (size_t i = 0; i < plan->key.count; i++)
         has_address |= plan->key.parts[i].is_address;
-    if (has_address && (source->config->plan.portable || planning->request->preview))
+    if (has_address && (planning->config->plan.portable || planning->request->preview))
         sp_plan_warn(plan, "storage_addresses",
                      "The predicates hold row addresses, which change when rows do. They read each "
                      "row once only if they all run in one snapshot.",
                      "For other programs, plan with --portable and --strategy quantile.");
-    if (plan->info.strategy == SPLITPLAN_STRATEGY_PHYSICAL && source->named.split_by)
+    if (plan->info.strategy == SPLITPLAN_STRATEGY_PHYSICAL && set->source->named.split_by)
         sp_plan_warn(plan, "key_ignored",
                      "A physical plan cuts storage, so --split-by plays no part.", "");
-    for (size_t i = 0; i < source->info.snapshot.table_count; i++) {
-        const sp_table *table = source->info.snapshot.tables[i];
+    for (size_t i = 0; i < set->source->snapshot.table_count; i++) {
+        const sp_table *table = set->source->snapshot.tables[i];
         if (table->hides_rows)
             sp_plan_warn(plan, "row_security",
                          sp_arena_printf(&plan->arena,
@@ -184,55 +194,66 @@ static void add_cautions(const sp_planning *planning)
     }
 }
 
-static splitplan_status survey(sp_planning *planning, splitplan_error *error)
+static splitplan_status run_stages(sp_planning *planning, splitplan_error *error)
 {
-    sp_source *source = planning->source;
+    sp_rowset *set = planning->set;
     splitplan_plan *plan = planning->plan;
-    name_plan(plan, source);
-    sp_read_as_of(source, planning->request->snapshot);
-    if (!planning->request->preview)
-        SP_TRY(sp_check_columns(source, error));
-    SP_TRY(sp_prove_key_values(source, error));
+    const sp_planner_request *request = planning->request;
+    SP_TRY(apply_filter(planning, error));
+    if (set->form.table && set->dialect->write_as_of)
+        sp_select_from_table(set, request->snapshot);
+    if (!request->preview)
+        SP_TRY(sp_recheck_definitions(set, error));
+    SP_TRY(sp_find_stream_reason(set, &planning->stream_reason, error));
 
-    SP_TRY(source->saved ? adopt_plan(planning, error) : make_plan(planning, error));
+    SP_TRY(set->source->saved ? adopt_plan(planning, error) : make_plan(planning, error));
     add_cautions(planning);
-    SP_TRY(sp_make_read_plan(planning, error));
-    SP_TRY(sp_arena_check(&source->arena, error));
+    SP_TRY(sp_decide_access(planning, error));
+    if (!request->preview)
+        SP_TRY(sp_make_ranges(planning, error));
+
+    planning->read_plan->source = set->source;
+    planning->read_plan->plan = plan;
+    planning->read_plan->form = set->form;
+    for (size_t i = 0; request->preview && i < plan->info.split_count; i++) {
+        sp_buffer sql = {0};
+        sp_read_plan_write_split(planning->read_plan, i, &sql);
+        plan->splits[i].query = sp_arena_take(&plan->arena, &sql);
+    }
+    SP_TRY(sp_arena_check(set->arena, error));
     return sp_arena_check(&plan->arena, error);
 }
 
-/* A sample of a key can meet the same trouble as the rows themselves. */
-static void explain_refusal(sp_source *source, splitplan_error *error)
+splitplan_status sp_plan_source_read(const sp_source *source, sp_connection *connection,
+                                     const sp_planner_request *request, splitplan_plan **plan,
+                                     sp_read_plan **read_plan, splitplan_error *error)
 {
-    const sp_dialect *dialect = source->dialect;
-    const sp_source_info *info = &source->info;
-    if (dialect->add_hint)
-        dialect->add_hint(error);
-    if (dialect->name_failed_column)
-        dialect->name_failed_column(source->connection, info->snapshot.query, info->columns,
-                                    info->column_count, error);
-}
-
-splitplan_status sp_plan_read(sp_source *source, const sp_planner_request *request,
-                              splitplan_plan **plan, const sp_read_plan **read_plan,
-                              splitplan_error *error)
-{
-    const sp_config *config = source->config;
+    const sp_config *config = request->config;
     const splitplan_plan_info *saved = source->saved ? &source->saved->info : NULL;
-    sp_planning planning = {.source = source, .request = request};
     *plan = NULL;
-    SP_TRY(sp_plan_new(saved ? saved->strategy : (splitplan_strategy)config->plan.strategy,
-                       saved ? saved->requested_splits : config->plan.num_mappers, &planning.plan,
-                       error));
-
-    const splitplan_status status = survey(&planning, error);
-    if (status == SPLITPLAN_ERROR_DATABASE)
-        explain_refusal(source, error);
-    if (status != SPLITPLAN_OK) {
-        splitplan_plan_free(planning.plan);
+    *read_plan = calloc(1, sizeof **read_plan);
+    if (!*read_plan)
+        return sp_out_of_memory(error);
+    sp_rowset set = sp_rowset_of(source, connection, &(*read_plan)->arena);
+    splitplan_status status =
+        sp_plan_new(saved ? saved->strategy : (splitplan_strategy)config->plan.strategy,
+                    saved ? saved->requested_splits : config->plan.num_mappers, plan, error);
+    sp_planning planning = {
+        .set = &set, .config = config, .request = request, .plan = *plan, .read_plan = *read_plan};
+    if (status == SPLITPLAN_OK)
+        status = run_stages(&planning, error);
+    if (status == SPLITPLAN_OK)
         return status;
-    }
-    source->plan = *plan = planning.plan;
-    *read_plan = &source->read_plan;
-    return SPLITPLAN_OK;
+
+    /* A sample of a key can meet the same trouble as the rows themselves. */
+    if (status == SPLITPLAN_ERROR_DATABASE && set.dialect->add_hint)
+        set.dialect->add_hint(error);
+    if (status == SPLITPLAN_ERROR_DATABASE && set.dialect->name_failed_column)
+        set.dialect->name_failed_column(connection, source->snapshot.query, source->columns,
+                                        source->column_count, error);
+    splitplan_plan_free(*plan);
+    sp_read_plan_free(*read_plan);
+    *plan = NULL;
+    *read_plan = NULL;
+    return status;
 }

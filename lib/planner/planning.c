@@ -8,43 +8,43 @@
 #include <math.h>
 
 enum {
-    LEAST_POINTS = 1024,
-    MOST_USEFUL_POINTS = 16384,
-    MOST_POINTS = 65536,
-    POINTS_A_SPLIT = 64,
+    LEAST_QUANTILES = 1024,
+    MOST_USEFUL_QUANTILES = 16384,
+    MOST_QUANTILES = 65536,
+    QUANTILES_A_SPLIT = 64,
     LONGEST_BOUNDED_TEXT = 1024,
     BOUNDED_VALUE_BYTES = 12
 };
 
 /* What a driver that holds a whole result should be asked for at a time. */
-static const double BUFFERED_STEP_BYTES = 2e6;
+static const double BUFFERED_RANGE_BYTES = 2e6;
 
-static const char *operand_named(sp_source *source, const char *typed)
+static const char *operand_named(sp_rowset *set, const char *typed)
 {
-    const char *name = sp_match_name(source, sp_names_in_scope(source), typed);
-    return name ? sp_quote(source, name) : NULL;
+    const char *name = sp_match_name(set, sp_names_in_scope(set), typed);
+    return name ? sp_quote(set, name) : NULL;
 }
 
 /* A query's output may have the name of one column, and the values of another or of none. */
-const char *sp_column_operand(sp_source *source, size_t column)
+const char *sp_column_operand(sp_rowset *set, size_t column)
 {
-    const char *own_name = sp_quote(source, source->info.columns[column].name);
-    if (source->named.table || source->shape.is_wrapped)
-        return operand_named(source, own_name);
-    if (source->numbered)
+    const char *own_name = sp_quote(set, set->source->columns[column].name);
+    if (set->source->named.table || set->form.is_wrapped)
+        return operand_named(set, own_name);
+    if (set->source->numbered)
         return NULL;
 
-    const sp_span item =
-        sp_item_of_column(sp_parse_select(source->query).list, column, source->info.column_count);
+    const sp_span item = sp_item_of_column(sp_parse_select(set->source->query).list, column,
+                                           set->source->column_count);
     if (sp_is_star(item))
-        return operand_named(source, own_name);
+        return operand_named(set, own_name);
     const sp_path path = sp_span_size(item) > 0 ? sp_parse_path(item.first) : (sp_path){0};
     const sp_token *alias = NULL;
     if (path.parts == 0 || !sp_parse_alias((sp_span){path.end, item.end}, &alias))
         return NULL;
-    if (source->shape.table)
-        return operand_named(source, sp_span_text(&source->arena, (sp_span){path.name, path.end}));
-    return path.qualifier ? sp_span_text(&source->arena, (sp_span){item.first, path.end}) : NULL;
+    if (set->form.table)
+        return operand_named(set, sp_span_text(set->arena, (sp_span){path.name, path.end}));
+    return path.qualifier ? sp_span_text(set->arena, (sp_span){item.first, path.end}) : NULL;
 }
 
 bool sp_is_unbounded(const splitplan_column *column)
@@ -62,106 +62,109 @@ bool sp_is_unbounded(const splitplan_column *column)
 }
 
 /* SQL for a row's size. Short columns cannot skew much, so they are measured only when asked. */
-static const char *row_weight(sp_source *source, bool every_text)
+static const char *row_weight(sp_rowset *set, bool every_text)
 {
-    const char **terms = sp_arena_array(&source->arena, source->info.column_count, sizeof *terms);
+    const char **terms = sp_arena_array(set->arena, set->source->column_count, sizeof *terms);
     sp_buffer sql = {0};
     size_t count = 0;
     size_t constant = 1;
-    for (size_t i = 0; terms && i < source->info.column_count; i++) {
-        const splitplan_column *column = &source->info.columns[i];
+    for (size_t i = 0; terms && i < set->source->column_count; i++) {
+        const splitplan_column *column = &set->source->columns[i];
         const bool varies =
             sp_is_unbounded(column) || (every_text && (column->type == SPLITPLAN_TYPE_TEXT ||
                                                        column->type == SPLITPLAN_TYPE_BINARY));
-        const char *operand = varies ? sp_column_operand(source, i) : NULL;
+        const char *operand = varies ? sp_column_operand(set, i) : NULL;
         constant += operand ? 1 : BOUNDED_VALUE_BYTES;
         if (operand) {
             sp_buffer_add(&sql, "COALESCE(");
-            source->dialect->write_size(&sql, operand, column);
+            set->dialect->write_size(&sql, operand, column);
             sp_buffer_add(&sql, ", 0)");
-            terms[count++] = sp_arena_take(&source->arena, &sql);
+            terms[count++] = sp_arena_take(set->arena, &sql);
         }
     }
     if (count == 0)
         return NULL;
     sp_write_sum(&sql, terms, count);
     sp_buffer_printf(&sql, " + %zu", constant);
-    return sp_arena_take(&source->arena, &sql);
+    return sp_arena_take(set->arena, &sql);
 }
 
-static size_t points_for(const sp_source *source, size_t splits)
+static size_t quantiles_for(const sp_rowset *set, size_t splits)
 {
-    const sp_table *table = sp_base_table(source);
-    double points = fmax(LEAST_POINTS, fmin((double)splits * POINTS_A_SPLIT, MOST_USEFUL_POINTS));
-    if (table && source->connection->server.buffers_results)
-        points = fmax(points, table->bytes / BUFFERED_STEP_BYTES);
-    return splits * (size_t)ceil(fmin(points, MOST_POINTS) / (double)splits);
+    const sp_table *table = sp_base_table(set);
+    double quantiles =
+        fmax(LEAST_QUANTILES, fmin((double)splits * QUANTILES_A_SPLIT, MOST_USEFUL_QUANTILES));
+    if (table && set->connection->server.buffers_results)
+        quantiles = fmax(quantiles, table->bytes / BUFFERED_RANGE_BYTES);
+    return splits * (size_t)ceil(fmin(quantiles, MOST_QUANTILES) / (double)splits);
 }
 
-/* The commonest value and the NULLs, from the runs of points that share a rank. */
-static void note_groups(sp_planning *planning, const sp_grid *grid)
+/* The commonest value and the NULLs, from the runs of quantiles that share a rank. */
+static void note_groups(sp_planning *planning, const sp_sample *sample)
 {
     sp_key_facts *facts = &planning->facts;
     facts->hot_share = facts->null_share = 0;
-    for (size_t first = 0, end = 0; first < grid->count; first = end) {
-        const sp_point *point = &grid->points[first];
-        while (end < grid->count && grid->points[end].rank <= point->rank)
+    for (size_t first = 0, end = 0; first < sample->count; first = end) {
+        const sp_quantile *quantile = &sample->quantiles[first];
+        while (end < sample->count && sample->quantiles[end].rank <= quantile->rank)
             end++;
-        const double at_least = grid->points[end - 1].position + 1;
-        const double at_most = end < grid->count ? grid->points[end].rank : grid->rows;
-        const double share = ((at_least + at_most) / 2 - point->rank) / grid->rows;
+        const double at_least = sample->quantiles[end - 1].position + 1;
+        const double at_most = end < sample->count ? sample->quantiles[end].rank : sample->rows;
+        const double share = ((at_least + at_most) / 2 - quantile->rank) / sample->rows;
 
-        if (!point->key.values[0].data) {
+        if (!quantile->key.values[0].data) {
             facts->null_share += share;
             continue;
         }
         if (end - first > 1 && share > facts->hot_share) {
             facts->hot_share = share;
-            facts->hot = (splitplan_bound){point->key.values, grid->ranked_parts};
+            facts->hot = (splitplan_bound){quantile->key.values, sample->ranked_parts};
         }
         /* The very first row may itself be a stray. */
         if (!facts->low.data && (first > 0 || end > 1))
-            facts->low = point->key.values[0];
-        if (point->position + 1 < grid->rows || end - first > 1)
-            facts->high = point->key.values[0];
+            facts->low = quantile->key.values[0];
+        if (quantile->position + 1 < sample->rows || end - first > 1)
+            facts->high = quantile->key.values[0];
     }
 }
 
-static const char *describe_sample(sp_arena *arena, const sp_grid *grid)
+static const char *describe_sample(sp_arena *arena, const sp_sample *sample)
 {
     sp_buffer text = {0};
-    sp_buffer_add(&text, grid->fraction >= 1 ? "all " : "a sample of ");
-    sp_buffer_add_count(&text, (uint64_t)grid->rows);
+    sp_buffer_add(&text, sample->fraction >= 1 ? "all " : "a sample of ");
+    sp_buffer_add_count(&text, (uint64_t)sample->rows);
     sp_buffer_add(&text, " rows");
     return sp_arena_take(arena, &text);
 }
 
-splitplan_status sp_sample_order(sp_planning *planning, sp_cuts marks, sp_grid *grid,
+splitplan_status sp_sample_order(sp_planning *planning, sp_cuts boundaries, sp_sample *sample,
                                  splitplan_error *error)
 {
-    sp_source *source = planning->source;
+    sp_rowset *set = planning->set;
     splitplan_plan_info *info = &planning->plan->info;
-    const bool needs_sizes = !sp_base_table(source) && source->connection->server.buffers_results;
+    const bool needs_sizes = !sp_base_table(set) && set->connection->server.buffers_results;
     sp_key own = planning->order.key;
     own.count = planning->own_parts;
 
-    sp_grid_request request = {.order = &planning->order,
-                               .ranked_parts = sp_is_total(source, &own) ? 0 : own.count,
-                               .points = points_for(source, info->requested_splits),
-                               .ranges = info->requested_splits,
-                               .tolerance = source->config->plan.tolerance,
-                               .marks = sp_cut_bounds(source, marks),
-                               .mark_count = marks.count,
-                               .splits_at_marks = info->strategy == SPLITPLAN_STRATEGY_UNIFORM};
-    SP_TRY(sp_arena_check(&source->arena, error));
+    sp_sample_request request = {.order = &planning->order,
+                                 .ranked_parts = sp_is_total(set, &own) ? 0 : own.count,
+                                 .quantiles = quantiles_for(set, info->requested_splits),
+                                 .ranges = info->requested_splits,
+                                 .tolerance = planning->config->plan.tolerance,
+                                 .seed = (uint32_t)planning->config->plan.seed,
+                                 .boundaries = sp_cut_bounds(set, boundaries),
+                                 .boundary_count = boundaries.count,
+                                 .splits_at_boundaries =
+                                     info->strategy == SPLITPLAN_STRATEGY_UNIFORM};
+    SP_TRY(sp_arena_check(set->arena, error));
     if (info->balances_bytes || planning->request->preview || needs_sizes)
-        request.weight = row_weight(source, info->balances_bytes || needs_sizes);
+        request.weight = row_weight(set, info->balances_bytes || needs_sizes);
     request.by_weight = info->balances_bytes && request.weight;
 
-    SP_TRY(sp_sample_grid(source, &request, grid, error));
-    note_groups(planning, grid);
+    SP_TRY(sp_draw_sample(set, &request, sample, error));
+    note_groups(planning, sample);
     if (!*info->method)
-        info->method = describe_sample(&planning->plan->arena, grid);
+        info->method = describe_sample(&planning->plan->arena, sample);
     return SPLITPLAN_OK;
 }
 
@@ -183,7 +186,7 @@ static void copy_key(splitplan_plan *plan, const sp_key *key)
 
 splitplan_status sp_install_cuts(sp_planning *planning, sp_cuts cuts, splitplan_error *error)
 {
-    sp_source *source = planning->source;
+    sp_rowset *set = planning->set;
     sp_key *key = &planning->order.key;
     size_t used = planning->plan->info.strategy == SPLITPLAN_STRATEGY_ROWNUM ? key->count : 0;
     while (used < key->count && !key->parts[used].is_tie_breaker)
@@ -193,13 +196,13 @@ splitplan_status sp_install_cuts(sp_planning *planning, sp_cuts cuts, splitplan_
     key->count = used;
 
     copy_key(planning->plan, key);
-    const splitplan_bound *bounds = sp_cut_bounds(source, cuts);
-    SP_TRY(sp_arena_check(&source->arena, error));
-    return sp_plan_set_cuts(planning->plan, &source->dialect->style, bounds, cuts.count, error);
+    const splitplan_bound *bounds = sp_cut_bounds(set, cuts);
+    SP_TRY(sp_arena_check(set->arena, error));
+    return sp_plan_set_cuts(planning->plan, &set->dialect->style, bounds, cuts.count, error);
 }
 
 void sp_estimate_exactly(const sp_planning *planning, splitplan_split *split, double rows)
 {
-    const sp_grid whole = {.fraction = 1, .design_effect = 1};
-    sp_estimate_split(planning->source, &whole, rows, 0, 0, split);
+    const sp_sample whole = {.fraction = 1, .design_effect = 1};
+    sp_estimate_split(planning->set, &whole, rows, 0, 0, split);
 }

@@ -3,33 +3,40 @@
 #define SP_PLANNER_PLANNING_H
 
 #include "plan/diagnosis.h"
+#include "planner/choice.h"
 #include "planner/cut.h"
 #include "planner/estimate.h"
+#include "planner/planner.h"
 
 /* Counted ranges of the order, so that a search for one row never sorts more than one of them. */
-typedef struct sp_stretches {
+typedef struct sp_counted_ranges {
     splitplan_split *items;
     size_t count;
-} sp_stretches;
+} sp_counted_ranges;
 
 typedef struct sp_planning {
-    sp_source *source;
+    sp_rowset *set; /* its arena is the read plan's */
+    const sp_config *config;
     const sp_planner_request *request;
     splitplan_plan *plan;
-    sp_order order;   /* what the cuts are on */
-    size_t own_parts; /* its parts before any tie-breakers */
-    sp_cuts widths;   /* equal widths on its first part; `items` is NULL if it has none */
-    sp_grid grid;     /* if it has points, they are on `order` and labelled with their splits */
-    sp_stretches stretches; /* of storage, for a rownum plan in that order */
+    sp_read_plan *read_plan;
+    const char *stream_reason; /* why the rows cannot be cut, or NULL */
+    sp_order order;            /* what the cuts are on */
+    size_t own_parts;          /* its parts before any tie-breakers */
+    sp_cuts widths;            /* equal widths on its first part; `items` is NULL if it has none */
+    sp_sample sample; /* if it has quantiles, they are on `order` and labelled with their splits */
+    sp_counted_ranges counted_ranges; /* of storage, for a rownum plan in that order */
     sp_key_facts facts;
-    bool is_counted; /* the splits' rows were counted in this snapshot */
+    sp_access_choice access;
+    sp_range *ranges; /* the read plan's, writable */
+    bool is_counted;  /* the splits' rows were counted in this snapshot */
 } sp_planning;
 
 /* strategy.c: sets the plan's strategy and the order. */
-splitplan_status sp_choose_strategy(sp_planning *planning, splitplan_error *error);
+splitplan_status sp_decide_strategy(sp_planning *planning, splitplan_error *error);
 
 /* Adds some of the source's other columns to the order, where no unique key tells rows apart. */
-splitplan_status sp_add_stand_ins(sp_planning *planning, splitplan_error *error);
+splitplan_status sp_add_tie_break_columns(sp_planning *planning, splitplan_error *error);
 
 /* Adds the row's address to the order, if the table has one and the plan may use it. */
 splitplan_status sp_add_address(sp_planning *planning, splitplan_error *error);
@@ -42,11 +49,11 @@ splitplan_status sp_shorten_key(sp_planning *planning, size_t first, bool *is_to
                                 splitplan_error *error);
 
 /* Whether a part of the key, from `first` on, has such values. */
-splitplan_status sp_find_long_values(sp_source *source, const sp_key *key, size_t first,
-                                     bool *is_long, splitplan_error *error);
+splitplan_status sp_find_long_values(sp_rowset *set, const sp_key *key, size_t first, bool *is_long,
+                                     splitplan_error *error);
 
 /* rownum.c: counts the rows, in the way that helps most to find them by position. */
-splitplan_status sp_count_in_order(sp_planning *planning, double *rows, splitplan_error *error);
+splitplan_status sp_count_in_order(sp_planning *planning, splitplan_error *error);
 
 /* bounds.c: narrows the source to --key-min and --key-max. */
 splitplan_status sp_apply_bounds(sp_planning *planning, splitplan_error *error);
@@ -59,17 +66,20 @@ splitplan_status sp_cut_uniform(sp_planning *planning, splitplan_error *error);
 splitplan_status sp_cut_quantiles(sp_planning *planning, splitplan_error *error);
 splitplan_status sp_cut_rownum(sp_planning *planning, splitplan_error *error);
 
-/* widths.c: estimates equal widths from a grid that was labelled with them. */
-splitplan_status sp_compare_widths(sp_planning *planning, const sp_grid *grid,
+/* widths.c: estimates equal widths from a sample that was labelled with them. */
+splitplan_status sp_compare_widths(sp_planning *planning, const sp_sample *sample,
                                    splitplan_error *error);
 
-/* read plan.c: sets how the plan is read and how consistently, and the source's read plan. */
-splitplan_status sp_make_read_plan(sp_planning *planning, splitplan_error *error);
+/* access.c: sets `access`, and states it in the plan and in the read plan. */
+splitplan_status sp_decide_access(sp_planning *planning, splitplan_error *error);
+
+/* ranges.c: gives the read plan its ranges. */
+splitplan_status sp_make_ranges(sp_planning *planning, splitplan_error *error);
 
 /* planning.c: what the stages share. */
 
-/* Samples the order for the plan's splits, with `marks` as labels, and notes its facts. */
-splitplan_status sp_sample_order(sp_planning *planning, sp_cuts marks, sp_grid *grid,
+/* Samples the order for the plan's splits, with `boundaries` as labels, and notes its facts. */
+splitplan_status sp_sample_order(sp_planning *planning, sp_cuts boundaries, sp_sample *sample,
                                  splitplan_error *error);
 
 /* Drops the tie-breakers that no cut uses, and gives the plan its key and its splits. */
@@ -79,7 +89,7 @@ splitplan_status sp_install_cuts(sp_planning *planning, sp_cuts cuts, splitplan_
 void sp_estimate_exactly(const sp_planning *planning, splitplan_split *split, double rows);
 
 /* An output column as an operand beside the source's FROM, or NULL if it cannot be named there. */
-const char *sp_column_operand(sp_source *source, size_t column);
+const char *sp_column_operand(sp_rowset *set, size_t column);
 
 /* Whether a column's values can be of any size. */
 bool sp_is_unbounded(const splitplan_column *column);

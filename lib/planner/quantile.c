@@ -8,65 +8,67 @@
 
 #include <math.h>
 
-static sp_cut cut_before_group(const sp_grid *grid, const sp_point *point)
+static sp_cut cut_before_group(const sp_sample *sample, const sp_quantile *quantile)
 {
-    const double row_bytes = grid->bytes / grid->rows;
-    return (sp_cut){.key = {point->key.values, grid->ranked_parts},
-                    .rows = point->rank,
-                    .bytes = point->bytes - (point->position - point->rank) * row_bytes};
+    const double row_bytes = sample->bytes / sample->rows;
+    return (sp_cut){.key = {quantile->key.values, sample->ranked_parts},
+                    .rows = quantile->rank,
+                    .bytes = quantile->bytes - (quantile->position - quantile->rank) * row_bytes};
 }
 
-/* Sets `*miss` to how many rows from the point the cut is. */
-static sp_cut cut_near(const sp_grid *grid, size_t index, double slack, double *miss)
+/* Sets `*miss` to how many rows from the quantile the cut is. */
+static sp_cut cut_near(const sp_sample *sample, size_t index, double slack, double *miss)
 {
-    const sp_point *point = &grid->points[index];
-    *miss = point->position - point->rank;
+    const sp_quantile *quantile = &sample->quantiles[index];
+    *miss = quantile->position - quantile->rank;
     if (*miss <= slack)
-        return cut_before_group(grid, point);
-    if (point->key.count > grid->ranked_parts) {
+        return cut_before_group(sample, quantile);
+    if (quantile->key.count > sample->ranked_parts) {
         *miss = 0;
-        return (sp_cut){.key = point->key, .rows = point->position, .bytes = point->bytes};
+        return (sp_cut){.key = quantile->key, .rows = quantile->position, .bytes = quantile->bytes};
     }
 
     size_t next = index;
-    while (next < grid->count && grid->points[next].rank <= point->rank)
+    while (next < sample->count && sample->quantiles[next].rank <= quantile->rank)
         next++;
-    if (next == grid->count ||
-        (point->rank > 0 && grid->points[next].rank - point->position > *miss))
-        return cut_before_group(grid, point);
-    *miss = grid->points[next].rank - point->position;
-    return cut_before_group(grid, &grid->points[next]);
+    if (next == sample->count ||
+        (quantile->rank > 0 && sample->quantiles[next].rank - quantile->position > *miss))
+        return cut_before_group(sample, quantile);
+    *miss = sample->quantiles[next].rank - quantile->position;
+    return cut_before_group(sample, &sample->quantiles[next]);
 }
 
-/* Where a point is in what is being balanced. A row that a target falls within counts as past it.
+/* Where a quantile is in what is being balanced. A row that a target falls within counts as past
+ * it.
  */
-static bool is_before(const sp_grid *grid, size_t index, bool by_bytes, double share)
+static bool is_before(const sp_sample *sample, size_t index, bool by_bytes, double share)
 {
-    const sp_point *point = &grid->points[index];
+    const sp_quantile *quantile = &sample->quantiles[index];
     if (!by_bytes)
-        return point->position < share * grid->rows - 1e-6;
-    const double next = index + 1 < grid->count ? point[1].bytes : grid->bytes;
-    return (point->bytes + next) / 2 < share * grid->bytes;
+        return quantile->position < share * sample->rows - 1e-6;
+    const double next = index + 1 < sample->count ? quantile[1].bytes : sample->bytes;
+    return (quantile->bytes + next) / 2 < share * sample->bytes;
 }
 
 /* Sets `*is_even` unless equal keys kept some cut from its place. */
 static sp_cuts pick_cuts(sp_planning *planning, bool *is_even)
 {
-    const sp_grid *grid = &planning->grid;
+    const sp_sample *sample = &planning->sample;
     const splitplan_plan_info *info = &planning->plan->info;
     const size_t splits = info->requested_splits;
-    const bool by_bytes = info->balances_bytes && grid->bytes > 0;
-    const double tolerated = planning->source->config->plan.tolerance * grid->rows / (double)splits;
+    const bool by_bytes = info->balances_bytes && sample->bytes > 0;
+    const double tolerated = planning->config->plan.tolerance * sample->rows / (double)splits;
 
-    sp_cuts cuts = sp_reserve_cuts(planning->source, splits);
+    sp_cuts cuts = sp_reserve_cuts(planning->set, splits);
     *is_even = true;
     for (size_t i = 1, index = 0; cuts.items && i < splits; i++) {
-        while (index < grid->count && is_before(grid, index, by_bytes, (double)i / (double)splits))
+        while (index < sample->count &&
+               is_before(sample, index, by_bytes, (double)i / (double)splits))
             index++;
-        if (index == grid->count)
+        if (index == sample->count)
             break;
         double miss = 0;
-        const sp_cut cut = cut_near(grid, index, by_bytes ? 0 : tolerated / 10, &miss);
+        const sp_cut cut = cut_near(sample, index, by_bytes ? 0 : tolerated / 10, &miss);
         *is_even &= miss <= tolerated / 10;
         if (cut.rows > (cuts.count > 0 ? cuts.items[cuts.count - 1].rows : 0))
             cuts.items[cuts.count++] = cut;
@@ -84,7 +86,7 @@ static splitplan_status cut_again(sp_planning *planning,
     SP_TRY(add_parts(planning, error));
     if (planning->order.key.count == parts)
         return SPLITPLAN_OK;
-    SP_TRY(sp_sample_order(planning, (sp_cuts){0}, &planning->grid, error));
+    SP_TRY(sp_sample_order(planning, (sp_cuts){0}, &planning->sample, error));
     *finer = pick_cuts(planning, is_even);
     planning->facts = facts;
     return SPLITPLAN_OK;
@@ -98,7 +100,7 @@ static splitplan_status divide_equal_keys(sp_planning *planning, sp_cuts *cuts,
     sp_planning by_address = *planning;
     sp_cuts finer = {0};
     bool is_even = false;
-    SP_TRY(cut_again(&by_columns, sp_add_stand_ins, &finer, &is_even, error));
+    SP_TRY(cut_again(&by_columns, sp_add_tie_break_columns, &finer, &is_even, error));
     if (is_even || finer.count > cuts->count) {
         *planning = by_columns;
         *cuts = finer;
@@ -115,36 +117,37 @@ static splitplan_status divide_equal_keys(sp_planning *planning, sp_cuts *cuts,
 
 static void estimate_splits(sp_planning *planning, sp_cuts cuts)
 {
-    sp_grid *grid = &planning->grid;
-    const sp_cut end = {.rows = grid->rows, .bytes = grid->bytes};
+    sp_sample *sample = &planning->sample;
+    const sp_cut end = {.rows = sample->rows, .bytes = sample->bytes};
     sp_cut lower = {0};
-    for (size_t i = 0, point = 0; i <= cuts.count; i++) {
+    for (size_t i = 0, quantile = 0; i <= cuts.count; i++) {
         const sp_cut upper = i < cuts.count ? cuts.items[i] : end;
-        sp_estimate_split(planning->source, grid, upper.rows - lower.rows,
+        sp_estimate_split(planning->set, sample, upper.rows - lower.rows,
                           fmax(0, upper.bytes - lower.bytes), 0, &planning->plan->splits[i]);
-        for (; point < grid->count && grid->points[point].position < upper.rows; point++)
-            grid->points[point].label = i;
+        for (; quantile < sample->count && sample->quantiles[quantile].position < upper.rows;
+             quantile++)
+            sample->quantiles[quantile].label = i;
         lower = upper;
     }
 }
 
 splitplan_status sp_cut_quantiles(sp_planning *planning, splitplan_error *error)
 {
-    sp_source *source = planning->source;
+    sp_rowset *set = planning->set;
     splitplan_plan *plan = planning->plan;
     if (plan->info.requested_splits == 1 && !planning->request->preview)
         return sp_install_cuts(planning, (sp_cuts){0}, error);
 
-    SP_TRY(sp_sample_order(planning, planning->widths, &planning->grid, error));
-    SP_TRY(sp_compare_widths(planning, &planning->grid, error));
+    SP_TRY(sp_sample_order(planning, planning->widths, &planning->sample, error));
+    SP_TRY(sp_compare_widths(planning, &planning->sample, error));
     plan->info.method = sp_arena_printf(&plan->arena, "quantiles of %s", plan->info.method);
 
     bool is_even = false;
     sp_cuts cuts = pick_cuts(planning, &is_even);
-    if (!is_even && !sp_is_total(source, &planning->order.key))
+    if (!is_even && !sp_is_total(set, &planning->order.key))
         SP_TRY(divide_equal_keys(planning, &cuts, error));
 
-    SP_TRY(sp_confirm_cuts(source, &planning->order.key, &cuts, error));
+    SP_TRY(sp_confirm_cuts(set, &planning->order.key, &cuts, error));
     SP_TRY(sp_install_cuts(planning, cuts, error));
     estimate_splits(planning, cuts);
     return SPLITPLAN_OK;

@@ -10,9 +10,7 @@
 #include "planner/sample.h"
 
 #include "db/dialects/sampling.h"
-#include "planner/points.h"
-#include "planner/variance.h"
-#include "source/ask.h"
+#include "planner/sampler.h"
 #include "source/order.h"
 
 #include <math.h>
@@ -34,13 +32,13 @@ static const double LEAST_SHARE_OF_NEED = 0.8;
 static const double NOTABLE_EFFECT = 2;
 
 /* The standard deviations that no range's count strays by, in about 999 samples out of 1,000. */
-static double deviations(const sp_grid_request *request)
+static double deviations(const sp_sample_request *request)
 {
     return sqrt(2 * log(200 * (double)request->ranges));
 }
 
 /* The independent rows that put so many deviations within the tolerance. */
-static double rows_needed(const sp_grid_request *request)
+static double rows_needed(const sp_sample_request *request)
 {
     const double rows = (double)request->ranges * pow(deviations(request) / request->tolerance, 2);
     return request->is_rough ? rows : fmax(rows, LEAST_SAMPLED_ROWS);
@@ -50,9 +48,9 @@ static double rows_needed(const sp_grid_request *request)
  * Where the key follows storage, a cut can be off by the stretch that one block stands for. Members
  * of a table share their addresses, so the blocks at one address count as one on that key.
  */
-static double blocks_needed(const sp_source *source, const sp_grid_request *request)
+static double blocks_needed(const sp_rowset *set, const sp_sample_request *request)
 {
-    const sp_table *table = source->shape.table;
+    const sp_table *table = set->form.table;
     const double blocks = (double)request->ranges * BLOCKS_IN_TOLERANCE / request->tolerance;
     if (table && table->extent_count > 1 && request->order->key.parts[0].is_address)
         return blocks * table->blocks / fmax(sp_longest_extent(table), 1);
@@ -65,135 +63,137 @@ static double fraction_for(double needed, double source_rows)
     return worthwhile ? needed / (source_rows + needed) : 1;
 }
 
-static splitplan_status write_sample(sp_source *source, const sp_grid_request *request,
+static splitplan_status write_sample(sp_rowset *set, const sp_sample_request *request,
                                      double fraction, double effort, sp_sample_query *query,
                                      splitplan_error *error)
 {
-    const sp_shape *shape = &source->shape;
+    const sp_select_form *form = &set->form;
     sp_buffer text = {0};
-    sp_write_key_list(&text, &request->order->key);
+    sp_buffer_add(&text, sp_key_list(set, &request->order->key));
     if (request->weight)
         sp_buffer_printf(&text, ", %s AS sp_w", request->weight);
     if (fraction >= 1)
         sp_buffer_add(&text, ", 0 AS sp_side");
-    const char *list = sp_arena_take(&source->arena, &text);
+    const char *list = sp_arena_take(set->arena, &text);
 
     if (fraction >= 1) {
-        sp_source_write_select(source, list, request->condition, &text);
-        *query = (sp_sample_query){.sql = sp_arena_take(&source->arena, &text), .fraction = 1};
-        return sp_arena_check(&source->arena, error);
+        sp_write_select(&set->form, list, request->condition, &text);
+        *query = (sp_sample_query){.sql = sp_arena_take(set->arena, &text), .fraction = 1};
+        return sp_arena_check(set->arena, error);
     }
     const sp_sampling sampling = {
         .select_list = list,
-        .from = shape->from,
-        .where = shape->where,
-        .table = shape->table,
-        .alias = shape->alias,
+        .from = form->from,
+        .where = form->where,
+        .table = form->table,
+        .alias = form->alias,
         .fraction = fraction,
-        .least_blocks = (size_t)fmin(effort * blocks_needed(source, request), MOST_BLOCKS),
-        .seed = (uint32_t)source->config->plan.seed};
-    SP_TRY(sp_arena_check(&source->arena, error));
-    return source->dialect->sample(source->connection, &source->arena, &sampling, query, error);
+        .least_blocks = (size_t)fmin(effort * blocks_needed(set, request), MOST_BLOCKS),
+        .seed = request->seed};
+    SP_TRY(sp_arena_check(set->arena, error));
+    return set->dialect->sample(set->connection, set->arena, &sampling, query, error);
 }
 
-static splitplan_status take_sample(sp_source *source, const sp_grid_request *request,
-                                    const sp_sample_query *sample, sp_grid *grid,
+static splitplan_status take_sample(sp_rowset *set, const sp_sample_request *request,
+                                    const sp_sample_query *query, sp_sample *sample,
                                     splitplan_error *error)
 {
-    *grid = (sp_grid){.ranked_parts = request->ranked_parts > 0 ? request->ranked_parts
-                                                                : request->order->key.count,
-                      .fraction = sample->fraction,
-                      .design_effect = 1,
-                      .block_effect = 1,
-                      .deviations = deviations(request)};
-    SP_TRY(source->connection->lacks_windows
-               ? sp_take_points_by_streaming(source, request, sample, grid, error)
-               : sp_take_points_by_windows(source, request, sample, grid, error));
-    sp_measure_weights(request, grid);
+    *sample = (sp_sample){.ranked_parts = request->ranked_parts > 0 ? request->ranked_parts
+                                                                    : request->order->key.count,
+                          .fraction = query->fraction,
+                          .design_effect = 1,
+                          .block_effect = 1,
+                          .deviations = deviations(request)};
+    SP_TRY(set->connection->lacks_windows
+               ? sp_take_quantiles_by_streaming(set, request, query, sample, error)
+               : sp_take_quantiles_by_windows(set, request, query, sample, error));
+    sp_measure_weights(request, sample);
     return SPLITPLAN_OK;
 }
 
-static splitplan_status guess_rows(sp_source *source, double *rows, splitplan_error *error)
+static splitplan_status guess_rows(sp_rowset *set, double *rows, splitplan_error *error)
 {
-    const sp_table *table = sp_base_table(source);
-    if (source->rows >= 0 || !table || table->rows < 0)
-        return sp_count_rows(source, rows, error);
-    *rows = table->rows;
+    const sp_table *table = sp_base_table(set);
+    if (!table || table->rows < 0)
+        SP_TRY(sp_count_rows(set, error));
+    *rows = table && set->count < 0 ? table->rows : set->count;
     return SPLITPLAN_OK;
 }
 
-static double widest_lean(const sp_grid *grid)
+static double widest_drift(const sp_sample *sample)
 {
     double least = 0;
     double most = 0;
-    for (size_t i = 0; i < grid->count; i++) {
-        least = fmin(least, grid->points[i].lean);
-        most = fmax(most, grid->points[i].lean);
+    for (size_t i = 0; i < sample->count; i++) {
+        least = fmin(least, sample->quantiles[i].drift);
+        most = fmax(most, sample->quantiles[i].drift);
     }
     return most - least;
 }
 
 /* Sets `*suffices` if one row from each block shows that the key follows storage. */
-static splitplan_status try_single_rows(sp_source *source, const sp_grid_request *request,
-                                        double source_rows, sp_grid *grid, bool *suffices,
+static splitplan_status try_single_rows(sp_rowset *set, const sp_sample_request *request,
+                                        double source_rows, sp_sample *sample, bool *suffices,
                                         splitplan_error *error)
 {
-    const double blocks = blocks_needed(source, request);
-    sp_sample_query sample;
-    SP_TRY(write_sample(source, request, blocks / source_rows, 1, &sample, error));
-    if (!sample.by_blocks)
+    const double blocks = blocks_needed(set, request);
+    sp_sample_query query;
+    SP_TRY(write_sample(set, request, blocks / source_rows, 1, &query, error));
+    if (!query.by_blocks)
         return SPLITPLAN_OK;
-    SP_TRY(take_sample(source, request, &sample, grid, error));
+    SP_TRY(take_sample(set, request, &query, sample, error));
 
-    grid->blur = widest_lean(grid) + 1;
-    grid->design_effect = 0;
-    *suffices = grid->rows > 0.9 * blocks && grid->blur <= BLOCKS_IN_TOLERANCE / 2.0 &&
-                grid->weight_effect < NOTABLE_EFFECT;
+    sample->error_rows = widest_drift(sample) + 1;
+    sample->design_effect = 0;
+    *suffices = sample->rows > 0.9 * blocks && sample->error_rows <= BLOCKS_IN_TOLERANCE / 2.0 &&
+                sample->weight_effect < NOTABLE_EFFECT;
     return SPLITPLAN_OK;
 }
 
 /* The share of the source that gives the rows needed, if their variance is `effect` times more. */
-static double fraction_after(const sp_grid_request *request, const sp_grid *grid, double effect)
+static double fraction_after(const sp_sample_request *request, const sp_sample *sample,
+                             double effect)
 {
     const double needed =
-        rows_needed(request) * effect * (request->by_weight ? grid->weight_effect : 1);
-    return fraction_for(needed, (grid->rows + 1) / grid->fraction);
+        rows_needed(request) * effect * (request->by_weight ? sample->weight_effect : 1);
+    return fraction_for(needed, (sample->rows + 1) / sample->fraction);
 }
 
 /* The last attempt takes rows one by one, which no layout of the storage can defeat. */
-static splitplan_status sample_until_enough(sp_source *source, const sp_grid_request *request,
-                                            double fraction, sp_grid *grid, splitplan_error *error)
+static splitplan_status sample_until_enough(sp_rowset *set, const sp_sample_request *request,
+                                            double fraction, sp_sample *sample,
+                                            splitplan_error *error)
 {
     double effort = 1;
     for (int attempt = 1;; attempt++) {
-        sp_sample_query sample;
-        SP_TRY(write_sample(source, request, fraction,
-                            attempt < MOST_ATTEMPTS ? effort : MOST_BLOCKS, &sample, error));
-        SP_TRY(take_sample(source, request, &sample, grid, error));
-        if (sample.by_blocks && !request->is_rough)
-            SP_TRY(sp_measure_blocks(source, request, &sample, grid, error));
-        const double effect = grid->block_effect;
-        if (grid->fraction >= 1 || fraction >= 1 || attempt == MOST_ATTEMPTS ||
-            fraction_after(request, grid, LEAST_SHARE_OF_NEED * effect) <= grid->fraction)
+        sp_sample_query query;
+        SP_TRY(write_sample(set, request, fraction, attempt < MOST_ATTEMPTS ? effort : MOST_BLOCKS,
+                            &query, error));
+        SP_TRY(take_sample(set, request, &query, sample, error));
+        if (query.by_blocks && !request->is_rough)
+            SP_TRY(sp_measure_blocks(set, request, &query, sample, error));
+        const double effect = sample->block_effect;
+        if (sample->fraction >= 1 || fraction >= 1 || attempt == MOST_ATTEMPTS ||
+            fraction_after(request, sample, LEAST_SHARE_OF_NEED * effect) <= sample->fraction)
             return SPLITPLAN_OK;
 
         const bool shortens_runs = effect > NOTABLE_EFFECT;
         effort *= shortens_runs ? fmax(effect, LEAST_SHORTENING) : effect;
-        fraction = fraction_after(request, grid, shortens_runs ? 1 : effect);
+        fraction = fraction_after(request, sample, shortens_runs ? 1 : effect);
     }
 }
 
-splitplan_status sp_sample_grid(sp_source *source, const sp_grid_request *request, sp_grid *grid,
+splitplan_status sp_draw_sample(sp_rowset *set, const sp_sample_request *request, sp_sample *sample,
                                 splitplan_error *error)
 {
     double source_rows = 0;
     if (request->tolerance > 0)
-        SP_TRY(guess_rows(source, &source_rows, error));
+        SP_TRY(guess_rows(set, &source_rows, error));
     const double fraction = source_rows > 0 ? fraction_for(rows_needed(request), source_rows) : 1;
 
     bool suffices = false;
-    if (fraction < 1 && source->dialect->samples_short_runs && !request->by_weight &&
-        blocks_needed(source, request) * WORTHWHILE_SAVING < fraction * source_rows)
-        SP_TRY(try_single_rows(source, request, source_rows, grid, &suffices, error));
-    return suffices ? SPLITPLAN_OK : sample_until_enough(source, request, fraction, grid, error);
+    if (fraction < 1 && set->dialect->samples_short_runs && !request->by_weight &&
+        blocks_needed(set, request) * WORTHWHILE_SAVING < fraction * source_rows)
+        SP_TRY(try_single_rows(set, request, source_rows, sample, &suffices, error));
+    return suffices ? SPLITPLAN_OK : sample_until_enough(set, request, fraction, sample, error);
 }

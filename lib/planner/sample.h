@@ -2,36 +2,37 @@
 #ifndef SP_PLANNER_SAMPLE_H
 #define SP_PLANNER_SAMPLE_H
 
-#include "source/source.h"
+#include "source/rowset.h"
 
-typedef struct sp_grid_request {
+typedef struct sp_sample_request {
     const sp_order *order;
     size_t ranked_parts; /* rows that are equal on this many parts share a rank */
-    size_t points;
-    size_t ranges;                /* the sample must tell the sizes of this many equal ranges... */
-    double tolerance;             /* ...to within this share of each; 0 takes every row */
-    const char *condition;        /* optional */
-    const char *weight;           /* optional: SQL for a row's bytes */
-    bool by_weight;               /* space the points evenly in bytes, not in rows */
-    const splitplan_bound *marks; /* optional: cuts to label the points with */
-    size_t mark_count;
-    bool is_rough;        /* it only divides work, so its variance need not be measured */
-    bool splits_at_marks; /* the plan will be cut at the marks, not at quantiles */
-} sp_grid_request;
+    size_t quantiles;
+    size_t ranges;         /* the sample must tell the sizes of this many equal ranges... */
+    double tolerance;      /* ...to within this share of each; 0 takes every row */
+    const char *condition; /* optional */
+    const char *weight;    /* optional: SQL for a row's bytes */
+    bool by_weight;        /* space the quantiles evenly in bytes, not in rows */
+    const splitplan_bound *boundaries; /* optional: cuts to label the quantiles with */
+    size_t boundary_count;
+    uint32_t seed;
+    bool is_rough;             /* it only divides work, so its variance need not be measured */
+    bool splits_at_boundaries; /* the plan will be cut at the boundaries, not at quantiles */
+} sp_sample_request;
 
 /* One row of the sample. Rows and bytes are the sample's own. */
-typedef struct sp_point {
+typedef struct sp_quantile {
     splitplan_bound key;
     double position; /* the rows before it */
     double rank;     /* the rows before the first that equals it */
     double bytes;    /* before it */
     double squares;  /* the sum of the squared sizes before it, if spaced in bytes */
-    double lean;     /* the running sum of sp_side */
-    size_t label;    /* the marks at or before it */
-} sp_point;
+    double drift;    /* the running sum of sp_side */
+    size_t label;    /* the boundaries at or before it */
+} sp_quantile;
 
-typedef struct sp_grid {
-    sp_point *points; /* rising; every row, if there were no more than were asked for */
+typedef struct sp_sample {
+    sp_quantile *quantiles; /* rising; every row, if there were no more than were asked for */
     size_t count;
     size_t ranked_parts;
     double rows;
@@ -42,10 +43,10 @@ typedef struct sp_grid {
     double weight_effect; /* likewise, what the spread of the rows' sizes does to its bytes */
     double block_effect;  /* likewise, what blocks do to the rows or bytes that it balances */
     double deviations;    /* how many standard deviations its intervals allow on each side */
-    double blur;          /* rows by which any count may be off, besides */
-} sp_grid;
+    double error_rows;    /* rows by which any count may be off, besides */
+} sp_sample;
 
-splitplan_status sp_sample_grid(sp_source *source, const sp_grid_request *request, sp_grid *grid,
+splitplan_status sp_draw_sample(sp_rowset *set, const sp_sample_request *request, sp_sample *sample,
                                 splitplan_error *error);
 
 #endif

@@ -1,25 +1,11 @@
-/* Choosing what to cut on. */
+/* Building the key of the chosen strategy, with the parts that break its ties. */
 #include "planner/planning.h"
 #include "source/order.h"
-#include "source/proof/proof.h"
 
 enum {
-    MOST_STAND_INS = 4,
+    MOST_TIE_BREAK_COLUMNS = 4,
     WIDEST_ROW_WITH_SHORT_TEXT = 1024
 };
-
-static const sp_table *addressable_table(const sp_planning *planning)
-{
-    const sp_table *table = sp_base_table(planning->source);
-    return table && table->address_count > 0 ? table : NULL;
-}
-
-/* A row moves when it is updated, so its address serves only while one snapshot lasts. */
-static bool prefers_values(const sp_planning *planning)
-{
-    const sp_snapshot *snapshot = planning->request->snapshot;
-    return planning->source->config->plan.portable || snapshot->waived || !snapshot->shared;
-}
 
 static void mark_tie_breakers(sp_key *key, size_t first)
 {
@@ -27,15 +13,15 @@ static void mark_tie_breakers(sp_key *key, size_t first)
         key->parts[i].is_tie_breaker = i > 0;
 }
 
-static splitplan_status add_unless_long(sp_source *source, sp_order *order, const sp_index *index,
+static splitplan_status add_unless_long(sp_rowset *set, sp_order *order, const sp_index *index,
                                         splitplan_error *error)
 {
     const size_t first = order->key.count;
     bool is_long = false;
-    SP_TRY(sp_order_add_index(source, order, index, error));
+    SP_TRY(sp_order_add_index(set, order, index, error));
     if (first > 0)
         mark_tie_breakers(&order->key, first);
-    SP_TRY(sp_find_long_values(source, &order->key, first, &is_long, error));
+    SP_TRY(sp_find_long_values(set, &order->key, first, &is_long, error));
     if (is_long)
         order->key.count = first;
     return SPLITPLAN_OK;
@@ -44,20 +30,20 @@ static splitplan_status add_unless_long(sp_source *source, sp_order *order, cons
 /* Makes the order total, if the source has a unique key or, where allowed, an address. */
 static splitplan_status break_ties(sp_planning *planning, bool by_address, splitplan_error *error)
 {
-    sp_source *source = planning->source;
+    sp_rowset *set = planning->set;
     sp_order *order = &planning->order;
-    const sp_index *unique = sp_unique_index(source);
-    const sp_table *table = addressable_table(planning);
+    const sp_index *unique = sp_unique_index(set);
+    const sp_table *table = sp_has_address(set) ? set->form.table : NULL;
     const size_t first = order->key.count;
-    if (sp_is_total(source, &order->key))
+    if (sp_is_total(set, &order->key))
         return SPLITPLAN_OK;
 
     const bool has_address = first > 0 && order->key.parts[0].is_address;
     if (unique && !has_address && first + unique->column_count <= SP_MAX_KEY_PARTS)
-        SP_TRY(add_unless_long(source, order, unique, error));
+        SP_TRY(add_unless_long(set, order, unique, error));
     if (order->key.count == first && table && (by_address || has_address) &&
         first + table->address_count <= SP_MAX_KEY_PARTS)
-        SP_TRY(sp_order_add_address(source, order, table->address_count, error));
+        SP_TRY(sp_order_add_address(set, order, table->address_count, error));
     if (first > 0)
         mark_tie_breakers(&order->key, first);
     return SPLITPLAN_OK;
@@ -65,15 +51,15 @@ static splitplan_status break_ties(sp_planning *planning, bool by_address, split
 
 splitplan_status sp_add_address(sp_planning *planning, splitplan_error *error)
 {
-    return break_ties(planning, !planning->source->config->plan.portable, error);
+    return break_ties(planning, !planning->config->plan.portable, error);
 }
 
 /* 0 for the columns likeliest to have many short values, up to 2; 3 for those that will not do. */
-static int stand_in_grade(const sp_source *source, size_t index)
+static int tie_break_grade(const sp_rowset *set, size_t index)
 {
-    const splitplan_column *column = &source->info.columns[index];
-    const sp_table *table = sp_base_table(source);
-    if (!sp_can_be_key(source, index))
+    const splitplan_column *column = &set->source->columns[index];
+    const sp_table *table = sp_base_table(set);
+    if (!set->source->can_be_key[index])
         return 3;
     switch (column->type) {
     case SPLITPLAN_TYPE_INTEGER:
@@ -95,20 +81,20 @@ static int stand_in_grade(const sp_source *source, size_t index)
     }
 }
 
-splitplan_status sp_add_stand_ins(sp_planning *planning, splitplan_error *error)
+splitplan_status sp_add_tie_break_columns(sp_planning *planning, splitplan_error *error)
 {
-    sp_source *source = planning->source;
+    sp_rowset *set = planning->set;
     sp_key *key = &planning->order.key;
     const size_t first = key->count;
     for (int grade = 0; grade < 3; grade++) {
-        for (size_t i = 0; i < source->info.column_count; i++) {
-            const splitplan_column *column = &source->info.columns[i];
-            if (key->count == first + MOST_STAND_INS || key->count == SP_MAX_KEY_PARTS)
+        for (size_t i = 0; i < set->source->column_count; i++) {
+            const splitplan_column *column = &set->source->columns[i];
+            if (key->count == first + MOST_TIE_BREAK_COLUMNS || key->count == SP_MAX_KEY_PARTS)
                 break;
             const char *operand =
-                stand_in_grade(source, i) == grade ? sp_column_operand(source, i) : NULL;
+                tie_break_grade(set, i) == grade ? sp_column_operand(set, i) : NULL;
             if (operand)
-                SP_TRY(sp_order_add(source, &planning->order, operand, column->name, error));
+                SP_TRY(sp_order_add(set, &planning->order, operand, column->name, error));
         }
     }
     bool is_too_long = false;
@@ -123,122 +109,98 @@ splitplan_status sp_add_stand_ins(sp_planning *planning, splitplan_error *error)
 static void stream(sp_planning *planning, const char *reason)
 {
     planning->plan->info.strategy = SPLITPLAN_STRATEGY_STREAM;
-    planning->source->stream_reason = reason;
+    planning->stream_reason = reason;
 }
 
-static splitplan_status choose_physical(sp_planning *planning, splitplan_error *error)
+/* The index that the user would have named: a unique one, or failing that the first. */
+static const sp_index *default_index(const sp_rowset *set)
 {
-    sp_source *source = planning->source;
-    const sp_index *clustered = sp_clustered_index(source);
-    planning->plan->info.strategy = SPLITPLAN_STRATEGY_PHYSICAL;
-    planning->order.key.count = 0;
-    if (clustered)
-        return sp_order_add_index(source, &planning->order, clustered, error);
-    if (addressable_table(planning))
-        return sp_order_add_address(source, &planning->order, 1, error);
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+    const sp_table *table = sp_base_table(set);
+    const sp_index *unique = sp_unique_index(set);
+    return unique || !table || table->index_count == 0 ? unique : &table->indexes[0];
+}
+
+static sp_strategy_facts gather_facts(const sp_planning *planning)
+{
+    const sp_rowset *set = planning->set;
+    const sp_source *source = set->source;
+    const sp_snapshot *snapshot = planning->request->snapshot;
+    return (sp_strategy_facts){
+        .asked = planning->plan->info.strategy,
+        .must_stream = source->volatility || planning->stream_reason,
+        .splits_by_rownum = source->numbered || source->splits_by_rownum,
+        .numbers_rows = source->numbers_rows,
+        .has_user_key = source->user_order.key.count > 0,
+        .has_bounds = sp_has_key_bounds(source),
+        .is_portable = planning->config->plan.portable,
+        .has_index = default_index(set) && default_index(set)->column_count > 0,
+        .has_unique_index = sp_unique_index(set) != NULL,
+        .has_clustered_index = sp_clustered_index(set) != NULL,
+        .has_address = sp_has_address(set),
+        .shares_snapshot = snapshot->shared && !snapshot->waived,
+        .buffers_results = set->connection->server.buffers_results,
+    };
+}
+
+static splitplan_status build_key(sp_planning *planning, sp_key_origin origin,
+                                  splitplan_error *error)
+{
+    sp_rowset *set = planning->set;
+    switch (origin) {
+    case SP_KEY_USER:
+        planning->order = set->source->user_order;
+        return SPLITPLAN_OK;
+    case SP_KEY_INDEX:
+        return sp_order_add_index(set, &planning->order, default_index(set), error);
+    case SP_KEY_CLUSTERED_INDEX:
+        return sp_order_add_index(set, &planning->order, sp_clustered_index(set), error);
+    case SP_KEY_ADDRESS:
+        return sp_order_add_address(set, &planning->order, 1, error);
+    case SP_KEY_COLUMNS:
+        return sp_add_tie_break_columns(planning, error);
+    case SP_KEY_NONE:
+        break;
+    }
+    if (planning->plan->info.strategy != SPLITPLAN_STRATEGY_PHYSICAL)
+        return SPLITPLAN_OK;
+    (void)sp_refuse(error,
                     "cannot split %s by storage: it has no row addresses and no clustered key",
-                    source->description);
+                    set->source->description);
     return sp_hint(error, "leave out --strategy, or name a key with --split-by");
 }
 
-/* The key that the user would have named: a unique one, or failing that any that is indexed. */
-static splitplan_status choose_default_key(sp_planning *planning, splitplan_error *error)
+splitplan_status sp_decide_strategy(sp_planning *planning, splitplan_error *error)
 {
-    sp_source *source = planning->source;
-    const sp_table *table = sp_base_table(source);
-    const sp_index *index = sp_unique_index(source);
-    if (!index && table && table->index_count > 0)
-        index = &table->indexes[0];
-    return index ? sp_order_add_index(source, &planning->order, index, error) : SPLITPLAN_OK;
-}
-
-static splitplan_status choose_cheapest(sp_planning *planning, splitplan_error *error)
-{
-    sp_source *source = planning->source;
-    const bool has_bounds = source->named.key_min || source->named.key_max;
-    const bool has_address = addressable_table(planning) != NULL;
-    if (!has_bounds && (sp_clustered_index(source) || (has_address && !prefers_values(planning))))
-        return choose_physical(planning, error);
-
-    planning->plan->info.strategy = SPLITPLAN_STRATEGY_QUANTILE;
-    if (has_bounds || sp_unique_index(source))
-        return choose_default_key(planning, error);
-    if (has_address && !source->config->plan.portable)
-        return choose_physical(planning, error);
-    /* One stream is the cheapest, but it gives others no predicates and may not fit in a driver. */
-    if (source->config->plan.portable || source->connection->server.buffers_results)
-        return sp_add_stand_ins(planning, error);
-    return SPLITPLAN_OK;
-}
-
-/* With no order asked for, storage is the quickest to count and to read, unless it must be sorted.
- */
-static bool counts_by_storage(const sp_planning *planning)
-{
-    const sp_source *source = planning->source;
-    return addressable_table(planning) && !sp_clustered_index(source) &&
-           !prefers_values(planning) && !source->info.numbers_rows;
-}
-
-static splitplan_status choose_key(sp_planning *planning, splitplan_error *error)
-{
+    sp_rowset *set = planning->set;
     splitplan_plan_info *info = &planning->plan->info;
     const sp_key *key = &planning->order.key;
-    if (info->strategy == SPLITPLAN_STRATEGY_PHYSICAL)
-        return choose_physical(planning, error);
-    if (key->count == 0 && info->strategy == SPLITPLAN_STRATEGY_ROWNUM &&
-        counts_by_storage(planning))
-        return sp_order_add_address(planning->source, &planning->order, 1, error);
-    if (key->count > 0 || info->strategy == SPLITPLAN_STRATEGY_ROWNUM) {
-        if (info->strategy == SPLITPLAN_STRATEGY_AUTO)
-            info->strategy = SPLITPLAN_STRATEGY_QUANTILE;
+    const sp_strategy_facts facts = gather_facts(planning);
+    const sp_strategy_choice choice = sp_choose_strategy(&facts);
+    info->strategy = choice.strategy;
+    SP_TRY(build_key(planning, choice.key, error));
+    if (choice.strategy == SPLITPLAN_STRATEGY_STREAM)
         return SPLITPLAN_OK;
-    }
-    if (info->strategy == SPLITPLAN_STRATEGY_AUTO)
-        return choose_cheapest(planning, error);
 
-    SP_TRY(choose_default_key(planning, error));
-    if (key->count == 0)
-        SP_TRY(sp_add_stand_ins(planning, error));
-    return SPLITPLAN_OK;
-}
-
-splitplan_status sp_choose_strategy(sp_planning *planning, splitplan_error *error)
-{
-    sp_source *source = planning->source;
-    splitplan_plan_info *info = &planning->plan->info;
-    sp_key *key = &planning->order.key;
-    planning->order = source->asked;
-    if (source->volatility || source->stream_reason ||
-        info->strategy == SPLITPLAN_STRATEGY_STREAM) {
-        stream(planning, source->stream_reason);
-        return SPLITPLAN_OK;
-    }
-    if (source->numbered || source->asked_for_rownum)
-        info->strategy = SPLITPLAN_STRATEGY_ROWNUM;
-
-    SP_TRY(choose_key(planning, error));
     bool is_too_long = false;
-    if (!source->numbered && (info->requested_splits > 1 || planning->request->preview))
+    if (!set->source->numbered && (info->requested_splits > 1 || planning->request->preview))
         SP_TRY(sp_shorten_key(planning, 0, &is_too_long, error));
     planning->own_parts = key->count;
     if (is_too_long) {
         stream(planning, "its key has values that are too long to cut at");
     } else if (info->strategy == SPLITPLAN_STRATEGY_ROWNUM) {
         SP_TRY(break_ties(planning, true, error));
-        if (!sp_is_total(source, key) && source->numbered)
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                           "cannot number the rows of %s: no key of it tells them all apart",
-                           source->description);
-        if (!sp_is_total(source, key))
+        if (!sp_is_total(set, key) && set->source->numbered)
+            return sp_refuse(error,
+                             "cannot number the rows of %s: no key of it tells them all apart",
+                             set->source->description);
+        if (!sp_is_total(set, key))
             stream(planning, "it has no unique key or row address to put its rows in one order");
     } else if (key->count == 0) {
         stream(planning, "it has no key or row address, and no --split-by was given");
     } else if (info->strategy != SPLITPLAN_STRATEGY_UNIFORM &&
                !key->parts[key->count - 1].is_tie_breaker) {
         /* Others may run a previewed plan's predicates, so its addresses are a last resort. */
-        SP_TRY(break_ties(planning, !source->config->plan.portable && !planning->request->preview,
+        SP_TRY(break_ties(planning, !planning->config->plan.portable && !planning->request->preview,
                           error));
     }
     return SPLITPLAN_OK;

@@ -2,13 +2,13 @@
 #ifndef SP_SOURCE_CATALOG_H
 #define SP_SOURCE_CATALOG_H
 
-#include "source/source.h"
+#include "source/resolver.h"
 #include "sql/tree.h"
 
 /*
  * The table that `path` means, or NULL. `view` is the view whose definition has that path, or NULL.
  */
-splitplan_status sp_find_mentioned_table(sp_source *source, sp_path path, const sp_table *view,
+splitplan_status sp_find_mentioned_table(sp_resolver *r, sp_path path, const sp_table *view,
                                          const sp_table **table, splitplan_error *error);
 
 /* A function that returns one expression of its parameters, and reads no table. */
@@ -25,19 +25,16 @@ typedef struct sp_known_function {
     bool returns_set;
     const sp_body *bodies;
     size_t body_count;
-    struct sp_known_function *next;
+    const struct sp_known_function *next;
 } sp_known_function;
 
-/* Likewise for a function, of which there is always an answer. */
-splitplan_status sp_find_function(sp_source *source, sp_path path, const sp_table *view,
+/* The function that a path or a name means. One that does not exist is SP_FUNCTION_UNKNOWN. */
+splitplan_status sp_find_function(sp_resolver *r, sp_path path, const sp_table *view,
                                   const sp_known_function **function, splitplan_error *error);
-splitplan_status sp_find_named_function(sp_source *source, sp_table_name name,
+splitplan_status sp_find_named_function(sp_resolver *r, sp_table_name name,
                                         const sp_known_function **function, splitplan_error *error);
 
-/* Whether the source's proof rests on the body of any function. */
-bool sp_has_bodies(const sp_source *source);
-
-/* Fails if such a function is no longer what it was when it was found. */
-splitplan_status sp_check_functions(sp_source *source, splitplan_error *error);
+/* Fills in a function of which only the name is set, from the catalog as it is now. */
+splitplan_status sp_read_function(sp_rowset *set, sp_known_function *known, splitplan_error *error);
 
 #endif

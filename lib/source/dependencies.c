@@ -1,5 +1,4 @@
-#include "source/dependencies.h"
-
+/* What a source reads and calls, for its snapshot to hold in place. */
 #include "source/catalog.h"
 #include "sql/mentions.h"
 
@@ -7,16 +6,16 @@
 #include <string.h>
 
 /* A table or a function that has been inspected. */
-typedef struct reader {
+typedef struct inspected {
     const void *function;
     const char *table;
     bool needs_lock; /* the table itself, or one beneath it */
-    struct reader *next;
-} reader;
+    struct inspected *next;
+} inspected;
 
 typedef struct inspection {
-    sp_source *source;
-    reader *visited;
+    sp_resolver *resolver;
+    inspected *seen;
     const sp_table *view; /* the innermost that has been entered */
     size_t depth;         /* views and functions entered */
 } inspection;
@@ -28,9 +27,8 @@ static splitplan_status inspect_definition(inspection *state, sp_span span, cons
                                            bool *needs_lock, splitplan_error *error)
 {
     if (state->depth == SP_MAX_NESTING)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "views and functions are nested deeper than the limit of %d",
-                       SP_MAX_NESTING);
+        return sp_refuse(error, "views and functions are nested deeper than the limit of %d",
+                         SP_MAX_NESTING);
     const sp_table *outer = state->view;
     state->view = view;
     state->depth++;
@@ -43,14 +41,14 @@ static splitplan_status inspect_definition(inspection *state, sp_span span, cons
 static splitplan_status inspect_view(inspection *state, const sp_table *view, bool *needs_lock,
                                      splitplan_error *error)
 {
-    sp_source *source = state->source;
+    sp_resolver *r = state->resolver;
     splitplan_error unreadable;
     sp_span span;
-    if (view->definition && sp_scan(&source->arena, &source->connection->syntax, view->definition,
-                                    &span, &unreadable) == SPLITPLAN_OK)
+    if (view->definition && sp_scan(r->arena, &r->set.connection->syntax, view->definition, &span,
+                                    &unreadable) == SPLITPLAN_OK)
         return inspect_definition(state, span, view, needs_lock, error);
-    source->info.snapshot.all_tables_known = false;
-    return sp_arena_check(&source->arena, error);
+    r->source.snapshot.all_tables_known = false;
+    return sp_arena_check(r->arena, error);
 }
 
 static void add_table(sp_arena *arena, const sp_table *const **list, size_t *count,
@@ -106,24 +104,24 @@ static bool is_operation(const sp_token *token)
     return sp_token_is_name(token) ? sp_starts_call(token) : sp_token_is_symbol(token, '|');
 }
 
-static void add_names(sp_source *source, sp_span span)
+static void add_names(sp_resolver *r, sp_span span)
 {
-    sp_snapshot *snapshot = &source->info.snapshot;
-    add_words(&source->arena, span, sp_token_is_name, &snapshot->names, &snapshot->name_count);
-    add_words(&source->arena, span, is_operation, &snapshot->calls, &snapshot->call_count);
+    sp_snapshot *snapshot = &r->source.snapshot;
+    add_words(r->arena, span, sp_token_is_name, &snapshot->names, &snapshot->name_count);
+    add_words(r->arena, span, is_operation, &snapshot->calls, &snapshot->call_count);
 }
 
-/* Finds the reader that is like `wanted`. If there is none, adds one and sets `*is_new`. */
-static reader *find_visit(inspection *state, reader wanted, bool *is_new)
+/* Finds the entry that is like `wanted`. If there is none, adds one and sets `*is_new`. */
+static inspected *find_inspected(inspection *state, inspected wanted, bool *is_new)
 {
-    reader *known = state->visited;
+    inspected *known = state->seen;
     while (known && (known->function != wanted.function || strcmp(known->table, wanted.table) != 0))
         known = known->next;
     *is_new = !known;
-    if (*is_new && (known = sp_arena_array(&state->source->arena, 1, sizeof *known))) {
+    if (*is_new && (known = sp_arena_array(state->resolver->arena, 1, sizeof *known))) {
         *known = wanted;
-        known->next = state->visited;
-        state->visited = known;
+        known->next = state->seen;
+        state->seen = known;
     }
     return known;
 }
@@ -132,11 +130,11 @@ static reader *find_visit(inspection *state, reader wanted, bool *is_new)
 static splitplan_status inspect_table(inspection *state, const sp_table *table, bool *needs_lock,
                                       splitplan_error *error)
 {
-    sp_source *source = state->source;
-    sp_snapshot *snapshot = &source->info.snapshot;
+    sp_resolver *r = state->resolver;
+    sp_snapshot *snapshot = &r->source.snapshot;
     bool is_new = false;
-    reader *known =
-        find_visit(state, (reader){.table = table->sql, .needs_lock = table->needs_lock}, &is_new);
+    inspected *known = find_inspected(
+        state, (inspected){.table = table->sql, .needs_lock = table->needs_lock}, &is_new);
     if (!known)
         return sp_out_of_memory(error);
     if (is_new && table->is_view)
@@ -144,23 +142,21 @@ static splitplan_status inspect_table(inspection *state, const sp_table *table, 
 
     *needs_lock |= known->needs_lock;
     if (state->depth == 0)
-        add_table(&source->arena, &snapshot->tables, &snapshot->table_count, table,
-                  known->needs_lock);
+        add_table(r->arena, &snapshot->tables, &snapshot->table_count, table, known->needs_lock);
     else
-        add_table(&source->arena, &snapshot->beneath, &snapshot->beneath_count, table,
-                  known->needs_lock);
-    return sp_arena_check(&source->arena, error);
+        add_table(r->arena, &snapshot->beneath, &snapshot->beneath_count, table, known->needs_lock);
+    return sp_arena_check(r->arena, error);
 }
 
 static splitplan_status inspect_call(inspection *state, sp_path path, bool *needs_lock,
                                      splitplan_error *error)
 {
     const sp_known_function *function = NULL;
-    SP_TRY(sp_find_function(state->source, path, state->view, &function, error));
+    SP_TRY(sp_find_function(state->resolver, path, state->view, &function, error));
     if (function->kind == SP_FUNCTION_UNKNOWN)
-        state->source->info.snapshot.all_tables_known = false;
+        state->resolver->source.snapshot.all_tables_known = false;
     bool is_new = false;
-    if (!find_visit(state, (reader){.function = function, .table = ""}, &is_new))
+    if (!find_inspected(state, (inspected){.function = function, .table = ""}, &is_new))
         return sp_out_of_memory(error);
     for (size_t i = 0; is_new && i < function->body_count; i++)
         SP_TRY(inspect_definition(state, function->bodies[i].expression->span, NULL, needs_lock,
@@ -171,44 +167,45 @@ static splitplan_status inspect_call(inspection *state, sp_path path, bool *need
 static splitplan_status inspect_sql(inspection *state, sp_span span, bool *needs_lock,
                                     splitplan_error *error)
 {
-    sp_source *source = state->source;
+    sp_resolver *r = state->resolver;
     if (sp_span_size(span) == 0)
         return SPLITPLAN_OK;
-    add_names(source, span);
-    const bool is_query = span.first == sp_span_unwrap(source->query).first;
-    source->has_subquery |= sp_span_has_word((sp_span){span.first + is_query, span.end}, "select");
+    add_names(r, span);
+    const bool is_query = span.first == sp_span_unwrap(r->source.query).first;
+    r->has_subquery |= sp_span_has_word((sp_span){span.first + is_query, span.end}, "select");
     if (sp_span_has(span, SP_TOKEN_EXECUTABLE_COMMENT))
-        source->info.snapshot.all_tables_known = false;
+        r->source.snapshot.all_tables_known = false;
 
     for (const sp_token *token = span.first; token != span.end; token++) {
         if (sp_starts_call(token))
             SP_TRY(inspect_call(state, sp_parse_path(token), needs_lock, error));
     }
-    const sp_paths paths = sp_collect_tables(&source->arena, span);
+    const sp_paths paths = sp_collect_tables(r->arena, span);
     for (size_t i = 0; i < paths.count; i++) {
         const sp_table *table = NULL;
-        SP_TRY(sp_find_mentioned_table(source, paths.items[i], state->view, &table, error));
+        SP_TRY(sp_find_mentioned_table(r, paths.items[i], state->view, &table, error));
         if (table)
             SP_TRY(inspect_table(state, table, needs_lock, error));
         else if (paths.items[i].parts > 1) /* A bare name may be a WITH query's. */
-            source->info.snapshot.all_tables_known = false;
+            r->source.snapshot.all_tables_known = false;
     }
-    return sp_arena_check(&source->arena, error);
+    return sp_arena_check(r->arena, error);
 }
 
-splitplan_status sp_inspect_sql(sp_source *source, sp_span span, splitplan_error *error)
+splitplan_status sp_add_dependencies(sp_resolver *r, sp_span span, splitplan_error *error)
 {
-    inspection state = {.source = source};
+    inspection state = {.resolver = r};
     bool needs_lock = false;
     return inspect_sql(&state, span, &needs_lock, error);
 }
 
-splitplan_status sp_inspect_table(sp_source *source, const sp_table *table, splitplan_error *error)
+splitplan_status sp_add_table_dependencies(sp_resolver *r, const sp_table *table,
+                                           splitplan_error *error)
 {
-    inspection state = {.source = source};
+    inspection state = {.resolver = r};
     bool needs_lock = false;
     sp_span name;
-    SP_TRY(sp_scan(&source->arena, &source->connection->syntax, table->sql, &name, error));
-    add_names(source, name);
+    SP_TRY(sp_scan(r->arena, &r->set.connection->syntax, table->sql, &name, error));
+    add_names(r, name);
     return inspect_table(&state, table, &needs_lock, error);
 }

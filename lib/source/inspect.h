@@ -9,7 +9,8 @@
 
 /*
  * A column of the source's table or of its output, as typed, in the form in which a key compares
- * it. The rowset may change to the select form that has the column.
+ * it. The rowset may change to the select form that has the column. If the source was resolved
+ * with a `filter_column`, an output's name always means that output, here and in a filter.
  */
 splitplan_status sp_inspect_column(sp_rowset *set, const char *typed, sp_key_part *part,
                                    splitplan_error *error);

@@ -1,32 +1,25 @@
 #include "source/names.h"
 
 #include "base/text.h"
+#include "values/names.h"
 
 #include <string.h>
 #include <strings.h>
 
-const char *sp_quote(sp_source *source, const char *name)
-{
-    sp_buffer quoted = {0};
-    source->dialect->write_name(&quoted, name);
-    return sp_arena_take(&source->arena, &quoted);
-}
-
 /* `typed` read as a dotted name. Its `name` is NULL if it is not one. */
-static sp_table_name read_path(sp_source *source, const char *typed, sp_case_folding folding)
+static sp_table_name read_path(sp_rowset *set, const char *typed, sp_case_folding folding)
 {
     const sp_syntax any_quotes = {
         .folding = folding, .backtick_names = true, .bracket_names = true};
     splitplan_error not_a_path;
     sp_span span;
     sp_path path;
-    if (sp_scan(&source->arena, &any_quotes, typed, &span, &not_a_path) != SPLITPLAN_OK ||
+    if (sp_scan(set->arena, &any_quotes, typed, &span, &not_a_path) != SPLITPLAN_OK ||
         !sp_span_is_path(span, &path) || path.parts > 2)
         return (sp_table_name){0};
     return (sp_table_name){
-        .schema =
-            path.qualifier ? sp_token_name(&source->arena, &any_quotes, path.qualifier) : NULL,
-        .name = sp_token_name(&source->arena, &any_quotes, path.name),
+        .schema = path.qualifier ? sp_token_name(set->arena, &any_quotes, path.qualifier) : NULL,
+        .name = sp_token_name(set->arena, &any_quotes, path.name),
     };
 }
 
@@ -53,7 +46,7 @@ static bool is_in_scope(const sp_rows *tables, size_t row, sp_table_name wanted)
 static splitplan_status refuse_table(const sp_rows *tables, sp_table_name wanted, const char *typed,
                                      splitplan_error *error)
 {
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "there is no table or view \"%s\"", typed);
+    (void)sp_refuse(error, "there is no table or view \"%s\"", typed);
     sp_nearest nearest = {.typed = wanted.name};
     for (size_t row = 0; row < tables->row_count; row++)
         sp_nearest_offer(&nearest, listed_name(tables, row).name);
@@ -68,78 +61,77 @@ static splitplan_status refuse_table(const sp_rows *tables, sp_table_name wanted
     return sp_hint(error, "check the name, the database in the URL, and this user's grants");
 }
 
-static splitplan_status find_in_any_case(sp_source *source, sp_table_name wanted, const char *typed,
+static splitplan_status find_in_any_case(sp_rowset *set, sp_table_name wanted, const char *typed,
                                          sp_table **table, splitplan_error *error)
 {
     sp_rows tables;
-    SP_TRY(source->dialect->list_tables(source->connection, &source->arena, &tables, error));
+    SP_TRY(set->dialect->list_tables(set->connection, set->arena, &tables, error));
     sp_table_name match = {0};
     for (size_t row = 0; row < tables.row_count; row++) {
         const sp_table_name listed = listed_name(&tables, row);
         if (strcasecmp(listed.name, wanted.name) != 0 || !is_in_scope(&tables, row, wanted))
             continue;
         if (match.name) {
-            sp_error_format(error, SPLITPLAN_ERROR_USAGE, "\"%s\" could be table \"%s\" or \"%s\"",
-                            typed, match.name, listed.name);
+            (void)sp_refuse(error, "\"%s\" could be table \"%s\" or \"%s\"", typed, match.name,
+                            listed.name);
             return sp_hint(error, "type the name in its own letter case, with its schema");
         }
         match = listed;
     }
     if (match.name)
-        SP_TRY(
-            source->dialect->find_table(source->connection, &source->arena, match, table, error));
+        SP_TRY(set->dialect->find_table(set->connection, set->arena, match, table, error));
     return *table ? SPLITPLAN_OK : refuse_table(&tables, wanted, typed, error);
 }
 
-splitplan_status sp_find_typed_table(sp_source *source, const char *typed, const sp_table **table,
+splitplan_status sp_find_typed_table(sp_rowset *set, const char *typed, const sp_table **table,
                                      splitplan_error *error)
 {
-    typed = sp_trimmed(&source->arena, typed, strlen(typed));
-    const sp_table_name path = read_path(source, typed, SP_FOLD_NONE);
-    const sp_table_name likeliest = path.name ? path : split_at_dot(&source->arena, typed);
-    const sp_table_name readings[] = {
-        likeliest, read_path(source, typed, source->connection->syntax.folding), {.name = typed}};
-    SP_TRY(sp_arena_check(&source->arena, error));
+    typed = sp_trimmed(set->arena, typed, strlen(typed));
+    const sp_table_name path = read_path(set, typed, SP_FOLD_NONE);
+    const sp_table_name likeliest = path.name ? path : split_at_dot(set->arena, typed);
+    const sp_table_name candidates[] = {
+        likeliest, read_path(set, typed, set->connection->syntax.folding), {.name = typed}};
+    SP_TRY(sp_arena_check(set->arena, error));
 
     sp_table *found = NULL;
-    for (size_t i = 0; !found && i < SP_COUNT(readings); i++) {
-        if (readings[i].name && *readings[i].name)
-            SP_TRY(source->dialect->find_table(source->connection, &source->arena, readings[i],
-                                               &found, error));
+    for (size_t i = 0; !found && i < SP_COUNT(candidates); i++) {
+        if (candidates[i].name && *candidates[i].name)
+            SP_TRY(set->dialect->find_table(set->connection, set->arena, candidates[i], &found,
+                                            error));
     }
     if (!found)
-        SP_TRY(find_in_any_case(source, likeliest, typed, &found, error));
+        SP_TRY(find_in_any_case(set, likeliest, typed, &found, error));
     *table = found;
     return SPLITPLAN_OK;
 }
 
-sp_names sp_table_column_names(sp_source *source, const sp_table *table)
+sp_names sp_table_column_names(sp_rowset *set, const sp_table *table)
 {
     const size_t count = table ? table->column_count : 0;
-    const char **items = sp_arena_array(&source->arena, count, sizeof *items);
+    const char **items = sp_arena_array(set->arena, count, sizeof *items);
     for (size_t i = 0; items && i < count; i++)
         items[i] = table->columns[i].name;
     return (sp_names){items, items ? count : 0};
 }
 
-sp_names sp_column_names(sp_source *source, const splitplan_column *columns, size_t count)
+sp_names sp_column_names(sp_rowset *set, const splitplan_column *columns, size_t count)
 {
-    const char **items = sp_arena_array(&source->arena, count, sizeof *items);
+    const char **items = sp_arena_array(set->arena, count, sizeof *items);
     for (size_t i = 0; items && i < count; i++)
         items[i] = columns[i].name;
     return (sp_names){items, items ? count : 0};
 }
 
-sp_names sp_output_names(sp_source *source)
+sp_names sp_output_names(sp_rowset *set)
 {
-    return sp_column_names(source, source->info.columns, source->info.column_count);
+    return sp_column_names(set, set->source->columns, set->source->column_count);
 }
 
-sp_names sp_names_in_scope(sp_source *source)
+sp_names sp_names_in_scope(sp_rowset *set)
 {
-    if (source->shape.is_wrapped)
-        return sp_output_names(source);
-    return sp_table_column_names(source, source->shape.table);
+    if (set->form.is_wrapped)
+        return sp_output_names(set);
+    return sp_table_column_names(set, set->form.table);
 }
 
 bool sp_is_repeat(sp_names names, size_t index)
@@ -160,95 +152,75 @@ bool sp_has_repeats(sp_names names)
     return false;
 }
 
-static const char *only_match(sp_names names, const char *wanted,
-                              int (*compare)(const char *, const char *))
+static sp_lookup look_up(sp_names names, const char *wanted)
 {
-    const char *match = NULL;
-    for (size_t i = 0; wanted && i < names.count; i++) {
-        if (compare(names.items[i], wanted) != 0)
-            continue;
-        if (match)
-            return NULL;
-        match = names.items[i];
-    }
-    return match;
+    sp_lookup lookup = {.wanted = wanted};
+    for (size_t i = 0; i < names.count; i++)
+        sp_lookup_offer(&lookup, names.items[i]);
+    return lookup;
 }
 
-static const char *unquoted(sp_source *source, const char *typed, sp_case_folding folding)
+static const char *unquoted(sp_rowset *set, const char *typed, sp_case_folding folding)
 {
-    const sp_table_name path = read_path(source, typed, folding);
+    const sp_table_name path = read_path(set, typed, folding);
     return path.name && !path.schema ? path.name : typed;
 }
 
-const char *sp_match_name(sp_source *source, sp_names names, const char *typed)
+const char *sp_match_name(sp_rowset *set, sp_names names, const char *typed)
 {
-    typed = sp_trimmed(&source->arena, typed, strlen(typed));
-    const char *name = unquoted(source, typed, SP_FOLD_NONE);
-    const char *match = only_match(names, name, strcmp);
-    if (!match)
-        match =
-            only_match(names, unquoted(source, typed, source->connection->syntax.folding), strcmp);
-    return match ? match : only_match(names, name, strcasecmp);
+    typed = sp_trimmed(set->arena, typed, strlen(typed));
+    sp_lookup found = look_up(names, unquoted(set, typed, SP_FOLD_NONE));
+    if (found.matches > 1) {
+        const sp_lookup folded =
+            look_up(names, unquoted(set, typed, set->connection->syntax.folding));
+        found = folded.is_exact ? folded : found;
+    }
+    return found.matches == 1 ? names.items[found.index] : NULL;
 }
 
-splitplan_status sp_refuse_column(sp_source *source, sp_names names, const char *typed,
+bool sp_means(sp_rowset *set, const char *typed, const char *name)
+{
+    return sp_match_name(set, (sp_names){&name, 1}, typed) != NULL;
+}
+
+splitplan_status sp_refuse_column(sp_rowset *set, sp_names names, const char *typed,
                                   splitplan_error *error)
 {
-    sp_nearest nearest = {.typed = unquoted(source, typed, SP_FOLD_NONE)};
-    SP_TRY(sp_arena_check(&source->arena, error));
+    sp_nearest nearest = {.typed = unquoted(set, typed, SP_FOLD_NONE)};
+    SP_TRY(sp_arena_check(set->arena, error));
     for (size_t i = 0; i < names.count; i++)
         sp_nearest_offer(&nearest, names.items[i]);
     if (nearest.best && nearest.distance == 0) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "%s has more than one column \"%s\"",
-                        source->description, nearest.typed);
+        (void)sp_refuse(error, "%s has more than one column \"%s\"", set->source->description,
+                        nearest.typed);
         return sp_hint(error, "type the name in its own letter case, or with its table");
     }
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "%s has no column \"%s\"", source->description,
-                    nearest.typed);
+    (void)sp_refuse(error, "%s has no column \"%s\"", set->source->description, nearest.typed);
     if (nearest.best)
         return sp_hint(error, "did you mean %s?", nearest.best);
 
     sp_buffer listed = {0};
     for (size_t i = 0; i < names.count; i++)
         sp_buffer_printf(&listed, "%s%s", i > 0 ? ", " : "", names.items[i]);
-    return sp_hint(error, "its columns are %s", sp_arena_take(&source->arena, &listed));
+    return sp_hint(error, "its columns are %s", sp_arena_take(set->arena, &listed));
 }
 
-/* The size of a list's first item: up to a comma outside quotes. */
-static size_t item_size(const char *list)
-{
-    char quote = 0;
-    size_t size = 0;
-    for (; list[size] && (quote || list[size] != ','); size++) {
-        if (list[size] == quote)
-            quote = 0;
-        else if (!quote && strchr("\"`", list[size]))
-            quote = list[size];
-    }
-    return size;
-}
-
-splitplan_status sp_list_columns(sp_source *source, const sp_table *table, const char *typed,
+splitplan_status sp_list_columns(sp_rowset *set, const sp_table *table, const char *typed,
                                  const char **list, splitplan_error *error)
 {
-    const sp_names names = sp_table_column_names(source, table);
+    const sp_names names = sp_table_column_names(set, table);
+    const sp_texts items = sp_split_names(set->arena, typed);
     sp_buffer listed = {0};
-    while (*typed) {
-        const size_t size = item_size(typed);
-        const char *item = sp_trimmed(&source->arena, typed, size);
-        typed += size + (typed[size] == ',');
-        if (!*item)
-            continue;
-        const char *name = sp_match_name(source, names, item);
+    for (size_t i = 0; i < items.count; i++) {
+        const char *name = sp_match_name(set, names, items.items[i]);
         if (!name) {
             sp_buffer_free(&listed);
-            return sp_refuse_column(source, names, item, error);
+            return sp_refuse_column(set, names, items.items[i], error);
         }
         sp_buffer_add(&listed, listed.size > 0 ? ", " : "");
-        source->dialect->write_name(&listed, name);
+        set->dialect->write_name(&listed, name);
     }
-    *list = sp_arena_take(&source->arena, &listed);
-    SP_TRY(sp_arena_check(&source->arena, error));
-    return **list ? SPLITPLAN_OK
-                  : sp_fail(error, SPLITPLAN_ERROR_USAGE, "--columns names no column");
+    *list = sp_arena_take(set->arena, &listed);
+    SP_TRY(sp_arena_check(set->arena, error));
+    return **list ? SPLITPLAN_OK : sp_refuse(error, "--columns names no column");
 }

@@ -1,7 +1,5 @@
 #include "source/order.h"
 
-#include "source/ask.h"
-#include "source/names.h"
 #include "values/types.h"
 
 #include <string.h>
@@ -24,132 +22,137 @@ static bool is_address(const sp_table *table, const char *expression)
     return false;
 }
 
-static bool is_never_null(sp_source *source, const char *expression)
+static bool is_never_null(sp_rowset *set, const char *expression)
 {
-    const sp_table *table = sp_base_table(source);
+    const sp_table *table = sp_base_table(set);
     for (size_t i = 0; table && i < table->column_count; i++) {
         if (table->columns[i].not_null &&
-            strcmp(sp_quote(source, table->columns[i].name), expression) == 0)
+            strcmp(sp_quote(set, table->columns[i].name), expression) == 0)
             return true;
     }
     return is_address(table, expression);
 }
 
-/* The condition also has the server refuse what cannot stand in a WHERE, such as an aggregate. */
-static splitplan_status describe_part(sp_source *source, sp_key_part *part, bool compare,
+/* Finds the part's type. The server also refuses what cannot stand in a WHERE, such as a SUM. */
+static splitplan_status describe_part(sp_rowset *set, sp_key_part *part, bool compare,
                                       splitplan_error *error)
 {
     const char *key = part->expression;
     sp_buffer sql = {0};
-    sp_source_write_select(source, sp_arena_printf(&source->arena, "%s AS sp_k", key),
-                           sp_arena_printf(&source->arena, "1=0 AND %s %s%s", key,
-                                           compare ? "< " : "IS NULL", compare ? key : ""),
-                           &sql);
+    sp_write_select(&set->form, sp_arena_printf(set->arena, "%s AS sp_k", key),
+                    sp_arena_printf(set->arena, "1=0 AND %s %s%s", key, compare ? "< " : "IS NULL",
+                                    compare ? key : ""),
+                    &sql);
     sp_buffer_add(&sql, compare ? " ORDER BY 1" : "");
 
     splitplan_column *columns = NULL;
     size_t count = 0;
-    SP_TRY(sp_ask_columns(source, &sql, &columns, &count, error));
+    SP_TRY(sp_connection_describe(set->connection, set->arena, sp_arena_take(set->arena, &sql),
+                                  &columns, &count, error));
     if (count != 1)
         return sp_fail(error, SPLITPLAN_ERROR_DATABASE, "it is not a single value");
     part->column = columns[0];
     return SPLITPLAN_OK;
 }
 
-static splitplan_status check_ordering(sp_source *source, sp_key_part part, splitplan_error *error)
+static splitplan_status check_ordering(sp_rowset *set, sp_key_part part, splitplan_error *error)
 {
     if (part.is_address || part.column.is_dynamic ||
         (part.column.type != SPLITPLAN_TYPE_OTHER && part.column.type != SPLITPLAN_TYPE_JSON))
         return SPLITPLAN_OK;
     const char *type = part.column.native_type;
-    const splitplan_status status = describe_part(source, &part, true, error);
+    const splitplan_status status = describe_part(set, &part, true, error);
     if (status != SPLITPLAN_ERROR_DATABASE)
         return status;
     sp_error_format(error, status, "%s%s has no ordering", *type ? "type " : "its type", type);
     return sp_hint(error, "choose another key, cast this one to text, or leave out --split-by");
 }
 
-sp_column_read sp_plan_key_reading(sp_source *source, size_t part, splitplan_column *column)
+sp_column_read sp_plan_column_read(sp_rowset *set, const char *operand, splitplan_column *column)
 {
-    const char *alias = sp_arena_printf(&source->arena, "sp_k%zu", part);
-    sp_column_read reading =
-        source->dialect->read_column(source->connection, &source->arena, alias, column);
-    if (!reading.expression)
-        reading.expression = alias;
-    return reading;
+    sp_column_read read = set->dialect->read_column(set->connection, set->arena, operand, column);
+    if (!read.expression)
+        read.expression = operand;
+    return read;
 }
 
-splitplan_status sp_order_add(sp_source *source, sp_order *order, const char *expression,
+splitplan_status sp_order_add(sp_rowset *set, sp_order *order, const char *expression,
                               const char *name, splitplan_error *error)
 {
     sp_key *key = &order->key;
     if (has_part(key, expression))
         return SPLITPLAN_OK;
     if (key->count == SP_MAX_KEY_PARTS)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the key has more parts than the limit of %d",
-                       SP_MAX_KEY_PARTS);
+        return sp_refuse(error, "the key has more parts than the limit of %d", SP_MAX_KEY_PARTS);
 
     sp_key_part part = {.expression = expression,
-                        .not_null = is_never_null(source, expression),
-                        .nulls_last = source->dialect->nulls_sort_last,
-                        .is_address = is_address(source->shape.table, expression)};
-    SP_TRY(describe_part(source, &part, false, error));
+                        .not_null = is_never_null(set, expression),
+                        .nulls_last = set->dialect->nulls_sort_last,
+                        .is_address = is_address(set->form.table, expression)};
+    SP_TRY(describe_part(set, &part, false, error));
     const sp_key_part as_named = part;
-    if (source->dialect->adapt_key)
-        source->dialect->adapt_key(source->connection, &source->arena, &part);
+    if (set->dialect->adapt_key)
+        set->dialect->adapt_key(set->connection, set->arena, &part);
     if (has_part(key, part.expression))
         return SPLITPLAN_OK;
-    SP_TRY(check_ordering(source, part, error));
+    SP_TRY(check_ordering(set, part, error));
 
-    order->readings[key->count] = sp_plan_key_reading(source, key->count, &part.column);
+    const char *alias = sp_arena_printf(set->arena, "sp_k%zu", key->count);
+    order->reads[key->count] = sp_plan_column_read(set, alias, &part.column);
     part.column.name = name;
     if (key->count == 0)
         order->as_named = strcmp(part.expression, expression) == 0 ? part : as_named;
     key->parts[key->count++] = part;
-    return sp_arena_check(&source->arena, error);
+    return sp_arena_check(set->arena, error);
 }
 
-splitplan_status sp_order_add_index(sp_source *source, sp_order *order, const sp_index *index,
+splitplan_status sp_order_add_index(sp_rowset *set, sp_order *order, const sp_index *index,
                                     splitplan_error *error)
 {
     for (size_t i = 0; i < index->column_count; i++) {
         const char *name = index->columns[i];
-        SP_TRY(sp_order_add(source, order, sp_quote(source, name), name, error));
+        SP_TRY(sp_order_add(set, order, sp_quote(set, name), name, error));
     }
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_order_add_address(sp_source *source, sp_order *order, size_t count,
+splitplan_status sp_order_add_address(sp_rowset *set, sp_order *order, size_t count,
                                       splitplan_error *error)
 {
-    const sp_table *table = source->shape.table;
+    const sp_table *table = set->form.table;
     for (size_t i = 0; i < count; i++)
-        SP_TRY(sp_order_add(source, order, table->address[i], table->address[i], error));
+        SP_TRY(sp_order_add(set, order, table->address[i], table->address[i], error));
     return SPLITPLAN_OK;
 }
 
-size_t sp_parts_in_index(sp_source *source, const sp_key *key, const sp_index *index)
+size_t sp_parts_in_index(sp_rowset *set, const sp_key *key, const sp_index *index)
 {
     size_t count = 0;
     while (count < key->count && count < index->column_count &&
-           strcmp(key->parts[count].expression, sp_quote(source, index->columns[count])) == 0)
+           strcmp(key->parts[count].expression, sp_quote(set, index->columns[count])) == 0)
         count++;
     return count;
 }
 
-const sp_index *sp_index_for(sp_source *source, const sp_key *key)
+const sp_index *sp_index_for(sp_rowset *set, const sp_key *key)
 {
-    const sp_table *table = sp_base_table(source);
+    const sp_table *table = sp_base_table(set);
     const sp_index *best = NULL;
     size_t most = 0;
     for (size_t i = 0; table && i < table->index_count; i++) {
-        const size_t count = sp_parts_in_index(source, key, &table->indexes[i]);
+        const size_t count = sp_parts_in_index(set, key, &table->indexes[i]);
         if (count > most) {
             best = &table->indexes[i];
             most = count;
         }
     }
     return best;
+}
+
+bool sp_is_indexed(sp_rowset *set, const sp_key *key)
+{
+    const sp_index *index = sp_index_for(set, key);
+    return index && sp_parts_in_index(set, key, index) == key->count;
 }
 
 /* A unique index lets any number of rows be NULL. */
@@ -164,9 +167,9 @@ bool sp_identifies_rows(const sp_table *table, const sp_index *index)
     return index->is_unique && index->column_count > 0 && never_null == index->column_count;
 }
 
-const sp_index *sp_unique_index(const sp_source *source)
+const sp_index *sp_unique_index(const sp_rowset *set)
 {
-    const sp_table *table = sp_base_table(source);
+    const sp_table *table = sp_base_table(set);
     const sp_index *best = NULL;
     for (size_t i = 0; table && i < table->index_count; i++) {
         const sp_index *index = &table->indexes[i];
@@ -177,9 +180,9 @@ const sp_index *sp_unique_index(const sp_source *source)
     return best;
 }
 
-const sp_index *sp_clustered_index(const sp_source *source)
+const sp_index *sp_clustered_index(const sp_rowset *set)
 {
-    const sp_table *table = sp_base_table(source);
+    const sp_table *table = sp_base_table(set);
     for (size_t i = 0; table && i < table->index_count; i++) {
         if (table->indexes[i].is_clustered && table->indexes[i].column_count > 0)
             return &table->indexes[i];
@@ -187,13 +190,13 @@ const sp_index *sp_clustered_index(const sp_source *source)
     return NULL;
 }
 
-bool sp_is_total(sp_source *source, const sp_key *key)
+bool sp_is_total(sp_rowset *set, const sp_key *key)
 {
-    const sp_table *table = sp_base_table(source);
+    const sp_table *table = sp_base_table(set);
     for (size_t i = 0; table && i < table->index_count; i++) {
         const sp_index *index = &table->indexes[i];
         size_t held = 0;
-        while (held < index->column_count && has_part(key, sp_quote(source, index->columns[held])))
+        while (held < index->column_count && has_part(key, sp_quote(set, index->columns[held])))
             held++;
         if (held == index->column_count && sp_identifies_rows(table, index))
             return true;
@@ -212,75 +215,99 @@ sp_key sp_key_by_alias(sp_arena *arena, const sp_key *key)
     return aliased;
 }
 
-void sp_write_key_list(sp_buffer *sql, const sp_key *key)
+const char *sp_key_list(sp_rowset *set, const sp_key *key)
 {
+    sp_buffer sql = {0};
     for (size_t i = 0; i < key->count; i++)
-        sp_buffer_printf(sql, "%s%s AS sp_k%zu", i > 0 ? ", " : "", key->parts[i].expression, i);
+        sp_buffer_printf(&sql, "%s%s AS sp_k%zu", i > 0 ? ", " : "", key->parts[i].expression, i);
+    return sp_arena_take(set->arena, &sql);
 }
 
-void sp_write_sort(sp_buffer *sql, const sp_dialect *dialect, const sp_key *key, size_t count)
+static splitplan_value bound_value(const sp_key_part *part, const char *text)
 {
-    for (size_t i = 0; i < count; i++) {
-        const sp_key_part *part = &key->parts[i];
-        sp_buffer_add(sql, i > 0 ? ", " : "");
-        if (!part->not_null && part->nulls_last != (dialect->nulls_sort_last != part->descending)) {
-            sp_buffer_add(sql, "CASE WHEN ");
-            sp_write_is_null(sql, &dialect->style, part);
-            sp_buffer_printf(sql, " THEN %d ELSE 0 END, ", part->nulls_last ? 1 : -1);
-        }
-        sp_buffer_printf(sql, "%s%s", part->expression, part->descending ? " DESC" : "");
+    splitplan_value value = {text, (uint32_t)strlen(text), part->column.type};
+    if (part->column.is_dynamic && part->column.type != SPLITPLAN_TYPE_TEXT) {
+        const splitplan_type number =
+            strpbrk(text, ".eE") ? SPLITPLAN_TYPE_FLOAT : SPLITPLAN_TYPE_INTEGER;
+        value.type = sp_is_numeral(&value) ? number : SPLITPLAN_TYPE_TEXT;
     }
+    return value;
+}
+
+const char *sp_within_bounds(sp_rowset *set, const sp_key_part *part)
+{
+    const char *const bounds[] = {set->source->named.key_min, set->source->named.key_max};
+    if (!bounds[0] && !bounds[1])
+        return NULL;
+
+    sp_buffer sql = {0};
+    for (size_t i = 0; i < SP_COUNT(bounds); i++) {
+        if (!bounds[i])
+            continue;
+        const splitplan_value value = bound_value(part, bounds[i]);
+        sp_buffer_printf(&sql, "%s%s %s ", sql.size > 0 ? " AND " : "(", part->expression,
+                         i == 0 ? ">=" : "<=");
+        set->dialect->style.write_literal(&sql, part, &value);
+    }
+    sp_buffer_add(&sql, " OR ");
+    sp_write_is_null(&sql, &set->dialect->style, part);
+    sp_buffer_add_char(&sql, ')');
+    return sp_arena_take(set->arena, &sql);
 }
 
 void sp_write_key_values(sp_buffer *sql, const sp_order *order)
 {
     for (size_t i = 0; i < order->key.count; i++)
-        sp_buffer_printf(sql, "%s%s", i > 0 ? ", " : "", order->readings[i].expression);
+        sp_buffer_printf(sql, "%s%s", i > 0 ? ", " : "", order->reads[i].expression);
 }
 
-splitplan_status sp_read_key_values(sp_source *source, const sp_order *order,
+splitplan_status sp_decode_copy(sp_arena *arena, const splitplan_column *column,
+                                const sp_decoder *decoder, splitplan_value *value,
+                                splitplan_error *error)
+{
+    if (value->data && decoder->decode) {
+        char *scratch = sp_arena_array(arena, value->size + SP_DECODE_SLACK, 1);
+        if (scratch && decoder->decode(value, scratch) == SP_DECODE_REFUSED)
+            return sp_decoder_refuse(decoder, column->name, error);
+    }
+    value->type = sp_value_type(column, value);
+    *value = sp_value_copy(arena, *value);
+    return sp_arena_check(arena, error);
+}
+
+splitplan_status sp_read_key_values(sp_rowset *set, const sp_order *order,
                                     const splitplan_value *row, splitplan_bound *key,
                                     splitplan_error *error)
 {
     const size_t count = order->key.count;
-    splitplan_value *values = sp_arena_array(&source->arena, count, sizeof *values);
+    splitplan_value *values = sp_arena_array(set->arena, count, sizeof *values);
     for (size_t i = 0; values && i < count; i++) {
-        const splitplan_column *column = &order->key.parts[i].column;
-        const sp_decoder *decoder = &order->readings[i].decoder;
-        splitplan_value value = row[i];
-        if (value.data && decoder->decode) {
-            char *scratch = sp_arena_array(&source->arena, value.size + SP_DECODE_SLACK, 1);
-            if (scratch && decoder->decode(&value, scratch) == SP_DECODE_REFUSED)
-                return sp_decoder_refuse(decoder, column->name, error);
-        }
-        values[i] = sp_value_copy(&source->arena, value);
-        values[i].type = sp_value_type(column, &value);
+        values[i] = row[i];
+        SP_TRY(sp_decode_copy(set->arena, &order->key.parts[i].column, &order->reads[i].decoder,
+                              &values[i], error));
     }
     *key = (splitplan_bound){values, values ? count : 0};
-    return sp_arena_check(&source->arena, error);
+    return sp_arena_check(set->arena, error);
 }
 
-splitplan_status sp_find_row(sp_source *source, const sp_order *order, const char *range,
+splitplan_status sp_find_row(sp_rowset *set, const sp_order *order, const char *range,
                              uint64_t offset, splitplan_bound *row, splitplan_error *error)
 {
     sp_buffer sql = {0};
-    sp_write_key_list(&sql, &order->key);
-    const char *list = sp_arena_take(&source->arena, &sql);
-
     sp_buffer_add(&sql, "SELECT ");
     sp_write_key_values(&sql, order);
     sp_buffer_add(&sql, " FROM (SELECT * FROM (");
-    sp_source_write_select(source, list, range, &sql);
+    sp_write_select(&set->form, sp_key_list(set, &order->key), range, &sql);
     sp_buffer_add(&sql, ") sp_keys ORDER BY ");
-    /* By alias, since ORDER BY would take a constant for a position. */
-    const sp_key aliased = sp_key_by_alias(&source->arena, &order->key);
-    sp_write_sort(&sql, source->dialect, &aliased, aliased.count);
-    source->dialect->write_one_row(&sql, offset);
+    /* The sort is by alias, since ORDER BY would take a constant for a position. */
+    const sp_key aliased = sp_key_by_alias(set->arena, &order->key);
+    sp_write_sort(&sql, set->dialect, &aliased, aliased.count);
+    set->dialect->write_one_row(&sql, offset);
     sp_buffer_add(&sql, ") sp_row");
 
     sp_rows rows;
-    SP_TRY(sp_ask(source, &sql, &rows, error));
+    SP_TRY(sp_run_query(set, &sql, &rows, error));
     *row = (splitplan_bound){0};
-    return rows.row_count > 0 ? sp_read_key_values(source, order, rows.values, row, error)
+    return rows.row_count > 0 ? sp_read_key_values(set, order, rows.values, row, error)
                               : SPLITPLAN_OK;
 }

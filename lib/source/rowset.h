@@ -1,16 +1,86 @@
+/* A source's rows as one caller queries them: on its connection, and perhaps narrowed. */
 #ifndef SP_SOURCE_ROWSET_H
 #define SP_SOURCE_ROWSET_H
 
-#include "source/source.h"
+#include "source/statement.h"
 
 typedef struct sp_rowset {
     const sp_source *source;
     sp_connection *connection;
     const sp_dialect *dialect;
-    sp_arena *arena; /* holds every result */
+    sp_arena *arena; /* holds every text and result of the functions that take a rowset */
+    sp_select_form form;
+    double count; /* negative until the rows have been counted */
 } sp_rowset;
 
 /* All the rows of the source. There is nothing to free but the arena. */
-sp_rowset sp_rowset_of(const sp_source *source, sp_connection *connection, sp_arena *arena);
+static inline sp_rowset sp_rowset_of(const sp_source *source, sp_connection *connection,
+                                     sp_arena *arena)
+{
+    return (sp_rowset){source, connection, source->dialect, arena, source->form, -1};
+}
+
+/* The one table that the rows are stored in, or NULL. */
+static inline const sp_table *sp_base_table(const sp_rowset *set)
+{
+    const sp_table *table = set->form.table;
+    return table && !table->is_view ? table : NULL;
+}
+
+/* Whether the rows have addresses in storage. */
+static inline bool sp_has_address(const sp_rowset *set)
+{
+    return sp_base_table(set) && set->form.table->address_count > 0;
+}
+
+static inline const char *sp_quote(const sp_rowset *set, const char *name)
+{
+    return sp_quote_name(set->dialect, set->arena, name);
+}
+
+/* Keeps only the rows that meet a parenthesised condition, which may be NULL. */
+void sp_narrow(sp_rowset *set, const char *condition);
+
+/* Sets the form's FROM to its table, as of the snapshot if one is given. */
+void sp_select_from_table(sp_rowset *set, const sp_snapshot *snapshot);
+
+/* SELECT `list`, or the source's own columns, over the rows that meet an optional condition. */
+const char *sp_select_sql(const sp_rowset *set, const char *list, const char *condition);
+const char *sp_rows_sql(const sp_rowset *set, const char *condition);
+
+/* A range of `key`, as a condition. */
+const char *sp_range_sql(const sp_rowset *set, const sp_key *key, splitplan_bound lower,
+                         splitplan_bound upper);
+
+/* Begins a plain transaction unless the connection has one. Sets `*is_own` if the caller must end
+ * it. */
+splitplan_status sp_ensure_transaction(sp_rowset *set, bool *is_own, splitplan_error *error);
+
+/* Runs a query that has a small result, and frees its text. */
+splitplan_status sp_run_query(sp_rowset *set, sp_buffer *sql, sp_rows *rows,
+                              splitplan_error *error);
+
+/* Likewise, for SELECT `list` over the rows that meet an optional condition. */
+splitplan_status sp_run_select(sp_rowset *set, const char *list, const char *condition,
+                               sp_rows *rows, splitplan_error *error);
+
+/* Sets `count`, unless it is known. */
+splitplan_status sp_count_rows(sp_rowset *set, splitplan_error *error);
+
+/*
+ * These two go around work that the server may refuse, whose outcome is `status`. A refusal sets
+ * `*refused`, keeps the transaction usable, and is a success that leaves its reason in `error`.
+ */
+splitplan_status sp_begin_attempt(sp_rowset *set, splitplan_error *error);
+splitplan_status sp_end_attempt(sp_rowset *set, splitplan_status status, bool *refused,
+                                splitplan_error *error);
+
+/* Runs a query as such an attempt. */
+splitplan_status sp_attempt_query(sp_rowset *set, const char *sql, sp_rows *rows, bool *refused,
+                                  splitplan_error *error);
+
+/* Describes a query as such an attempt. A refusal gives no columns. */
+splitplan_status sp_attempt_describe(sp_rowset *set, const char *sql, splitplan_column **columns,
+                                     size_t *count, splitplan_error *error);
 
 #endif

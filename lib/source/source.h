@@ -1,120 +1,102 @@
 /*
- * A source, inside this folder.
+ * A source: a table or a query, resolved once. It does not change afterwards and holds no
+ * connection, so any thread may read it.
  *
- * Whatever the user named becomes one shape, SELECT list FROM from WHERE where. A plain query keeps
- * its own clauses, so that its table can be sampled and read by storage; any other is wrapped
+ * Whatever the user named becomes one select form, SELECT list FROM from WHERE where. A plain query
+ * keeps its own clauses, so that its table can be sampled and read by storage; any other is wrapped
  * whole. A range is always one more parenthesised condition, never text put in place of
  * $CONDITIONS, so no OR, aggregate or LIMIT beside that marker can change which rows there are.
  */
-#include "planner/planner.h"
 #ifndef SP_SOURCE_SOURCE_H
 #define SP_SOURCE_SOURCE_H
 
+#include "db/dialects/dialect.h"
+#include "plan/plan.h"
 #include "sql/select.h"
 
-/* All but `list` and `from` may be NULL. */
-typedef struct sp_shape {
+/* The clauses of the SELECT that returns a source's rows. All but `list` and `from` may be NULL. */
+typedef struct sp_select_form {
     const char *list;
     const char *from;
     const char *where; /* can stand beside AND */
     const char *order;
     const sp_table *table;  /* if `from` is one table or view */
     const char *alias;      /* that table's */
-    const char *exact_list; /* `list` with its readings in place, so that none needs renaming */
-    bool is_wrapped;
-} sp_shape;
+    const char *exact_list; /* `list` with the transfer expressions in place of their columns */
+    bool is_wrapped;        /* `from` is the user's whole query, as a derived table */
+} sp_select_form;
 
-/* A recognised numbering idiom. The shape is then the numbered table's, but for its list. */
+/* What a query that numbers the rows of one table has around that table's select form. */
 typedef struct sp_numbered {
     const char *outer_list; /* NULL for every column */
     const char *outer_alias;
     const char *before; /* the inner list around the number */
     const char *after;
-    const char *name;
+    const char *name; /* of the number */
     sp_span order;
-    bool is_output;
-    uint64_t skipped; /* rows that come before the lower key bound */
 } sp_numbered;
 
 /* A key, and how to bring back the values of each part, which queries name sp_k0, sp_k1, ... */
 typedef struct sp_order {
     sp_key key;
-    sp_column_read readings[SP_MAX_KEY_PARTS];
+    sp_column_read reads[SP_MAX_KEY_PARTS];
     sp_key_part as_named; /* the first part, before anything was put around its expression */
 } sp_order;
 
-/* What a range reads: a range of the plan's key, and within it a range of the storage key. */
-typedef struct sp_extent {
-    splitplan_bound lower;
-    splitplan_bound upper;
-    splitplan_bound storage_lower;
-    splitplan_bound storage_upper;
-} sp_extent;
+/* A condition that no row may meet if the source is to be cut on its key. */
+typedef struct sp_search {
+    const sp_table *table; /* whose rows are searched, or NULL for the source's */
+    const char *condition;
+    const char *reason; /* why the source is read once otherwise */
+    struct sp_search *next;
+} sp_search;
 
-struct sp_source {
-    const sp_config *config;
-    const splitplan_plan *saved;
-    sp_connection *connection; /* not for workers: it may be lost while they read */
+typedef struct sp_source {
     const sp_dialect *dialect;
-    sp_arena arena;
+    const splitplan_plan *saved; /* the plan that it was resolved for, or NULL */
+    sp_plan_source named;        /* as the options or that plan name it */
+    const char *description;     /* for people */
+    sp_snapshot snapshot;        /* what a snapshot has to hold in place for it */
+    size_t useful_connections;   /* 1 for a small source, or one that is read as a stream */
 
-    sp_plan_source named;
-    const char *description;
-    union {
-        sp_source_info info;
-        struct {
-            const splitplan_column *columns;
-            const sp_decoder *decoders;
-            size_t column_count;
-            size_t useful_connections;
-            bool numbers_rows;
-            sp_snapshot snapshot;
-        };
-    };
+    const splitplan_column *columns;
+    const sp_decoder *decoders; /* one for each column */
+    const bool *can_be_key;     /* likewise: whether it is proved to be fit for a key */
+    size_t column_count;
 
     sp_span query; /* empty for a table */
-    sp_span where; /* --where, or empty */
-    sp_shape shape;
-    sp_shape other_shape;  /* a plain query's second shape; `from` is NULL if there is none */
-    sp_numbered *numbered; /* or NULL */
-    bool is_ordered;       /* the query has an ORDER BY, which each part keeps */
-    bool multiplies_rows;  /* its list may return several rows for one */
-    bool has_subquery;     /* in any of its SQL, the key included */
-    const char *renaming;  /* if output names repeat: the list that a wrapped query goes through */
-    size_t renamed_count;
-    const char *const *union_names; /* the columns of a wrapped UNION that must not be converted */
-    size_t union_name_count;
-    const char *label_alias; /* a name that no column has */
-    const char *guards;      /* the list that brings the columns back exactly, or NULL */
+    sp_select_form form;
+    sp_select_form fallback_form; /* a plain query's other form; `from` is NULL if it has none */
+    const sp_numbered *numbered;  /* or NULL */
+    const char *transfer_list;    /* brings the columns back exactly; NULL if they need no help */
+    const char *label_alias;      /* a name that no column has */
+    bool numbers_rows;    /* a column is the row's number, which holds only in one snapshot */
+    bool is_ordered;      /* the query has an ORDER BY, which each part keeps */
+    bool multiplies_rows; /* its list may return several rows for one */
+    bool takes_filter;    /* a read may add a filter to its own */
 
-    struct sp_known_table *tables; /* what the catalog has said; see catalog.h */
-    struct sp_known_function *functions;
-    struct sp_prover *prover; /* see proof/proof.h */
-
-    const char *volatility;    /* why two reads may differ, or NULL */
+    const char *volatility;    /* why two reads in one snapshot may differ, or NULL */
     bool has_hidden_view;      /* the cause of that is a definition which this user may not see */
-    const char *stream_reason; /* why it cannot be cut, or NULL */
-    sp_order asked;            /* the user's key; it may have no parts */
+    const char *stream_reason; /* why it cannot be cut on its key, or NULL */
+    const sp_search *searches; /* what has to be checked in the snapshot before it is cut */
+    const struct sp_known_function *functions; /* those that it calls; see catalog.h */
+
+    sp_order user_order;       /* the user's key; it may have no parts */
     sp_key_part bounded;       /* what --key-min and --key-max limit, if --split-by names it */
-    bool has_bounds_at_marker; /* --key-min and --key-max are already in the shape */
-    bool asked_for_rownum;     /* as the key */
+    bool has_bounds_at_marker; /* --key-min and --key-max are already in the select form */
+    bool splits_by_rownum;     /* --split-by is ROWNUM */
 
-    /* From sp_plan_read on. */
-    double rows; /* counted in the snapshot; negative until then */
-    const splitplan_plan *plan;
-    sp_read_plan read_plan;
-    const sp_extent *extents; /* one for each range */
-    const sp_key *storage_key;
-};
+    sp_arena arena;
+} sp_source;
 
-/* The source's own rows that meet `condition`, as the user would select them. */
-void sp_source_write_rows(const sp_source *source, const char *condition, sp_buffer *sql);
+/* Accepts NULL. */
+void sp_source_free(const sp_source *source);
 
-/* One split of the surveyed plan, likewise. */
-void sp_source_write_split(const sp_source *source, size_t split, sp_buffer *sql);
+/* A deep copy. */
+sp_plan_source sp_plan_source_copy(sp_arena *arena, const sp_plan_source *named);
 
-/* Fails if the columns or the functions are no longer those that the source was opened with. */
-splitplan_status sp_check_columns(sp_source *source, splitplan_error *error);
+/* The failure for options that contradict a saved plan. */
+splitplan_status sp_refuse_other_source(splitplan_error *error);
 
 /* A name in the dialect's quotes. */
 const char *sp_quote_name(const sp_dialect *dialect, sp_arena *arena, const char *name);
@@ -122,11 +104,9 @@ const char *sp_quote_name(const sp_dialect *dialect, sp_arena *arena, const char
 /* A condition that the user wrote, and one that can stand beside AND. Either may be NULL. */
 const char *sp_join_conditions(sp_arena *arena, const char *users, const char *added);
 
-/* A table with rows of its own, or NULL. */
-static inline const sp_table *sp_base_table(const sp_source *source)
+static inline bool sp_has_key_bounds(const sp_source *source)
 {
-    const sp_table *table = source->shape.table;
-    return table && !table->is_view ? table : NULL;
+    return source->named.key_min || source->named.key_max;
 }
 
 #endif

@@ -1,7 +1,5 @@
-#include "source/wrap.h"
-
-#include "source/ask.h"
-#include "source/names.h"
+/* A whole query as a derived table. */
+#include "source/resolver.h"
 
 #include <string.h>
 
@@ -14,26 +12,25 @@ static bool has_top(sp_span list)
            (word[1].kind == SP_TOKEN_NUMBER || sp_token_is_symbol(word + 1, '('));
 }
 
-static bool is_filtered(const sp_source *source)
+static bool is_filtered(const sp_resolver *r)
 {
-    return source->named.where || source->named.key_min || source->named.key_max;
+    return r->source.named.where || r->source.takes_filter || sp_has_key_bounds(&r->source);
 }
 
 /*
  * A server may drop a subquery's ORDER BY or OFFSET if no limit follows. It may also merge the
  * subquery into a filter around it, which then draws another random() than the one that is output.
  */
-static const char *added_limit(const sp_source *source, const sp_select *select,
-                               sp_span last_clauses)
+static const char *added_limit(const sp_resolver *r, const sp_select *select, sp_span last_clauses)
 {
-    const char *keep_offset = source->dialect->semantics->keep_offset;
+    const char *keep_offset = r->set.dialect->semantics->keep_offset;
     if (sp_span_has_word(last_clauses, "limit|fetch|option") || has_top(select->list))
         return "";
     if (sp_span_has_word(last_clauses, "offset"))
         return keep_offset ? keep_offset : "";
     const bool may_merge =
-        is_filtered(source) && source->volatility && source->dialect->semantics->merges_volatile;
-    return select->is_ordered || may_merge ? source->dialect->keep_order : "";
+        is_filtered(r) && r->source.volatility && r->set.dialect->semantics->merges_volatile;
+    return select->is_ordered || may_merge ? r->set.dialect->keep_order : "";
 }
 
 /* What follows any WITH clause of the query. */
@@ -45,31 +42,17 @@ static sp_span body_of(sp_span query)
     return query;
 }
 
-static void add_text(sp_source *source, sp_span span, const char *marker, sp_buffer *sql)
+static void add_text(sp_resolver *r, sp_span span, const char *marker, sp_buffer *sql)
 {
     if (sp_span_size(span) > 0)
         sp_buffer_printf(sql, "%s%s", sql->size > 0 ? " " : "",
-                         sp_span_text_with(&source->arena, span, marker));
+                         sp_span_text_with(r->arena, span, marker));
 }
 
-/*
- * A first branch of no rows, whose columns have no affinity that could change the others' values.
- * They have the collations of `from`, or none if that is NULL.
- */
-static void add_empty_branch(sp_source *source, const char *from, sp_buffer *sql)
+/* The query from `start` on, with any limit that it needs, which goes before a locking clause. */
+static const char *subquery_text(sp_resolver *r, const sp_token *start, const char *marker)
 {
-    for (size_t i = 0; i < source->union_name_count; i++) {
-        const char *name = sp_quote(source, source->union_names[i]);
-        sp_buffer_printf(sql, "%s %s%s AS %s", i > 0 ? "," : " SELECT", from ? "+" : "NULL",
-                         from ? name : "", name);
-    }
-    sp_buffer_printf(sql, "%s%s WHERE 0 UNION ALL", from ? " FROM " : "", from ? from : "");
-}
-
-/* A limit goes before a locking clause. */
-static const char *subquery_text(sp_source *source, const char *marker)
-{
-    sp_span query = sp_span_unwrap(source->query);
+    const sp_span query = sp_span_unwrap(r->source.query);
     const sp_select select = sp_parse_select(query);
     const sp_span last_clauses = {select.limit ? select.limit : query.end, query.end};
     const sp_token *lock = last_clauses.first;
@@ -77,72 +60,49 @@ static const char *subquery_text(sp_source *source, const char *marker)
         lock += lock->extent;
 
     sp_buffer sql = {0};
-    if (source->union_names) {
-        const sp_span body = body_of(query);
-        add_text(source, (sp_span){query.first, body.first}, marker, &sql);
-        add_empty_branch(source, NULL, &sql);
-        query = body;
-    }
-    add_text(source, (sp_span){query.first, lock}, marker, &sql);
-    sp_buffer_add(&sql, added_limit(source, &select, last_clauses));
-    add_text(source, (sp_span){lock, query.end}, marker, &sql);
-    return sp_arena_take(&source->arena, &sql);
+    add_text(r, (sp_span){start, lock}, marker, &sql);
+    sp_buffer_add(&sql, added_limit(r, &select, last_clauses));
+    add_text(r, (sp_span){lock, query.end}, marker, &sql);
+    return sp_arena_take(r->arena, &sql);
 }
 
-static bool needs_materializing(const sp_source *source)
+static const char *compound_text(sp_resolver *r, const char *marker)
 {
-    const sp_snapshot *snapshot = &source->info.snapshot;
-    if (!source->union_names || !source->dialect->semantics->right_joins_need_copy)
-        return false;
-    for (size_t i = 0; i < snapshot->name_count; i++) {
-        if (sp_is_listed("right|full", snapshot->names[i]))
-            return true;
-    }
-    return false;
+    const sp_span query = sp_span_unwrap(r->source.query);
+    const sp_token *body = body_of(query).first;
+    const char *with = sp_span_text_with(r->arena, (sp_span){query.first, body}, marker);
+    sp_compound_query compound = {.text = sp_span_text(r->arena, r->source.query),
+                                  .with = with ? with : "",
+                                  .body = subquery_text(r, body, marker),
+                                  .columns = r->compound_columns.items,
+                                  .column_count = r->compound_columns.count,
+                                  .is_filtered = is_filtered(r)};
+    for (size_t i = 0; i < r->source.snapshot.name_count; i++)
+        compound.has_right_join |= sp_is_listed("right|full", r->source.snapshot.names[i]);
+    return r->set.dialect->wrap_compound(r->arena, &compound);
 }
 
-/* A filter compares by the collations that the UNION has without its empty branch. */
-static const char *with_collations(sp_source *source, const char *query)
+const char *sp_wrap_query(sp_resolver *r, const char *marker)
 {
-    sp_buffer sql = {0};
-    add_empty_branch(
-        source,
-        sp_arena_printf(&source->arena, "(%s)", sp_span_text(&source->arena, source->query)), &sql);
-    sp_buffer_printf(&sql, " SELECT * FROM (%s)%s", query, source->dialect->keep_order);
-    return sp_arena_take(&source->arena, &sql);
-}
-
-const char *sp_wrap_query(sp_source *source, const char *marker)
-{
-    const char *query = subquery_text(source, marker);
-    if (needs_materializing(source))
-        query = sp_arena_printf(&source->arena,
-                                "WITH sp_whole AS MATERIALIZED (%s) SELECT * FROM sp_whole", query);
-    if (source->union_names && is_filtered(source))
-        query = with_collations(source, query);
-    if (source->renaming) {
+    const char *query = r->compound_columns.count > 0
+                            ? compound_text(r, marker)
+                            : subquery_text(r, sp_span_unwrap(r->source.query).first, marker);
+    if (r->renaming) {
         sp_buffer renamed = {0};
-        source->dialect->write_renamed(&renamed, source->renaming, query, source->renamed_count);
-        query = sp_arena_take(&source->arena, &renamed);
+        r->set.dialect->write_renamed(&renamed, r->renaming, query, r->renamed_count);
+        query = sp_arena_take(r->arena, &renamed);
     }
-    return sp_arena_printf(&source->arena, "(%s) " SP_WRAPPED_ALIAS, query);
+    return sp_arena_printf(r->arena, "(%s) " SP_WRAPPED_ALIAS, query);
 }
 
-/* No names if the server refuses the statement, which is freed. */
-static splitplan_status try_names(sp_source *source, sp_buffer *sql, sp_names *names,
+/* The names of a statement's columns, or none if the server refuses it. Frees the statement. */
+static splitplan_status try_names(sp_resolver *r, sp_buffer *sql, sp_names *names,
                                   splitplan_error *error)
 {
     splitplan_column *columns = NULL;
     size_t count = 0;
-    bool refused = false;
-    const splitplan_status begun = sp_begin_attempt(source, error);
-    if (begun != SPLITPLAN_OK) {
-        sp_buffer_free(sql);
-        return begun;
-    }
-    SP_TRY(sp_end_attempt(source, sp_ask_columns(source, sql, &columns, &count, error), &refused,
-                          error));
-    *names = sp_column_names(source, columns, refused ? 0 : count);
+    SP_TRY(sp_attempt_describe(&r->set, sp_arena_take(r->arena, sql), &columns, &count, error));
+    *names = sp_column_names(&r->set, columns, count);
     return SPLITPLAN_OK;
 }
 
@@ -156,13 +116,13 @@ static bool may_hide_repeats(sp_names names)
     return names.count == 0;
 }
 
-static void rename_columns(sp_source *source, sp_names names)
+static void rename_columns(sp_resolver *r, sp_names names)
 {
     sp_buffer inner = {0};
     sp_buffer outer = {0};
     for (size_t i = 0; i < names.count; i++) {
         const char *comma = i > 0 ? ", " : "";
-        const char *name = sp_quote(source, names.items[i]);
+        const char *name = sp_quote(&r->set, names.items[i]);
         if (sp_is_repeat(names, i)) {
             sp_buffer_printf(&inner, "%ssp_c%zu", comma, i);
             sp_buffer_printf(&outer, "%ssp_c%zu AS %s", comma, i, name);
@@ -171,10 +131,10 @@ static void rename_columns(sp_source *source, sp_names names)
             sp_buffer_printf(&outer, "%s%s", comma, name);
         }
     }
-    source->renaming = sp_arena_take(&source->arena, &inner);
-    source->renamed_count = names.count;
-    source->shape.list = sp_arena_take(&source->arena, &outer);
-    source->shape.from = sp_wrap_query(source, "(1=1)");
+    r->renaming = sp_arena_take(r->arena, &inner);
+    r->renamed_count = names.count;
+    r->set.form.list = sp_arena_take(r->arena, &outer);
+    r->set.form.from = sp_wrap_query(r, "(1=1)");
 }
 
 static bool is_compound(sp_span query)
@@ -184,28 +144,27 @@ static bool is_compound(sp_span query)
     return query.first != query.end;
 }
 
-splitplan_status sp_mend_wrapping(sp_source *source, splitplan_error *error)
+splitplan_status sp_mend_wrapping(sp_resolver *r, splitplan_error *error)
 {
     sp_buffer sql = {0};
     sp_names names = {0};
-    sp_buffer_printf(&sql, "SELECT * FROM %s WHERE 1=0", source->shape.from);
-    SP_TRY(try_names(source, &sql, &names, error));
-    if (source->dialect->semantics->first_branch_converts && source->volatility &&
-        names.count > 0 && is_compound(sp_span_unwrap(source->query))) {
-        source->union_names = names.items;
-        source->union_name_count = names.count;
-        source->shape.from = sp_wrap_query(source, "(1=1)");
+    sp_buffer_printf(&sql, "SELECT * FROM %s WHERE 1=0", r->set.form.from);
+    SP_TRY(try_names(r, &sql, &names, error));
+    if (r->set.dialect->wrap_compound && r->source.volatility &&
+        is_compound(sp_span_unwrap(r->source.query))) {
+        r->compound_columns = names;
+        r->set.form.from = sp_wrap_query(r, "(1=1)");
     }
     if (!may_hide_repeats(names))
         return SPLITPLAN_OK;
 
-    sp_span query = sp_span_unwrap(source->query);
+    sp_span query = sp_span_unwrap(r->source.query);
     const sp_token *limit = sp_parse_select(query).limit;
     query.end = limit ? limit : query.end;
-    sp_buffer_add(&sql, sp_span_text(&source->arena, query));
-    source->dialect->write_one_row(&sql, 0);
-    SP_TRY(try_names(source, &sql, &names, error));
+    sp_buffer_add(&sql, sp_span_text(r->arena, query));
+    r->set.dialect->write_one_row(&sql, 0);
+    SP_TRY(try_names(r, &sql, &names, error));
     if (sp_has_repeats(names))
-        rename_columns(source, names);
+        rename_columns(r, names);
     return SPLITPLAN_OK;
 }

@@ -10,6 +10,290 @@
 #define COMPARISON_SYMBOLS "<>=!"
 #define OPERATOR_SYMBOLS ARITHMETIC_SYMBOLS COMPARISON_SYMBOLS "~^&|#@?"
 #define PATTERN_WORDS "like|ilike|regexp|rlike|glob|similar"
+#define INTERVAL_UNITS                                                                \
+    "year|quarter|month|week|day|hour|minute|second|microsecond|year_month|day_hour|" \
+    "day_minute|day_second|day_microsecond|hour_minute|hour_second|hour_microsecond|" \
+    "minute_second|minute_microsecond|second_microsecond"
+
+static sp_node *take_operand(sp_parser *parser);
+
+static void add_list(sp_builder *built, char close)
+{
+    if (!sp_token_is_symbol(sp_peek(built->parser), close)) {
+        do
+            sp_add_operand(built, sp_take_expression(built->parser));
+        while (sp_accept_symbol(built->parser, ','));
+    }
+    sp_expect_symbol(built->parser, close);
+}
+
+/* A type's name, with its size in parentheses and the brackets of an array. */
+static void add_type(sp_builder *built)
+{
+    sp_parser *parser = built->parser;
+    const sp_token *start = sp_peek(parser);
+    const sp_path path = sp_parse_path(start);
+    sp_require(parser, path.parts > 0);
+    built->node->token = parser->unknown ? start : path.name;
+    sp_add_keywords(built, (size_t)(path.end - start));
+    for (;;) {
+        const sp_token *next = sp_peek(parser);
+        if (next->extent > 1)
+            sp_add_keywords(built, next->extent);
+        else if (sp_token_is(next, "with|without") && sp_token_is(next + 1, "time"))
+            sp_add_keywords(built, 3);
+        else if (!sp_accept_keyword(built, "precision|varying"))
+            return;
+    }
+}
+
+static sp_node *take_cast(sp_parser *parser)
+{
+    sp_builder cast = sp_begin_node(parser, SP_NODE_CAST);
+    sp_take(parser);
+    sp_expect_symbol(parser, '(');
+    sp_add_operand(&cast, sp_take_expression(parser));
+    sp_expect(parser, "as");
+    add_type(&cast);
+    while (sp_token_is_name(sp_peek(parser)))
+        sp_add_keywords(&cast, 1);
+    sp_expect_symbol(parser, ')');
+    return sp_finish_node(&cast);
+}
+
+static sp_node *take_test(sp_parser *parser)
+{
+    sp_builder test = sp_begin_node(parser, SP_NODE_WHEN);
+    sp_add_operand(&test, sp_take_expression(parser));
+    return sp_finish_node(&test);
+}
+
+static sp_node *take_case(sp_parser *parser)
+{
+    sp_builder choice = sp_begin_node(parser, SP_NODE_CASE);
+    sp_take(parser);
+    if (!sp_token_is(sp_peek(parser), "when"))
+        sp_add_operand(&choice, take_test(parser));
+    while (sp_accept_keyword(&choice, "when")) {
+        sp_add_operand(&choice, take_test(parser));
+        sp_expect(parser, "then");
+        sp_add_operand(&choice, sp_take_expression(parser));
+    }
+    if (sp_accept_keyword(&choice, "else"))
+        sp_add_operand(&choice, sp_take_expression(parser));
+    sp_expect(parser, "end");
+    return sp_finish_node(&choice);
+}
+
+/* Keywords stand between the arguments of EXTRACT, SUBSTRING, TRIM, CONVERT and their like. */
+static void add_arguments(sp_builder *call)
+{
+    sp_parser *parser = call->parser;
+    call->node->is_distinct = sp_accept_keyword(call, "distinct");
+    sp_accept_keyword(call, "all|both|leading|trailing");
+    sp_accept_keyword(call, "from");
+    if (sp_token_is_symbol(sp_peek(parser), '*')) {
+        sp_add_keywords(call, 1);
+    } else if (sp_token_is(call->node->token, "position")) {
+        do
+            sp_add_operand(call, take_operand(parser));
+        while (sp_accept(parser, "in") || sp_accept_symbol(parser, ','));
+    } else if (!sp_token_is_symbol(sp_peek(parser), ')')) {
+        do {
+            const sp_token *next = sp_peek(parser);
+            if (sp_token_is_name(next) && sp_token_is_symbol(next + 1, '=') &&
+                sp_token_is_symbol(next + 2, '>'))
+                sp_add_keywords(call, 3);
+            sp_add_operand(call, sp_take_expression(parser));
+        } while (sp_accept_symbol(parser, ',') || sp_accept_keyword(call, "from|for|placing"));
+    }
+    if (sp_accept_keyword(call, "using"))
+        sp_add_keywords(call, 1);
+}
+
+static sp_node *take_call(sp_parser *parser)
+{
+    sp_builder call = sp_begin_node(parser, SP_NODE_CALL);
+    call.node->path = sp_take_path(parser);
+    sp_expect_symbol(parser, '(');
+    add_arguments(&call);
+    sp_expect_symbol(parser, ')');
+    const sp_token *next = sp_peek(parser);
+    if (sp_token_is(next, "filter") && sp_token_is_symbol(next + 1, '(')) {
+        sp_take(parser);
+        sp_take(parser);
+        sp_expect(parser, "where");
+        call.node->filter = sp_take_expression(parser);
+        sp_expect_symbol(parser, ')');
+    }
+    return sp_finish_node(&call);
+}
+
+static sp_node *take_subquery_node(sp_parser *parser, sp_node_kind kind)
+{
+    const sp_builder built = sp_begin_node(parser, kind);
+    built.node->subquery = sp_take_subquery(parser, kind == SP_NODE_EXISTS);
+    return sp_finish_node(&built);
+}
+
+/* A subquery of the given kind, an expression in parentheses, or a row of several. */
+static sp_node *take_parentheses(sp_parser *parser, sp_node_kind kind)
+{
+    if (sp_opens_query(sp_peek(parser)))
+        return take_subquery_node(parser, kind);
+    sp_builder row = sp_begin_node(parser, SP_NODE_OPERATION);
+    sp_expect_symbol(parser, '(');
+    add_list(&row, ')');
+    sp_node *node = sp_finish_unless_single(&row);
+    node->span = row.node->span;
+    return node;
+}
+
+static sp_node *take_interval(sp_parser *parser)
+{
+    sp_builder interval = sp_begin_node(parser, SP_NODE_ARITHMETIC);
+    sp_add_keywords(&interval, 1);
+    const bool is_string = sp_peek(parser)->kind == SP_TOKEN_STRING;
+    sp_add_operand(&interval, is_string ? sp_take_primary(parser) : take_operand(parser));
+    if (sp_accept_keyword(&interval, INTERVAL_UNITS) && sp_accept_keyword(&interval, "to"))
+        sp_add_keywords(&interval, 1);
+    return sp_finish_node(&interval);
+}
+
+/* As in DATE '2024-02-29', N'text' and x'ff'. */
+static bool starts_typed_literal(const sp_token *token)
+{
+    if (sp_token_is(token, "time|timestamp") && sp_token_is(token + 1, "with|without"))
+        return true;
+    return token->kind == SP_TOKEN_WORD && token[1].kind == SP_TOKEN_STRING &&
+           (token->text + token->size == token[1].text || token->text[0] == '_' ||
+            sp_token_is(token, "date|time|timestamp|timestamptz|timetz|uuid|json|jsonb"));
+}
+
+static sp_node *take_typed_literal(sp_parser *parser)
+{
+    sp_builder cast = sp_begin_node(parser, SP_NODE_CAST);
+    add_type(&cast);
+    sp_require(parser, sp_peek(parser)->kind == SP_TOKEN_STRING);
+    sp_add_operand(&cast, sp_take_primary(parser));
+    return sp_finish_node(&cast);
+}
+
+static sp_node *take_array(sp_parser *parser)
+{
+    sp_builder array = sp_begin_node(parser, SP_NODE_OPERATION);
+    sp_add_keywords(&array, 2);
+    add_list(&array, ']');
+    return sp_finish_node(&array);
+}
+
+/* $1, in the body of a function. */
+static sp_node *take_parameter(sp_parser *parser)
+{
+    sp_builder parameter = sp_begin_node(parser, SP_NODE_OPERATION);
+    sp_add_keywords(&parameter, 2);
+    return sp_finish_node(&parameter);
+}
+
+static bool is_literal(const sp_token *token)
+{
+    return token->kind == SP_TOKEN_STRING || token->kind == SP_TOKEN_NUMBER ||
+           token->kind == SP_TOKEN_MARKER || sp_token_is(token, "null|true|false");
+}
+
+static sp_node *take_literal(sp_parser *parser)
+{
+    const sp_builder literal = sp_begin_node(parser, SP_NODE_LITERAL);
+    sp_accept_symbol(parser, '.');
+    sp_take(parser);
+    return sp_finish_node(&literal);
+}
+
+static bool is_outer_join_operator(const sp_token *token)
+{
+    return token->extent == 3 && sp_token_is_symbol(token + 1, '+');
+}
+
+static sp_node *take_name(sp_parser *parser)
+{
+    const sp_token *token = sp_peek(parser);
+    const sp_token *after = sp_parse_path(token).end;
+    const bool is_called = sp_token_is_symbol(after, '(') && !is_outer_join_operator(after);
+    sp_require(parser, sp_is_free_name(token) || (is_called && sp_token_is(token, "left|right")));
+    if (is_called)
+        return take_call(parser);
+    const sp_builder column = sp_begin_node(parser, SP_NODE_COLUMN);
+    column.node->path = sp_take_path(parser);
+    if (sp_accept_symbol(parser, '.')) /* t.* is the whole row, as t is. */
+        sp_expect_symbol(parser, '*');
+    return sp_finish_node(&column);
+}
+
+sp_node *sp_take_primary(sp_parser *parser)
+{
+    const sp_token *token = sp_peek(parser);
+    const sp_token *next = token + 1;
+    if (is_literal(token) || (sp_token_is_symbol(token, '.') && next->kind == SP_TOKEN_NUMBER))
+        return take_literal(parser);
+    if (sp_token_is_symbol(token, '('))
+        return take_parentheses(parser, SP_NODE_SUBQUERY);
+    if (sp_token_is_symbol(token, '$') && next->kind == SP_TOKEN_NUMBER)
+        return take_parameter(parser);
+    if (sp_token_is(token, "any|all|some") && sp_token_is_symbol(next, '(') && sp_take(parser))
+        return take_parentheses(parser, SP_NODE_ROWS);
+    if (sp_accept(parser, "exists"))
+        return take_subquery_node(parser, SP_NODE_EXISTS);
+    if (sp_token_is(token, "case"))
+        return take_case(parser);
+    if (sp_token_is(token, "cast|try_cast") && sp_token_is_symbol(next, '('))
+        return take_cast(parser);
+    if (sp_token_is(token, "array") && sp_token_is_symbol(next, '['))
+        return take_array(parser);
+    if (sp_token_is(token, "interval") &&
+        (is_literal(next) || sp_is_free_name(next) || sp_token_is_symbol(next, '(') ||
+         sp_token_is_symbol(next, '-')))
+        return take_interval(parser);
+    return starts_typed_literal(token) ? take_typed_literal(parser) : take_name(parser);
+}
+
+/* Puts one suffix on `operand`: a cast, a collation, a subscript or (+). NULL if none follows. */
+static sp_node *take_suffix(sp_parser *parser, sp_node *operand)
+{
+    const sp_token *token = sp_peek(parser);
+    const bool is_cast = sp_token_is_symbol(token, ':') && sp_token_is_symbol(token + 1, ':');
+    if (!is_cast && !sp_token_is(token, "collate") && !sp_token_is_symbol(token, '[') &&
+        !is_outer_join_operator(token))
+        return NULL;
+
+    sp_builder built = sp_begin_with(parser, is_cast ? SP_NODE_CAST : SP_NODE_OPERATION, operand);
+    if (is_cast) {
+        sp_add_keywords(&built, 2);
+        add_type(&built);
+    } else if (is_outer_join_operator(token)) {
+        sp_add_keywords(&built, token->extent);
+    } else if (sp_accept_keyword(&built, "collate")) {
+        const sp_path name = sp_parse_path(token + 1);
+        sp_add_keywords(&built, name.parts > 0 ? (size_t)(name.end - token - 1) : 1);
+    } else {
+        sp_add_keywords(&built, 1);
+        do
+            sp_add_operand(&built, sp_take_expression(parser));
+        while (sp_accept_symbol(parser, ':'));
+        sp_expect_symbol(parser, ']');
+    }
+    return sp_finish_node(&built);
+}
+
+static sp_node *take_term(sp_parser *parser)
+{
+    const size_t depth = parser->depth;
+    sp_descend(parser);
+    sp_node *term = sp_take_primary(parser);
+    for (sp_node *longer; (longer = take_suffix(parser, term)); term = longer)
+        sp_descend(parser);
+    parser->depth = depth;
+    return term;
+}
 
 static bool is_symbol_in(const sp_token *token, const char *symbols)
 {
@@ -57,13 +341,14 @@ static bool is_prefix(const sp_token *token)
     return is_symbol_in(token, "+-~!") || sp_token_is(token, "binary");
 }
 
-sp_node *sp_take_operand(sp_parser *parser)
+/* What a comparison compares. */
+static sp_node *take_operand(sp_parser *parser)
 {
     sp_builder built = sp_begin_node(parser, SP_NODE_ARITHMETIC);
     for (size_t size = 1; size > 0; sp_add_keywords(&built, size)) {
         while (is_prefix(sp_peek(parser)))
             sp_add_keywords(&built, 1);
-        sp_add_operand(&built, sp_take_term(parser));
+        sp_add_operand(&built, take_term(parser));
         size = operator_size(sp_peek(parser));
     }
     for (const sp_node *part = built.node->operands; part && !parser->unknown; part = part->next) {
@@ -77,10 +362,10 @@ static void add_in_list(sp_builder *comparison)
 {
     sp_parser *parser = comparison->parser;
     if (sp_opens_query(sp_peek(parser)))
-        sp_add_operand(comparison, sp_take_subquery_node(parser, SP_NODE_ROWS));
+        sp_add_operand(comparison, take_subquery_node(parser, SP_NODE_ROWS));
     else {
         sp_expect_symbol(parser, '(');
-        sp_add_list(comparison, ')');
+        add_list(comparison, ')');
     }
 }
 
@@ -94,9 +379,9 @@ static bool add_comparison(sp_builder *built)
 
     if (sp_accept_keyword(built, "between")) {
         sp_accept_keyword(built, "symmetric");
-        sp_add_operand(built, sp_take_operand(parser));
+        sp_add_operand(built, take_operand(parser));
         sp_expect(parser, "and");
-        sp_add_operand(built, sp_take_operand(parser));
+        sp_add_operand(built, take_operand(parser));
     } else if (sp_accept_keyword(built, "in")) {
         add_in_list(built);
     } else if (sp_accept_keyword(built, "is")) {
@@ -104,10 +389,10 @@ static bool add_comparison(sp_builder *built)
         if (sp_accept_keyword(built, "distinct"))
             sp_expect(parser, "from");
         if (!sp_accept_keyword(built, "unknown"))
-            sp_add_operand(built, sp_take_operand(parser));
+            sp_add_operand(built, take_operand(parser));
     } else if (comparison_size(token) > 0) {
         sp_add_keywords(built, comparison_size(token));
-        sp_add_operand(built, sp_take_operand(parser));
+        sp_add_operand(built, take_operand(parser));
     } else {
         return sp_accept_keyword(built, "isnull|notnull");
     }
@@ -117,7 +402,7 @@ static bool add_comparison(sp_builder *built)
 static sp_node *take_comparison(sp_parser *parser)
 {
     const size_t depth = parser->depth;
-    sp_node *left = sp_take_operand(parser);
+    sp_node *left = take_operand(parser);
     for (;;) {
         sp_builder built = sp_begin_with(parser, SP_NODE_COMPARISON, left);
         if (!add_comparison(&built))

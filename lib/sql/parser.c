@@ -132,16 +132,6 @@ bool sp_accept_keyword(sp_builder *built, const char *words)
     return is_next;
 }
 
-void sp_add_list(sp_builder *built, char close)
-{
-    if (!sp_token_is_symbol(sp_peek(built->parser), close)) {
-        do
-            sp_add_operand(built, sp_take_expression(built->parser));
-        while (sp_accept_symbol(built->parser, ','));
-    }
-    sp_expect_symbol(built->parser, close);
-}
-
 static const sp_node *skip_keywords(const sp_node *node)
 {
     while (node && node->kind == SP_NODE_KEYWORD)

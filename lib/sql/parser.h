@@ -63,18 +63,16 @@ sp_node *sp_finish_unless_single(const sp_builder *built);
 
 void sp_add_keywords(sp_builder *built, size_t count);
 bool sp_accept_keyword(sp_builder *built, const char *words);
-void sp_add_list(sp_builder *built, char close);
 
 sp_path sp_take_path(sp_parser *parser);
+
+/* parse_expression.c and parse_query.c call each other, as expressions and queries nest. */
+
 sp_node *sp_take_expression(sp_parser *parser);
 sp_node *sp_take_expressions(sp_parser *parser);
 
-/* What a comparison compares; one operand of that; and the same with no suffix such as a cast. */
-sp_node *sp_take_operand(sp_parser *parser);
-sp_node *sp_take_term(sp_parser *parser);
+/* A literal, a name, a call or the like, with no operator and no suffix such as a cast. */
 sp_node *sp_take_primary(sp_parser *parser);
-
-sp_node *sp_take_subquery_node(sp_parser *parser, sp_node_kind kind);
 
 /* Whether `open` is a parenthesis that holds a query. */
 bool sp_opens_query(const sp_token *open);

@@ -1,4 +1,4 @@
-/* The shape of a SELECT. Whatever is not understood here is left whole, for the server. */
+/* The clauses of a SELECT. Whatever is not understood here is left whole, for the server. */
 #ifndef SP_SQL_SELECT_H
 #define SP_SQL_SELECT_H
 

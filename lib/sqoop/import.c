@@ -108,7 +108,7 @@ static splitplan_status refuse_doubtful(const importer *run, splitplan_error *er
 }
 
 /* Every load takes the whole directory, so what an earlier increment left in it matters. */
-static splitplan_status check_leftovers(importer *run, const sp_source_info *source,
+static splitplan_status check_leftovers(importer *run, const sp_source *source,
                                         splitplan_error *error)
 {
     const sp_hadoop *hadoop = &run->arguments->hadoop;
@@ -135,7 +135,7 @@ static splitplan_status check_leftovers(importer *run, const sp_source_info *sou
 static splitplan_status prepare_hive(importer *run, splitplan_error *error)
 {
     SP_TRY(sp_probe_open(&run->probe, error));
-    const sp_source_info *source = sp_source_get_info(run->probe.source);
+    const sp_source *source = run->probe.source;
     SP_TRY(sp_hive_choose_types(&run->hive, source->columns, source->column_count, error));
     run->outcome.hive_script = sp_hive_load_script(&run->hive);
     SP_TRY(sp_draft_check(&run->draft, error));

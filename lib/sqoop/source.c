@@ -140,7 +140,7 @@ static splitplan_status check_query_columns(sp_probe *probe, const char *list,
 {
     const sp_texts names = sp_split_names(probe->arena, list);
     SP_TRY(sp_probe_open(probe, error));
-    const sp_source_info *source = sp_source_get_info(probe->source);
+    const sp_source *source = probe->source;
     bool is_same = names.count == source->column_count;
     for (size_t i = 0; is_same && i < names.count; i++)
         is_same = strcasecmp(names.items[i], source->columns[i].name) == 0;
@@ -154,7 +154,7 @@ static splitplan_status check_query_columns(sp_probe *probe, const char *list,
 static splitplan_status use_primary_key(sp_probe *probe, sp_draft *draft, splitplan_error *error)
 {
     SP_TRY(sp_probe_open(probe, error));
-    const sp_snapshot *source = &sp_source_get_info(probe->source)->snapshot;
+    const sp_snapshot *source = &probe->source->snapshot;
     const sp_table *table =
         draft->config.source.table && source->table_count > 0 ? source->tables[0] : NULL;
     if (table && !table->is_view && table->index_count > 0 && table->indexes[0].is_primary &&
@@ -196,7 +196,7 @@ static splitplan_status apply_bounds(sp_probe *probe, const sp_rows *bounds, sp_
     SP_TRY(sp_probe_open(probe, error));
     sp_key_part key = {0};
     const splitplan_status status =
-        sp_source_find_column(probe->source, draft->config.plan.split_by, &key, error);
+        sp_inspect_column(&probe->set, draft->config.plan.split_by, &key, error);
     if (status != SPLITPLAN_OK && status != SPLITPLAN_ERROR_USAGE)
         return status;
     const char *keyless = status == SPLITPLAN_OK
@@ -229,7 +229,7 @@ static splitplan_status find_width(sp_probe *probe, const sp_draft *draft, doubl
     SP_TRY(sp_probe_open(probe, error));
     sp_key_part key = {0};
     const splitplan_status status =
-        sp_source_find_column(probe->source, draft->config.plan.split_by, &key, error);
+        sp_inspect_column(&probe->set, draft->config.plan.split_by, &key, error);
     if (status != SPLITPLAN_OK)
         return status == SPLITPLAN_ERROR_USAGE ? SPLITPLAN_OK : status;
     const splitplan_type type = key.column.type;

@@ -1,6 +1,7 @@
 /* Planning with no window functions gives the very plan that planning with them does. */
 #include "db/connect.h"
 #include "planner/planner.h"
+#include "source/resolve.h"
 #include "split_run.h"
 
 #include <stdlib.h>
@@ -29,19 +30,22 @@ static const char *plan_as_json(const test_db *db, const char *const *settings, 
 {
     splitplan_options *options = options_of(db, settings);
     sp_connection *connection = NULL;
-    sp_source *source = NULL;
+    const sp_source *source = NULL;
     assert_done(sp_connect(options, NULL, &connection, &error));
     assert_done(sp_connection_prepare(connection, &error));
     connection->lacks_windows = lacks_windows;
-    assert_done(sp_source_open(options, NULL, connection, &source, &error));
-    sp_snapshot snapshot = sp_source_get_info(source)->snapshot;
+    assert_done(
+        sp_source_resolve(&(sp_source_request){.config = options}, connection, &source, &error));
+    sp_snapshot snapshot = source->snapshot;
     assert_done(connection->dialect->begin(&connection, 1, &snapshot, &error));
 
-    const sp_planner_request request = {.snapshot = &snapshot, .connections = 1, .preview = true};
+    const sp_planner_request request = {
+        .config = options, .snapshot = &snapshot, .connections = 1, .preview = true};
     splitplan_plan *plan = NULL;
-    const sp_read_plan *route = NULL;
+    sp_read_plan *read_plan = NULL;
     char *json = NULL;
-    assert_done(sp_plan_read(source, &request, &plan, &route, &error));
+    assert_done(sp_plan_source_read(source, connection, &request, &plan, &read_plan, &error));
+    sp_read_plan_free(read_plan);
     assert_done(splitplan_plan_to_json(plan, &json, &error));
     splitplan_plan_free(plan);
     sp_connection_close(connection);

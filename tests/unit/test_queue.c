@@ -116,7 +116,8 @@ static outcome perform(const scene *setting)
     self.kept = test_keep(calloc(setting->range_count, sizeof *self.kept));
     for (size_t i = 0; i < setting->range_count; i++) {
         const size_t split = i * SPLITS / setting->range_count;
-        self.ranges[i] = (sp_range){0, split, split, 0, setting->estimate};
+        self.ranges[i] =
+            (sp_range){.first_split = split, .last_split = split, .bytes = setting->estimate};
     }
     bool wanted[SPLITS];
     for (size_t split = 0; split < SPLITS; split++)
@@ -205,8 +206,11 @@ static void chunks_that_are_given_back_are_kept_once(void **state)
 static void groups_are_not_merged_and_unwanted_splits_are_left_out(void **state)
 {
     (void)state;
-    const sp_range ranges[] = {
-        {0, 0, 0, 0, 1}, {0, 1, 1, 0, 1}, {0, 1, 2, 0, 1}, {0, 2, 2, 0, 1}, {1, 2, 2, 0, 1}};
+    const sp_range ranges[] = {{.group = 0, .first_split = 0, .last_split = 0, .bytes = 1},
+                               {.group = 0, .first_split = 1, .last_split = 1, .bytes = 1},
+                               {.group = 0, .first_split = 1, .last_split = 2, .bytes = 1},
+                               {.group = 0, .first_split = 2, .last_split = 2, .bytes = 1},
+                               {.group = 1, .first_split = 2, .last_split = 2, .bytes = 1}};
     const sp_read_plan read_plan = {.routing = SP_ROUTE_BY_LABEL,
                                     .ranges = ranges,
                                     .range_count = TEST_COUNT(ranges),

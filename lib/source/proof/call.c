@@ -2,10 +2,6 @@
 #include "source/proof/prover.h"
 
 #include "base/text.h"
-#include "db/dialects/statements.h"
-#include "source/catalog.h"
-
-#include <string.h>
 
 #define COUNTS "count|count_big"
 #define EXTREMES "min|max"
@@ -105,81 +101,6 @@ static sp_facts prove_aggregate(sp_prover *prover, sp_scope *scope, const sp_nod
     return result;
 }
 
-/* A body sees its parameters as values of which nothing is known. */
-static sp_facts walk_bodies(sp_prover *prover, const sp_known_function *function)
-{
-    sp_facts result = sp_facts_of(SP_KIND_ANY);
-    const sp_prover caller = *prover;
-    prover->place = sp_arena_printf(prover->arena, "function %s", function->name.name);
-    prover->view = NULL;
-    for (size_t i = 0; i < function->body_count; i++) {
-        const sp_body *body = &function->bodies[i];
-        sp_scope nothing = {0};
-        prover->parameters = body->parameters;
-        sp_find_hidden_calls(prover, body->expression->span);
-        const sp_facts value = sp_prove_expression(prover, &nothing, body->expression);
-        sp_depend(&result, &value);
-    }
-    prover->place = caller.place;
-    prover->view = caller.view;
-    prover->parameters = caller.parameters;
-    return result;
-}
-
-/* Each function is walked once, since a chain of them could double the work at each link. */
-static sp_facts prove_bodies(sp_prover *prover, const sp_known_function *function)
-{
-    for (const sp_proven_function *known = prover->functions; known; known = known->next) {
-        if (known->function == function)
-            return known->facts;
-    }
-    const sp_facts facts = walk_bodies(prover, function);
-    sp_proven_function *proven = sp_arena_array(prover->arena, 1, sizeof *proven);
-    if (!sp_has_stopped(prover)) {
-        *proven = (sp_proven_function){function, facts, prover->functions};
-        prover->functions = proven;
-    }
-    return facts;
-}
-
-static void prove_hidden_call(sp_prover *prover, size_t row)
-{
-    const sp_rows *calls = &prover->hidden_calls;
-    const sp_table_name name = {.schema = sp_rows_string(calls, row, SP_HIDDEN_SCHEMA),
-                                .name = sp_rows_string(calls, row, SP_HIDDEN_FUNCTION)};
-    const sp_known_function *function = NULL;
-    prover->status = sp_find_named_function(prover->source, name, &function, prover->error);
-    if (sp_has_stopped(prover))
-        return;
-    if (function->kind != SP_FUNCTION_REPEATABLE ||
-        prove_bodies(prover, function).use != SP_USE_ANY)
-        sp_doubt(prover, "SQL that may use the %s, which calls %s()",
-                 sp_rows_string(calls, row, SP_HIDDEN_DESCRIPTION), name.name);
-}
-
-/* A function's body may hold its own operator, so each is marked before it is judged. */
-void sp_find_hidden_calls(sp_prover *prover, sp_span span)
-{
-    sp_rows *calls = &prover->hidden_calls;
-    sp_path path;
-    if (!prover->semantics->list_hidden_calls || sp_has_stopped(prover) ||
-        sp_span_is_path(span, &path))
-        return;
-    if (!prover->is_judged) {
-        prover->status = prover->semantics->list_hidden_calls(prover->source->connection,
-                                                              prover->arena, calls, prover->error);
-        prover->is_judged = sp_arena_array(prover->arena, calls->row_count + 1, sizeof(bool));
-    }
-    const char *text = calls->row_count > 0 ? sp_span_text(prover->arena, span) : "";
-    for (size_t row = 0; row < calls->row_count && !sp_has_stopped(prover); row++) {
-        if (prover->is_judged[row] || !strcasestr(text, sp_rows_string(calls, row, SP_HIDDEN_TEXT)))
-            continue;
-        prover->is_judged[row] = true;
-        prove_hidden_call(prover, row);
-        prover->is_judged[row] = !prover->doubt;
-    }
-}
-
 static sp_value_kind result_kind(const sp_prover *prover, const sp_node *call)
 {
     if (is_named(call, INTEGER_RESULTS))
@@ -225,7 +146,7 @@ sp_facts sp_prove_call(sp_prover *prover, sp_scope *scope, const sp_node *call)
 {
     const sp_known_function *function = NULL;
     prover->status =
-        sp_find_function(prover->source, call->path, prover->view, &function, prover->error);
+        sp_find_function(prover->resolver, call->path, prover->view, &function, prover->error);
     if (sp_has_stopped(prover))
         return sp_facts_of(SP_KIND_ANY);
     if (function->kind != SP_FUNCTION_REPEATABLE)
@@ -237,7 +158,7 @@ sp_facts sp_prove_call(sp_prover *prover, sp_scope *scope, const sp_node *call)
     sp_facts result = prove_built_in(prover, scope, call);
     if (function->body_count > 0) {
         const sp_facts arguments = result;
-        result = prove_bodies(prover, function);
+        result = sp_prove_bodies(prover, function);
         sp_depend(&result, &arguments);
     }
     if (function->returns_set) /* Its arguments decide how many rows there are. */

@@ -2,15 +2,14 @@
 #include "source/proof/prover.h"
 
 #include "base/text.h"
-#include "source/names.h"
 
 #include <ctype.h>
 #include <string.h>
 
 static bool has_escapes(const sp_prover *prover, const sp_token *string)
 {
-    return prover->source->connection->syntax.backslash_escapes ||
-           isalpha((unsigned char)*string->text) || sp_token_is_symbol(string - 1, '&');
+    return prover->connection->syntax.backslash_escapes || isalpha((unsigned char)*string->text) ||
+           sp_token_is_symbol(string - 1, '&');
 }
 
 bool sp_names_clock(const sp_prover *prover, const sp_token *string)
@@ -73,7 +72,7 @@ void sp_convert_to_time(sp_prover *prover, const sp_scope *scope, const sp_node 
     } else {
         if (operand->table)
             add_search(prover, &prover->clock_searches, operand->table,
-                       sp_quote(prover->source, operand->column));
+                       sp_quote(&prover->resolver->set, operand->column));
         sp_restrict(result, operand->table ? SP_USE_SEARCHED_KEY : SP_USE_NO_KEY,
                     "a date made from text, which may be 'now' in some row");
     }

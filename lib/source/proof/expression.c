@@ -165,7 +165,7 @@ static sp_facts prove_comparison(sp_prover *prover, sp_scope *scope, const sp_no
 
 static sp_facts prove_subquery(sp_prover *prover, sp_scope *scope, const sp_node *node)
 {
-    const sp_relation rows = sp_prove_subquery(prover, scope, node->subquery);
+    const sp_relation rows = prover->prove_subquery(prover, scope, node->subquery);
     sp_facts facts = sp_facts_of(node->kind == SP_NODE_EXISTS ? SP_KIND_INTEGER : SP_KIND_ANY);
     facts.is_constant = false;
     sp_note_construct(prover, SP_JOIN);

@@ -74,17 +74,6 @@ bool sp_is_group_key(sp_prover *prover, sp_scope *scope, const sp_node *node)
     return false;
 }
 
-sp_facts sp_read_in_group(sp_prover *prover, const sp_scope *scope, const sp_attribute *column,
-                          sp_facts facts)
-{
-    if (!scope->is_grouping || (column && column->is_determined))
-        return facts;
-    if (!column || !column->is_grouped)
-        sp_doubt(prover, "the column %s, which GROUP BY may take from any row of a group",
-                 column && column->name ? column->name : "of a join or a function");
-    return sp_merged(facts);
-}
-
 static bool is_grouped_by(const sp_relation *relation, const sp_index *index)
 {
     size_t grouped = 0;
@@ -117,7 +106,7 @@ void sp_begin_grouping(sp_prover *prover, sp_scope *scope)
         key->next = scope->keys;
         scope->keys = key;
 
-        const sp_facts facts = sp_prove_expression(prover, scope, key);
+        const sp_facts facts = prover->prove_expression(prover, scope, key);
         sp_require_use(prover, &facts, SP_USE_NO_FILTER);
         if (facts.use <= SP_USE_NO_KEY)
             sp_restrict(&scope->group, facts.use, facts.reason);

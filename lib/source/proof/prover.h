@@ -2,13 +2,15 @@
  * What the files of this folder share. The prover walks the tree of the user's SQL, resolves each
  * name, and works out the facts of each value. Its first doubt or failure ends the walk: from then
  * on every function returns at once, with facts that mean nothing.
+ *
+ * The files are listed below from the lowest to the highest. Where SQL nests, a lower file calls a
+ * higher one through the prover's two function pointers.
  */
 #ifndef SP_SOURCE_PROOF_PROVER_H
 #define SP_SOURCE_PROOF_PROVER_H
 
+#include "source/catalog.h"
 #include "source/proof/facts.h"
-#include "source/source.h"
-#include "sql/tree.h"
 
 typedef struct sp_attribute {
     const char *name; /* NULL if only the server knows it */
@@ -49,14 +51,6 @@ typedef struct sp_scope {
     struct sp_scope *outer;
 } sp_scope;
 
-/* A key will do only if no row meets this condition. */
-typedef struct sp_search {
-    const sp_table *table; /* or NULL for the source */
-    const char *condition;
-    const char *reason; /* why the source is read once otherwise */
-    struct sp_search *next;
-} sp_search;
-
 /* A function whose bodies have been walked. */
 typedef struct sp_proven_function {
     const struct sp_known_function *function;
@@ -65,9 +59,13 @@ typedef struct sp_proven_function {
 } sp_proven_function;
 
 typedef struct sp_prover {
-    sp_source *source;
+    sp_resolver *resolver;
+    sp_connection *connection;
     const sp_semantics *semantics;
     sp_arena *arena;
+    sp_facts (*prove_expression)(struct sp_prover *, sp_scope *, const sp_node *);
+    sp_relation (*prove_subquery)(struct sp_prover *, sp_scope *, const sp_query *);
+
     splitplan_status status;
     splitplan_error *error;
     const char *doubt;
@@ -96,7 +94,7 @@ static inline bool sp_has_stopped(const sp_prover *prover)
     return prover->doubt || prover->status != SPLITPLAN_OK || prover->arena->failed;
 }
 
-/* proof.c */
+/* prover.c */
 
 /* Ends the walk, because the present place uses what `format` describes. */
 void sp_doubt(sp_prover *prover, const char *format, ...) SP_PRINTF(2, 3);
@@ -122,6 +120,9 @@ const sp_node *sp_read_expression(sp_prover *prover, sp_span span);
 
 /* Scans text from the catalog. False, with a doubt, if that fails. */
 bool sp_read_definition(sp_prover *prover, const char *text, sp_span *span);
+
+/* The facts of what a user's function returns. */
+sp_facts sp_prove_bodies(sp_prover *prover, const sp_known_function *function);
 
 /* Counts a level of recursion. If it returns true, the caller lowers `depth` again. */
 bool sp_enter(sp_prover *prover);
@@ -149,9 +150,30 @@ const sp_node *sp_find_alias(const sp_scope *scope, sp_path path);
 /* The facts of an outer query's value as a subquery sees it. */
 sp_facts sp_pass_to_subquery(const sp_prover *prover, sp_facts outer);
 
+/* The facts of a column where the scope is now read. `column` is NULL if it is not known. */
+sp_facts sp_read_in_group(sp_prover *prover, const sp_scope *scope, const sp_attribute *column,
+                          sp_facts facts);
+
 /* The facts of a column, a parameter or a bare word. */
 sp_facts sp_prove_name(sp_prover *prover, sp_scope *scope, const sp_node *node);
 sp_facts sp_prove_column(sp_prover *prover, sp_relation *relation, sp_attribute *column);
+
+/* clock.c */
+
+/* Whether a string literal holds, or may hide, a word such as 'now'. */
+bool sp_names_clock(const sp_prover *prover, const sp_token *string);
+
+/* Notes that `result` is the operand `node`, converted to a date or a time. */
+void sp_convert_to_time(sp_prover *prover, const sp_scope *scope, const sp_node *node,
+                        const sp_facts *operand, sp_facts *result);
+
+/* grouping.c */
+
+/* Marks what GROUP BY fixes, and puts the scope into the state in which its list is read. */
+void sp_begin_grouping(sp_prover *prover, sp_scope *scope);
+
+/* Whether the expression is one of those that the scope is grouped by. */
+bool sp_is_group_key(sp_prover *prover, sp_scope *scope, const sp_node *node);
 
 /* expression.c */
 
@@ -171,32 +193,8 @@ sp_facts sp_prove_choice(sp_prover *prover, sp_scope *scope, const sp_node *node
 
 sp_facts sp_prove_call(sp_prover *prover, sp_scope *scope, const sp_node *call);
 
-/* Judges the functions that the SQL may call through an operator or a cast. */
-void sp_find_hidden_calls(sp_prover *prover, sp_span span);
-
 /* Whether any expression of the list aggregates the rows of its own query. */
 bool sp_has_aggregate(const sp_node *list);
-
-/* clock.c */
-
-/* Whether a string literal holds, or may hide, a word such as 'now'. */
-bool sp_names_clock(const sp_prover *prover, const sp_token *string);
-
-/* Notes that `result` is the operand `node`, converted to a date or a time. */
-void sp_convert_to_time(sp_prover *prover, const sp_scope *scope, const sp_node *node,
-                        const sp_facts *operand, sp_facts *result);
-
-/* grouping.c */
-
-/* Marks what GROUP BY fixes, and puts the scope into the state in which its list is read. */
-void sp_begin_grouping(sp_prover *prover, sp_scope *scope);
-
-/* The facts of a column where the scope is now read. `column` is NULL if it is not known. */
-sp_facts sp_read_in_group(sp_prover *prover, const sp_scope *scope, const sp_attribute *column,
-                          sp_facts facts);
-
-/* Whether the expression is one of those that the scope is grouped by. */
-bool sp_is_group_key(sp_prover *prover, sp_scope *scope, const sp_node *node);
 
 /* relation.c */
 

@@ -2,7 +2,6 @@
 #include "source/proof/prover.h"
 
 #include "db/dialects/statements.h"
-#include "source/catalog.h"
 
 #include <string.h>
 #include <strings.h>
@@ -43,8 +42,8 @@ static sp_relation prove_stored_table(sp_prover *prover, const sp_table *table)
         sp_doubt(prover, "table %s, whose rows %s", table->name.name,
                  table->is_remote ? "no snapshot covers" : "a security policy chooses");
     if (prover->semantics->list_columns && !sp_has_stopped(prover))
-        prover->status = prover->semantics->list_columns(prover->source->connection, prover->arena,
-                                                         table, &facts, prover->error);
+        prover->status = prover->semantics->list_columns(prover->connection, prover->arena, table,
+                                                         &facts, prover->error);
     sp_relation relation = {
         .columns = sp_arena_array(prover->arena, table->column_count, sizeof(sp_attribute))};
     for (; !sp_has_stopped(prover) && relation.count < table->column_count; relation.count++) {
@@ -79,7 +78,7 @@ static sp_relation prove_view(sp_prover *prover, const sp_table *view)
     prover->place = sp_arena_printf(prover->arena, "view %s", view->name.name);
     prover->view = view;
     if (!sp_has_stopped(prover) && !view->definition)
-        prover->source->has_hidden_view = true;
+        prover->resolver->source.has_hidden_view = true;
     if (sp_read_definition(prover, view->definition, &span))
         relation = sp_prove_subquery(prover, NULL, sp_read_query(prover, span));
     prover->place = caller.place;
@@ -125,7 +124,7 @@ void sp_rename_columns(sp_prover *prover, sp_relation *relation, const sp_node *
 static const sp_relation *find_with_query(sp_prover *prover, const sp_scope *scope,
                                           const sp_token *name)
 {
-    const bool folds = prover->source->connection->syntax.folding != SP_FOLD_NONE;
+    const bool folds = prover->connection->syntax.folding != SP_FOLD_NONE;
     const char *wanted = sp_name_of(prover, name);
     for (; scope; scope = scope->outer) {
         for (const sp_item *item = scope->pending; item; item = item->next) {
@@ -153,12 +152,12 @@ static sp_relation prove_named(sp_prover *prover, const sp_scope *scope, sp_path
     const sp_table *table = NULL;
     if (path.parts <= 2)
         prover->status =
-            sp_find_mentioned_table(prover->source, path, prover->view, &table, prover->error);
+            sp_find_mentioned_table(prover->resolver, path, prover->view, &table, prover->error);
     if (!table)
         sp_doubt(prover, "%s, which this user's catalog does not show",
                  sp_name_of(prover, path.name));
     else if (table->has_policies && prover->view &&
-             prover->source->config->connection.allow_row_security)
+             prover->resolver->config->connection.allow_row_security)
         sp_doubt(prover, "table %s, whose rows a security policy may choose", table->name.name);
     return table ? sp_prove_relation(prover, table) : (sp_relation){0};
 }

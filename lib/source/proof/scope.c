@@ -1,14 +1,12 @@
 /* Resolving names. Where a name could mean several things, what holds of them all is known. */
 #include "source/proof/prover.h"
 
-#include "source/catalog.h"
-
 #include <string.h>
 #include <strings.h>
 
 const char *sp_name_of(const sp_prover *prover, const sp_token *token)
 {
-    return token ? sp_token_name(prover->arena, &prover->source->connection->syntax, token) : NULL;
+    return token ? sp_token_name(prover->arena, &prover->connection->syntax, token) : NULL;
 }
 
 sp_facts sp_prove_column(sp_prover *prover, sp_relation *relation, sp_attribute *column)
@@ -26,7 +24,7 @@ sp_facts sp_prove_column(sp_prover *prover, sp_relation *relation, sp_attribute 
         alone.next = NULL;
         sp_scope scope = {.relations = &alone};
         const sp_facts value =
-            sp_prove_expression(prover, &scope, sp_read_expression(prover, span));
+            prover->prove_expression(prover, &scope, sp_read_expression(prover, span));
         sp_restrict(&column->facts, value.use, value.reason);
     }
     if (prover->doubt)
@@ -69,7 +67,7 @@ static sp_reference match_columns(sp_prover *prover, sp_scope *scope, const char
 sp_reference sp_find_named_column(sp_prover *prover, sp_scope *scope, const char *table,
                                   const char *name)
 {
-    const bool folds = prover->source->connection->syntax.folding != SP_FOLD_NONE;
+    const bool folds = prover->connection->syntax.folding != SP_FOLD_NONE;
     sp_reference found = match_columns(prover, scope, table, name, folds ? strcmp : strcasecmp);
     if (!found.scope && folds) {
         found = match_columns(prover, scope, table, name, strcasecmp);
@@ -98,12 +96,23 @@ const sp_node *sp_find_alias(const sp_scope *scope, sp_path path)
     return item;
 }
 
+sp_facts sp_read_in_group(sp_prover *prover, const sp_scope *scope, const sp_attribute *column,
+                          sp_facts facts)
+{
+    if (!scope->is_grouping || (column && column->is_determined))
+        return facts;
+    if (!column || !column->is_grouped)
+        sp_doubt(prover, "the column %s, which GROUP BY may take from any row of a group",
+                 column && column->name ? column->name : "of a join or a function");
+    return sp_merged(facts);
+}
+
 /* An item that names its own alias means the column. */
 static sp_facts prove_alias(sp_prover *prover, sp_scope *scope, const sp_node *item)
 {
     const bool reads_aliases = scope->reads_aliases;
     scope->reads_aliases = false;
-    const sp_facts facts = sp_prove_expression(prover, scope, item);
+    const sp_facts facts = prover->prove_expression(prover, scope, item);
     scope->reads_aliases = reads_aliases;
     return facts;
 }
@@ -111,7 +120,7 @@ static sp_facts prove_alias(sp_prover *prover, sp_scope *scope, const sp_node *i
 sp_facts sp_pass_to_subquery(const sp_prover *prover, sp_facts outer)
 {
     bool (*caches)(const sp_connection *) = prover->semantics->caches_subqueries;
-    return caches && caches(prover->source->connection) ? sp_merged(outer) : outer;
+    return caches && caches(prover->connection) ? sp_merged(outer) : outer;
 }
 
 static void add_meaning(sp_facts *facts, size_t *meanings, sp_facts meaning)
@@ -126,7 +135,7 @@ static void refuse_hidden_call(sp_prover *prover, sp_path path)
     if (path.parts == 1 || !prover->semantics->has_row_values || sp_has_stopped(prover))
         return;
     const sp_table_name name = {.name = sp_name_of(prover, path.name)};
-    prover->status = sp_find_named_function(prover->source, name, &function, prover->error);
+    prover->status = sp_find_named_function(prover->resolver, name, &function, prover->error);
     if (function && function->is_users)
         sp_doubt(prover, "%s, which may be a column or a function", name.name);
 }

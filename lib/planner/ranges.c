@@ -1,0 +1,263 @@
+/* Dividing the read into ranges. The cuts between ranges are confirmed just as a plan's are. */
+#include "planner/planning.h"
+#include "source/order.h"
+
+#include <math.h>
+
+enum {
+    RANGES_A_CONNECTION = 32,
+    MOST_RANGES = 65536,
+    MOST_ASKED_SCANS = 64
+};
+
+static const double SMALLEST_RANGE_BYTES = 512e3;
+static const double LARGEST_RANGE_BYTES = 64e6;
+static const double LARGEST_BUFFERED_RANGE_BYTES = 4e6;
+static const double LARGEST_BUFFERED_SCAN_BYTES = 16e6;
+
+/* Neighbouring splits, inclusive. */
+typedef struct split_span {
+    size_t first;
+    size_t last;
+} split_span;
+
+static bool scans_all(const sp_planning *planning)
+{
+    return planning->access.access == SPLITPLAN_ACCESS_FULL_SCAN;
+}
+
+static size_t wanted_count(const sp_planning *planning)
+{
+    const sp_planner_request *request = planning->request;
+    return request->splits ? request->split_count : planning->plan->info.split_count;
+}
+
+static size_t wanted_split(const sp_planning *planning, size_t index)
+{
+    return planning->request->splits ? planning->request->splits[index] : index;
+}
+
+/* The next span of at most `longest` wanted splits, from the wanted split `*index`. */
+static split_span next_span(const sp_planning *planning, size_t *index, size_t longest)
+{
+    split_span span = {wanted_split(planning, *index), wanted_split(planning, *index)};
+    while (++*index < wanted_count(planning) && wanted_split(planning, *index) == span.last + 1 &&
+           span.last - span.first + 1 < longest)
+        span.last++;
+    return span;
+}
+
+static sp_range range_of(const sp_planning *planning, split_span span)
+{
+    const sp_table *table = sp_base_table(planning->set);
+    const double share = 1 / (double)planning->plan->info.split_count;
+    sp_range range = {.first_split = span.first,
+                      .last_split = span.last,
+                      .lower = planning->plan->splits[span.first].lower,
+                      .upper = planning->plan->splits[span.last].upper};
+    for (size_t i = span.first; i <= span.last; i++) {
+        const splitplan_split *split = &planning->plan->splits[i];
+        const bool is_guess = split->estimated_bytes < 0 && table;
+        range.rows += fmax(0, is_guess ? table->rows * share : (double)split->estimated_rows);
+        range.bytes += fmax(0, is_guess ? table->bytes * share : (double)split->estimated_bytes);
+    }
+    return range;
+}
+
+/* How many ranges the whole plan is worth, for sharing out, retrying and bounding memory. */
+static size_t ranges_worth_making(const sp_planning *planning)
+{
+    const bool is_buffered = planning->set->connection->server.buffers_results;
+    const size_t splits = planning->plan->info.split_count;
+    const double bytes = range_of(planning, (split_span){0, splits - 1}).bytes;
+    if (scans_all(planning))
+        return is_buffered ? (size_t)fmin(bytes / LARGEST_BUFFERED_SCAN_BYTES, MOST_RANGES) : 0;
+
+    const size_t connections = planning->access.one_connection ? 1 : planning->request->connections;
+    const double to_share = connections > 1 ? (double)(connections * RANGES_A_CONNECTION * splits) /
+                                                  (double)wanted_count(planning)
+                                            : 0;
+    const double ranges =
+        fmax(fmin(to_share, bytes / SMALLEST_RANGE_BYTES),
+             bytes / (is_buffered ? LARGEST_BUFFERED_RANGE_BYTES : LARGEST_RANGE_BYTES));
+    return (size_t)fmin(ranges, MOST_RANGES);
+}
+
+static size_t ranges_asked_for(const sp_planning *planning)
+{
+    const size_t asked = planning->request->least_queries;
+    const size_t most = scans_all(planning) ? MOST_ASKED_SCANS : MOST_RANGES;
+    return asked < most ? asked : most;
+}
+
+static splitplan_status make_room(sp_planning *planning, size_t count, splitplan_error *error)
+{
+    planning->ranges = sp_arena_array(planning->set->arena, count, sizeof *planning->ranges);
+    planning->read_plan->ranges = planning->ranges;
+    return sp_arena_check(planning->set->arena, error);
+}
+
+/* Adds one group: the span's rows, divided at `cuts` on the storage key or else on the plan's. */
+static void add_group(sp_planning *planning, split_span span, const sp_cut *cuts, size_t count)
+{
+    sp_read_plan *read_plan = planning->read_plan;
+    const bool on_storage = planning->access.access == SPLITPLAN_ACCESS_ROUTED;
+    /* Full scans, and ranges that were asked for, keep results small, so are not merged. */
+    const bool can_merge = !scans_all(planning) && ranges_asked_for(planning) == 0;
+    sp_range whole = range_of(planning, span);
+    whole.rows /= (double)(count + 1);
+    whole.bytes /= (double)(count + 1);
+    if (span.first != span.last && read_plan->routing == SP_ROUTE_TO_FIRST)
+        read_plan->routing = SP_ROUTE_BY_LABEL;
+
+    for (size_t i = 0; i <= count; i++) {
+        if (read_plan->range_count > 0)
+            whole.group =
+                read_plan->ranges[read_plan->range_count - 1].group + (i == 0 || !can_merge);
+        sp_range range = whole;
+        if (i > 0)
+            *(on_storage ? &range.storage_lower : &range.lower) = cuts[i - 1].key;
+        if (i < count)
+            *(on_storage ? &range.storage_upper : &range.upper) = cuts[i].key;
+        planning->ranges[read_plan->range_count++] = range;
+    }
+}
+
+/* A rough sample: ranges need not be even, since workers take as many as they can use. */
+static splitplan_status sample_roughly(sp_planning *planning, sp_sample_request request,
+                                       size_t ranges, sp_sample *sample, splitplan_error *error)
+{
+    request.quantiles = request.ranges = ranges;
+    request.tolerance = 1;
+    request.is_rough = true;
+    request.seed = (uint32_t)planning->config->plan.seed;
+    return sp_draw_sample(planning->set, &request, sample, error);
+}
+
+/* The plan's cuts, fixed, with about `ranges` of the sample's quantiles among them. */
+static sp_cuts interleave(sp_planning *planning, size_t ranges)
+{
+    const splitplan_plan *plan = planning->plan;
+    const sp_sample *sample = &planning->sample;
+    const size_t stride = sample->count > ranges ? sample->count / ranges : 1;
+    sp_cuts cuts = sp_reserve_cuts(planning->set, plan->info.split_count + sample->count);
+    for (size_t split = 0, i = stride; cuts.items && split < plan->info.split_count; split++) {
+        if (split > 0)
+            cuts.items[cuts.count++] = (sp_cut){.key = plan->cuts[split - 1], .is_fixed = true};
+        for (; i < sample->count && sample->quantiles[i].label <= split; i += stride) {
+            splitplan_bound key = sample->quantiles[i].key;
+            key.count = key.count < plan->key.count ? key.count : plan->key.count;
+            cuts.items[cuts.count++] = (sp_cut){.key = key};
+        }
+    }
+    return cuts;
+}
+
+static splitplan_status add_key_ranges(sp_planning *planning, size_t ranges, splitplan_error *error)
+{
+    const splitplan_plan *plan = planning->plan;
+    const size_t splits = plan->info.split_count;
+    sp_cuts cuts = {0};
+    if (ranges >= 2 * splits && !planning->access.whole_splits) {
+        const sp_sample_request request = {
+            .order = &planning->order, .boundaries = plan->cuts, .boundary_count = splits - 1};
+        if (planning->sample.count == 0 || planning->sample.count < ranges_asked_for(planning))
+            SP_TRY(sample_roughly(planning, request, ranges, &planning->sample, error));
+        cuts = interleave(planning, ranges);
+        SP_TRY(sp_confirm_cuts(planning->set, &plan->key, &cuts, error));
+    }
+
+    SP_TRY(make_room(planning, splits + cuts.count, error));
+    for (size_t split = 0, wanted = 0, first = 0; wanted < wanted_count(planning); split++) {
+        size_t end = first;
+        while (end < cuts.count && !cuts.items[end].is_fixed)
+            end++;
+        if (split == wanted_split(planning, wanted)) {
+            add_group(planning, (split_span){split, split}, end > first ? &cuts.items[first] : NULL,
+                      end - first);
+            wanted++;
+        }
+        first = end + 1;
+    }
+    return SPLITPLAN_OK;
+}
+
+/* Where the dialect cannot divide the storage by arithmetic, a sample of its order does. */
+static splitplan_status divide_storage(sp_planning *planning, sp_order *order, size_t ranges,
+                                       sp_cuts *cuts, splitplan_error *error)
+{
+    sp_rowset *set = planning->set;
+    const sp_table *table = set->form.table;
+    if (table->address_count > 0 && set->dialect->divide_storage) {
+        splitplan_bound *bounds = NULL;
+        size_t count = 0;
+        SP_TRY(sp_order_add_address(set, order, 1, error));
+        SP_TRY(set->dialect->divide_storage(set->connection, set->arena, table, ranges - 1, &bounds,
+                                            &count, error));
+        *cuts = sp_cuts_at(set, bounds, count, false);
+        if (count > 0)
+            return sp_arena_check(set->arena, error);
+    } else {
+        SP_TRY(sp_order_add_index(set, order, sp_clustered_index(set), error));
+        bool is_long = false;
+        SP_TRY(sp_find_long_values(set, &order->key, 0, &is_long, error));
+        if (is_long)
+            return SPLITPLAN_OK;
+    }
+
+    sp_sample sample;
+    SP_TRY(sample_roughly(planning, (sp_sample_request){.order = order}, ranges, &sample, error));
+    *cuts = sp_reserve_cuts(set, sample.count);
+    for (size_t i = 1; cuts->items && i < sample.count; i++)
+        cuts->items[cuts->count++] = (sp_cut){.key = sample.quantiles[i].key};
+    return sp_confirm_cuts(set, &order->key, cuts, error);
+}
+
+static splitplan_status add_storage_ranges(sp_planning *planning, size_t ranges,
+                                           splitplan_error *error)
+{
+    sp_order order = {0};
+    size_t spans = 0;
+    for (size_t index = 0; index < wanted_count(planning); spans++)
+        (void)next_span(planning, &index, SIZE_MAX);
+    sp_cuts cuts = {0};
+    if (spans > 0 && ranges > spans)
+        SP_TRY(divide_storage(planning, &order, (ranges + spans - 1) / spans, &cuts, error));
+    planning->read_plan->storage_key = order.key;
+
+    SP_TRY(make_room(planning, spans * (cuts.count + 1), error));
+    for (size_t index = 0; index < wanted_count(planning);)
+        add_group(planning, next_span(planning, &index, SIZE_MAX), cuts.items, cuts.count);
+    planning->plan->info.passes = spans;
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status add_scans(sp_planning *planning, size_t scans, splitplan_error *error)
+{
+    const size_t wanted = wanted_count(planning);
+    SP_TRY(make_room(planning, wanted, error));
+    for (size_t index = 0; index < wanted;) {
+        const size_t made = planning->read_plan->range_count;
+        const size_t left = scans > made ? scans - made : 1;
+        add_group(planning, next_span(planning, &index, (wanted - index + left - 1) / left), NULL,
+                  0);
+    }
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_make_ranges(sp_planning *planning, splitplan_error *error)
+{
+    const sp_access_choice *access = &planning->access;
+    const size_t worth = ranges_worth_making(planning);
+    const size_t ranges = worth > ranges_asked_for(planning) ? worth : ranges_asked_for(planning);
+    if (access->access == SPLITPLAN_ACCESS_ROUTED)
+        return add_storage_ranges(planning, ranges, error);
+    if (!scans_all(planning))
+        return add_key_ranges(planning, ranges, error);
+
+    const size_t scans = access->whole_splits || ranges < access->scans ? access->scans : ranges;
+    SP_TRY(scans > planning->plan->info.split_count ? add_key_ranges(planning, ranges, error)
+                                                    : add_scans(planning, scans, error));
+    planning->plan->info.passes = planning->read_plan->range_count;
+    return SPLITPLAN_OK;
+}

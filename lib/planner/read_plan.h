@@ -1,0 +1,61 @@
+/* A read plan: the queries that read a plan's rows. It is constant, so any thread may use it. */
+#ifndef SP_PLANNER_READ_PLAN_H
+#define SP_PLANNER_READ_PLAN_H
+
+#include "source/source.h"
+
+/* How the rows of a query find their splits. */
+typedef enum sp_routing {
+    SP_ROUTE_TO_FIRST,   /* all belong to the range's first split */
+    SP_ROUTE_BY_LABEL,   /* an extra, last column holds each row's split, in decimal */
+    SP_ROUTE_ROUND_ROBIN /* row n goes to split n modulo the number of splits */
+} sp_routing;
+
+/* The smallest piece of work. Together the ranges hold every wanted row once. */
+typedef struct sp_range {
+    size_t group;       /* neighbouring ranges of one group can be read by one query */
+    size_t first_split; /* its rows belong to these splits, inclusive */
+    size_t last_split;
+    double rows; /* estimates; 0 if there is none */
+    double bytes;
+    splitplan_bound lower; /* on the plan's key */
+    splitplan_bound upper;
+    splitplan_bound storage_lower; /* on the storage key, within those */
+    splitplan_bound storage_upper;
+} sp_range;
+
+typedef struct sp_read_plan {
+    const sp_source *source;
+    const splitplan_plan *plan;
+    sp_select_form form;   /* the source's, as of the snapshot and within the filter and bounds */
+    uint64_t skipped_rows; /* the numbered rows that lie before the lower key bound */
+    sp_key storage_key;    /* it has no parts unless the ranges divide the storage */
+    sp_routing routing;
+    const sp_range *ranges;
+    size_t range_count;
+    size_t max_connections; /* more than this must not read at once */
+    bool has_stable_ranges; /* a row stays in its split for as long as it keeps its primary key */
+    bool counts_are_exact;  /* each split's `rows` was counted in this snapshot */
+    bool lacks_labels;      /* the server can return no column beyond the source's own */
+    bool is_divisible;      /* `least_queries` would make its queries smaller */
+    sp_arena arena;
+} sp_read_plan;
+
+/* The query for ranges `first` to `end` - 1, which are of one group. */
+void sp_read_plan_write_ranges(const sp_read_plan *read_plan, size_t first, size_t end,
+                               sp_buffer *sql);
+
+/* The query for one split, as the user would write it. */
+void sp_read_plan_write_split(const sp_read_plan *read_plan, size_t split, sp_buffer *sql);
+
+/*
+ * The whole source in one query, for checking a copy. It is routed by label if it can be. Otherwise
+ * it is routed round robin, and has only the `wanted` splits.
+ */
+sp_routing sp_read_plan_write_unsplit(const sp_read_plan *read_plan, const bool *wanted,
+                                      sp_buffer *sql);
+
+/* Accepts NULL. */
+void sp_read_plan_free(sp_read_plan *read_plan);
+
+#endif

@@ -1,0 +1,368 @@
+/* From the table or query that the user named to a select form. */
+#include "base/text.h"
+#include "source/catalog.h"
+#include "source/proof/proof.h"
+#include "sql/numbering.h"
+
+#include <string.h>
+
+splitplan_status sp_scan_option(sp_resolver *r, const char *option, const char *sql, sp_span *span,
+                                splitplan_error *error)
+{
+    *span = (sp_span){0};
+    if (sql && sp_scan(r->arena, &r->set.connection->syntax, sql, span, error) != SPLITPLAN_OK)
+        return sp_error_prefix(error, "cannot read --%s", option);
+    return SPLITPLAN_OK;
+}
+
+static const char *token_text(sp_resolver *r, const sp_token *token)
+{
+    return token ? sp_arena_bytes(r->arena, token->text, token->size) : NULL;
+}
+
+/* The span as a parenthesised condition, or NULL if every row meets it. */
+static const char *condition_text(sp_resolver *r, sp_span span)
+{
+    const size_t size = sp_span_size(span);
+    if (size == 0 || (size == 1 && span.first->kind == SP_TOKEN_MARKER))
+        return NULL;
+    return sp_arena_printf(r->arena, "(%s)", sp_span_text(r->arena, span));
+}
+
+/* All columns, as "t.*": not every database takes a bare star with another column after it. */
+static const char *qualified_star(sp_resolver *r, const sp_select_form *form)
+{
+    const char *name = form->alias ? form->alias : sp_quote(&r->set, form->table->name.name);
+    return sp_arena_printf(r->arena, "%s.*", name);
+}
+
+/* A synonym is resolved to its table, and the query's columns must still find it by its name. */
+static const char *table_alias(sp_resolver *r, const sp_table *table, sp_path path,
+                               const sp_token *alias)
+{
+    const char *typed = token_text(r, alias ? alias : path.name);
+    return alias || !sp_means(&r->set, typed, table->name.name) ? typed : NULL;
+}
+
+static const char *describe_table(sp_resolver *r, const char *prefix, const sp_table *table)
+{
+    const char *schema = table->name.schema;
+    return sp_arena_printf(r->arena, "%s%s %s%s%s", prefix, table->is_view ? "view" : "table",
+                           schema ? schema : "", schema ? "." : "", table->name.name);
+}
+
+/* A star leaves out invisible columns, which a copy of the table must have. */
+static const char *all_columns(sp_resolver *r, const sp_select_form *form)
+{
+    const sp_table *table = form->table;
+    sp_buffer list = {0};
+    bool has_invisible = false;
+    for (size_t i = 0; i < table->column_count; i++) {
+        sp_buffer_add(&list, i > 0 ? ", " : "");
+        r->set.dialect->write_name(&list, table->columns[i].name);
+        has_invisible |= table->columns[i].is_invisible;
+    }
+    const char *named = sp_arena_take(r->arena, &list);
+    return has_invisible ? named : qualified_star(r, form);
+}
+
+static splitplan_status resolve_table(sp_resolver *r, sp_span where, splitplan_error *error)
+{
+    sp_select_form *form = &r->set.form;
+    SP_TRY(sp_find_typed_table(&r->set, r->source.named.table, &form->table, error));
+    r->source.description = describe_table(r, "", form->table);
+    sp_select_from_table(&r->set, NULL);
+    form->list = all_columns(r, form);
+    form->where = condition_text(r, where);
+
+    const char *columns = r->source.named.columns;
+    if (columns && strcmp(columns, "*") != 0)
+        SP_TRY(sp_list_columns(&r->set, form->table, columns, &form->list, error));
+    SP_TRY(sp_add_table_dependencies(r, form->table, error));
+    return sp_prove_table(r, error);
+}
+
+static bool has_column(sp_resolver *r, const sp_table *table, const char *typed)
+{
+    return sp_match_name(&r->set, sp_table_column_names(&r->set, table), typed) != NULL;
+}
+
+static bool splits_on_number(sp_resolver *r, const sp_token *number)
+{
+    splitplan_error reported_later;
+    sp_span key;
+    sp_path path;
+    if (sp_scan_option(r, "split-by", r->source.named.split_by, &key, &reported_later))
+        return false;
+    if (sp_span_size(key) == 0)
+        return true;
+    const char *name = sp_token_name(r->arena, &r->set.connection->syntax, number);
+    return sp_span_is_path(key, &path) && sp_means(&r->set, token_text(r, path.name), name);
+}
+
+static bool has_call(sp_span list)
+{
+    for (const sp_token *token = list.first; token != list.end; token++) {
+        if (token->extent > 1)
+            return true;
+    }
+    return false;
+}
+
+static const char *text_or_empty(sp_resolver *r, sp_span span)
+{
+    return sp_span_size(span) > 0 ? sp_span_text(r->arena, span) : "";
+}
+
+static splitplan_status prove_text(sp_resolver *r, const char *sql, splitplan_error *error)
+{
+    sp_span span;
+    SP_TRY(sp_scan_option(r, "query", sql, &span, error));
+    return sp_prove_query(r, span, error);
+}
+
+/* Proves the idiom with a constant for its number, and then its order on the table alone. */
+static splitplan_status prove_numbering(sp_resolver *r, splitplan_error *error)
+{
+    const sp_numbered *numbered = r->source.numbered;
+    SP_TRY(prove_text(r, sp_rows_sql(&r->set, NULL), error));
+
+    sp_buffer sql = {0};
+    sp_write_select(&r->set.form, "*", NULL, &sql);
+    if (sp_span_size(numbered->order) > 0)
+        sp_buffer_printf(&sql, " ORDER BY %s", sp_span_text(r->arena, numbered->order));
+    return prove_text(r, sp_arena_take(r->arena, &sql), error);
+}
+
+static bool can_order_totally(const sp_table *table)
+{
+    return table->address_count > 0 || (table->index_count > 0 && table->indexes[0].is_primary);
+}
+
+static bool is_in_unique_index(sp_resolver *r, const sp_table *table, const sp_token *name)
+{
+    for (size_t i = 0; i < table->index_count; i++) {
+        const sp_index *index = &table->indexes[i];
+        const sp_names columns = {index->columns, index->column_count};
+        if (index->is_unique && sp_match_name(&r->set, columns, token_text(r, name)))
+            return true;
+    }
+    return false;
+}
+
+/* Some servers read a name in the window's order, or in its tie-breakers, as the list's alias. */
+static bool hides_order(sp_resolver *r, const sp_numbering *idiom, const sp_table *table,
+                        sp_span list)
+{
+    for (sp_span item; sp_next_item(&list, &item);) {
+        const sp_token *alias = sp_item_alias(item);
+        if (alias && (sp_span_uses(idiom->order, alias) || sp_span_uses(idiom->where, alias) ||
+                      is_in_unique_index(r, table, alias)))
+            return true;
+    }
+    return false;
+}
+
+/* Only the server knows which functions are aggregates: those that make a row out of none. */
+static splitplan_status is_aggregate(sp_resolver *r, bool *aggregate, splitplan_error *error)
+{
+    if (!r->source.multiplies_rows)
+        return SPLITPLAN_OK;
+    sp_rows rows;
+    SP_TRY(sp_attempt_query(&r->set, sp_rows_sql(&r->set, "1=0"), &rows, aggregate, error));
+    *aggregate |= rows.row_count > 0;
+    return SPLITPLAN_OK;
+}
+
+static bool is_streamed_by_choice(const sp_resolver *r)
+{
+    return r->source.saved ? r->source.saved->info.strategy == SPLITPLAN_STRATEGY_STREAM
+                           : r->config->plan.strategy == SPLITPLAN_STRATEGY_STREAM;
+}
+
+/* Leaves `numbered` NULL unless the query is a numbering idiom that can be cut. */
+static splitplan_status resolve_numbering(sp_resolver *r, splitplan_error *error)
+{
+    sp_numbering idiom;
+    const sp_table *table = NULL;
+    if (!sp_parse_numbering(r->source.query, &idiom) || !splits_on_number(r, idiom.name))
+        return SPLITPLAN_OK;
+    SP_TRY(sp_find_mentioned_table(r, idiom.table, NULL, &table, error));
+    if (!table || table->is_view || !can_order_totally(table) || has_column(r, table, "rownum") ||
+        hides_order(r, &idiom, table, idiom.before) || hides_order(r, &idiom, table, idiom.after) ||
+        is_in_unique_index(r, table, idiom.name))
+        return SPLITPLAN_OK;
+
+    sp_select_form *form = &r->set.form;
+    *form =
+        (sp_select_form){.table = table, .alias = table_alias(r, table, idiom.table, idiom.alias)};
+    sp_select_from_table(&r->set, NULL);
+    form->list = qualified_star(r, form);
+    form->where = condition_text(r, idiom.where);
+    r->source.multiplies_rows =
+        has_call(idiom.outer_list) || has_call(idiom.before) || has_call(idiom.after);
+
+    if (idiom.is_output && r->set.connection->lacks_windows) {
+        (void)sp_refuse(error, "cannot number the rows of %s: this server has no window functions",
+                        table->name.name);
+        return sp_hint(error, "leave the number out of the select list");
+    }
+    sp_numbered *numbered = sp_arena_array(r->arena, 1, sizeof *numbered);
+    if (!numbered)
+        return sp_out_of_memory(error);
+    const char *name = sp_token_name(r->arena, &r->set.connection->syntax, idiom.name);
+    *numbered = (sp_numbered){
+        .outer_list = sp_span_text(r->arena, idiom.outer_list),
+        .outer_alias = idiom.outer_alias ? token_text(r, idiom.outer_alias) : SP_WRAPPED_ALIAS,
+        .before = text_or_empty(r, idiom.before),
+        .after = text_or_empty(r, idiom.after),
+        .name = sp_quote(&r->set, name),
+        .order = idiom.order,
+    };
+    r->source.numbered = numbered;
+    r->source.description = describe_table(r, "numbered rows of ", table);
+    SP_TRY(prove_numbering(r, error));
+    r->source.numbers_rows = idiom.is_output;
+    bool aggregate = false;
+    if (sp_has_fixed_order(r))
+        SP_TRY(is_aggregate(r, &aggregate, error));
+    if (aggregate || !sp_has_fixed_order(r)) {
+        r->source.numbered = NULL;
+        r->source.numbers_rows = false;
+    }
+    return SPLITPLAN_OK;
+}
+
+/* Whether each output is a column under its own name. */
+static bool selects_only_columns(sp_span list)
+{
+    sp_path path;
+    for (sp_span item; sp_next_item(&list, &item);) {
+        if (!sp_is_star(item) && !sp_span_is_path(item, &path))
+            return false;
+    }
+    return true;
+}
+
+/* Some servers let WHERE name an output, which our own select lists would then lack. */
+static bool filters_on_alias(sp_resolver *r, const sp_select *select, const sp_table *table)
+{
+    sp_span list = select->list;
+    for (sp_span item; sp_next_item(&list, &item);) {
+        const sp_token *alias = sp_item_alias(item);
+        if (alias && sp_span_uses(select->where, alias) &&
+            !has_column(r, table, token_text(r, alias)))
+            return true;
+    }
+    return false;
+}
+
+/* The optimiser's hints, which are a comment between SELECT and the list, or "". */
+static const char *hints(sp_resolver *r)
+{
+    const sp_token *keyword = sp_span_unwrap(r->source.query).first;
+    const char *gap = keyword->text + keyword->size;
+    if (!sp_starts_with(gap + strspn(gap, " \t\r\n"), "/*+"))
+        return "";
+    return sp_arena_bytes(r->arena, gap, (size_t)(keyword[1].text - gap));
+}
+
+/* Clears `*is_plain` if it turns out that the query must be wrapped. */
+static splitplan_status resolve_plain_query(sp_resolver *r, const sp_select *select,
+                                            bool is_filtered, bool *is_plain,
+                                            splitplan_error *error)
+{
+    sp_path path;
+    const sp_token *alias = NULL;
+    const sp_table *table = NULL;
+    if (sp_parse_table(select->from, &path, &alias))
+        SP_TRY(sp_find_mentioned_table(r, path, NULL, &table, error));
+
+    /* --where filters the output, whose names must then be the ones that FROM has. */
+    *is_plain =
+        !filters_on_alias(r, select, table) &&
+        (!is_filtered || (table && !r->source.volatility && selects_only_columns(select->list)));
+    if (!*is_plain)
+        return SPLITPLAN_OK;
+
+    sp_select_form *form = &r->set.form;
+    *form = (sp_select_form){
+        .list = sp_span_text(r->arena, select->list),
+        .from = sp_span_text(r->arena, select->from),
+        .where = condition_text(r, select->where),
+        .order = sp_span_text(r->arena, select->order),
+        .table = table,
+        .alias = table ? table_alias(r, table, path, alias) : NULL,
+    };
+    if (table && strcmp(form->list, "*") == 0)
+        form->list = qualified_star(r, form);
+    form->list = sp_arena_printf(r->arena, "%s%s", hints(r), form->list);
+    r->source.multiplies_rows = has_call(select->list) || has_call(select->order);
+
+    bool aggregate = false;
+    SP_TRY(is_aggregate(r, &aggregate, error));
+    *is_plain = !aggregate;
+    if (table && *is_plain)
+        r->source.description = describe_table(r, "query on ", table);
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status resolve_query(sp_resolver *r, sp_span where, splitplan_error *error)
+{
+    const sp_span query = sp_span_unwrap(r->source.query);
+    if (sp_span_size(query) == 0 || !(sp_token_is(query.first, "select|with|values|table") ||
+                                      sp_token_is_symbol(query.first, '(')))
+        return sp_refuse(error, "--query is not a SELECT");
+    if (sp_span_has_word(query, "into"))
+        return sp_refuse(error, "--query has INTO, so it returns no rows");
+
+    SP_TRY(sp_add_dependencies(r, query, error));
+    if (sp_span_size(where) == 0 && !r->source.takes_filter && !is_streamed_by_choice(r))
+        SP_TRY(resolve_numbering(r, error));
+    if (r->source.numbered)
+        return SPLITPLAN_OK;
+    r->source.description = "the query";
+    SP_TRY(sp_prove_query(r, query, error));
+
+    const sp_select select = sp_parse_select(query);
+    const sp_select_form wrapped = {.list = SP_WRAPPED_ALIAS ".*",
+                                    .from = sp_wrap_query(r, "(1=1)"),
+                                    .where = condition_text(r, where),
+                                    .is_wrapped = true};
+    r->source.is_ordered = select.is_ordered;
+
+    bool is_plain = select.is_plain;
+    if (is_plain)
+        SP_TRY(resolve_plain_query(r, &select, wrapped.where || r->source.takes_filter, &is_plain,
+                                   error));
+    if (is_plain) {
+        r->source.fallback_form = wrapped;
+        sp_narrow(&r->set, wrapped.where);
+        return SPLITPLAN_OK;
+    }
+    r->set.form = wrapped;
+    r->source.multiplies_rows = false;
+    return sp_mend_wrapping(r, error);
+}
+
+static splitplan_status scan_query(sp_resolver *r, splitplan_error *error)
+{
+    SP_TRY(sp_scan_option(r, "query", r->source.named.query, &r->source.query, error));
+    const char *bare = sp_without_tuning_words(r->arena, r->source.query);
+    return bare ? sp_scan_option(r, "query", bare, &r->source.query, error) : SPLITPLAN_OK;
+}
+
+splitplan_status sp_find_form(sp_resolver *r, splitplan_error *error)
+{
+    sp_span *where = &r->where;
+    SP_TRY(sp_scan_option(r, "where", r->source.named.where, where, error));
+    SP_TRY(scan_query(r, error));
+    if (sp_span_size(*where) > 1 && sp_token_is(where->first, "where"))
+        where->first++;
+
+    r->source.snapshot.all_tables_known = true;
+    SP_TRY(sp_add_dependencies(r, *where, error));
+    SP_TRY(r->source.named.table ? resolve_table(r, *where, error)
+                                 : resolve_query(r, *where, error));
+    return sp_arena_check(r->arena, error);
+}

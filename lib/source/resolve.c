@@ -1,0 +1,203 @@
+#include "source/resolve.h"
+
+#include "source/order.h"
+#include "source/proof/proof.h"
+#include "source/recheck.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Less than this is read before another connection could log in. */
+static const double BYTES_WORTH_A_CONNECTION = 512 * 1024;
+
+static bool differs(const char *given, const char *saved)
+{
+    return given && (!saved || strcmp(given, saved) != 0);
+}
+
+/* Replaces the names from the options by those of the saved plan, which they must agree with. */
+static splitplan_status take_saved_names(const sp_source *source, sp_plan_source *given,
+                                         splitplan_error *error)
+{
+    sp_plan_source saved = source->saved->source;
+    if (!saved.dialect) {
+        if (source->saved->info.strategy != SPLITPLAN_STRATEGY_ROWNUM)
+            return SPLITPLAN_OK;
+        (void)sp_refuse(error, "a plan of bare row numbers cannot be run");
+        return sp_hint(error, "plan the source itself, with --strategy rownum");
+    }
+    if (strcmp(saved.dialect, given->dialect) != 0)
+        return sp_refuse(error, "the plan is for %s, but the server is %s", saved.dialect,
+                         given->dialect);
+    /* The plan's condition includes a filter, so the planner compares it once that is known. */
+    if (source->takes_filter)
+        saved.where = given->where;
+    if (differs(given->table, saved.table) || differs(given->query, saved.query) ||
+        differs(given->columns, saved.columns) || differs(given->where, saved.where) ||
+        differs(given->split_by, saved.split_by))
+        return sp_refuse_other_source(error);
+    *given = saved;
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status name_source(sp_source *source, const sp_config *config,
+                                    splitplan_error *error)
+{
+    sp_plan_source named = {.table = config->source.table,
+                            .columns = config->source.columns,
+                            .where = config->source.where,
+                            .query = config->source.query,
+                            .split_by = config->plan.split_by,
+                            .key_min = config->plan.key_min,
+                            .key_max = config->plan.key_max,
+                            .dialect = source->dialect->name};
+    if (source->saved)
+        SP_TRY(take_saved_names(source, &named, error));
+    /* The rules on options cannot know whether a saved plan names a source. */
+    if (!named.table == !named.query)
+        return sp_refuse(error, "give either --table or --query%s",
+                         named.table ? ", not both" : "");
+    if (named.query && named.columns)
+        return sp_refuse(error, "--columns is for --table; a query lists its own columns");
+    if (named.split_by && !named.split_by[strspn(named.split_by, " \t\r\n")])
+        return sp_refuse(error, "--split-by is empty");
+    source->named = sp_plan_source_copy(&source->arena, &named);
+    return sp_arena_check(&source->arena, error);
+}
+
+static splitplan_status find_columns(sp_resolver *r, splitplan_error *error)
+{
+    sp_source *source = &r->source;
+    source->snapshot.probe = sp_rows_sql(&r->set, "1=0");
+    source->snapshot.query = sp_rows_sql(&r->set, "1=1");
+
+    splitplan_column *columns = NULL;
+    if (sp_describe_source(&r->set, &columns, &source->column_count, error) != SPLITPLAN_OK) {
+        const bool is_users_sql = source->named.query || source->named.where;
+        if (error->status == SPLITPLAN_ERROR_DATABASE && is_users_sql)
+            error->status = SPLITPLAN_ERROR_USAGE;
+        return error->status;
+    }
+    /* A variable takes its type from its first value, which describing the query may give it. */
+    if (sp_span_has(source->query, SP_TOKEN_VARIABLE))
+        SP_TRY(sp_describe_source(&r->set, &columns, &source->column_count, error));
+    if (source->column_count == 0)
+        return sp_refuse(error, "%s has no columns", source->description);
+
+    source->columns = columns;
+    sp_plan_transfer(r, columns);
+    return sp_arena_check(r->arena, error);
+}
+
+static size_t useful_connections(const sp_resolver *r)
+{
+    const sp_table *table = sp_base_table(&r->set);
+    if (r->source.volatility || r->source.stream_reason ||
+        r->config->plan.strategy == SPLITPLAN_STRATEGY_STREAM)
+        return 1;
+    if (r->config->read.jobs > 0 || !table || table->bytes < 0 || r->source.multiplies_rows ||
+        table->bytes > SP_MAX_CONNECTIONS * BYTES_WORTH_A_CONNECTION)
+        return SP_MAX_CONNECTIONS;
+    return 1 + (size_t)(table->bytes / BYTES_WORTH_A_CONNECTION);
+}
+
+/* A user with grants on some columns alone may be unable to read those of the table's key. */
+static splitplan_status forget_unreadable_key(sp_resolver *r, splitplan_error *error)
+{
+    sp_rowset *set = &r->set;
+    const sp_index *index = sp_unique_index(set);
+    if (!index || (r->source.named.table && !r->source.named.columns))
+        return SPLITPLAN_OK;
+
+    sp_buffer sql = {0};
+    for (size_t i = 0; i < index->column_count; i++)
+        sp_buffer_printf(&sql, "%s %s", i > 0 ? "," : "SELECT", sp_quote(set, index->columns[i]));
+    sp_buffer_printf(&sql, " FROM %s WHERE 1=0", set->form.from);
+    bool refused = false;
+    SP_TRY(sp_attempt_query(set, sp_arena_take(r->arena, &sql), &(sp_rows){0}, &refused, error));
+
+    sp_table *keyless = refused ? sp_arena_array(r->arena, 1, sizeof *keyless) : NULL;
+    if (keyless) {
+        *keyless = *set->form.table;
+        keyless->index_count = 0;
+        set->form.table = keyless;
+    }
+    return SPLITPLAN_OK;
+}
+
+static const char *unused_alias(sp_rowset *set)
+{
+    const sp_names output = sp_output_names(set);
+    const sp_names stored = sp_table_column_names(set, set->form.table);
+    const char *alias = "sp_label";
+    while (!set->arena->failed &&
+           (sp_match_name(set, output, alias) || sp_match_name(set, stored, alias)))
+        alias = sp_arena_printf(set->arena, "%s_", alias);
+    return alias;
+}
+
+/* Proves the filters that reads will add, by a condition that compares the column in every way. */
+static splitplan_status prove_later_filter(sp_resolver *r, const char *typed,
+                                           splitplan_error *error)
+{
+    const char *name = sp_match_name(&r->set, sp_names_in_scope(&r->set), typed);
+    if (!name)
+        name = sp_match_name(&r->set, sp_output_names(&r->set), typed);
+    if (!name) /* The caller reports that when it looks the column up. */
+        return SPLITPLAN_OK;
+    const char *column = sp_quote(&r->set, name);
+    const char *sql = sp_arena_printf(r->arena, "%s >= '' AND %s <= ''", column, column);
+    sp_span condition;
+    SP_TRY(sp_scan_option(r, "check-column", sql, &condition, error));
+    SP_TRY(sp_add_dependencies(r, condition, error));
+    return sp_prove_filter(r, condition, "--check-column", error);
+}
+
+static splitplan_status resolve(sp_resolver *r, const char *filter_column, splitplan_error *error)
+{
+    sp_source *source = &r->source;
+    SP_TRY(sp_find_form(r, error));
+    SP_TRY(find_columns(r, error));
+    SP_TRY(forget_unreadable_key(r, error));
+    source->label_alias = unused_alias(&r->set);
+    SP_TRY(sp_resolve_key(r, error));
+    SP_TRY(sp_prove_filter(r, r->where, "--where", error));
+    if (filter_column)
+        SP_TRY(prove_later_filter(r, filter_column, error));
+    sp_finish_proof(r);
+
+    source->form = r->set.form;
+    source->useful_connections = useful_connections(r);
+    source->snapshot.takes_as_of = sp_base_table(&r->set) && !r->has_subquery;
+    source->snapshot.waived = r->config->read.no_snapshot;
+    return sp_arena_check(r->arena, error);
+}
+
+splitplan_status sp_source_resolve(const sp_source_request *request, sp_connection *connection,
+                                   const sp_source **source, splitplan_error *error)
+{
+    sp_resolver r = {.config = request->config,
+                     .source = {.dialect = connection->dialect,
+                                .saved = request->saved,
+                                .takes_filter = request->filter_column != NULL}};
+    r.arena = &r.source.arena;
+    r.set = sp_rowset_of(&r.source, connection, r.arena);
+
+    bool is_own = false;
+    splitplan_status status = name_source(&r.source, request->config, error);
+    if (status == SPLITPLAN_OK)
+        status = sp_ensure_transaction(&r.set, &is_own, error);
+    if (status == SPLITPLAN_OK)
+        status = resolve(&r, request->filter_column, error);
+    if (is_own)
+        connection->dialect->end(connection);
+
+    sp_source *resolved = status == SPLITPLAN_OK ? malloc(sizeof *resolved) : NULL;
+    *source = resolved;
+    if (resolved) {
+        *resolved = r.source;
+        return SPLITPLAN_OK;
+    }
+    sp_arena_free(r.arena);
+    return status == SPLITPLAN_OK ? sp_out_of_memory(error) : status;
+}

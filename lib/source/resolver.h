@@ -1,0 +1,55 @@
+/* A source while it is being resolved, and the stages that resolve it. */
+#ifndef SP_SOURCE_RESOLVER_H
+#define SP_SOURCE_RESOLVER_H
+
+#include "source/names.h"
+
+#define SP_WRAPPED_ALIAS "sp_source"
+
+typedef struct sp_resolver {
+    const sp_config *config;
+    sp_source source;
+    sp_rowset set;     /* its form is the one that the source will have */
+    sp_arena *arena;   /* the source's */
+    sp_span where;     /* --where, or empty */
+    bool has_subquery; /* in any of the source's SQL, the key included */
+
+    sp_names compound_columns; /* of a wrapped set operation, if the dialect has to rewrite it */
+    const char *renaming; /* if output names repeat: the list that a wrapped query goes through */
+    size_t renamed_count;
+
+    struct sp_known_table *tables; /* what the catalog has said; see catalog.h */
+    struct sp_prover *prover;      /* see proof/proof.h */
+} sp_resolver;
+
+/* form.c: sets the description, the select forms, the numbering, the tables and the volatility. */
+splitplan_status sp_find_form(sp_resolver *r, splitplan_error *error);
+
+/* Scans an option's SQL, and names the option if that fails. NULL gives an empty span. */
+splitplan_status sp_scan_option(sp_resolver *r, const char *option, const char *sql, sp_span *span,
+                                splitplan_error *error);
+
+/* wrap.c: the whole query as a FROM item, with `marker` in place of $CONDITIONS. */
+const char *sp_wrap_query(sp_resolver *r, const char *marker);
+
+/*
+ * Mends the wrapped form where a derived table would not return what the query does: its columns
+ * may have to differ in name, and those of a UNION may be converted.
+ */
+splitplan_status sp_mend_wrapping(sp_resolver *r, splitplan_error *error);
+
+/*
+ * dependencies.c: adds to the source's snapshot what SQL or a table reads and calls, through every
+ * view. These may find more than is really used.
+ */
+splitplan_status sp_add_dependencies(sp_resolver *r, sp_span span, splitplan_error *error);
+splitplan_status sp_add_table_dependencies(sp_resolver *r, const sp_table *table,
+                                           splitplan_error *error);
+
+/* transfer.c: corrects the types of the source's `columns`, and sets how each is brought back. */
+void sp_plan_transfer(sp_resolver *r, splitplan_column *columns);
+
+/* user_key.c: sets `user_order`, in whichever of the select forms the key is valid in. */
+splitplan_status sp_resolve_key(sp_resolver *r, splitplan_error *error);
+
+#endif

@@ -1,0 +1,116 @@
+#include "source/rowset.h"
+
+void sp_narrow(sp_rowset *set, const char *condition)
+{
+    if (condition && set->form.where)
+        set->form.where = sp_arena_printf(set->arena, "%s AND %s", set->form.where, condition);
+    else if (condition)
+        set->form.where = condition;
+    set->count = -1;
+}
+
+void sp_select_from_table(sp_rowset *set, const sp_snapshot *snapshot)
+{
+    sp_buffer from = {0};
+    sp_buffer_add(&from, set->form.table->sql);
+    if (snapshot)
+        set->dialect->write_as_of(&from, snapshot);
+    if (set->form.alias)
+        sp_buffer_printf(&from, " %s", set->form.alias);
+    set->form.from = sp_arena_take(set->arena, &from);
+}
+
+const char *sp_select_sql(const sp_rowset *set, const char *list, const char *condition)
+{
+    sp_buffer sql = {0};
+    sp_write_select(&set->form, list, condition, &sql);
+    return sp_arena_take(set->arena, &sql);
+}
+
+const char *sp_rows_sql(const sp_rowset *set, const char *condition)
+{
+    sp_buffer sql = {0};
+    sp_write_rows(&(sp_row_query){set->source, &set->form, .condition = condition}, &sql);
+    return sp_arena_take(set->arena, &sql);
+}
+
+const char *sp_range_sql(const sp_rowset *set, const sp_key *key, splitplan_bound lower,
+                         splitplan_bound upper)
+{
+    sp_buffer sql = {0};
+    sp_write_range(&sql, &set->dialect->style, key, lower, upper);
+    return sp_arena_take(set->arena, &sql);
+}
+
+splitplan_status sp_ensure_transaction(sp_rowset *set, bool *is_own, splitplan_error *error)
+{
+    if (!set->connection->attached) {
+        SP_TRY(set->dialect->begin(&set->connection, 1, &(sp_snapshot){0}, error));
+        *is_own = true;
+    }
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_run_query(sp_rowset *set, sp_buffer *sql, sp_rows *rows, splitplan_error *error)
+{
+    const char *text = sp_buffer_text(sql);
+    set->arena->failed |= sql->failed;
+    const splitplan_status status =
+        sp_connection_rows(set->connection, set->arena, text, rows, error);
+    sp_buffer_free(sql);
+    return status;
+}
+
+splitplan_status sp_run_select(sp_rowset *set, const char *list, const char *condition,
+                               sp_rows *rows, splitplan_error *error)
+{
+    const char *sql = sp_select_sql(set, list, condition);
+    return sp_connection_rows(set->connection, set->arena, sql, rows, error);
+}
+
+splitplan_status sp_count_rows(sp_rowset *set, splitplan_error *error)
+{
+    if (set->count < 0) {
+        sp_rows result;
+        SP_TRY(sp_run_select(set, set->connection->count_rows, NULL, &result, error));
+        set->count = sp_rows_number(&result, 0, 0);
+    }
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_begin_attempt(sp_rowset *set, splitplan_error *error)
+{
+    const char *sql = set->dialect->savepoint;
+    return sql ? sp_connection_execute(set->connection, sql, error) : SPLITPLAN_OK;
+}
+
+splitplan_status sp_end_attempt(sp_rowset *set, splitplan_status status, bool *refused,
+                                splitplan_error *error)
+{
+    *refused = status == SPLITPLAN_ERROR_DATABASE;
+    if (!*refused)
+        return status;
+    const char *sql = set->dialect->rollback_to_savepoint;
+    return sql ? sp_connection_execute(set->connection, sql, error) : SPLITPLAN_OK;
+}
+
+splitplan_status sp_attempt_query(sp_rowset *set, const char *sql, sp_rows *rows, bool *refused,
+                                  splitplan_error *error)
+{
+    *rows = (sp_rows){0};
+    SP_TRY(sp_begin_attempt(set, error));
+    return sp_end_attempt(set, sp_connection_rows(set->connection, set->arena, sql, rows, error),
+                          refused, error);
+}
+
+splitplan_status sp_attempt_describe(sp_rowset *set, const char *sql, splitplan_column **columns,
+                                     size_t *count, splitplan_error *error)
+{
+    SP_TRY(sp_begin_attempt(set, error));
+    const splitplan_status status =
+        sp_connection_describe(set->connection, set->arena, sql, columns, count, error);
+    if (status != SPLITPLAN_OK)
+        *count = 0;
+    bool refused = false;
+    return sp_end_attempt(set, status, &refused, error);
+}
