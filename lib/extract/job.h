@@ -15,7 +15,4 @@ splitplan_status sp_job_run(const sp_config *config, const splitplan_plan *plan,
 splitplan_status sp_job_plan(const sp_config *config, splitplan_plan **plan,
                              splitplan_error *error);
 
-/* Whether a job failed because its target is not empty. */
-bool sp_job_met_full_target(const splitplan_error *error);
-
 #endif

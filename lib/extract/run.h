@@ -14,6 +14,7 @@ typedef struct sp_run_request {
     const size_t *only_split;   /* stands for the "split" option */
     const struct sp_hadoop *hadoop;
     const char *merge_key; /* new rows replace the target's rows that have the same key */
+    const struct sp_commit_log *log;
 } sp_run_request;
 
 /* `report` may be NULL. */

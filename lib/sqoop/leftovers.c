@@ -1,11 +1,9 @@
 #include "sqoop/leftovers.h"
 
-#include "targets/hadoop/earlier.h"
-#include "targets/hadoop/spool.h"
+#include "targets/existing.h"
 #include "targets/names.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static void note(sp_leftovers *leftovers, const char *name, bool is_directory)
 {
@@ -19,48 +17,26 @@ static void note(sp_leftovers *leftovers, const char *name, bool is_directory)
         leftovers->has_strangers = true;
 }
 
+static splitplan_status locate(const sp_hadoop *hadoop, const sp_config *config, sp_arena *arena,
+                               sp_place directory, sp_storage *storage, splitplan_error *error)
+{
+    *storage = (sp_storage){.path = directory.path, .hadoop = directory.on_hadoop ? hadoop : NULL,
+                            .config = config, .arena = arena};
+    return sp_storage_locate(storage, error);
+}
+
 splitplan_status sp_leftovers_find(const sp_hadoop *hadoop, const splitplan_options *options,
                                    sp_arena *arena, sp_place directory, sp_stopping stopping,
                                    sp_leftovers *leftovers, splitplan_error *error)
 {
     *leftovers = (sp_leftovers){0};
-    if (directory.on_hadoop) {
-        sp_hadoop_entry *entries = NULL;
-        size_t count = 0;
-        SP_TRY(sp_hadoop_list(hadoop, options, arena,
-                              sp_arena_printf(arena, "%s/*", directory.path), stopping, &entries,
-                              &count, error));
-        for (size_t i = 0; i < count; i++)
-            note(leftovers, entries[i].name, entries[i].is_directory);
-        return SPLITPLAN_OK;
-    }
-    sp_listing listing;
-    if (!sp_file_list(AT_FDCWD, directory.path, arena, &listing))
-        return sp_file_fail(error, "list \"%s\"", directory.path);
-    for (size_t i = 0; i < listing.count; i++)
-        note(leftovers, listing.entries[i].name, listing.entries[i].is_directory);
+    sp_storage storage;
+    SP_TRY(locate(hadoop, options, arena, directory, &storage, error));
+    storage.is_cleaning_up = stopping == SP_STOP_IF_HUNG;
+    SP_TRY(storage.backend->list(&storage, error));
+    for (size_t i = 0; i < storage.listing.count; i++)
+        note(leftovers, storage.listing.entries[i].name, storage.listing.entries[i].is_directory);
     return SPLITPLAN_OK;
-}
-
-static splitplan_status check_on_hadoop(sp_earlier *earlier, const splitplan_column *columns,
-                                        size_t column_count, splitplan_error *error)
-{
-    sp_arena *arena = earlier->arena;
-    sp_hadoop_entry *entries = NULL;
-    SP_TRY(sp_hadoop_list(earlier->hadoop, earlier->config, arena,
-                          sp_arena_printf(arena, "%s/*", earlier->directory), SP_STOP_AT_ONCE,
-                          &entries, &earlier->count, error));
-    earlier->entries = entries;
-    const char *scratch = NULL;
-    int lock = -1;
-    SP_TRY(sp_spool_claim(arena, earlier->directory, &scratch, &lock, error));
-    splitplan_status status = sp_earlier_fetch(earlier, scratch, error);
-    if (status == SPLITPLAN_OK)
-        status = sp_earlier_check(earlier, columns, column_count, error);
-    (void)sp_file_remove(AT_FDCWD, earlier->copies);
-    (void)rmdir(scratch);
-    close(lock);
-    return status;
 }
 
 splitplan_status sp_leftovers_check(const sp_hadoop *hadoop, const splitplan_options *options,
@@ -68,37 +44,26 @@ splitplan_status sp_leftovers_check(const sp_hadoop *hadoop, const splitplan_opt
                                     const splitplan_column *columns, size_t column_count,
                                     splitplan_error *error)
 {
-    sp_earlier earlier = {
-        .hadoop = hadoop, .config = options, .arena = arena, .directory = directory.path};
-    if (directory.on_hadoop)
-        return check_on_hadoop(&earlier, columns, column_count, error);
-    sp_listing listing;
-    if (!sp_file_list(AT_FDCWD, directory.path, arena, &listing))
-        return sp_file_fail(error, "list \"%s\"", directory.path);
-    const sp_addition addition = {options, columns, column_count, directory.path, directory.path};
-    return sp_earlier_check_listing(&addition, &listing, error);
+    sp_storage storage;
+    SP_TRY(locate(hadoop, options, arena, directory, &storage, error));
+    SP_TRY(storage.backend->list(&storage, error));
+    const sp_addition addition = {.config = options, .columns = columns, .column_count = column_count};
+    return sp_existing_check_append(&storage, addition, error);
 }
 
 splitplan_status sp_leftovers_mark_in_doubt(const sp_hadoop *hadoop,
                                             const splitplan_options *options, sp_arena *arena,
                                             sp_place directory, splitplan_error *error)
 {
-    const char *path = sp_arena_printf(arena, "%s/%s", directory.path, SP_LOADED_NAME);
-    if (directory.on_hadoop)
-        return sp_hadoop_fs(hadoop, options, arena, SP_ARGUMENTS("-touchz", "--", path),
-                            SP_STOP_IF_HUNG, NULL, error);
-    return sp_file_save(AT_FDCWD, path, "", 0) ? SPLITPLAN_OK
-                                               : sp_file_fail(error, "write \"%s\"", path);
+    sp_storage storage;
+    SP_TRY(locate(hadoop, options, arena, directory, &storage, error));
+    return storage.backend->touch(&storage, SP_LOADED_NAME, error);
 }
 
 splitplan_status sp_leftovers_remove(const sp_hadoop *hadoop, const splitplan_options *options,
                                      sp_arena *arena, sp_place directory, splitplan_error *error)
 {
-    if (directory.on_hadoop)
-        return sp_hadoop_fs(hadoop, options, arena,
-                            SP_ARGUMENTS("-rm", "-r", "-skipTrash", "--", directory.path),
-                            SP_STOP_IF_HUNG, NULL, error);
-    return sp_file_remove(AT_FDCWD, directory.path)
-               ? SPLITPLAN_OK
-               : sp_file_fail(error, "remove \"%s\"", directory.path);
+    sp_storage storage;
+    SP_TRY(locate(hadoop, options, arena, directory, &storage, error));
+    return storage.backend->remove(&storage, error);
 }

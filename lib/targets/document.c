@@ -162,10 +162,10 @@ void sp_document_dump(const json_t *document, size_t flags, sp_buffer *text)
     sp_buffer_add_char(text, '\n');
 }
 
-bool sp_document_save(const json_t *document, int directory, const char *name)
+bool sp_document_write(const json_t *document, size_t flags, int directory, const char *name)
 {
     sp_buffer text = {0};
-    sp_document_dump(document, JSON_COMPACT, &text);
+    sp_document_dump(document, flags, &text);
     errno = ENOMEM;
     const bool is_saved = !text.failed && sp_file_save(directory, name, text.data, text.size);
     sp_buffer_free(&text);

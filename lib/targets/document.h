@@ -54,7 +54,8 @@ const char *sp_document_difference(json_t *a, json_t *b);
 void sp_document_dump(const json_t *document, size_t flags, sp_buffer *text);
 
 /* As in files.h. A NULL document is out of memory; one that cannot be parsed is loaded as NULL. */
-bool sp_document_save(const json_t *document, int directory, const char *name);
+bool sp_document_write(const json_t *document, size_t flags, int directory, const char *name);
+#define sp_document_save(document, ...) sp_document_write((document), JSON_COMPACT, __VA_ARGS__)
 bool sp_document_load_file(int directory, const char *name, json_t **document);
 
 /* A directory's manifest, of a version that this library reads; NULL if it has none. */

@@ -30,7 +30,7 @@ static splitplan_status read_lines(const sp_staging *staging, json_t **lines,
     if (!*lines)
         status = sp_out_of_memory(error);
     else if (!sp_file_load(staging->directory, SP_STAGED_JOURNAL, &text) && errno != ENOENT)
-        status = sp_file_fail(error, "read the journal in \"%s\"", staging->target->staging);
+        status = sp_file_fail(error, "read the journal in \"%s\"", staging->path);
 
     for (size_t at = 0; at < text.size && status == SPLITPLAN_OK;) {
         const char *end = memchr(text.data + at, '\n', text.size - at);
@@ -51,7 +51,7 @@ static json_t *saved(const sp_store *store, const char *key)
 
 splitplan_status sp_journal_load(sp_store *store, splitplan_error *error)
 {
-    SP_TRY(read_lines(&store->staging, &store->saved_journal, error));
+    SP_TRY(read_lines(&store->publisher.storage.staging, &store->saved_journal, error));
     if (json_array_size(store->saved_journal) < 2) {
         sp_log_info(&store->config.hooks,
                     "no earlier run left finished parts, so there is nothing to resume");
@@ -132,13 +132,13 @@ static splitplan_status extend(sp_store *store, sp_buffer *text, splitplan_error
     splitplan_status status = sp_buffer_check(text, error);
     if (status == SPLITPLAN_OK) {
         const int creation = store->journal_size == 0 ? O_CREAT | O_TRUNC : 0;
-        const int file = openat(store->staging.directory, SP_STAGED_JOURNAL,
+        const int file = openat(store->publisher.storage.staging.directory, SP_STAGED_JOURNAL,
                                 O_WRONLY | O_CLOEXEC | creation, 0666);
         if (file >= 0 && sp_file_close(file, sp_file_write_at(file, text->data, text->size,
                                                               store->journal_size)))
             store->journal_size += text->size;
         else
-            status = sp_file_fail(error, "write the journal in \"%s\"", store->target.staging);
+            status = sp_file_fail(error, "write the journal in \"%s\"", store->publisher.storage.staging.path);
     }
     sp_buffer_free(text);
     return status;
@@ -168,9 +168,9 @@ splitplan_status sp_journal_begin(sp_store *store, splitplan_error *error)
     if (store->saved_journal) {
         SP_TRY(adopt_parts(store, error));
         if (!sp_splits_remove_unfinished(store))
-            return sp_file_fail(error, "clear \"%s\"", store->target.staging);
+            return sp_file_fail(error, "clear \"%s\"", store->publisher.storage.staging.path);
     } else {
-        SP_TRY(sp_staging_clear(&store->staging, error));
+        SP_TRY(sp_staging_clear(&store->publisher.storage.staging, error));
     }
     json_decref(store->saved_journal);
     store->saved_journal = NULL;
@@ -195,10 +195,9 @@ bool sp_journal_suspend(sp_store *store)
     if (store->journal_size == 0 || finished == 0)
         return false;
     (void)sp_splits_remove_unfinished(store);
-    (void)sp_file_remove(store->staging.directory, SP_STAGED_NEW);
     sp_log_warning(
         &store->config.hooks,
         "%zu of %zu parts are finished and wait in \"%s\"; run again with --resume to keep them",
-        finished, store->split_count, store->target.staging);
+        finished, store->split_count, store->publisher.storage.staging.path);
     return true;
 }

@@ -91,7 +91,7 @@ static splitplan_status gather(sp_target *target, splitplan_error *error)
     return SPLITPLAN_OK;
 }
 
-static splitplan_status open_store(const sp_config *config, sp_store_mode mode, sp_target **target,
+static splitplan_status open_store(const sp_target_request *request, sp_store_mode mode, sp_target **target,
                                    splitplan_error *error)
 {
     static const sp_target_calls calls = {begin,      commit,     abort_store,
@@ -101,7 +101,7 @@ static splitplan_status open_store(const sp_config *config, sp_store_mode mode, 
         return sp_out_of_memory(error);
     self->base.calls = &calls;
     *target = &self->base;
-    SP_TRY(sp_store_open(config, mode, &self->store, error));
+    SP_TRY(sp_store_open_for(request, mode, &self->store, error));
     self->base.config = sp_store_config(self->store);
     self->base.saved_plan = sp_store_saved_plan(self->store);
     self->base.sink = self->store->sink;
@@ -116,7 +116,7 @@ splitplan_status sp_digests_open(const sp_config *config, sp_target **target,
                                  splitplan_error *error)
 {
     *target = NULL;
-    return open_store(config, SP_STORE_DIGEST, target, error);
+    return open_store(&(sp_target_request){.config = config}, SP_STORE_DIGEST, target, error);
 }
 
 splitplan_status sp_target_open(const sp_target_request *request, sp_target **target,
@@ -131,5 +131,7 @@ splitplan_status sp_target_open(const sp_target_request *request, sp_target **ta
         config.target.label = request->run_id;
     if (request->filter)
         config.source.where = request->filter;
-    return open_store(&config, (sp_store_mode)request->role, target, error);
+    sp_target_request variant = *request;
+    variant.config = &config;
+    return open_store(&variant, (sp_store_mode)request->role, target, error);
 }

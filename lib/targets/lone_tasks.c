@@ -13,7 +13,7 @@
 
 static const char *path_in_target(sp_store *store, const char *name)
 {
-    return sp_arena_printf(&store->arena, "%s/%s", store->target.path, name);
+    return sp_arena_printf(&store->arena, "%s/%s", store->publisher.task_directory, name);
 }
 
 /* Sets `*exists`, and refuses a description that is not this job's. */
@@ -29,7 +29,7 @@ static splitplan_status check_description(sp_store *store, bool *exists, splitpl
     const char *key = sp_document_difference(store->description, saved);
     if (key) {
         sp_error_format(error, SPLITPLAN_ERROR_USAGE, "\"%s\" holds the parts of tasks with %s %s",
-                        store->target.shown, strcmp(key, "columns") == 0 ? "other" : "another",
+                        store->publisher.storage.path, strcmp(key, "columns") == 0 ? "other" : "another",
                         key);
         (void)sp_hint(error, "remove it, or choose another --target-dir");
     }
@@ -48,7 +48,7 @@ splitplan_status sp_lone_tasks_begin(sp_store *store, splitplan_error *error)
 
     sp_listing listing;
     bool is_ours = false;
-    SP_TRY(sp_directory_list(&store->target, &store->arena, &listing, error));
+    SP_TRY(sp_publisher_list_tasks(&store->publisher, &listing, error));
     SP_TRY(check_description(store, &is_ours, error));
     for (size_t i = 0; i < listing.count; i++) {
         const char *name = listing.entries[i].name;
@@ -58,7 +58,7 @@ splitplan_status sp_lone_tasks_begin(sp_store *store, splitplan_error *error)
         sp_error_format(
             error, SPLITPLAN_ERROR_USAGE,
             "cannot add splits to \"%s\": it holds \"%s\", which no task of this plan wrote",
-            store->target.shown, name);
+            store->publisher.storage.path, name);
         return sp_hint(error,
                        "--split replaces only its own parts, so give it a directory of its own");
     }
@@ -75,8 +75,8 @@ static splitplan_status claim_target(sp_store *store, const char *stored, splitp
     const char *draft = sp_arena_printf(&store->arena, "%s.json", stored);
     SP_TRY(sp_arena_check(&store->arena, error));
 
-    const int staging = store->staging.directory;
-    const bool is_claimed = (mkdirat(AT_FDCWD, store->target.path, 0777) == 0 || errno == EEXIST) &&
+    const int staging = store->publisher.storage.staging.directory;
+    const bool is_claimed = (mkdirat(AT_FDCWD, store->publisher.task_directory, 0777) == 0 || errno == EEXIST) &&
                             sp_document_save(store->description, staging, draft) &&
                             sp_file_move(staging, draft, AT_FDCWD, path);
     splitplan_status status = SPLITPLAN_OK;
@@ -92,8 +92,8 @@ splitplan_status sp_lone_tasks_hand_in(sp_store *store, size_t split, splitplan_
     const sp_split_state *state = &store->splits[split];
     const char *path = path_in_target(store, state->part.file);
     SP_TRY(claim_target(store, state->output.stored, error));
-    if (renameat(store->staging.directory, state->output.stored, AT_FDCWD, path) != 0 ||
-        !sp_file_sync(AT_FDCWD, store->target.path))
+    if (renameat(store->publisher.storage.staging.directory, state->output.stored, AT_FDCWD, path) != 0 ||
+        !sp_file_sync(AT_FDCWD, store->publisher.task_directory))
         return sp_file_fail(error, "move \"%s\" into place", state->output.shown);
     return SPLITPLAN_OK;
 }

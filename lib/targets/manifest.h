@@ -53,6 +53,9 @@ typedef struct sp_manifest {
     sp_arena arena;
 } sp_manifest;
 
+/* Takes over `parts`, the records of earlier parts. `run_id` may be NULL. */
+json_t *sp_manifest_to_json(const sp_manifest_draft *draft, const char *run_id, json_t *parts);
+
 splitplan_status sp_manifest_read(const char *directory, sp_manifest **manifest,
                                   splitplan_error *error);
 void sp_manifest_free(sp_manifest *manifest);

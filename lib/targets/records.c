@@ -107,7 +107,7 @@ static splitplan_status scan(merger *m, const char *name, span text, record_fn t
                              splitplan_error *error)
 {
     const char *end = text.data + text.size;
-    const size_t expected = m->merge->report->column_count;
+    const size_t expected = m->merge->addition->column_count;
     const char *mapped = text.data;
     size_t number = 1;
     for (const char *at = text.data; at < end; number++) {
@@ -128,7 +128,7 @@ static splitplan_status scan(merger *m, const char *name, span text, record_fn t
             return sp_hint(error, "it was written with other columns or delimiters, or a value "
                                   "holds a delimiter; import the whole table afresh");
         }
-        if (sp_cancel_requested(m->merge->config->hooks.cancel))
+        if (sp_cancel_requested(m->merge->addition->config->hooks.cancel))
             return sp_cancelled(error);
         SP_TRY(take(m, (span){start, (size_t)(at - start)}, key, error));
         at += at < end ? m->terminator.size : 0;
@@ -180,8 +180,8 @@ static bool is_null(const merger *m, span key)
     const size_t quote = m->enclosure.size;
     if (key.size >= 2 * quote && is_at(key.data, key.data + key.size, m->enclosure))
         key = (span){key.data + quote, key.size - 2 * quote};
-    const span markers[] = {span_of(m->merge->config->format.null_string),
-                            span_of(m->merge->config->format.null_non_string)};
+    const span markers[] = {span_of(m->merge->addition->config->format.null_string),
+                            span_of(m->merge->addition->config->format.null_non_string)};
     return compare_spans(&key, &markers[0]) == 0 || compare_spans(&key, &markers[1]) == 0;
 }
 
@@ -235,10 +235,10 @@ static splitplan_status copy_unless_replaced(merger *m, span record, span key,
 
 static splitplan_status find_key(merger *m, splitplan_error *error)
 {
-    const splitplan_report_info *report = m->merge->report;
+    const sp_addition *addition = m->merge->addition;
     m->key_column = SIZE_MAX;
-    for (size_t c = 0; c < report->column_count; c++) {
-        const char *name = report->columns[c].name;
+    for (size_t c = 0; c < addition->column_count; c++) {
+        const char *name = addition->columns[c].name;
         if (strcmp(name, m->merge->key) == 0 ||
             (m->key_column == SIZE_MAX && strcasecmp(name, m->merge->key) == 0))
             m->key_column = c;
@@ -318,7 +318,6 @@ static splitplan_status write_part(merger *m, splitplan_error *error)
 {
     const sp_merge *merge = m->merge;
     const char *part = sp_arena_printf(m->arena, "%s/part-r-00000", merge->merged);
-    const char *marker = sp_arena_printf(m->arena, "%s/" SP_SUCCESS_NAME, merge->merged);
     SP_TRY(sp_arena_check(m->arena, error));
     m->out = fopen(part, "wbe");
     if (!m->out)
@@ -328,15 +327,14 @@ static splitplan_status write_part(merger *m, splitplan_error *error)
     sp_arena_free(&m->key_arena);
     const bool is_closed = fclose(m->out) == 0;
     if (status != SPLITPLAN_OK ||
-        (is_closed && sp_file_sync(AT_FDCWD, part) && sp_file_save(AT_FDCWD, marker, "", 0) &&
-         sp_file_sync(AT_FDCWD, merge->merged)))
+        (is_closed && sp_file_sync(AT_FDCWD, part)))
         return status;
     return sp_file_fail(error, "write \"%s\"", part);
 }
 
 splitplan_status sp_records_merge(const sp_merge *merge, sp_arena *arena, splitplan_error *error)
 {
-    const sp_config *config = merge->config;
+    const sp_config *config = merge->addition->config;
     const char *line_end = config->format.lines_terminated_by;
     merger m = {.merge = merge,
                 .arena = arena,
@@ -348,7 +346,7 @@ splitplan_status sp_records_merge(const sp_merge *merge, sp_arena *arena, splitp
                 .escape = span_of(config->format.escaped_by)};
     SP_TRY(find_key(&m, error));
     SP_TRY(scan_directory(&m, merge->newer, count_key, error));
-    if (m.key_count != merge->report->rows)
+    if (m.key_count != merge->rows)
         return sp_fail(error, SPLITPLAN_ERROR_VALUE, "cannot merge values that hold line ends");
     const uint64_t wanted = m.key_memory / MEMORY_FOR_KEYS + 1;
     m.bucket_count = wanted < MOST_BUCKETS ? (size_t)wanted : MOST_BUCKETS;

@@ -2,13 +2,11 @@
 #ifndef SP_TARGETS_RECORDS_H
 #define SP_TARGETS_RECORDS_H
 
-#include "config/config.h"
-
-#include <splitplan/run.h>
+#include "targets/append.h"
 
 typedef struct sp_merge {
-    const sp_config *config;             /* that wrote both */
-    const splitplan_report_info *report; /* of the newer */
+    const sp_addition *addition; /* the format and columns of both */
+    uint64_t rows; /* of the newer */
     const char *key;
     const char *older;
     const char *newer;

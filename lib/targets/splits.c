@@ -71,31 +71,15 @@ splitplan_status sp_splits_choose_format(sp_store *store, splitplan_error *error
                                      &store->encoding.codec, error);
 }
 
-/* An append goes on from the highest number in the target. */
-static splitplan_status find_first_number(sp_store *store, int64_t *first, splitplan_error *error)
-{
-    sp_listing listing = {0};
-    *first = 0;
-    if (store->config.target.append && store->destination == SP_TO_FILES)
-        SP_TRY(sp_directory_list(&store->target, &store->arena, &listing, error));
-    for (size_t i = 0; i < listing.count; i++) {
-        const int64_t number =
-            sp_name_part_number(listing.entries[i].name, store->config.target.part_prefix);
-        if (number >= *first)
-            *first = number + 1;
-    }
-    return SPLITPLAN_OK;
-}
-
 /* With no directory to spool in, the blocks are as large as memory lets them be. */
 static void open_spool(sp_store *store, uint64_t attempt)
 {
     if (!sp_budget_needs_large_blocks(&store->encoding))
         return;
     if (store->destination == SP_TO_FILES)
-        sp_spool_init(&store->spool, store->staging.directory,
+        sp_spool_init(&store->spool, store->publisher.storage.staging.directory,
                       sp_arena_printf(&store->arena, SP_STAGED_PARTS "/spool.%" PRIx64, attempt),
-                      store->target.staging);
+                      store->publisher.storage.staging.path);
     else if (!sp_spool_init_temporary(&store->spool))
         return;
     (void)sem_init(&store->turns, 0, sp_budget_turns(&store->encoding));
@@ -106,9 +90,8 @@ splitplan_status sp_splits_make(sp_store *store, splitplan_error *error)
 {
     sp_arena *arena = &store->arena;
     const sp_encoding *encoding = &store->encoding;
-    int64_t first = 0;
+    const int64_t first = store->publisher.first_number;
     uint64_t attempt = 0; /* keeps apart the files of tasks that write the same split */
-    SP_TRY(find_first_number(store, &first, error));
     if (store->mode == SP_STORE_TASK && getrandom(&attempt, sizeof attempt, 0) < 0)
         return sp_file_fail(error, "choose a name for the task's files");
 
@@ -124,7 +107,7 @@ splitplan_status sp_splits_make(sp_store *store, splitplan_error *error)
             encoding->format->extension, encoding->codec ? encoding->codec->extension : "");
         sp_output_init(
             &state->output, sp_arena_printf(arena, SP_STAGED_PARTS "/%zu.%" PRIx64, i, attempt),
-            sp_arena_printf(arena, "%s/%s", store->target.shown ? store->target.shown : "",
+            sp_arena_printf(arena, "%s/%s", store->publisher.storage.path ? store->publisher.storage.path : "",
                             state->part.file));
     }
     store->misfits.marks = sp_arena_array(arena, store->column_count, sizeof(atomic_uchar));
@@ -154,7 +137,7 @@ splitplan_status sp_splits_adopt(sp_store *store, size_t split, const json_t *re
     if (!sp_document_read_part(record, &part) || part.is_foreign)
         return sp_fail(error, SPLITPLAN_ERROR_MISMATCH, "the record of split %zu is damaged",
                        split);
-    if (!sp_file_checksum(store->staging.directory, stored, store->config.hooks.cancel, &size,
+    if (!sp_file_checksum(store->publisher.storage.staging.directory, stored, store->config.hooks.cancel, &size,
                           &checksum)) {
         if (errno == ENOENT)
             return sp_fail(error, SPLITPLAN_ERROR_MISMATCH, "the part of split %zu is gone", split);
@@ -177,7 +160,7 @@ bool sp_splits_remove_unfinished(const sp_store *store)
     bool is_removed = true;
     for (size_t i = 0; i < store->split_count; i++) {
         if (!store->splits[i].has_ended)
-            is_removed &= sp_file_remove(store->staging.directory, store->splits[i].output.stored);
+            is_removed &= sp_file_remove(store->publisher.storage.staging.directory, store->splits[i].output.stored);
     }
     return is_removed;
 }

@@ -4,7 +4,8 @@
 
 #include "targets/backlog.h"
 #include "targets/output.h"
-#include "targets/staging.h"
+#include "targets/publisher.h"
+#include "targets/store.h"
 
 #include <semaphore.h>
 
@@ -39,8 +40,7 @@ struct sp_store {
     sp_store_job job;
     splitplan_sink sink;
     sp_encoding encoding;
-    sp_directory target;
-    sp_staging staging;
+    sp_publisher publisher;
 
     const splitplan_plan *plan;
     const splitplan_column *columns;
@@ -136,15 +136,6 @@ splitplan_status sp_tasks_gather(sp_store *store, splitplan_error *error);
 splitplan_status sp_lone_tasks_begin(sp_store *store, splitplan_error *error);
 splitplan_status sp_lone_tasks_hand_in(sp_store *store, size_t split, splitplan_error *error);
 
-/* summary.c: the manifest's text. `existing` is what an append keeps. */
-splitplan_status sp_summary_write(sp_store *store, const sp_outcome *outcome,
-                                  const sp_listing *existing, sp_buffer *text,
-                                  splitplan_error *error);
-
-/* publish.c */
-splitplan_status sp_publish(sp_store *store, const sp_outcome *outcome, splitplan_error *error);
-
-/* Undoes or completes a publication that was cut short. */
-splitplan_status sp_publish_recover(const sp_staging *staging, splitplan_error *error);
+splitplan_status sp_store_open_for(const sp_target_request *request, sp_store_mode mode, sp_store **store, splitplan_error *error);
 
 #endif

@@ -12,20 +12,28 @@ enum {
     LONGEST_PREFIX = 200
 };
 
-static splitplan_status check_append(sp_store *store, splitplan_error *error)
+static sp_addition addition_of(const sp_store *store)
 {
-    if (!store->config.target.append)
-        return SPLITPLAN_OK;
-    sp_listing listing;
-    json_t *manifest = NULL;
-    SP_TRY(sp_directory_list(&store->target, &store->arena, &listing, error));
-    if (sp_document_load(store->target.path, &manifest, error) != SPLITPLAN_OK)
-        return sp_error_prefix(error, "cannot append to \"%s\"", store->target.shown);
-    const sp_addition addition = {&store->config, store->columns, store->column_count,
-                                  store->target.shown, store->target.path};
-    const splitplan_status status = sp_append_check(&addition, manifest, &listing, error);
-    json_decref(manifest);
-    return status;
+    return (sp_addition){.config = &store->config, .columns = store->columns, .column_count = store->column_count};
+}
+
+static splitplan_status publish(sp_store *store, const sp_outcome *outcome, splitplan_error *error)
+{
+    const sp_encoding *encoding = &store->encoding;
+    const size_t count = store->split_count;
+    sp_part *parts = sp_arena_array(&store->arena, count, sizeof *parts);
+    bool *resumed = sp_arena_array(&store->arena, count, sizeof *resumed);
+    const char **stored = sp_arena_array(&store->arena, count, sizeof *stored);
+    const char *suffix = sp_arena_printf(&store->arena, "%s%s", encoding->format->extension, encoding->codec ? encoding->codec->extension : "");
+    SP_TRY(sp_arena_check(&store->arena, error));
+    for (size_t i = 0; i < count; i++) {
+        SP_TRY(sp_output_sync(&store->encoding, &store->splits[i].output, error));
+        parts[i] = store->splits[i].part;
+        resumed[i] = store->splits[i].was_there && store->mode == SP_STORE_RUN;
+        stored[i] = store->splits[i].output.stored;
+    }
+    const sp_publication publication = {addition_of(store), {store->plan, outcome, store->description, store->time_zone, parts, resumed}, stored, suffix};
+    return sp_publisher_publish(&store->publisher, &publication, error);
 }
 
 static splitplan_status begin(void *context, const splitplan_plan *plan,
@@ -41,7 +49,8 @@ static splitplan_status begin(void *context, const splitplan_plan *plan,
     if (store->destination != SP_TO_FILES)
         return SPLITPLAN_OK;
     SP_TRY(sp_splits_describe(store, error));
-    SP_TRY(check_append(store, error));
+    const sp_addition addition = addition_of(store);
+    SP_TRY(sp_publisher_check_append(&store->publisher, &addition, error));
     if (store->mode != SP_STORE_TASK)
         return sp_journal_begin(store, error);
     return store->config.read.snapshot ? sp_tasks_begin(store, error)
@@ -95,32 +104,18 @@ static splitplan_status check_options(const sp_store *store, splitplan_error *er
     return SPLITPLAN_OK;
 }
 
-static splitplan_status check_target(sp_store *store, splitplan_error *error)
+static splitplan_status claim_target(sp_store *store, sp_target_request request, splitplan_error *error)
 {
-    sp_listing listing;
-    return sp_directory_check(&store->target, &store->config, &store->arena, &listing, error);
-}
-
-/* A task looks at the target only once it knows its plan, and leaves any repair to the publisher.
- */
-static splitplan_status claim_target(sp_store *store, splitplan_error *error)
-{
-    SP_TRY(
-        sp_directory_resolve(store->config.target.directory, &store->arena, &store->target, error));
-    if (store->mode != SP_STORE_TASK && !sp_file_exists(AT_FDCWD, store->target.staging))
-        SP_TRY(check_target(store, error));
-    SP_TRY(sp_staging_lock(&store->target, store->mode, &store->staging, error));
-    store->encoding.directory = store->staging.directory;
-    if (store->mode == SP_STORE_TASK)
-        return SPLITPLAN_OK;
-
-    SP_TRY(sp_publish_recover(&store->staging, error));
-    SP_TRY(check_target(store, error));
+    request.config = &store->config;
+    request.role = (sp_role)store->mode;
+    request.run_id = store->config.target.label;
+    SP_TRY(sp_publisher_open(&store->publisher, &request, error));
+    store->encoding.directory = store->publisher.storage.staging.directory;
     return store->mode == SP_STORE_RUN && store->config.read.resume ? sp_journal_load(store, error)
                                                                     : SPLITPLAN_OK;
 }
 
-static splitplan_status open_store(sp_store *store, splitplan_error *error)
+static splitplan_status open_store(sp_store *store, const sp_target_request *request, splitplan_error *error)
 {
     const char *target = store->config.target.directory;
     if (store->mode == SP_STORE_DIGEST) {
@@ -145,19 +140,24 @@ static splitplan_status open_store(sp_store *store, splitplan_error *error)
     SP_TRY(sp_splits_choose_format(store, error));
     if (store->destination != SP_TO_NOWHERE)
         SP_TRY(check_options(store, error));
-    return store->destination == SP_TO_FILES ? claim_target(store, error) : SPLITPLAN_OK;
+    return store->destination == SP_TO_FILES ? claim_target(store, *request, error) : SPLITPLAN_OK;
 }
 
 splitplan_status sp_store_open(const sp_config *config, sp_store_mode mode, sp_store **store,
                                splitplan_error *error)
 {
+    return sp_store_open_for(&(sp_target_request){.config = config}, mode, store, error);
+}
+
+splitplan_status sp_store_open_for(const sp_target_request *request, sp_store_mode mode, sp_store **store, splitplan_error *error)
+{
     *store = calloc(1, sizeof **store);
     if (!*store)
         return sp_out_of_memory(error);
-    (*store)->config = *config;
+    (*store)->config = *request->config;
     (*store)->mode = mode;
     sp_output_init(&(*store)->pipe, NULL, "standard output");
-    const splitplan_status status = open_store(*store, error);
+    const splitplan_status status = open_store(*store, request, error);
     if (status != SPLITPLAN_OK) {
         sp_store_close(*store, status);
         *store = NULL;
@@ -203,7 +203,7 @@ splitplan_status sp_store_drop_split(sp_store *store, size_t split, splitplan_er
     state->part = (sp_part){.file = state->part.file};
     state->has_ended = false;
     state->was_there = false;
-    if (!sp_file_remove(store->staging.directory, state->output.stored))
+    if (!sp_file_remove(store->publisher.storage.staging.directory, state->output.stored))
         return sp_file_fail(error, "remove the outdated part of split %zu", split);
     return SPLITPLAN_OK;
 }
@@ -215,7 +215,7 @@ const sp_part *sp_store_part(const sp_store *store, size_t split)
 
 splitplan_status sp_store_discard_tasks(sp_store *store, splitplan_error *error)
 {
-    return sp_staging_clear(&store->staging, error);
+    return sp_staging_clear(&store->publisher.storage.staging, error);
 }
 
 splitplan_status sp_store_gather(sp_store *store, const splitplan_plan *plan,
@@ -243,7 +243,7 @@ static splitplan_status hand_in_parts(sp_store *store, splitplan_error *error)
                                            : sp_lone_tasks_hand_in(store, split, error));
         state->was_there = true;
     }
-    return SPLITPLAN_OK;
+    return sp_publisher_end_task(&store->publisher, error);
 }
 
 splitplan_status sp_store_publish(sp_store *store, const sp_outcome *outcome,
@@ -262,11 +262,9 @@ splitplan_status sp_store_publish(sp_store *store, const sp_outcome *outcome,
         ended++;
     if (ended == 0 || ended < store->split_count)
         return sp_fail(error, SPLITPLAN_ERROR_OUTPUT,
-                       "cannot publish \"%s\": split %zu has not ended", store->target.shown,
+                       "cannot publish \"%s\": split %zu has not ended", store->publisher.storage.path,
                        ended);
-    /* Tasks choose their own format, and another program may have written to the target. */
-    SP_TRY(check_append(store, error));
-    SP_TRY(sp_publish(store, outcome, error));
+    SP_TRY(publish(store, outcome, error));
     store->is_published = true;
     return SPLITPLAN_OK;
 }
@@ -281,28 +279,27 @@ static bool is_worth_resuming(const sp_store *store, splitplan_status status)
         return false;
     return store->config.read.resume ||
            (status != SPLITPLAN_ERROR_CANCELLED && status != SPLITPLAN_ERROR_VALUE &&
-            status != SPLITPLAN_ERROR_USAGE && !store->config.target.label);
+            status != SPLITPLAN_ERROR_USAGE && !store->publisher.request.run_id);
 }
 
 /* Tidies the staging directory, and returns whether all of it can go. */
 static bool wind_up(sp_store *store, splitplan_status status)
 {
-    splitplan_error ignored;
     if (store->mode == SP_STORE_TASK) {
         for (size_t i = 0; i < store->split_count; i++)
             store->splits[i].has_ended = store->splits[i].was_there;
         (void)sp_splits_remove_unfinished(store);
-        return sp_staging_is_idle(&store->staging);
+        return sp_staging_is_idle(&store->publisher.storage.staging);
     }
     if (store->is_published)
         return true;
-    if (sp_publish_recover(&store->staging, &ignored) != SPLITPLAN_OK)
+    if (store->publisher.storage.staging.needs_repair)
         return false;
     if (store->mode == SP_STORE_GATHER)
-        return status == SPLITPLAN_ERROR_CANCELLED || sp_staging_is_idle(&store->staging);
+        return status == SPLITPLAN_ERROR_CANCELLED || sp_staging_is_idle(&store->publisher.storage.staging);
     /* A run that never began leaves an earlier run's parts as they were. */
     if (!store->has_begun)
-        return sp_staging_is_idle(&store->staging);
+        return sp_staging_is_idle(&store->publisher.storage.staging);
     return !is_worth_resuming(store, status) || !sp_journal_suspend(store);
 }
 
@@ -311,8 +308,7 @@ void sp_store_close(sp_store *store, splitplan_status status)
     if (!store)
         return;
     sp_splits_free(store);
-    if (store->staging.target)
-        sp_staging_unlock(&store->staging, wind_up(store, status));
+    sp_publisher_close(&store->publisher, store->publisher.storage.staging.is_locked && wind_up(store, status));
     sp_output_free(&store->pipe);
     sp_encoding_free(&store->encoding);
     splitplan_plan_free(store->saved_plan);

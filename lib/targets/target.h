@@ -28,6 +28,7 @@ typedef struct sp_target_request {
     const char *run_id;         /* recorded with each part, so that a later run can find them */
     const char *merge_key;      /* new rows replace the target's rows that have the same key */
     const struct sp_hadoop *hadoop;
+    const struct sp_commit_log *log; /* changes in step with a directory: see publisher.h */
 } sp_target_request;
 
 /* What the rows are read from. Parts are resumed or gathered only if this is still the same. */

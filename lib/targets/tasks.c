@@ -28,7 +28,7 @@ static bool adopt_published(sp_store *store)
 {
     splitplan_error ignored;
     sp_manifest *manifest = NULL;
-    if (sp_manifest_read(store->target.path, &manifest, &ignored) != SPLITPLAN_OK)
+    if (sp_manifest_read(store->publisher.task_directory, &manifest, &ignored) != SPLITPLAN_OK)
         return false;
     bool is_same = manifest->part_count == store->split_count;
     static const char *const keys[] = {"job", "format", "columns"};
@@ -50,14 +50,12 @@ static bool adopt_published(sp_store *store)
 
 splitplan_status sp_tasks_begin(sp_store *store, splitplan_error *error)
 {
-    sp_listing listing;
-    const splitplan_status status =
-        sp_directory_check(&store->target, &store->config, &store->arena, &listing, error);
+    const splitplan_status status = sp_publisher_check(&store->publisher, error);
     if (status != SPLITPLAN_ERROR_USAGE || !adopt_published(store))
         return status;
     sp_log_warning(&store->config.hooks,
                    "\"%s\" already holds this plan's parts, so nothing is read",
-                   store->target.shown);
+                   store->publisher.storage.path);
     return SPLITPLAN_OK;
 }
 
@@ -73,11 +71,11 @@ splitplan_status sp_tasks_hand_in(sp_store *store, size_t split, splitplan_error
     failures |= json_object_set(receipt, "description", store->description);
     failures |= json_object_set_new(receipt, "time_zone", sp_document_text(store->time_zone));
 
-    const int directory = store->staging.directory;
+    const int directory = store->publisher.storage.staging.directory;
     splitplan_status status = SPLITPLAN_OK;
     if (!sp_document_save(failures == 0 ? receipt : NULL, directory, draft) ||
         renameat(directory, draft, directory, name) != 0) {
-        status = sp_file_fail(error, "hand in split %zu in \"%s\"", split, store->target.staging);
+        status = sp_file_fail(error, "hand in split %zu in \"%s\"", split, store->publisher.storage.staging.path);
         (void)sp_file_remove(directory, draft);
     }
     json_decref(receipt);
@@ -90,7 +88,7 @@ static splitplan_status check_all_handed_in(sp_store *store, splitplan_error *er
     sp_buffer list = {0};
     size_t missing = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!sp_file_exists(store->staging.directory, receipt_name(store, i)) &&
+        if (!sp_file_exists(store->publisher.storage.staging.directory, receipt_name(store, i)) &&
             missing++ < SHOWN_MISSING_SPLITS)
             sp_buffer_printf(&list, missing == 1 ? "%zu" : ",%zu", i);
     }
@@ -101,7 +99,7 @@ static splitplan_status check_all_handed_in(sp_store *store, splitplan_error *er
     sp_error_format(
         error, SPLITPLAN_ERROR_MISMATCH,
         "cannot publish \"%s\": no task has finished %zu of the plan's %zu splits: %s%s",
-        store->target.shown, missing, count, shown, missing > SHOWN_MISSING_SPLITS ? ",..." : "");
+        store->publisher.storage.path, missing, count, shown, missing > SHOWN_MISSING_SPLITS ? ",..." : "");
     return sp_hint(error, "the command must run each with --split, and the coordinator's plan, "
                           "snapshot and --target-dir");
 }
@@ -111,7 +109,7 @@ static splitplan_status load_receipt(sp_store *store, size_t split, json_t **rec
 {
     const char *name = receipt_name(store, split);
     SP_TRY(sp_arena_check(&store->arena, error));
-    if (!sp_document_load_file(store->staging.directory, name, receipt))
+    if (!sp_document_load_file(store->publisher.storage.staging.directory, name, receipt))
         return sp_file_fail(error, "read the receipt of split %zu", split);
     if (!*receipt)
         return sp_fail(error, SPLITPLAN_ERROR_MISMATCH, "the receipt of split %zu is damaged",

@@ -158,17 +158,6 @@ const char *sp_hadoop_local_uri(sp_arena *arena, const char *path)
     return sp_arena_take(arena, &uri);
 }
 
-splitplan_status sp_hadoop_get(const sp_hadoop *hadoop, const sp_config *config, sp_arena *arena,
-                               const char *path, const char *local, splitplan_error *error)
-{
-    SP_TRY(sp_hadoop_check_literal(path, error));
-    if (sp_hadoop_fs(hadoop, config, arena,
-                     SP_ARGUMENTS("-get", "--", path, sp_hadoop_local_uri(arena, local)),
-                     SP_STOP_AT_ONCE, NULL, error))
-        return sp_error_prefix(error, "cannot download \"%s\"", path);
-    return SPLITPLAN_OK;
-}
-
 static const char *past_word(const char *at, const char *end)
 {
     while (at < end && *at != ' ')
@@ -203,8 +192,8 @@ static bool read_entry(sp_arena *arena, const char *line, size_t size, sp_hadoop
     const char *parent = colon + strlen(":MM ");
     const char *name = parent;
     *entry = (sp_hadoop_entry){.path = sp_arena_bytes(arena, name, (size_t)(end - name)),
-                               .is_directory = *line == 'd',
-                               .size = strtoull(bytes, NULL, 10),
+                               .file.is_directory = *line == 'd',
+                               .file.size = strtoull(bytes, NULL, 10),
                                .access = read_access(arena, line, bytes)};
     for (const char *c = name; c < end; c++) {
         if (*c == '/') {
@@ -213,7 +202,7 @@ static bool read_entry(sp_arena *arena, const char *line, size_t size, sp_hadoop
             entry->depth++;
         }
     }
-    entry->name = sp_arena_bytes(arena, name, (size_t)(end - name));
+    entry->file.name = sp_arena_bytes(arena, name, (size_t)(end - name));
     entry->parent = sp_arena_bytes(arena, parent, (size_t)(name - parent) - (name > parent));
     return true;
 }

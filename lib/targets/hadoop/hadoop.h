@@ -2,6 +2,7 @@
 #ifndef SP_TARGETS_HADOOP_HADOOP_H
 #define SP_TARGETS_HADOOP_HADOOP_H
 
+#include "base/files.h"
 #include "base/process.h"
 
 /* What a command line adds to Hadoop's own configuration. Zero-initialise it. */
@@ -49,10 +50,6 @@ splitplan_status sp_hadoop_fs(const sp_hadoop *hadoop, const sp_config *config, 
 /* The URI of an absolute local path, as -put and -get read it. */
 const char *sp_hadoop_local_uri(sp_arena *arena, const char *path);
 
-/* Copies a file or directory to an absolute local path. */
-splitplan_status sp_hadoop_get(const sp_hadoop *hadoop, const sp_config *config, sp_arena *arena,
-                               const char *path, const char *local, splitplan_error *error);
-
 typedef struct sp_hadoop_access {
     unsigned mode;
     const char *group; /* empty on a file system that has none */
@@ -60,12 +57,10 @@ typedef struct sp_hadoop_access {
 } sp_hadoop_access;
 
 typedef struct sp_hadoop_entry {
+    sp_entry file;
     const char *path;
-    const char *name;
     const char *parent; /* the name of the directory that it is in */
     size_t depth;       /* comparable among the entries of one listing */
-    bool is_directory;
-    uint64_t size;
     sp_hadoop_access access;
 } sp_hadoop_entry;
 

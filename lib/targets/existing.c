@@ -1,0 +1,184 @@
+#include "targets/existing.h"
+
+#include "db/urls/settings.h"
+#include "targets/document.h"
+#include "targets/names.h"
+
+/* Gives the parts that the target's manifest lists, keyed by their files. */
+static splitplan_status load_records(sp_storage *target, json_t **records, splitplan_error *error)
+{
+    const char *directory = NULL;
+    SP_TRY(sp_storage_reach(target, SP_MANIFEST_NAME, &directory, error));
+    return sp_document_load_parts(directory, records, error);
+}
+
+/* The first entry that no extract left, or NULL. Only the manifest knows parts of other prefixes. */
+static const sp_entry *find_foreign_entry(sp_storage *target)
+{
+    splitplan_error ignored;
+    json_t *records = NULL;
+    const sp_entry *foreign = NULL;
+    for (size_t i = 0; i < target->listing.count && !foreign; i++) {
+        const sp_entry *entry = &target->listing.entries[i];
+        if (sp_name_is_output(entry->name, entry->is_directory, target->config->target.part_prefix))
+            continue;
+        if (!records)
+            (void)load_records(target, &records, &ignored);
+        if (entry->is_directory || !json_object_get(records, entry->name))
+            foreign = entry;
+    }
+    json_decref(records);
+    return foreign;
+}
+
+static splitplan_status check_replacement(sp_storage *target, splitplan_error *error)
+{
+    if (target->fixed_role) {
+        (void)sp_refuse(error, "will not replace \"%s\": it is %s", target->path,
+                        target->fixed_role);
+        return sp_hint(error, "name a directory inside it");
+    }
+    const sp_entry *foreign = find_foreign_entry(target);
+    if (!foreign)
+        return SPLITPLAN_OK;
+    (void)sp_refuse(
+        error,
+        "will not replace \"%s\": it holds \"%s\", which does not look like an extract's output",
+        target->path, foreign->name);
+    return sp_hint(error, "check the path; if it is right, move that away first");
+}
+
+splitplan_status sp_existing_check(sp_storage *target, bool may_replace, splitplan_error *error)
+{
+    if (target->listing.count == 0)
+        return SPLITPLAN_OK;
+    if (may_replace)
+        return check_replacement(target, error);
+    (void)sp_refuse(error, "the target \"%s\" already exists, and is not empty", target->path);
+    if (target->fixed_role || find_foreign_entry(target)) {
+        error->reason = SPLITPLAN_REASON_TARGET_HOLDS_OTHERS;
+        return sp_hint(error, "--overwrite replaces only an extract's own directory; choose "
+                              "another --target-dir, or use --append to add to this one");
+    }
+    error->reason = SPLITPLAN_REASON_TARGET_HOLDS_EXTRACT;
+    return sp_hint(error, "use --overwrite to replace it, or --append to add to it");
+}
+
+/*
+ * The one part that is worth fetching: the smallest with rows that the manifest does not know, or
+ * else the last one if the format's files store their types. NULL if none is needed.
+ */
+static const sp_entry *choose_sample(const sp_storage *target, const sp_addition *addition,
+                                     const json_t *records)
+{
+    const sp_entry *unknown = NULL;
+    const sp_entry *last = NULL;
+    for (size_t i = 0; i < target->listing.count; i++) {
+        const sp_entry *entry = &target->listing.entries[i];
+        if (json_object_get(records, entry->name))
+            last = entry;
+        else if (!entry->is_directory && entry->size > 0 &&
+                 sp_name_holds_rows(entry->name, target->config->target.part_prefix) &&
+                 (!unknown || entry->size < unknown->size))
+            unknown = entry;
+    }
+    return unknown || !sp_is_one_of(addition->config->format.name, "parquet") ? unknown : last;
+}
+
+static splitplan_status check_append(sp_storage *target, sp_addition *addition,
+                                     splitplan_error *error)
+{
+    json_t *manifest = NULL;
+    addition->shown = target->path;
+    SP_TRY(sp_storage_reach(target, SP_MANIFEST_NAME, &addition->directory, error));
+    if (sp_document_load(addition->directory, &manifest, error) != SPLITPLAN_OK)
+        return sp_error_prefix(error, "cannot append to \"%s\"", target->path);
+
+    json_t *records = sp_document_parts_by_file(manifest);
+    const sp_entry *sample = choose_sample(target, addition, records);
+    splitplan_status status = records ? SPLITPLAN_OK : sp_out_of_memory(error);
+    if (status == SPLITPLAN_OK && sample)
+        status = sp_storage_reach(target, sample->name, &addition->directory, error);
+    if (status == SPLITPLAN_OK)
+        status = sp_append_check(addition, manifest, &target->listing, error);
+    json_decref(records);
+    json_decref(manifest);
+    return status;
+}
+
+splitplan_status sp_existing_check_append(sp_storage *target, sp_addition addition,
+                                          splitplan_error *error)
+{
+    if (target->listing.count == 0)
+        return SPLITPLAN_OK;
+    if (target->local_path || target->staging.is_locked)
+        return check_append(target, &addition, error);
+    SP_TRY(sp_storage_resolve(target, error));
+    SP_TRY(sp_staging_lock(&target->staging, SP_ROLE_RUN, target->path, error));
+    const splitplan_status status = check_append(target, &addition, error);
+    sp_staging_unlock(&target->staging, sp_staging_is_idle(&target->staging));
+    return status;
+}
+
+int64_t sp_existing_next_number(const sp_storage *target)
+{
+    int64_t highest = -1;
+    for (size_t i = 0; i < target->listing.count; i++) {
+        const int64_t number = sp_name_part_number(target->listing.entries[i].name,
+                                                   target->config->target.part_prefix);
+        highest = number > highest ? number : highest;
+    }
+    return highest + 1;
+}
+
+/* A file that another program left. One that is not local is known by its size alone. */
+static splitplan_status record_foreign(sp_storage *target, const sp_entry *entry, json_t **record,
+                                       splitplan_error *error)
+{
+    sp_part part = {.file = entry->name,
+                    .bytes = entry->size,
+                    .is_foreign = true,
+                    .lacks_checksum = !target->local_path};
+    if (target->local_path) {
+        const char *path = sp_arena_printf(target->arena, "%s/%s", target->local_path, part.file);
+        SP_TRY(sp_arena_check(target->arena, error));
+        if (!sp_file_checksum(AT_FDCWD, path, target->config->hooks.cancel, &part.bytes,
+                              &part.checksum))
+            return sp_file_fail(error, "read \"%s\"", path);
+    }
+    *record = sp_document_part(&part);
+    return SPLITPLAN_OK;
+}
+
+/* A part keeps the record that it had, so that a change to it is still found afterwards. */
+static splitplan_status move_records(sp_storage *target, json_t *old, json_t *records,
+                                     splitplan_error *error)
+{
+    for (size_t i = 0; i < target->listing.count; i++) {
+        const sp_entry *entry = &target->listing.entries[i];
+        if (entry->is_directory || sp_name_is_hidden(entry->name))
+            continue;
+        json_t *record = json_incref(json_object_get(old, entry->name));
+        if (!record)
+            SP_TRY(record_foreign(target, entry, &record, error));
+        (void)json_object_del(old, entry->name);
+        (void)json_object_del(record, "split");
+        if (json_array_append_new(records, record) != 0)
+            return sp_out_of_memory(error);
+    }
+    if (json_object_size(old) > 0)
+        sp_log_info(&target->config->hooks,
+                    "%zu earlier parts are no longer in \"%s\", and leave its manifest",
+                    json_object_size(old), target->path);
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_existing_add_records(sp_storage *target, json_t *records,
+                                         splitplan_error *error)
+{
+    json_t *old = NULL;
+    SP_TRY(load_records(target, &old, error));
+    const splitplan_status status = move_records(target, old, records, error);
+    json_decref(old);
+    return status;
+}

@@ -1,0 +1,307 @@
+#include "targets/publisher.h"
+
+#include "base/cancel.h"
+#include "base/hash.h"
+#include "base/json.h"
+#include "base/text_file.h"
+#include "targets/document.h"
+#include "targets/existing.h"
+#include "targets/names.h"
+#include "targets/records.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+static splitplan_status make_run_id(sp_publisher *publisher, splitplan_error *error)
+{
+    unsigned char bytes[12];
+    if (getentropy(bytes, sizeof bytes) != 0)
+        return sp_file_fail(error, "get random numbers");
+    sp_buffer digits = {0};
+    sp_buffer_add_hex(&digits, bytes, sizeof bytes);
+    publisher->request.run_id = sp_arena_take(&publisher->arena, &digits);
+    return sp_arena_check(&publisher->arena, error);
+}
+
+/* The owner of an upload stands for this run's local locks, so it has one live run at a time. */
+static splitplan_status name_upload(sp_publisher *publisher, splitplan_error *error)
+{
+    sp_arena *arena = &publisher->arena;
+    char host[256] = "";
+    const char *log = "";
+    (void)gethostname(host, sizeof host - 1);
+    if (publisher->request.log)
+        SP_TRY(sp_absolute_path(arena, publisher->request.log->path, &log, error));
+    const char *locks = sp_arena_printf(arena, "%s %u %s %s", host, (unsigned)geteuid(),
+                                        sp_temporary_directory(), log);
+    publisher->storage.owner =
+        sp_arena_printf(arena, "%016" PRIx64, XXH3_64bits(locks, strlen(locks)));
+    publisher->storage.run_id = publisher->request.run_id;
+    return sp_arena_check(arena, error);
+}
+
+/* Judges the listing that the storage has now. */
+static splitplan_status check_listing(sp_publisher *publisher, splitplan_error *error)
+{
+    const sp_target_request *request = &publisher->request;
+    if (!request->config->target.append)
+        return sp_existing_check(&publisher->storage,
+                                 request->config->target.overwrite || request->merge_key, error);
+    publisher->first_number = sp_existing_next_number(&publisher->storage);
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_publisher_check(sp_publisher *publisher, splitplan_error *error)
+{
+    SP_TRY(publisher->storage.backend->list(&publisher->storage, error));
+    return check_listing(publisher, error);
+}
+
+static splitplan_status begin(sp_publisher *publisher, sp_role role, splitplan_error *error)
+{
+    sp_storage *storage = &publisher->storage;
+    SP_TRY(sp_staging_lock(&storage->staging, role, storage->path, error));
+    SP_TRY(storage->backend->begin(storage, error));
+    return check_listing(publisher, error);
+}
+
+static splitplan_status open_local(sp_publisher *publisher, splitplan_error *error)
+{
+    sp_storage *storage = &publisher->storage;
+    const sp_target_request *request = &publisher->request;
+    publisher->task_directory = storage->local_path;
+
+    /* A task judges the target only once it knows its plan, and leaves any repair to others. */
+    if (request->role == SP_ROLE_TASK) {
+        SP_TRY(sp_staging_lock(&storage->staging, request->role, storage->path, error));
+        return request->config->target.append ? sp_publisher_check(publisher, error) : SPLITPLAN_OK;
+    }
+    /* With no staging there is nothing to repair, so a refusal need not make one. */
+    if (!sp_file_exists(AT_FDCWD, storage->staging.path))
+        SP_TRY(sp_publisher_check(publisher, error));
+    return begin(publisher, request->role, error);
+}
+
+/* Here a task publishes a directory of its own, since the staging is not shared. */
+static splitplan_status open_remote(sp_publisher *publisher, splitplan_error *error)
+{
+    const sp_target_request *request = &publisher->request;
+    if (request->role == SP_ROLE_COORDINATOR || (request->role == SP_ROLE_TASK && request->token))
+        return sp_refuse(error, "--target-dir must be a local path for coordinated tasks");
+    SP_TRY(name_upload(publisher, error));
+    SP_TRY(begin(publisher, SP_ROLE_RUN, error));
+    if (request->role == SP_ROLE_RUN)
+        return SPLITPLAN_OK;
+    return sp_staging_renew(&publisher->storage.staging, SP_STAGED_NEW, &publisher->arena,
+                            &publisher->task_directory, error);
+}
+
+splitplan_status sp_publisher_open(sp_publisher *publisher, const sp_target_request *request,
+                                   splitplan_error *error)
+{
+    *publisher = (sp_publisher){.storage = {.path = request->config->target.directory,
+                                            .hadoop = request->hadoop,
+                                            .config = request->config,
+                                            .arena = &publisher->arena},
+                                .request = *request};
+    sp_storage *storage = &publisher->storage;
+    SP_TRY(sp_storage_locate(storage, error));
+    SP_TRY(sp_storage_resolve(storage, error));
+    if (request->merge_key && storage->fixed_role)
+        return sp_refuse(error, "cannot merge into \"%s\": it is %s", storage->path,
+                         storage->fixed_role);
+    if (!request->run_id && (request->log || request->merge_key || !storage->local_path))
+        SP_TRY(make_run_id(publisher, error));
+    return storage->local_path ? open_local(publisher, error) : open_remote(publisher, error);
+}
+
+splitplan_status sp_publisher_check_append(sp_publisher *publisher, const sp_addition *addition,
+                                           splitplan_error *error)
+{
+    if (!publisher->request.config->target.append)
+        return SPLITPLAN_OK;
+    return sp_existing_check_append(&publisher->storage, *addition, error);
+}
+
+const char *sp_publisher_part_name(sp_publisher *publisher, size_t split, const char *suffix)
+{
+    return sp_arena_printf(&publisher->arena, "%s%05" PRId64 "%s",
+                           publisher->request.config->target.part_prefix,
+                           publisher->first_number + (int64_t)split, suffix);
+}
+
+/* Gives the parts their names in `directory`. A link leaves each where a resumed run looks. */
+static splitplan_status link_parts(sp_publisher *publisher, const sp_publication *publication,
+                                   const char *directory, sp_texts *names, splitplan_error *error)
+{
+    const int staging = publisher->storage.staging.directory;
+    for (size_t split = 0; split < publication->manifest.plan->info.split_count; split++) {
+        const char *stored = publication->stored[split];
+        const char *name = sp_publisher_part_name(publisher, split, publication->suffix);
+        const char *path = sp_arena_printf(&publisher->arena, "%s/%s", directory, name);
+        publication->manifest.parts[split].file = name;
+        sp_texts_add(&publisher->arena, names, name);
+        SP_TRY(sp_arena_check(&publisher->arena, error));
+        if (sp_cancel_requested(publisher->request.config->hooks.cancel))
+            return sp_cancelled(error);
+        if (linkat(staging, stored, AT_FDCWD, path, 0) != 0 &&
+            !sp_file_move(staging, stored, AT_FDCWD, path))
+            return sp_file_fail(error, "stage \"%s/%s\"", publisher->storage.path, name);
+    }
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status write_manifest(sp_publisher *publisher, const sp_manifest_draft *draft,
+                                       splitplan_error *error)
+{
+    sp_storage *storage = &publisher->storage;
+    json_t *parts = json_array();
+    if (publisher->request.config->target.append &&
+        sp_existing_add_records(storage, parts, error) != SPLITPLAN_OK) {
+        json_decref(parts);
+        return error->status;
+    }
+    json_t *manifest = sp_manifest_to_json(draft, publisher->request.run_id, parts);
+    const bool is_saved = sp_document_write(manifest, JSON_INDENT(2), storage->staging.directory,
+                                            SP_STAGED_NEW "/" SP_MANIFEST_NAME);
+    json_decref(manifest);
+    return is_saved ? SPLITPLAN_OK
+                    : sp_file_fail(error, "write the manifest of \"%s\"", storage->path);
+}
+
+/* Writes one part in `merged`, from the new parts and those in the target. It has no manifest. */
+static splitplan_status merge_parts(sp_publisher *publisher, const sp_publication *publication,
+                                    const char *merged, splitplan_error *error)
+{
+    sp_storage *storage = &publisher->storage;
+    sp_texts names = {0};
+    sp_merge merge = {.addition = &publication->addition,
+                      .key = publisher->request.merge_key,
+                      .older = storage->local_path,
+                      .merged = merged};
+    SP_TRY(sp_staging_renew(&storage->staging, SP_STAGED_WORK "/newer", storage->arena,
+                            &merge.newer, error));
+    SP_TRY(link_parts(publisher, publication, merge.newer, &names, error));
+    for (size_t i = 0; i < names.count; i++)
+        merge.rows += publication->manifest.parts[i].rows;
+    if (!merge.older) {
+        SP_TRY(sp_staging_renew(&storage->staging, SP_STAGED_WORK "/older", storage->arena,
+                                &merge.older, error));
+        merge.older = sp_arena_printf(storage->arena, "%s/copy", merge.older);
+        SP_TRY(storage->backend->fetch(storage, NULL, merge.older, error));
+    }
+    SP_TRY(sp_records_merge(&merge, storage->arena, error));
+    return sp_publisher_check(publisher, error);
+}
+
+/* Publishes new/. Merging the same rows again changes nothing, so a merge needs no log. */
+static splitplan_status move_into_place(sp_publisher *publisher, const sp_texts *parts,
+                                        splitplan_error *error)
+{
+    sp_storage *storage = &publisher->storage;
+    const sp_target_request *request = &publisher->request;
+    const sp_commit_log *log = request->merge_key ? NULL : request->log;
+    if (storage->backend->upload)
+        SP_TRY(storage->backend->upload(storage, error));
+    if (log) {
+        const char *target = storage->local_path ? storage->local_path : storage->path;
+        storage->keeps_upload = true;
+        SP_TRY(log->note_pending(log->context,
+                                 &(sp_pending_run){request->run_id, target, storage->owner}, error));
+    }
+    SP_TRY(storage->backend->publish(storage, parts, request->config->target.append, error));
+
+    /* The journal goes at once, or a later run might resume from parts that are published. */
+    (void)sp_file_remove(storage->staging.directory, SP_STAGED_JOURNAL);
+    if (log)
+        SP_TRY(log->note_outcome(log->context, true, error));
+    storage->keeps_upload = false;
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_publisher_publish(sp_publisher *publisher, const sp_publication *publication,
+                                      splitplan_error *error)
+{
+    sp_storage *storage = &publisher->storage;
+    const char *fresh = NULL;
+    sp_texts names = {0};
+
+    /* Tasks choose their own format, and another program may have written to the target. */
+    SP_TRY(sp_publisher_check(publisher, error));
+    SP_TRY(sp_publisher_check_append(publisher, &publication->addition, error));
+    SP_TRY(sp_staging_renew(&storage->staging, SP_STAGED_NEW, storage->arena, &fresh, error));
+    if (publisher->request.merge_key && storage->listing.count > 0) {
+        SP_TRY(merge_parts(publisher, publication, fresh, error));
+    } else {
+        SP_TRY(link_parts(publisher, publication, fresh, &names, error));
+        SP_TRY(write_manifest(publisher, &publication->manifest, error));
+    }
+    if (!sp_file_save(storage->staging.directory, SP_STAGED_NEW "/" SP_SUCCESS_NAME, "", 0))
+        return sp_file_fail(error, "write the marker of \"%s\"", storage->path);
+    return move_into_place(publisher, &names, error);
+}
+
+splitplan_status sp_publisher_list_tasks(sp_publisher *publisher, sp_listing *listing,
+                                         splitplan_error *error)
+{
+    sp_storage *storage = &publisher->storage;
+    *listing = (sp_listing){0};
+    if (!storage->local_path)
+        return SPLITPLAN_OK;
+    SP_TRY(storage->backend->list(storage, error));
+    *listing = storage->listing;
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_publisher_end_task(sp_publisher *publisher, splitplan_error *error)
+{
+    if (publisher->storage.local_path)
+        return SPLITPLAN_OK;
+    SP_TRY(sp_publisher_check(publisher, error));
+    return move_into_place(publisher, &(sp_texts){0}, error);
+}
+
+void sp_publisher_close(sp_publisher *publisher, bool remove)
+{
+    sp_storage *storage = &publisher->storage;
+    if (storage->staging.is_locked && storage->backend->end)
+        storage->backend->end(storage);
+    sp_staging_unlock(&storage->staging, remove);
+    sp_arena_free(&publisher->arena);
+}
+
+/* A local run was published whole or not at all. An upload was whole, and is published now. */
+static splitplan_status recover(sp_storage *storage, const sp_commit_log *log,
+                                splitplan_error *error)
+{
+    bool is_published = true;
+    SP_TRY(sp_storage_locate(storage, error));
+    if (!storage->owner) {
+        SP_TRY(sp_manifest_has_label(storage->path, storage->run_id, &is_published, error));
+    } else if (storage->local_path) {
+        return sp_refuse(error, "its target \"%s\" was not local, as it is now", storage->path);
+    } else {
+        SP_TRY(sp_storage_resolve(storage, error));
+        SP_TRY(sp_staging_lock(&storage->staging, SP_ROLE_RUN, storage->path, error));
+        SP_TRY(storage->backend->finish(storage, error));
+    }
+    return log->note_outcome(log->context, is_published, error);
+}
+
+splitplan_status sp_publisher_recover(const sp_config *config, const struct sp_hadoop *hadoop,
+                                      const sp_commit_log *log, const sp_pending_run *run,
+                                      splitplan_error *error)
+{
+    sp_publisher publisher = {.storage = {.path = run->target,
+                                          .hadoop = run->owner ? hadoop : NULL,
+                                          .config = config,
+                                          .arena = &publisher.arena,
+                                          .run_id = run->run_id,
+                                          .owner = run->owner}};
+    const splitplan_status status = recover(&publisher.storage, log, error);
+    publisher.storage.keeps_upload = status != SPLITPLAN_OK;
+    sp_publisher_close(&publisher, status == SPLITPLAN_OK);
+    return status;
+}

@@ -1,0 +1,251 @@
+/*
+ * A target on a local or mounted file system.
+ *
+ * The whole directory is put together in the staging and synced, and one rename publishes it. An
+ * append links the old files into it first. Two cases cannot work that way, and leave a trace in
+ * the staging by which the next run puts things right after a crash:
+ *
+ * - A file system that cannot exchange two directories gets two renames.
+ * - A directory that must stay, or whose contents cannot be linked, has the files moved into it.
+ *   They count from the moment at which the manifest follows them.
+ */
+#include "targets/names.h"
+#include "targets/storage/posix_path.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct publication {
+    const sp_storage *target;
+    const sp_texts *parts;
+    bool append;
+    int staging;
+    int fresh; /* new/ in the staging */
+    int old;   /* the target, or -1 if it does not exist */
+} publication;
+
+static splitplan_status locate(sp_storage *target, splitplan_error *error)
+{
+    (void)error;
+    target->backend = &sp_posix_storage;
+    target->local_path = target->path;
+    return SPLITPLAN_OK;
+}
+
+/* A directory that stays may hold the staging, and what its file system put there. */
+static splitplan_status list(sp_storage *target, splitplan_error *error)
+{
+    sp_listing *listing = &target->listing;
+    if (!sp_file_list(AT_FDCWD, target->local_path, target->arena, listing))
+        return sp_file_fail(error, "list \"%s\"", target->path);
+    size_t count = 0;
+    for (size_t i = 0; i < listing->count; i++) {
+        const char *name = listing->entries[i].name;
+        if (!target->fixed_role ||
+            (strcmp(name, SP_INNER_STAGING_NAME) != 0 && strcmp(name, "lost+found") != 0))
+            listing->entries[count++] = listing->entries[i];
+    }
+    listing->count = count;
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status touch(sp_storage *target, const char *name, splitplan_error *error)
+{
+    const char *path = sp_arena_printf(target->arena, "%s/%s", target->local_path, name);
+    SP_TRY(sp_arena_check(target->arena, error));
+    return sp_file_save(AT_FDCWD, path, "", 0) ? SPLITPLAN_OK : sp_file_fail(error, "write \"%s\"", path);
+}
+
+static splitplan_status remove_target(sp_storage *target, splitplan_error *error)
+{
+    return sp_file_remove(AT_FDCWD, target->local_path) ? SPLITPLAN_OK
+               : sp_file_fail(error, "remove \"%s\"", target->path);
+}
+
+static bool link_existing(const publication *p)
+{
+    for (size_t i = 0; i < p->target->listing.count; i++) {
+        const char *name = p->target->listing.entries[i].name;
+        if (strcmp(name, SP_MANIFEST_NAME) != 0 && strcmp(name, SP_SUCCESS_NAME) != 0 &&
+            linkat(p->old, name, p->fresh, name, 0) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* Makes new/ the target. An old directory with files in it ends up as new/ or as previous. */
+static bool swap_in(const publication *p)
+{
+    const char *path = p->target->local_path;
+    if (p->target->listing.count > 0) {
+        if (renameat2(p->staging, SP_STAGED_NEW, AT_FDCWD, path, RENAME_EXCHANGE) == 0)
+            return true;
+        if (errno != EINVAL || renameat(AT_FDCWD, path, p->staging, SP_STAGED_PREVIOUS) != 0)
+            return false;
+    }
+    return renameat(p->staging, SP_STAGED_NEW, AT_FDCWD, path) == 0;
+}
+
+/* Undoes an exchange. After two renames it undoes the second, and the repair undoes the first. */
+static void swap_back(const publication *p)
+{
+    if (sp_file_exists(p->staging, SP_STAGED_NEW))
+        (void)renameat2(p->staging, SP_STAGED_NEW, AT_FDCWD, p->target->local_path, RENAME_EXCHANGE);
+    else
+        (void)renameat(AT_FDCWD, p->target->local_path, p->staging, SP_STAGED_NEW);
+}
+
+/* Another program may have added files since the old ones were linked. */
+static void keep_added_files(const publication *p)
+{
+    sp_listing listing;
+    if (!sp_file_list(p->old, ".", p->target->arena, &listing))
+        return;
+    for (size_t i = 0; i < listing.count; i++)
+        (void)sp_file_move(p->old, listing.entries[i].name, p->fresh, listing.entries[i].name);
+}
+
+static splitplan_status replace_directory(const publication *p, splitplan_error *error)
+{
+    const char *parent = p->target->own;
+    sp_file_inherit_access(p->fresh, p->old);
+    if (!sp_file_sync(p->fresh, ".") ||
+        !swap_in(p))
+        return sp_file_fail(error, "move the parts to \"%s\"", p->target->path);
+    /* A directory that may be written but not read cannot be opened to be synced. */
+    if (!sp_file_sync(AT_FDCWD, parent) && errno != EACCES) {
+        const splitplan_status status = sp_file_fail(error, "sync \"%s\"", parent);
+        swap_back(p);
+        return status;
+    }
+    if (p->append && p->target->listing.count > 0)
+        keep_added_files(p);
+    return SPLITPLAN_OK;
+}
+
+static bool record_moves(const publication *p)
+{
+    sp_buffer names = {0};
+    for (size_t i = 0; i < p->parts->count; i++) {
+        const char *name = p->parts->items[i];
+        sp_buffer_append(&names, name, strlen(name) + 1);
+    }
+    errno = ENOMEM;
+    const bool is_saved = !names.failed && sp_file_sync(p->fresh, ".") &&
+                          sp_file_save(p->staging, SP_STAGED_MOVING, names.data, names.size) &&
+                          sp_file_sync(p->staging, ".");
+    sp_buffer_free(&names);
+    return is_saved;
+}
+
+static splitplan_status move_files_in(const publication *p, splitplan_error *error)
+{
+    bool is_moved = record_moves(p);
+    for (size_t i = 0; is_moved && i < p->parts->count; i++) {
+        const char *name = p->parts->items[i];
+        is_moved = sp_file_move(p->fresh, name, p->old, name);
+    }
+    if (!is_moved || !sp_file_sync(p->old, ".") ||
+        renameat(p->fresh, SP_MANIFEST_NAME, p->old, SP_MANIFEST_NAME) != 0)
+        return sp_file_fail(error, "move the parts to \"%s\"", p->target->path);
+    if (renameat(p->fresh, SP_SUCCESS_NAME, p->old, SP_SUCCESS_NAME) != 0 ||
+        !sp_file_sync(p->old, "."))
+        return sp_file_fail(error, "complete \"%s\", though its parts and manifest are in place",
+                            p->target->path);
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status move_into_place(publication *p, splitplan_error *error)
+{
+    p->fresh = sp_file_open_directory(p->staging, SP_STAGED_NEW);
+    if (p->fresh < 0)
+        return sp_file_fail(error, "open a directory in \"%s\"", p->target->staging.path);
+    p->old = sp_file_open_directory(AT_FDCWD, p->target->local_path);
+    if (p->old < 0 && (errno != ENOENT || p->target->fixed_role))
+        return sp_file_fail(error, "open \"%s\"", p->target->path);
+    if (p->target->fixed_role || (p->append && !link_existing(p)))
+        return move_files_in(p, error);
+    return replace_directory(p, error);
+}
+
+/* Completes the moves if the manifest has moved, and otherwise takes the parts back. */
+static bool resolve_moves(int fresh, int target, const sp_buffer *names)
+{
+    if (!sp_file_exists(fresh, SP_MANIFEST_NAME))
+        return renameat(fresh, SP_SUCCESS_NAME, target, SP_SUCCESS_NAME) == 0 || errno == ENOENT;
+    for (size_t at = 0; at < names->size && memchr(names->data + at, 0, names->size - at);) {
+        const char *name = names->data + at;
+        if (!strchr(name, '/') && !sp_file_exists(fresh, name) &&
+            renameat(target, name, fresh, name) != 0 && errno != ENOENT)
+            return false;
+        at += strlen(name) + 1;
+    }
+    return true;
+}
+
+static bool repair_moves(const sp_staging *staging)
+{
+    if (!sp_file_exists(staging->directory, SP_STAGED_MOVING))
+        return true;
+    sp_buffer names = {0};
+    const int fresh = sp_file_open_directory(staging->directory, SP_STAGED_NEW);
+    const int target = fresh >= 0 ? sp_file_open_directory(AT_FDCWD, staging->model) : -1;
+    const bool is_resolved = target < 0
+                                ? errno == ENOENT
+                                : sp_file_load(staging->directory, SP_STAGED_MOVING, &names) &&
+                                      resolve_moves(fresh, target, &names);
+    sp_buffer_free(&names);
+    (void)sp_file_close(fresh, false);
+    (void)sp_file_close(target, false);
+    return is_resolved && sp_file_remove(staging->directory, SP_STAGED_MOVING);
+}
+
+static bool repair_previous(const sp_staging *staging)
+{
+    if (!sp_file_exists(staging->directory, SP_STAGED_PREVIOUS))
+        return true;
+    /* With the new directory still staged, the second rename has not happened. */
+    if (sp_file_exists(staging->directory, SP_STAGED_NEW))
+        return renameat(staging->directory, SP_STAGED_PREVIOUS, AT_FDCWD, staging->model) ==
+               0;
+    return sp_file_remove(staging->directory, SP_STAGED_PREVIOUS);
+}
+
+/* Undoes or completes a publication that was cut short. */
+static bool repair(sp_staging *staging)
+{
+    staging->needs_repair = !repair_previous(staging) || !repair_moves(staging);
+    return !staging->needs_repair;
+}
+
+static splitplan_status begin(sp_storage *target, splitplan_error *error)
+{
+    if (!repair(&target->staging))
+        return sp_file_fail(error, "restore \"%s\" from \"%s\", where a run was cut short",
+                            target->path, target->staging.path);
+    return list(target, error);
+}
+
+static splitplan_status publish(sp_storage *target, const sp_texts *parts, bool append,
+                                splitplan_error *error)
+{
+    publication p = {target, parts, append, target->staging.directory, -1, -1};
+    const splitplan_status status = move_into_place(&p, error);
+    (void)sp_file_close(p.fresh, false);
+    (void)sp_file_close(p.old, false);
+    if (status != SPLITPLAN_OK)
+        (void)repair(&target->staging);
+    return status;
+}
+
+const sp_storage_backend sp_posix_storage = {
+    .locate = locate,
+    .list = list,
+    .touch = touch,
+    .remove = remove_target,
+    .resolve = sp_posix_resolve,
+    .begin = begin,
+    .publish = publish,
+};
