@@ -34,10 +34,12 @@ static void narrow(sp_config *config, sp_arena *arena, const sp_window *window)
         config->increment.state = NULL;
 }
 
-static splitplan_status note_pending(void *context, const sp_pending_run *pending, splitplan_error *error)
+static splitplan_status note_pending(void *context, const sp_pending_run *pending,
+                                     splitplan_error *error)
 {
     runner *run = context;
-    run->state.pending = (sp_pending){run->job->info.last_value, pending->run_id, pending->target, pending->owner};
+    run->state.pending =
+        (sp_pending){run->job->info.last_value, pending->run_id, pending->target, pending->owner};
     return sp_state_write(&run->state, error);
 }
 
@@ -53,8 +55,11 @@ static splitplan_status note_outcome(void *context, bool is_published, splitplan
 static splitplan_status settle_pending(runner *run, splitplan_error *error)
 {
     const sp_pending pending = run->state.pending;
-    if (sp_publisher_recover(&run->config, run->hadoop, &run->log, &(sp_pending_run){pending.label, pending.target, pending.owner}, error))
-        return sp_error_prefix(error, "cannot settle the run that \"%s\" notes as pending", run->log.path);
+    if (sp_publisher_recover(&run->config, run->hadoop, &run->log,
+                             &(sp_pending_run){pending.label, pending.target, pending.owner},
+                             error))
+        return sp_error_prefix(error, "cannot settle the run that \"%s\" notes as pending",
+                               run->log.path);
     if (run->state.last_value == pending.last_value)
         sp_log_info(&run->config.hooks,
                     "an interrupted run's rows up to %s are in place; going on from there",
@@ -107,10 +112,17 @@ static splitplan_status run_job(runner *run, splitplan_error *error)
 
     narrow(&run->config, run->arena, &window);
     SP_TRY(sp_arena_check(run->arena, error));
-    const sp_run_request request = {.config = &run->config, .plan = run->plan, .hadoop = run->hadoop, .merge_key = run->merge_key, .log = run->log.path ? &run->log : NULL};
+    const sp_run_request request = {.config = &run->config,
+                                    .plan = run->plan,
+                                    .hadoop = run->hadoop,
+                                    .merge_key = run->merge_key,
+                                    .log = run->log.path ? &run->log : NULL};
     if (sp_run(&request, &run->job->report, error) != SPLITPLAN_OK) {
-        const bool is_full = error->reason == SPLITPLAN_REASON_TARGET_HOLDS_EXTRACT || error->reason == SPLITPLAN_REASON_TARGET_HOLDS_OTHERS;
-        return given->increment.mode && is_full ? sp_hint(error, "use --append to add the changed rows to it") : error->status;
+        const bool is_full = error->reason == SPLITPLAN_REASON_TARGET_HOLDS_EXTRACT ||
+                             error->reason == SPLITPLAN_REASON_TARGET_HOLDS_OTHERS;
+        return given->increment.mode && is_full
+                   ? sp_hint(error, "use --append to add the changed rows to it")
+                   : error->status;
     }
     run->job->info.report = splitplan_report_get_info(run->job->report);
     return advance(run, error);

@@ -253,9 +253,9 @@ static splitplan_status make_attempt(run_attempt *attempt, splitplan_error *erro
                                       .role = run->splits ? SP_ROLE_TASK : SP_ROLE_RUN,
                                       .sink = run->request->sink,
                                       .token = run->token,
-.merge_key = run->request->merge_key,
-.hadoop = run->request->hadoop,
-.log = run->request->log};
+                                      .merge_key = run->request->merge_key,
+                                      .hadoop = run->request->hadoop,
+                                      .log = run->request->log};
     SP_TRY(sp_target_open(&target, &attempt->target, error));
     SP_TRY(visit_source(attempt, error));
     SP_TRY(sp_report_new(reader->plan, reader->source->columns, reader->source->column_count,

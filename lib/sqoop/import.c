@@ -174,12 +174,13 @@ static splitplan_status prepare(importer *run, splitplan_error *error)
 /* For a target that is not empty, replaces the library's hint with one in Sqoop's options. */
 static splitplan_status add_target_hint(const importer *run, splitplan_error *error)
 {
-    if (!sp_job_met_full_target(error))
+    if (error->reason != SPLITPLAN_REASON_TARGET_HOLDS_EXTRACT &&
+        error->reason != SPLITPLAN_REASON_TARGET_HOLDS_OTHERS)
         return error->status;
     if (run->outcome.incremental)
         return sp_hint(error, "use --append to add the changed rows to it, or --merge-key to "
                               "replace their earlier versions");
-    const bool is_replaceable = sp_starts_with(error->hint, "use --overwrite");
+    const bool is_replaceable = error->reason == SPLITPLAN_REASON_TARGET_HOLDS_EXTRACT;
     return sp_hint(error, "%s%s",
                    is_replaceable ? "use --delete-target-dir to replace it"
                                   : "choose another --target-dir",

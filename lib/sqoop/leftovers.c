@@ -20,8 +20,10 @@ static void note(sp_leftovers *leftovers, const char *name, bool is_directory)
 static splitplan_status locate(const sp_hadoop *hadoop, const sp_config *config, sp_arena *arena,
                                sp_place directory, sp_storage *storage, splitplan_error *error)
 {
-    *storage = (sp_storage){.path = directory.path, .hadoop = directory.on_hadoop ? hadoop : NULL,
-                            .config = config, .arena = arena};
+    *storage = (sp_storage){.path = directory.path,
+                            .hadoop = directory.on_hadoop ? hadoop : NULL,
+                            .config = config,
+                            .arena = arena};
     return sp_storage_locate(storage, error);
 }
 
@@ -47,7 +49,8 @@ splitplan_status sp_leftovers_check(const sp_hadoop *hadoop, const splitplan_opt
     sp_storage storage;
     SP_TRY(locate(hadoop, options, arena, directory, &storage, error));
     SP_TRY(storage.backend->list(&storage, error));
-    const sp_addition addition = {.config = options, .columns = columns, .column_count = column_count};
+    const sp_addition addition = {
+        .config = options, .columns = columns, .column_count = column_count};
     return sp_existing_check_append(&storage, addition, error);
 }
 

@@ -12,7 +12,8 @@ static splitplan_status load_records(sp_storage *target, json_t **records, split
     return sp_document_load_parts(directory, records, error);
 }
 
-/* The first entry that no extract left, or NULL. Only the manifest knows parts of other prefixes. */
+/* The first entry that no extract left, or NULL. Only the manifest knows parts of other prefixes.
+ */
 static const sp_entry *find_foreign_entry(sp_storage *target)
 {
     splitplan_error ignored;

@@ -138,7 +138,8 @@ static splitplan_status extend(sp_store *store, sp_buffer *text, splitplan_error
                                                               store->journal_size)))
             store->journal_size += text->size;
         else
-            status = sp_file_fail(error, "write the journal in \"%s\"", store->publisher.storage.staging.path);
+            status = sp_file_fail(error, "write the journal in \"%s\"",
+                                  store->publisher.storage.staging.path);
     }
     sp_buffer_free(text);
     return status;

@@ -91,8 +91,8 @@ static splitplan_status gather(sp_target *target, splitplan_error *error)
     return SPLITPLAN_OK;
 }
 
-static splitplan_status open_store(const sp_target_request *request, sp_store_mode mode, sp_target **target,
-                                   splitplan_error *error)
+static splitplan_status open_store(const sp_target_request *request, sp_store_mode mode,
+                                   sp_target **target, splitplan_error *error)
 {
     static const sp_target_calls calls = {begin,      commit,     abort_store,
                                           free_store, drop_split, gather};

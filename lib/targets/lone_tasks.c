@@ -29,8 +29,8 @@ static splitplan_status check_description(sp_store *store, bool *exists, splitpl
     const char *key = sp_document_difference(store->description, saved);
     if (key) {
         sp_error_format(error, SPLITPLAN_ERROR_USAGE, "\"%s\" holds the parts of tasks with %s %s",
-                        store->publisher.storage.path, strcmp(key, "columns") == 0 ? "other" : "another",
-                        key);
+                        store->publisher.storage.path,
+                        strcmp(key, "columns") == 0 ? "other" : "another", key);
         (void)sp_hint(error, "remove it, or choose another --target-dir");
     }
     json_decref(saved);
@@ -76,9 +76,10 @@ static splitplan_status claim_target(sp_store *store, const char *stored, splitp
     SP_TRY(sp_arena_check(&store->arena, error));
 
     const int staging = store->publisher.storage.staging.directory;
-    const bool is_claimed = (mkdirat(AT_FDCWD, store->publisher.task_directory, 0777) == 0 || errno == EEXIST) &&
-                            sp_document_save(store->description, staging, draft) &&
-                            sp_file_move(staging, draft, AT_FDCWD, path);
+    const bool is_claimed =
+        (mkdirat(AT_FDCWD, store->publisher.task_directory, 0777) == 0 || errno == EEXIST) &&
+        sp_document_save(store->description, staging, draft) &&
+        sp_file_move(staging, draft, AT_FDCWD, path);
     splitplan_status status = SPLITPLAN_OK;
     if (!is_claimed)
         status = errno == EEXIST ? check_description(store, &exists, error)
@@ -92,7 +93,8 @@ splitplan_status sp_lone_tasks_hand_in(sp_store *store, size_t split, splitplan_
     const sp_split_state *state = &store->splits[split];
     const char *path = path_in_target(store, state->part.file);
     SP_TRY(claim_target(store, state->output.stored, error));
-    if (renameat(store->publisher.storage.staging.directory, state->output.stored, AT_FDCWD, path) != 0 ||
+    if (renameat(store->publisher.storage.staging.directory, state->output.stored, AT_FDCWD,
+                 path) != 0 ||
         !sp_file_sync(AT_FDCWD, store->publisher.task_directory))
         return sp_file_fail(error, "move \"%s\" into place", state->output.shown);
     return SPLITPLAN_OK;

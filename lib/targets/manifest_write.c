@@ -46,7 +46,8 @@ json_t *sp_manifest_to_json(const sp_manifest_draft *draft, const char *run_id, 
     /* clang-format on */
     if (draft->time_zone)
         manifest = sp_json_set(manifest, "time_zone", sp_json_text(draft->time_zone));
-    manifest = sp_json_set(manifest, "columns", json_incref(json_object_get(description, "columns")));
+    manifest =
+        sp_json_set(manifest, "columns", json_incref(json_object_get(description, "columns")));
     manifest = sp_json_set(manifest, "parts", parts);
     return sp_json_set(manifest, "plan", sp_plan_to_document(draft->plan));
 }

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/text_file.h"
+#include "plan/plan.h"
 #include "targets/document.h"
 #include "targets/existing.h"
 #include "targets/names.h"
@@ -208,8 +209,8 @@ static splitplan_status move_into_place(sp_publisher *publisher, const sp_texts 
     if (log) {
         const char *target = storage->local_path ? storage->local_path : storage->path;
         storage->keeps_upload = true;
-        SP_TRY(log->note_pending(log->context,
-                                 &(sp_pending_run){request->run_id, target, storage->owner}, error));
+        SP_TRY(log->note_pending(
+            log->context, &(sp_pending_run){request->run_id, target, storage->owner}, error));
     }
     SP_TRY(storage->backend->publish(storage, parts, request->config->target.append, error));
 

@@ -37,7 +37,7 @@ typedef struct sp_commit_log {
 
 typedef struct sp_publisher {
     sp_storage storage;
-    sp_target_request request; /* with a new `run_id`, if it needs one and was given none */
+    sp_target_request request;  /* with a new `run_id`, if it needs one and was given none */
     const char *task_directory; /* local; tasks with no coordinator move their parts into it */
     int64_t first_number;       /* of this run's parts */
     sp_arena arena;

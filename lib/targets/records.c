@@ -326,8 +326,7 @@ static splitplan_status write_part(merger *m, splitplan_error *error)
     const splitplan_status status = merge_buckets(m, error);
     sp_arena_free(&m->key_arena);
     const bool is_closed = fclose(m->out) == 0;
-    if (status != SPLITPLAN_OK ||
-        (is_closed && sp_file_sync(AT_FDCWD, part)))
+    if (status != SPLITPLAN_OK || (is_closed && sp_file_sync(AT_FDCWD, part)))
         return status;
     return sp_file_fail(error, "write \"%s\"", part);
 }

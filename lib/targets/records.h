@@ -6,7 +6,7 @@
 
 typedef struct sp_merge {
     const sp_addition *addition; /* the format and columns of both */
-    uint64_t rows; /* of the newer */
+    uint64_t rows;               /* of the newer */
     const char *key;
     const char *older;
     const char *newer;

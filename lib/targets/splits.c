@@ -107,7 +107,8 @@ splitplan_status sp_splits_make(sp_store *store, splitplan_error *error)
             encoding->format->extension, encoding->codec ? encoding->codec->extension : "");
         sp_output_init(
             &state->output, sp_arena_printf(arena, SP_STAGED_PARTS "/%zu.%" PRIx64, i, attempt),
-            sp_arena_printf(arena, "%s/%s", store->publisher.storage.path ? store->publisher.storage.path : "",
+            sp_arena_printf(arena, "%s/%s",
+                            store->publisher.storage.path ? store->publisher.storage.path : "",
                             state->part.file));
     }
     store->misfits.marks = sp_arena_array(arena, store->column_count, sizeof(atomic_uchar));
@@ -137,8 +138,8 @@ splitplan_status sp_splits_adopt(sp_store *store, size_t split, const json_t *re
     if (!sp_document_read_part(record, &part) || part.is_foreign)
         return sp_fail(error, SPLITPLAN_ERROR_MISMATCH, "the record of split %zu is damaged",
                        split);
-    if (!sp_file_checksum(store->publisher.storage.staging.directory, stored, store->config.hooks.cancel, &size,
-                          &checksum)) {
+    if (!sp_file_checksum(store->publisher.storage.staging.directory, stored,
+                          store->config.hooks.cancel, &size, &checksum)) {
         if (errno == ENOENT)
             return sp_fail(error, SPLITPLAN_ERROR_MISMATCH, "the part of split %zu is gone", split);
         return sp_file_fail(error, "read the part of split %zu", split);
@@ -160,7 +161,8 @@ bool sp_splits_remove_unfinished(const sp_store *store)
     bool is_removed = true;
     for (size_t i = 0; i < store->split_count; i++) {
         if (!store->splits[i].has_ended)
-            is_removed &= sp_file_remove(store->publisher.storage.staging.directory, store->splits[i].output.stored);
+            is_removed &= sp_file_remove(store->publisher.storage.staging.directory,
+                                         store->splits[i].output.stored);
     }
     return is_removed;
 }

@@ -136,6 +136,7 @@ splitplan_status sp_tasks_gather(sp_store *store, splitplan_error *error);
 splitplan_status sp_lone_tasks_begin(sp_store *store, splitplan_error *error);
 splitplan_status sp_lone_tasks_hand_in(sp_store *store, size_t split, splitplan_error *error);
 
-splitplan_status sp_store_open_for(const sp_target_request *request, sp_store_mode mode, sp_store **store, splitplan_error *error);
+splitplan_status sp_store_open_for(const sp_target_request *request, sp_store_mode mode,
+                                   sp_store **store, splitplan_error *error);
 
 #endif

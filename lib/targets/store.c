@@ -14,7 +14,8 @@ enum {
 
 static sp_addition addition_of(const sp_store *store)
 {
-    return (sp_addition){.config = &store->config, .columns = store->columns, .column_count = store->column_count};
+    return (sp_addition){
+        .config = &store->config, .columns = store->columns, .column_count = store->column_count};
 }
 
 static splitplan_status publish(sp_store *store, const sp_outcome *outcome, splitplan_error *error)
@@ -24,7 +25,8 @@ static splitplan_status publish(sp_store *store, const sp_outcome *outcome, spli
     sp_part *parts = sp_arena_array(&store->arena, count, sizeof *parts);
     bool *resumed = sp_arena_array(&store->arena, count, sizeof *resumed);
     const char **stored = sp_arena_array(&store->arena, count, sizeof *stored);
-    const char *suffix = sp_arena_printf(&store->arena, "%s%s", encoding->format->extension, encoding->codec ? encoding->codec->extension : "");
+    const char *suffix = sp_arena_printf(&store->arena, "%s%s", encoding->format->extension,
+                                         encoding->codec ? encoding->codec->extension : "");
     SP_TRY(sp_arena_check(&store->arena, error));
     for (size_t i = 0; i < count; i++) {
         SP_TRY(sp_output_sync(&store->encoding, &store->splits[i].output, error));
@@ -32,7 +34,11 @@ static splitplan_status publish(sp_store *store, const sp_outcome *outcome, spli
         resumed[i] = store->splits[i].was_there && store->mode == SP_STORE_RUN;
         stored[i] = store->splits[i].output.stored;
     }
-    const sp_publication publication = {addition_of(store), {store->plan, outcome, store->description, store->time_zone, parts, resumed}, stored, suffix};
+    const sp_publication publication = {
+        addition_of(store),
+        {store->plan, outcome, store->description, store->time_zone, parts, resumed},
+        stored,
+        suffix};
     return sp_publisher_publish(&store->publisher, &publication, error);
 }
 
@@ -104,7 +110,8 @@ static splitplan_status check_options(const sp_store *store, splitplan_error *er
     return SPLITPLAN_OK;
 }
 
-static splitplan_status claim_target(sp_store *store, sp_target_request request, splitplan_error *error)
+static splitplan_status claim_target(sp_store *store, sp_target_request request,
+                                     splitplan_error *error)
 {
     request.config = &store->config;
     request.role = (sp_role)store->mode;
@@ -115,7 +122,8 @@ static splitplan_status claim_target(sp_store *store, sp_target_request request,
                                                                     : SPLITPLAN_OK;
 }
 
-static splitplan_status open_store(sp_store *store, const sp_target_request *request, splitplan_error *error)
+static splitplan_status open_store(sp_store *store, const sp_target_request *request,
+                                   splitplan_error *error)
 {
     const char *target = store->config.target.directory;
     if (store->mode == SP_STORE_DIGEST) {
@@ -149,7 +157,8 @@ splitplan_status sp_store_open(const sp_config *config, sp_store_mode mode, sp_s
     return sp_store_open_for(&(sp_target_request){.config = config}, mode, store, error);
 }
 
-splitplan_status sp_store_open_for(const sp_target_request *request, sp_store_mode mode, sp_store **store, splitplan_error *error)
+splitplan_status sp_store_open_for(const sp_target_request *request, sp_store_mode mode,
+                                   sp_store **store, splitplan_error *error)
 {
     *store = calloc(1, sizeof **store);
     if (!*store)
@@ -262,8 +271,8 @@ splitplan_status sp_store_publish(sp_store *store, const sp_outcome *outcome,
         ended++;
     if (ended == 0 || ended < store->split_count)
         return sp_fail(error, SPLITPLAN_ERROR_OUTPUT,
-                       "cannot publish \"%s\": split %zu has not ended", store->publisher.storage.path,
-                       ended);
+                       "cannot publish \"%s\": split %zu has not ended",
+                       store->publisher.storage.path, ended);
     SP_TRY(publish(store, outcome, error));
     store->is_published = true;
     return SPLITPLAN_OK;
@@ -296,7 +305,8 @@ static bool wind_up(sp_store *store, splitplan_status status)
     if (store->publisher.storage.staging.needs_repair)
         return false;
     if (store->mode == SP_STORE_GATHER)
-        return status == SPLITPLAN_ERROR_CANCELLED || sp_staging_is_idle(&store->publisher.storage.staging);
+        return status == SPLITPLAN_ERROR_CANCELLED ||
+               sp_staging_is_idle(&store->publisher.storage.staging);
     /* A run that never began leaves an earlier run's parts as they were. */
     if (!store->has_begun)
         return sp_staging_is_idle(&store->publisher.storage.staging);
@@ -308,7 +318,8 @@ void sp_store_close(sp_store *store, splitplan_status status)
     if (!store)
         return;
     sp_splits_free(store);
-    sp_publisher_close(&store->publisher, store->publisher.storage.staging.is_locked && wind_up(store, status));
+    sp_publisher_close(&store->publisher,
+                       store->publisher.storage.staging.is_locked && wind_up(store, status));
     sp_output_free(&store->pipe);
     sp_encoding_free(&store->encoding);
     splitplan_plan_free(store->saved_plan);

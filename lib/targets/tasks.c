@@ -75,7 +75,8 @@ splitplan_status sp_tasks_hand_in(sp_store *store, size_t split, splitplan_error
     splitplan_status status = SPLITPLAN_OK;
     if (!sp_document_save(failures == 0 ? receipt : NULL, directory, draft) ||
         renameat(directory, draft, directory, name) != 0) {
-        status = sp_file_fail(error, "hand in split %zu in \"%s\"", split, store->publisher.storage.staging.path);
+        status = sp_file_fail(error, "hand in split %zu in \"%s\"", split,
+                              store->publisher.storage.staging.path);
         (void)sp_file_remove(directory, draft);
     }
     json_decref(receipt);
@@ -99,7 +100,8 @@ static splitplan_status check_all_handed_in(sp_store *store, splitplan_error *er
     sp_error_format(
         error, SPLITPLAN_ERROR_MISMATCH,
         "cannot publish \"%s\": no task has finished %zu of the plan's %zu splits: %s%s",
-        store->publisher.storage.path, missing, count, shown, missing > SHOWN_MISSING_SPLITS ? ",..." : "");
+        store->publisher.storage.path, missing, count, shown,
+        missing > SHOWN_MISSING_SPLITS ? ",..." : "");
     return sp_hint(error, "the command must run each with --split, and the coordinator's plan, "
                           "snapshot and --target-dir");
 }

@@ -29,23 +29,23 @@ static splitplan_status copy_acl(const sp_storage *target, const char *path, spl
 }
 
 /* Only a member may give a directory to a group, and another group must gain nothing by it. */
-static splitplan_status copy_group(const sp_storage *target, const char *path, const char *group, unsigned *mode,
-                                   splitplan_error *error)
+static splitplan_status copy_group(const sp_storage *target, const char *path, const char *group,
+                                   unsigned *mode, splitplan_error *error)
 {
     const splitplan_status status =
         fs(target, SP_ARGUMENTS("-chgrp", "--", group, path), NULL, error);
     if (status != SPLITPLAN_ERROR_OUTPUT)
         return status;
     sp_log_warning(&target->config->hooks,
-                   "the parts for \"%s\" cannot be given to its group %s: %s", target->path,
-                   group, error->message);
+                   "the parts for \"%s\" cannot be given to its group %s: %s", target->path, group,
+                   error->message);
     *mode &= ~(unsigned)S_IRWXG | (*mode & S_IRWXO) << 3;
     return SPLITPLAN_OK;
 }
 
 splitplan_status sp_hadoop_make_like_target(const sp_storage *target, const char *path,
- const sp_hadoop_access *wanted, const sp_hadoop_access *usual,
-                                            splitplan_error *error)
+                                            const sp_hadoop_access *wanted,
+                                            const sp_hadoop_access *usual, splitplan_error *error)
 {
     if (wanted->mode == usual->mode && strcmp(wanted->group, usual->group) == 0 &&
         !wanted->has_acl && !usual->has_acl)
@@ -54,7 +54,7 @@ splitplan_status sp_hadoop_make_like_target(const sp_storage *target, const char
     unsigned mode = wanted->mode | S_IRWXU;
     SP_TRY(fs(target, SP_ARGUMENTS("-mkdir", "--", path), NULL, error));
     if (strcmp(wanted->group, usual->group) != 0)
-    SP_TRY(copy_group(target, path, wanted->group, &mode, error));
+        SP_TRY(copy_group(target, path, wanted->group, &mode, error));
     /* To set an ACL with no default entries would leave those that came from the parent. */
     if (usual->has_acl)
         SP_TRY(fs(target, SP_ARGUMENTS("-setfacl", "-b", path), NULL, error));

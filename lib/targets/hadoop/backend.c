@@ -158,7 +158,8 @@ static splitplan_status list(sp_storage *storage, splitplan_error *error)
     sp_listing *listing = &storage->listing;
     sp_hadoop_entry *entries = NULL;
     size_t count = 0;
-    SP_TRY(list_pattern(storage, join(storage, storage->path, "*"), &entries, &count, listing, error));
+    SP_TRY(
+        list_pattern(storage, join(storage, storage->path, "*"), &entries, &count, listing, error));
     for (; listing->count < count; listing->count++)
         listing->entries[listing->count] = entries[listing->count].file;
     sp_listing_sort(listing);
@@ -215,7 +216,8 @@ static splitplan_status upload(sp_storage *storage, splitplan_error *error)
 
     /* `-put` fills a directory that exists only if the local one has its name. */
     const char *local = NULL;
-    SP_TRY(sp_staging_renew(&storage->staging, SP_STAGED_WORK "/upload", storage->arena, &local, error));
+    SP_TRY(sp_staging_renew(&storage->staging, SP_STAGED_WORK "/upload", storage->arena, &local,
+                            error));
     local = join(storage, local, at->name);
     const char *uri = sp_hadoop_local_uri(storage->arena, local);
     SP_TRY(sp_arena_check(storage->arena, error));
@@ -224,7 +226,8 @@ static splitplan_status upload(sp_storage *storage, splitplan_error *error)
 
     if (at->exists &&
         sp_hadoop_make_like_target(storage, at->fresh, &at->access, &at->usual_access, error))
-        return sp_error_prefix(error, "cannot give the parts the permissions of \"%s\"", storage->path);
+        return sp_error_prefix(error, "cannot give the parts the permissions of \"%s\"",
+                               storage->path);
     if (stoppable_fs(storage, SP_ARGUMENTS("-put", "--", uri, at->run_directory), error))
         return sp_error_prefix(error, "cannot upload the parts for \"%s\"", storage->path);
     return sp_cancel_requested(storage->config->hooks.cancel) ? sp_cancelled(error) : SPLITPLAN_OK;
@@ -239,7 +242,8 @@ static splitplan_status move_directory(const sp_storage *storage, splitplan_erro
 static splitplan_status move_parts(const sp_storage *storage, splitplan_error *error)
 {
     const layout *at = storage->own;
-    return fs(storage, SP_ARGUMENTS("-mv", "--", join(storage, at->fresh, "[^_]*"), at->target), error);
+    return fs(storage, SP_ARGUMENTS("-mv", "--", join(storage, at->fresh, "[^_]*"), at->target),
+              error);
 }
 
 /* The parts are in place, and to fail now would have a scheduler add them again. */
@@ -302,7 +306,8 @@ static splitplan_status replace_directory(sp_storage *storage, splitplan_error *
     splitplan_error ignored;
     if (list(storage, &ignored) == SPLITPLAN_OK &&
         (at->exists ? !at->displaced
-                    : fs(storage, SP_ARGUMENTS("-mv", "--", at->old, at->target), &ignored) == SPLITPLAN_OK))
+                    : fs(storage, SP_ARGUMENTS("-mv", "--", at->old, at->target), &ignored) ==
+                          SPLITPLAN_OK))
         return error->status;
     storage->keeps_upload = true;
     return sp_hint(error, "look for what it held in \"%s\"", at->old);
@@ -318,7 +323,8 @@ static splitplan_status publish(sp_storage *storage, const sp_texts *parts, bool
         status = move_directory(storage, error);
     else
         status = append ? append_parts(storage, parts, error) : replace_directory(storage, error);
-    return status == SPLITPLAN_OK ? status
+    return status == SPLITPLAN_OK
+               ? status
                : sp_error_prefix(error, "cannot move the parts to \"%s\"", storage->path);
 }
 

@@ -55,12 +55,14 @@ static splitplan_status touch(sp_storage *target, const char *name, splitplan_er
 {
     const char *path = sp_arena_printf(target->arena, "%s/%s", target->local_path, name);
     SP_TRY(sp_arena_check(target->arena, error));
-    return sp_file_save(AT_FDCWD, path, "", 0) ? SPLITPLAN_OK : sp_file_fail(error, "write \"%s\"", path);
+    return sp_file_save(AT_FDCWD, path, "", 0) ? SPLITPLAN_OK
+                                               : sp_file_fail(error, "write \"%s\"", path);
 }
 
 static splitplan_status remove_target(sp_storage *target, splitplan_error *error)
 {
-    return sp_file_remove(AT_FDCWD, target->local_path) ? SPLITPLAN_OK
+    return sp_file_remove(AT_FDCWD, target->local_path)
+               ? SPLITPLAN_OK
                : sp_file_fail(error, "remove \"%s\"", target->path);
 }
 
@@ -92,7 +94,8 @@ static bool swap_in(const publication *p)
 static void swap_back(const publication *p)
 {
     if (sp_file_exists(p->staging, SP_STAGED_NEW))
-        (void)renameat2(p->staging, SP_STAGED_NEW, AT_FDCWD, p->target->local_path, RENAME_EXCHANGE);
+        (void)renameat2(p->staging, SP_STAGED_NEW, AT_FDCWD, p->target->local_path,
+                        RENAME_EXCHANGE);
     else
         (void)renameat(AT_FDCWD, p->target->local_path, p->staging, SP_STAGED_NEW);
 }
@@ -111,8 +114,7 @@ static splitplan_status replace_directory(const publication *p, splitplan_error 
 {
     const char *parent = p->target->own;
     sp_file_inherit_access(p->fresh, p->old);
-    if (!sp_file_sync(p->fresh, ".") ||
-        !swap_in(p))
+    if (!sp_file_sync(p->fresh, ".") || !swap_in(p))
         return sp_file_fail(error, "move the parts to \"%s\"", p->target->path);
     /* A directory that may be written but not read cannot be opened to be synced. */
     if (!sp_file_sync(AT_FDCWD, parent) && errno != EACCES) {
@@ -193,9 +195,9 @@ static bool repair_moves(const sp_staging *staging)
     const int fresh = sp_file_open_directory(staging->directory, SP_STAGED_NEW);
     const int target = fresh >= 0 ? sp_file_open_directory(AT_FDCWD, staging->model) : -1;
     const bool is_resolved = target < 0
-                                ? errno == ENOENT
-                                : sp_file_load(staging->directory, SP_STAGED_MOVING, &names) &&
-                                      resolve_moves(fresh, target, &names);
+                                 ? errno == ENOENT
+                                 : sp_file_load(staging->directory, SP_STAGED_MOVING, &names) &&
+                                       resolve_moves(fresh, target, &names);
     sp_buffer_free(&names);
     (void)sp_file_close(fresh, false);
     (void)sp_file_close(target, false);
@@ -208,8 +210,7 @@ static bool repair_previous(const sp_staging *staging)
         return true;
     /* With the new directory still staged, the second rename has not happened. */
     if (sp_file_exists(staging->directory, SP_STAGED_NEW))
-        return renameat(staging->directory, SP_STAGED_PREVIOUS, AT_FDCWD, staging->model) ==
-               0;
+        return renameat(staging->directory, SP_STAGED_PREVIOUS, AT_FDCWD, staging->model) == 0;
     return sp_file_remove(staging->directory, SP_STAGED_PREVIOUS);
 }
 

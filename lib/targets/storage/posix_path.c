@@ -17,8 +17,7 @@ enum {
 static splitplan_status refuse_path(const sp_storage *target, const char *reason,
                                     splitplan_error *error)
 {
-    return sp_refuse(error, "cannot write to \"%s\": %s", target->path,
-                   reason);
+    return sp_refuse(error, "cannot write to \"%s\": %s", target->path, reason);
 }
 
 /* Resolves the longest start of the path that exists, and sets `*rest` to what follows it. */
@@ -28,8 +27,7 @@ static splitplan_status resolve_existing(const sp_storage *target, char resolved
     char start[PATH_MAX];
     size_t size = strlen(target->path);
     if (size >= sizeof start)
-        return sp_refuse(error, "--target-dir is longer than %d bytes",
-                       PATH_MAX - 1);
+        return sp_refuse(error, "--target-dir is longer than %d bytes", PATH_MAX - 1);
     memcpy(start, target->path, size);
     for (;;) {
         while (size > 1 && start[size - 1] == '/')
@@ -110,13 +108,13 @@ splitplan_status sp_posix_resolve(sp_storage *target, splitplan_error *error)
     const char *directory = target->path;
     const char *colon = strstr(directory, "://");
     if (colon && !memchr(directory, '/', (size_t)(colon - directory)))
-        return sp_refuse(error,
-                       "--target-dir must be a local path here, not a %.*s:// URL",
-                       (int)(colon - directory), directory);
+        return sp_refuse(error, "--target-dir must be a local path here, not a %.*s:// URL",
+                         (int)(colon - directory), directory);
     SP_TRY(resolve_path(target, error));
     const char *name = strrchr(target->local_path, '/') + 1;
-    char *parent = sp_arena_bytes(arena, target->local_path, (size_t)(name - target->local_path));
-    target->own = parent;
+    const char *parent =
+        sp_arena_bytes(arena, target->local_path, (size_t)(name - target->local_path));
+    target->own = (char *)parent;
     target->staging.model = target->local_path;
 
     struct stat status;
@@ -125,11 +123,12 @@ splitplan_status sp_posix_resolve(sp_storage *target, splitplan_error *error)
         return refuse_path(target, "it is not a directory", error);
 
     if (exists && find_fixed_role(target, &status))
-        target->staging.path = sp_arena_printf(arena, "%s/" SP_INNER_STAGING_NAME, target->local_path);
+        target->staging.path =
+            sp_arena_printf(arena, "%s/" SP_INNER_STAGING_NAME, target->local_path);
     else if (strlen(name) <= LONGEST_STAGED_NAME)
         target->staging.path = sp_arena_printf(arena, "%s.%s.splitplan", parent, name);
     else
         target->staging.path = sp_arena_printf(arena, "%s.%016" PRIx64 ".splitplan", parent,
-                                          XXH3_64bits(name, strlen(name)));
+                                               XXH3_64bits(name, strlen(name)));
     return sp_arena_check(arena, error);
 }

@@ -58,7 +58,8 @@ static void close_all(sp_staging *staging)
 static bool open_directory(sp_staging *staging)
 {
     struct stat model = {.st_mode = staging->model ? 0777 : 0};
-    if (staging->model && (!make_parents(staging) || (stat(staging->model, &model) != 0 && errno != ENOENT)))
+    if (staging->model &&
+        (!make_parents(staging) || (stat(staging->model, &model) != 0 && errno != ENOENT)))
         return false;
     const bool is_new = mkdirat(AT_FDCWD, staging->path, (model.st_mode & 0777) | S_IRWXU) == 0;
     if (!is_new && errno != EEXIST)
@@ -85,7 +86,8 @@ static bool is_exposed(const sp_staging *staging)
 static bool take_locks(sp_staging *staging, sp_role role)
 {
     const int directory = staging->directory;
-    return sp_file_lock(directory, "lock", role == SP_ROLE_RUN ? LOCK_EX : LOCK_SH, &staging->lock) &&
+    return sp_file_lock(directory, "lock", role == SP_ROLE_RUN ? LOCK_EX : LOCK_SH,
+                        &staging->lock) &&
            (role != SP_ROLE_COORDINATOR ||
             sp_file_lock(directory, "publisher", LOCK_EX, &staging->coordinator_lock)) &&
            sp_file_make_directory(directory, SP_STAGED_PARTS);
@@ -109,7 +111,8 @@ splitplan_status sp_staging_lock(sp_staging *staging, sp_role role, const char *
             return SPLITPLAN_OK;
         close_all(staging);
         if (errno == EWOULDBLOCK && attempt == LOCK_ATTEMPTS) {
-            sp_error_format(error, SPLITPLAN_ERROR_OUTPUT, "another run is writing to \"%s\"", shown);
+            sp_error_format(error, SPLITPLAN_ERROR_OUTPUT, "another run is writing to \"%s\"",
+                            shown);
             return sp_hint(error, "wait for it to end, or choose another --target-dir");
         }
         if ((errno != EWOULDBLOCK && errno != ENOENT) || attempt == LOCK_ATTEMPTS)
@@ -162,7 +165,7 @@ void sp_staging_unlock(sp_staging *staging, bool remove)
     /* The lock goes last: once it has, the directory may be another run's. */
     static const char *const contents[] = {
         SP_STAGED_JOURNAL, SP_STAGED_MOVING, SP_STAGED_NEW, SP_STAGED_PREVIOUS,
-        SP_STAGED_WORK, SP_STAGED_PARTS, "publisher",      "lock",
+        SP_STAGED_WORK,    SP_STAGED_PARTS,  "publisher",   "lock",
     };
     if (!staging->is_locked)
         return;
