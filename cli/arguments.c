@@ -2,9 +2,7 @@
  * Any argument that is out of place may be a password, or a URL that holds one. Messages here
  * therefore name options and positions, and never repeat a value.
  */
-#include "arguments.h"
-
-#include "guesses.h"
+#include "cli.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -23,26 +21,17 @@ typedef struct getopt_tables {
     char shorts[2 * CLI_MAX_OPTIONS + 3];
 } getopt_tables;
 
-/* CLI_MAX_OPTIONS if there is none. */
-static size_t index_of(const char *name, size_t size)
-{
-    for (size_t i = 0; cli_option_at(i); i++)
-        if (strlen(cli_option_at(i)->name) == size &&
-            strncmp(cli_option_at(i)->name, name, size) == 0)
-            return i;
-    return CLI_MAX_OPTIONS;
-}
-
 /* The option that "--NAME" or "--NAME=VALUE" spells out in full. */
 static size_t index_of_argument(const char *argument)
 {
-    return strncmp(argument, "--", 2) == 0 ? index_of(argument + 2, strcspn(argument + 2, "="))
-                                           : CLI_MAX_OPTIONS;
+    return strncmp(argument, "--", 2) == 0
+               ? cli_option_index(argument + 2, strcspn(argument + 2, "="))
+               : CLI_MAX_OPTIONS;
 }
 
 const char *cli_value(const cli_call *call, const char *name)
 {
-    const size_t index = index_of(name, strlen(name));
+    const size_t index = cli_option_index(name, strlen(name));
     return index < CLI_MAX_OPTIONS ? call->values[index] : NULL;
 }
 
@@ -51,14 +40,19 @@ bool cli_given(const cli_call *call, const char *name)
     return cli_value(call, name) != NULL;
 }
 
+const char *cli_first_given(const cli_call *call, const char *names)
+{
+    for (size_t i = 0; cli_option_at(i); i++)
+        if (call->values[i] && cli_is_listed(names, cli_option_at(i)->name))
+            return cli_option_at(i)->name;
+    return NULL;
+}
+
 splitplan_status cli_refuse_together(const cli_call *call, const char *name, const char *others,
                                      splitplan_error *error)
 {
-    for (size_t i = 0; cli_given(call, name) && cli_option_at(i); i++)
-        if (call->values[i] && cli_is_listed(others, cli_option_at(i)->name))
-            return cli_fail(error, SPLITPLAN_ERROR_USAGE, "--%s cannot be used with --%s",
-                            cli_option_at(i)->name, name);
-    return SPLITPLAN_OK;
+    const char *other = cli_given(call, name) ? cli_first_given(call, others) : NULL;
+    return other ? cli_refuse(error, "--%s cannot be used with --%s", other, name) : SPLITPLAN_OK;
 }
 
 static splitplan_status point_to_help(const cli_call *call, splitplan_error *error)
@@ -71,10 +65,22 @@ splitplan_status cli_require(const cli_call *call, const char *name, splitplan_e
 {
     if (cli_given(call, name))
         return SPLITPLAN_OK;
-    const splitplan_option_info *option = cli_option_at(index_of(name, strlen(name)));
-    cli_set_error(error, SPLITPLAN_ERROR_USAGE, "%s needs --%s %s", call->command->name, name,
-                  option->argument);
+    const splitplan_option_info *option = cli_option_at(cli_option_index(name, strlen(name)));
+    (void)cli_refuse(error, "%s needs --%s %s", call->command->name, name, option->argument);
     return cli_hint(error, "--%s: %s", name, option->help);
+}
+
+/* The library checks any source options against the plan's own. */
+splitplan_status cli_load_plan(const cli_call *call, splitplan_plan **plan, splitplan_error *error)
+{
+    *plan = NULL;
+    if (!cli_given(call, "plan"))
+        return SPLITPLAN_OK;
+    if (cli_refuse_together(call, "plan",
+                            "key-min key-max num-mappers strategy balance tolerance seed",
+                            error) != SPLITPLAN_OK)
+        return cli_hint(error, "a saved plan has its cuts already");
+    return splitplan_plan_load(cli_value(call, "plan"), plan, error);
 }
 
 void cli_safe_name(const char *argument, char name[CLI_NAME_SIZE])
@@ -107,12 +113,12 @@ static splitplan_status refuse_unknown(const cli_call *call, const char *argumen
 {
     char shown[CLI_NAME_SIZE];
     cli_safe_name(argument, shown);
-    cli_set_error(error, SPLITPLAN_ERROR_USAGE, "%s has no option %s", call->command->name, shown);
+    (void)cli_refuse(error, "%s has no option %s", call->command->name, shown);
 
     char typed[CLI_NAME_SIZE];
     const char *start = argument + strspn(argument, "-");
     snprintf(typed, sizeof typed, "%.*s", (int)strspn(start, name_characters), start);
-    const char *advice = cli_advice_for_guess(call->command, typed);
+    const char *advice = cli_suggest(call->command, typed);
     if (advice)
         return cli_hint(error, "%s", advice);
 
@@ -135,16 +141,16 @@ static splitplan_status refuse_unknown(const cli_call *call, const char *argumen
     return point_to_help(call, error);
 }
 
-static splitplan_status refuse_foreign(const cli_call *call, size_t index, splitplan_error *error)
+static splitplan_status refuse_inapplicable(const cli_call *call, size_t index,
+                                            splitplan_error *error)
 {
     const char *name = cli_option_at(index)->name;
-    cli_set_error(error, SPLITPLAN_ERROR_USAGE, "%s has no option --%s", call->command->name, name);
-    const char *advice = cli_advice_for_guess(call->command, name);
-    for (size_t i = 0; cli_command_at(i); i++)
-        if (cli_takes(cli_command_at(i), index))
-            return cli_hint(error, "--%s belongs to \"splitplan %s\"%s%s", name,
-                            cli_command_at(i)->name, advice ? "; here, " : "",
-                            advice ? advice : "");
+    (void)cli_refuse(error, "%s has no option --%s", call->command->name, name);
+    const char *advice = cli_suggest(call->command, name);
+    for (const cli_command *const *other = call->commands; *other; other++)
+        if (cli_takes(*other, index))
+            return cli_hint(error, "--%s belongs to \"splitplan %s\"%s%s", name, (*other)->name,
+                            advice ? "; here, " : "", advice ? advice : "");
     return point_to_help(call, error);
 }
 
@@ -159,8 +165,8 @@ static splitplan_status refuse_operand(const cli_call *call, int position, size_
 {
     const splitplan_option_info *last = cli_option_at(last_option);
     const char *operand = call->argv[position];
-    cli_set_error(error, SPLITPLAN_ERROR_USAGE, "argument %d%s%s%s belongs to no option",
-                  position + 1, last ? ", after --" : "", last ? last->name : "", last ? "," : "");
+    (void)cli_refuse(error, "argument %d%s%s%s belongs to no option", position + 1,
+                     last ? ", after --" : "", last ? last->name : "", last ? "," : "");
     if (strncmp(operand, "–", strlen("–")) == 0 || strncmp(operand, "—", strlen("—")) == 0)
         return cli_hint(error, "it starts with a typographic dash; options start with --");
     if (starts_with_scheme(operand))
@@ -173,7 +179,7 @@ static splitplan_status refuse_operand(const cli_call *call, int position, size_
 static splitplan_status refuse_missing_value(size_t index, splitplan_error *error)
 {
     const splitplan_option_info *option = cli_option_at(index);
-    cli_set_error(error, SPLITPLAN_ERROR_USAGE, "--%s needs a value", option->name);
+    (void)cli_refuse(error, "--%s needs a value", option->name);
     return cli_hint(error, "write --%s %s", option->name, option->argument);
 }
 
@@ -182,12 +188,12 @@ static splitplan_status take_option(cli_call *call, size_t index, char *value,
 {
     const splitplan_option_info *option = cli_option_at(index);
     if (!cli_takes(call->command, index))
-        return refuse_foreign(call, index, error);
+        return refuse_inapplicable(call, index, error);
     if (value && index_of_argument(value) < CLI_MAX_OPTIONS)
         return refuse_missing_value(index, error);
     /* Elsewhere the last one wins, but here that would silently change which rows are read. */
     if (value && call->values[index] && option->group == SPLITPLAN_OPTION_SOURCE)
-        return cli_fail(error, SPLITPLAN_ERROR_USAGE, "--%s is given twice", option->name);
+        return cli_refuse(error, "--%s is given twice", option->name);
 
     call->values[index] = value ? value : "true";
     if (cli_is_own_option(index))
@@ -247,8 +253,7 @@ splitplan_status cli_parse(cli_call *call, splitplan_error *error)
         if (code == ':')
             return refuse_missing_value(index, error);
         if (code == '?')
-            return cli_fail(error, SPLITPLAN_ERROR_USAGE, "--%s takes no value",
-                            cli_option_at(index)->name);
+            return cli_refuse(error, "--%s takes no value", cli_option_at(index)->name);
         CLI_TRY(take_option(call, index, cli_option_at(index)->argument ? optarg : NULL, error));
     }
 

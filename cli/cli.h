@@ -19,7 +19,10 @@
     } while (0)
 
 enum {
-    CLI_MAX_OPTIONS = 128
+    CLI_MAX_OPTIONS = 128,
+    CLI_NAME_SIZE = 48,
+    CLI_OPTION_GENERAL = SPLITPLAN_OPTION_TEXT + 1, /* a group after the library's */
+    CLI_GROUP_COUNT
 };
 
 typedef struct cli_call cli_call;
@@ -34,13 +37,20 @@ typedef struct cli_command {
     const char *examples;    /* lines; one that starts with # says what the next does */
     unsigned groups;         /* CLI_GROUP of each group of the library's options that it takes */
     const char *options;     /* the names of its other options, between spaces */
+    const char *except;      /* the options of its groups that it does not take */
     size_t most_operands;
-    bool parses_itself; /* it gets `argc` and `argv` as they were typed, and nothing else */
+    bool parses_itself; /* it gets `argv` as it was typed, and empty options */
 } cli_command;
 
 #define CLI_GROUP(group) (1U << (unsigned)(group))
 
+/* Lists of options: those of every command that can connect, and those that only a server needs. */
+#define CLI_COMMON_OPTIONS " password-file password-prompt verbose "
+#define CLI_LOGIN_OPTIONS \
+    " username password password-file password-prompt timeout session-zone allow-row-security "
+
 struct cli_call {
+    const cli_command *const *commands; /* all that there are; ends with NULL */
     const cli_command *command;
     int argc; /* argv[0] is the command's name */
     char **argv;
@@ -49,11 +59,6 @@ struct cli_call {
     const char *values[CLI_MAX_OPTIONS];
 };
 
-/* main.c. NULL past the last one. */
-const cli_command *cli_command_at(size_t index);
-splitplan_status cli_find_command(const char *name, const cli_command **command,
-                                  splitplan_error *error);
-
 /* errors.c */
 
 void cli_set_error(splitplan_error *error, splitplan_status status, const char *format, ...)
@@ -61,13 +66,51 @@ void cli_set_error(splitplan_error *error, splitplan_status status, const char *
 
 /* Sets the status and the message, and yields `status`. */
 #define cli_fail(error, status, ...) (cli_set_error((error), (status), __VA_ARGS__), (status))
+#define cli_refuse(error, ...) cli_fail((error), SPLITPLAN_ERROR_USAGE, __VA_ARGS__)
 #define cli_out_of_memory(error) cli_fail((error), SPLITPLAN_ERROR_MEMORY, "out of memory")
 
 /* Adds a hint to a failure, and returns its status. */
 splitplan_status cli_hint(splitplan_error *error, const char *format, ...) CLI_PRINTF(2);
 
-void cli_print_error(const splitplan_error *error);
-int cli_exit_status(splitplan_status status);
+/* option_table.c */
+
+/* The library's options and then the command's own. NULL past the last one. */
+const splitplan_option_info *cli_option_at(size_t index);
+size_t cli_option_index(const char *name, size_t size); /* CLI_MAX_OPTIONS if there is none */
+bool cli_is_own_option(size_t index);
+bool cli_takes(const cli_command *command, size_t index);
+const char *cli_group_title(unsigned group);
+
+/* Whether `name` is one of the words of `list`, which may be NULL. */
+bool cli_is_listed(const char *list, const char *name);
+
+/* suggestions.c: what to write in place of another program's option, such as "limit"; or NULL. */
+const char *cli_suggest(const cli_command *command, const char *name);
+
+/* arguments.c */
+
+/* Sets the call's options, values and operands, and hides secret arguments. */
+splitplan_status cli_parse(cli_call *call, splitplan_error *error);
+
+/* An option's value, or NULL if it was not given. */
+const char *cli_value(const cli_call *call, const char *name);
+bool cli_given(const cli_call *call, const char *name);
+
+/* The first option in the list that was given, or NULL. */
+const char *cli_first_given(const cli_call *call, const char *names);
+
+/* Fails if the option `name` was given with any in the list `others`. */
+splitplan_status cli_refuse_together(const cli_call *call, const char *name, const char *others,
+                                     splitplan_error *error);
+
+/* Fails unless the option was given. */
+splitplan_status cli_require(const cli_call *call, const char *name, splitplan_error *error);
+
+/* The plan that --plan names, or NULL if that was not given. */
+splitplan_status cli_load_plan(const cli_call *call, splitplan_plan **plan, splitplan_error *error);
+
+/* As much of a mistyped argument as is surely a name, and not a password. */
+void cli_safe_name(const char *argument, char name[CLI_NAME_SIZE]);
 
 /* secrets.c */
 
@@ -81,7 +124,7 @@ splitplan_status cli_set_password(splitplan_options *options, bool prompt, const
 /* signals.c */
 
 /*
- * Before any other thread starts. From then on SIGINT, SIGTERM and SIGHUP are blocked and throw
+ * Before any other thread starts. From then on SIGINT, SIGTERM and SIGHUP are blocked and cancel
  * cli_cancel(), and SIGPIPE and SIGXFSZ are ignored. A child process needs both undone.
  */
 splitplan_status cli_watch_signals(splitplan_error *error);
@@ -99,9 +142,8 @@ void cli_forward_signals(pid_t child);
  */
 void cli_attach(splitplan_options *options, splitplan_log_level level, bool progress);
 
-/* A line on standard error, as "splitplan: LABEL: MESSAGE". `label` may be NULL. From any thread.
- */
-void cli_note(const char *label, const char *message);
+/* A line on standard error, as "splitplan: KIND: MESSAGE", from any thread. `kind` may be NULL. */
+void cli_note(const char *kind, const char *message);
 
 /* Where progress is shown, fills the silence before the first rows. */
 void cli_show_planning(void);
@@ -113,12 +155,18 @@ void cli_print_summary(FILE *out, const splitplan_report_info *report, const cha
 /* For output that has no verdict: those of a plan's warnings that bear on its own splits. */
 void cli_note_warnings(const splitplan_plan_info *plan);
 
+/* split_table.c: the plan's splits, and equal widths to compare them with. */
+splitplan_status cli_print_split_tables(FILE *out, const splitplan_plan_info *plan, int columns,
+                                        splitplan_error *error);
+
 /* plan_view.c: what `explain` shows. */
 splitplan_status cli_print_plan(FILE *out, const splitplan_plan *plan, splitplan_error *error);
 const char *cli_describe_consistency(splitplan_consistency consistency);
 
 /* help.c */
 void cli_print_help(const cli_command *command);
+splitplan_status cli_find_command(const cli_command *const *commands, const char *name,
+                                  const cli_command **command, splitplan_error *error);
 
 extern const cli_command cli_explain_command;
 extern const cli_command cli_run_command;

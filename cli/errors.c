@@ -1,5 +1,4 @@
 #include "cli.h"
-#include "terminal.h"
 
 #include <stdarg.h>
 
@@ -20,28 +19,4 @@ splitplan_status cli_hint(splitplan_error *error, const char *format, ...)
     vsnprintf(error->hint, sizeof error->hint, format, arguments);
     va_end(arguments);
     return error->status;
-}
-
-void cli_print_error(const splitplan_error *error)
-{
-    cli_note(NULL, error->message);
-    if (!error->hint[0])
-        return;
-    cli_print_styled(stderr, CLI_BOLD, "hint: ");
-    cli_print_safe(stderr, error->hint);
-    fputc('\n', stderr);
-}
-
-int cli_exit_status(splitplan_status status)
-{
-    switch (status) {
-    case SPLITPLAN_OK:
-        return 0;
-    case SPLITPLAN_ERROR_USAGE:
-        return 2;
-    case SPLITPLAN_ERROR_MISMATCH:
-        return 3;
-    default:
-        return 1;
-    }
 }

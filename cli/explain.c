@@ -1,10 +1,12 @@
-#include "arguments.h"
+#include "cli.h"
 #include "terminal.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+
+#define SERVER_OPTIONS CLI_LOGIN_OPTIONS "connect jobs no-snapshot "
 
 static splitplan_status plan_from_bounds(const cli_call *call, splitplan_plan **plan,
                                          splitplan_error *error)
@@ -15,7 +17,8 @@ static splitplan_status plan_from_bounds(const cli_call *call, splitplan_plan **
                                         [SPLITPLAN_KEY_ROWNUM] = "rownum"};
     CLI_TRY(cli_require(call, "key-type", error));
     if (cli_refuse_together(call, "key-type",
-                            "connect table columns where query key-min key-max exact balance",
+                            SERVER_OPTIONS
+                            "table columns where query key-min key-max exact balance",
                             error) != SPLITPLAN_OK)
         return cli_hint(error, "--key-type plans with no database, from --min and --max");
     CLI_TRY(cli_require(call, "min", error));
@@ -26,13 +29,12 @@ static splitplan_status plan_from_bounds(const cli_call *call, splitplan_plan **
     while (kind < CLI_COUNT(kinds) && strcasecmp(name, kinds[kind]) != 0)
         kind++;
     if (kind == CLI_COUNT(kinds))
-        return cli_fail(error, SPLITPLAN_ERROR_USAGE,
-                        "--key-type takes int|number|text|rownum, not \"%s\"", name);
+        return cli_refuse(error, "--key-type takes int|number|text|rownum, not \"%s\"", name);
     const char *strategy = cli_value(call, "strategy");
     if (strategy && !strcasestr(strategy, "auto") && !strcasestr(strategy, "uniform") &&
         !(kind == SPLITPLAN_KEY_ROWNUM && strcasestr(strategy, "rownum")))
-        return cli_fail(error, SPLITPLAN_ERROR_USAGE,
-                        "--strategy %s needs a database; --key-type gives equal widths", strategy);
+        return cli_refuse(error, "--strategy %s needs a database; --key-type gives equal widths",
+                          strategy);
     return splitplan_plan_bounds(call->options, (splitplan_key_kind)kind, cli_value(call, "min"),
                                  cli_value(call, "max"), plan, error);
 }
@@ -45,7 +47,9 @@ static splitplan_status make_plan(const cli_call *call, splitplan_plan **plan,
             return cli_hint(error,
                             "the plan file has each split's SQL, as \"query\" and \"predicate\"");
         CLI_TRY(cli_refuse_together(
-            call, "plan", "connect table columns where query split-by exact key-type min max",
+            call, "plan",
+            SERVER_OPTIONS
+            "table columns where query split-by exact portable dialect key-type min max",
             error));
         return cli_load_plan(call, plan, error);
     }
@@ -111,8 +115,7 @@ static splitplan_status read_max_skew(const cli_call *call, double *most, splitp
     *most = strtod(text, &end);
     if (*most >= 1 && end[strspn(end, " \t\r\n")] == '\0')
         return SPLITPLAN_OK;
-    cli_set_error(error, SPLITPLAN_ERROR_USAGE, "--max-skew takes a ratio of 1 or more, not \"%s\"",
-                  text);
+    (void)cli_refuse(error, "--max-skew takes a ratio of 1 or more, not \"%s\"", text);
     return cli_hint(error, "1.2 lets the largest split be 20%% above the mean");
 }
 
@@ -177,5 +180,5 @@ const cli_command cli_explain_command = {
                 "splitplan explain --key-type number --min 2020 --max 20210000000320640673 -m 32\n",
     .groups = CLI_GROUP(SPLITPLAN_OPTION_CONNECTION) | CLI_GROUP(SPLITPLAN_OPTION_SOURCE) |
               CLI_GROUP(SPLITPLAN_OPTION_PLAN),
-    .options = CLI_LOGIN_OPTIONS "plan key-type min max json sql max-skew jobs no-snapshot",
+    .options = CLI_COMMON_OPTIONS "plan key-type min max json sql max-skew jobs no-snapshot",
 };

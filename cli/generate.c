@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+static const cli_command *const *commands; /* ends with NULL */
+
 /* With a backslash before each of the `special` characters. */
 static void print_escaped(const char *text, const char *special)
 {
@@ -38,12 +40,12 @@ static void print_man_lines(const char *lines)
 }
 
 /* The commands that take an option, between commas. */
-static void list_takers(size_t option, char *list, size_t size)
+static void list_commands(size_t option, char *list, size_t size)
 {
     size_t used = 0;
     list[0] = '\0';
-    for (size_t i = 0; cli_command_at(i) && used < size; i++) {
-        const cli_command *command = cli_command_at(i);
+    for (size_t i = 0; commands[i] && used < size; i++) {
+        const cli_command *command = commands[i];
         if (command->summary && !command->parses_itself && cli_takes(command, option))
             used +=
                 (size_t)snprintf(list + used, size - used, "%s%s", used ? ", " : "", command->name);
@@ -59,10 +61,10 @@ static void print_man_options(unsigned group)
         if (cli_option_at(i)->group != group)
             continue;
         const cli_option_text text = cli_describe_option(cli_option_at(i));
-        char takers[128];
-        list_takers(i, takers, sizeof takers);
+        char names[128];
+        list_commands(i, names, sizeof names);
         print_man_entry(text.usage, text.meaning);
-        printf("[%s]\n", takers);
+        printf("[%s]\n", names);
     }
 }
 
@@ -71,8 +73,8 @@ static void print_man(void)
     puts(".TH SPLITPLAN 1 \"\" \"splitplan " SPLITPLAN_VERSION "\" \"User Commands\"\n"
          ".SH NAME\nsplitplan \\- " CLI_TAGLINE "\n"
          ".SH SYNOPSIS\n\\fBsplitplan\\fR \\fICOMMAND\\fR [\\fIOPTION\\fR...]\n.SH COMMANDS");
-    for (size_t i = 0; cli_command_at(i); i++) {
-        const cli_command *command = cli_command_at(i);
+    for (size_t i = 0; commands[i]; i++) {
+        const cli_command *command = commands[i];
         if (!command->summary)
             continue;
         printf(".SS %s\n", command->name);
@@ -102,22 +104,22 @@ static void print_reference(void)
             if (cli_option_at(i)->group != group)
                 continue;
             const cli_option_text text = cli_describe_option(cli_option_at(i));
-            char takers[128];
-            list_takers(i, takers, sizeof takers);
+            char names[128];
+            list_commands(i, names, sizeof names);
             fputs("| `", stdout);
             print_escaped(text.usage, "|");
             fputs("` | ", stdout);
             print_escaped(text.meaning, "|*<$\\");
-            printf(" | %s |\n", takers);
+            printf(" | %s |\n", names);
         }
     }
 }
 
 static void print_command_names(void)
 {
-    for (size_t i = 0; cli_command_at(i); i++)
-        if (cli_command_at(i)->summary)
-            printf("%s%s", i > 0 ? " " : "", cli_command_at(i)->name);
+    for (size_t i = 0; commands[i]; i++)
+        if (commands[i]->summary)
+            printf("%s%s", i > 0 ? " " : "", commands[i]->name);
 }
 
 static void print_choices(const char *argument)
@@ -140,8 +142,8 @@ static void print_bash(void)
     fputs("    help) words='", stdout);
     print_command_names();
     puts("' ;;");
-    for (size_t c = 0; cli_command_at(c); c++) {
-        const cli_command *command = cli_command_at(c);
+    for (size_t c = 0; commands[c]; c++) {
+        const cli_command *command = commands[c];
         if (!completes_options(command))
             continue;
         printf("    %s) [[ $2 == -* ]] && words='", command->name);
@@ -186,8 +188,8 @@ static void print_zsh(void)
         stdout);
     print_command_names();
     puts("\n    return\nfi\nshift words\n((CURRENT--))\ncase $words[1] in");
-    for (size_t c = 0; cli_command_at(c); c++) {
-        const cli_command *command = cli_command_at(c);
+    for (size_t c = 0; commands[c]; c++) {
+        const cli_command *command = commands[c];
         if (!completes_options(command))
             continue;
         printf("%s)\n    _arguments '*:file:_files'", command->name);
@@ -204,17 +206,18 @@ static splitplan_status generate(cli_call *call, splitplan_error *error)
     static const struct {
         const char *name;
         void (*print)(void);
-    } products[] = {{"man", print_man},
-                    {"bash", print_bash},
-                    {"zsh", print_zsh},
-                    {"reference", print_reference}};
-    for (size_t i = 0; call->operands[0] && i < CLI_COUNT(products); i++) {
-        if (strcmp(call->operands[0], products[i].name) == 0) {
-            products[i].print();
+    } documents[] = {{"man", print_man},
+                     {"bash", print_bash},
+                     {"zsh", print_zsh},
+                     {"reference", print_reference}};
+    commands = call->commands;
+    for (size_t i = 0; call->operands[0] && i < CLI_COUNT(documents); i++) {
+        if (strcmp(call->operands[0], documents[i].name) == 0) {
+            documents[i].print();
             return SPLITPLAN_OK;
         }
     }
-    return cli_fail(error, SPLITPLAN_ERROR_USAGE, "generate takes man, bash, zsh or reference");
+    return cli_refuse(error, "generate takes man, bash, zsh or reference");
 }
 
 const cli_command cli_generate_command = {

@@ -3,10 +3,12 @@
 #include "terminal.h"
 
 #include <string.h>
+#include <strings.h>
 
 enum {
     COMMAND_INDENT = 22,
-    OPTION_INDENT = 32
+    OPTION_INDENT = 32,
+    MOST_COMMANDS = 32
 };
 
 const cli_entry cli_exit_statuses[] = {{"0", "done"},
@@ -99,15 +101,15 @@ static void print_entries(const char *heading, const cli_entry *entries, int ind
         print_entry(2, entries->name, entries->meaning, indent);
 }
 
-static void print_overview(void)
+static void print_overview(const cli_command *const *commands)
 {
     cli_print_wrapped(stdout, "splitplan: " CLI_TAGLINE, 0, cli_columns(stdout));
     print_heading("Usage");
     print_lines("splitplan COMMAND [OPTION...]\nsplitplan --version\n");
     print_heading("Commands");
-    for (size_t i = 0; cli_command_at(i); i++)
-        if (cli_command_at(i)->summary)
-            print_entry(2, cli_command_at(i)->name, cli_command_at(i)->summary, COMMAND_INDENT);
+    for (; *commands; commands++)
+        if ((*commands)->summary)
+            print_entry(2, (*commands)->name, (*commands)->summary, COMMAND_INDENT);
     print_heading("Examples");
     print_lines("# See how 8 splits would fall, extract them, and prove the copy\n"
                 "splitplan explain --connect sqlite:shop.db --table orders -m 8\n"
@@ -117,14 +119,46 @@ static void print_overview(void)
     print_entries("Exit status", cli_exit_statuses, 5);
 }
 
+/* These are no typing mistakes: "export" must not be answered with "did you mean import?". */
+static const char other_sqoop_tools[] = "codegen create-hive-table eval export import-mainframe "
+                                        "list-databases list-tables merge metastore";
+
+splitplan_status cli_find_command(const cli_command *const *commands, const char *name,
+                                  const cli_command **command, splitplan_error *error)
+{
+    const char *names[MOST_COMMANDS];
+    size_t count = 0;
+    for (; count < MOST_COMMANDS && commands[count]; count++) {
+        *command = commands[count];
+        names[count] = commands[count]->name;
+        if (strcasecmp(name, names[count]) == 0)
+            return SPLITPLAN_OK;
+    }
+    char shown[CLI_NAME_SIZE];
+    cli_safe_name(name, shown);
+    (void)cli_refuse(
+        error, name[0] == '-' ? "a command must come before %s" : "there is no command \"%s\"",
+        shown);
+    const char *nearest = splitplan_nearest_name(shown, names, count);
+    if (strcmp(name, "job") == 0)
+        (void)cli_hint(error, "\"splitplan import --state FILE\" takes the place of a saved job");
+    else if (cli_is_listed(other_sqoop_tools, name))
+        (void)cli_hint(error, "of Sqoop's tools, splitplan has only import and import-all-tables");
+    else if (nearest)
+        (void)cli_hint(error, "did you mean \"%s\"?", nearest);
+    else
+        (void)cli_hint(error, "\"splitplan help\" lists the commands");
+    return SPLITPLAN_ERROR_USAGE;
+}
+
 static splitplan_status help(cli_call *call, splitplan_error *error)
 {
     const cli_command *command = NULL;
     if (!call->operands[0]) {
-        print_overview();
+        print_overview(call->commands);
         return SPLITPLAN_OK;
     }
-    CLI_TRY(cli_find_command(call->operands[0], &command, error));
+    CLI_TRY(cli_find_command(call->commands, call->operands[0], &command, error));
     cli_print_help(command);
     return SPLITPLAN_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 
-#include "arguments.h"
+#include "cli.h"
 
 #define CLI_TAGLINE "cut a SQL table or query into even ranges, and extract them in parallel"
 

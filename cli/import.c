@@ -7,11 +7,6 @@
 #include <string.h>
 #include <time.h>
 
-typedef struct printer {
-    splitplan_status status; /* of the first plan that could not be shown */
-    splitplan_error error;
-} printer;
-
 /* A line as Sqoop logs it. Scripts search these, and pick fields by position. */
 static void log_line(const char *logger, const char *format, ...) CLI_PRINTF(2);
 
@@ -44,7 +39,7 @@ static void log_report(const splitplan_report_info *report)
         log_line("mapreduce.JobBase", "Data successfully validated");
 }
 
-static void log_job(const splitplan_sqoop_outcome *outcome)
+static void log_import(const splitplan_sqoop_outcome *outcome)
 {
     const splitplan_job_info *job = outcome->job;
     cli_clear_progress();
@@ -67,15 +62,16 @@ static void log_job(const splitplan_sqoop_outcome *outcome)
     }
 }
 
+/* `context` is an error, which receives the first failure to show a plan. */
 static void print_outcome(void *context, const splitplan_sqoop_outcome *outcome)
 {
-    printer *print = context;
+    splitplan_error *failure = context;
     if (outcome->job) {
-        log_job(outcome);
+        log_import(outcome);
         return;
     }
-    if (print->status == SPLITPLAN_OK)
-        print->status = cli_print_plan(stdout, outcome->plan, &print->error);
+    if (failure->status == SPLITPLAN_OK)
+        (void)cli_print_plan(stdout, outcome->plan, failure);
     fputs("\nA run would write to ", stdout);
     cli_print_safe(stdout, outcome->target);
     puts(outcome->hive_script ? ", and then give Hive this:" : "");
@@ -104,25 +100,21 @@ static splitplan_status run_parsed(cli_call *call, const splitplan_sqoop *comman
     if (info->prompt)
         CLI_TRY(cli_set_password(call->options, true, NULL, error));
 
-    printer print = {0};
-    CLI_TRY(splitplan_sqoop_run(command, call->options, print_outcome, &print, error));
-    *error = print.error;
-    return print.status;
+    splitplan_error failure = {0};
+    CLI_TRY(splitplan_sqoop_run(command, call->options, print_outcome, &failure, error));
+    *error = failure;
+    return failure.status;
 }
 
 static splitplan_status import(cli_call *call, splitplan_error *error)
 {
-    CLI_TRY(splitplan_options_new(&call->options, error));
-    cli_attach(call->options, SPLITPLAN_LOG_WARNING, false);
     splitplan_sqoop *command = NULL;
-    splitplan_status status = cli_set_password(call->options, false, NULL, error);
-    if (status == SPLITPLAN_OK)
-        status = splitplan_sqoop_parse((const char *const *)call->argv, (size_t)call->argc,
-                                       call->options, &command, error);
-    if (status == SPLITPLAN_OK)
-        status = run_parsed(call, command, error);
+    cli_attach(call->options, SPLITPLAN_LOG_WARNING, false);
+    CLI_TRY(cli_set_password(call->options, false, NULL, error));
+    CLI_TRY(splitplan_sqoop_parse((const char *const *)call->argv, (size_t)call->argc,
+                                  call->options, &command, error));
+    const splitplan_status status = run_parsed(call, command, error);
     splitplan_sqoop_free(command);
-    splitplan_options_free(call->options);
     return status;
 }
 

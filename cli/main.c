@@ -1,9 +1,9 @@
-#include "arguments.h"
+#include "cli.h"
+#include "terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 /* In the order that help lists them. */
@@ -17,44 +17,9 @@ static const cli_command *const commands[] = {
     &cli_coordinate_command,
     &cli_help_command,
     &cli_generate_command,
+    NULL,
 };
 /* clang-format on */
-
-/* These are no typing mistakes: "export" must not be answered with "did you mean import?". */
-static const char other_sqoop_tools[] = "codegen create-hive-table eval export import-mainframe "
-                                        "list-databases list-tables merge metastore";
-
-const cli_command *cli_command_at(size_t index)
-{
-    return index < CLI_COUNT(commands) ? commands[index] : NULL;
-}
-
-splitplan_status cli_find_command(const char *name, const cli_command **command,
-                                  splitplan_error *error)
-{
-    const char *names[CLI_COUNT(commands)];
-    for (size_t i = 0; i < CLI_COUNT(commands); i++) {
-        *command = commands[i];
-        names[i] = commands[i]->name;
-        if (strcasecmp(name, names[i]) == 0)
-            return SPLITPLAN_OK;
-    }
-    char shown[CLI_NAME_SIZE];
-    cli_safe_name(name, shown);
-    cli_set_error(error, SPLITPLAN_ERROR_USAGE,
-                  name[0] == '-' ? "a command must come before %s" : "there is no command \"%s\"",
-                  shown);
-    const char *nearest = splitplan_nearest_name(shown, names, CLI_COUNT(names));
-    if (strcmp(name, "job") == 0)
-        (void)cli_hint(error, "\"splitplan import --state FILE\" takes the place of a saved job");
-    else if (cli_is_listed(other_sqoop_tools, name))
-        (void)cli_hint(error, "of Sqoop's tools, splitplan has only import and import-all-tables");
-    else if (nearest)
-        (void)cli_hint(error, "did you mean \"%s\"?", nearest);
-    else
-        (void)cli_hint(error, "\"splitplan help\" lists the commands");
-    return SPLITPLAN_ERROR_USAGE;
-}
 
 static splitplan_status run_parsed(cli_call *call, splitplan_error *error)
 {
@@ -74,27 +39,34 @@ static splitplan_status run_parsed(cli_call *call, splitplan_error *error)
     return call->command->run(call, error);
 }
 
+static void print_version(void)
+{
+    printf("splitplan %s\nfeatures:", splitplan_version());
+    for (size_t i = 0; splitplan_feature_at(i); i++)
+        printf(" %s", splitplan_feature_at(i));
+    putchar('\n');
+}
+
 static splitplan_status run(int argc, char **argv, splitplan_error *error)
 {
     if (argc < 2) {
-        cli_set_error(error, SPLITPLAN_ERROR_USAGE, "no command was given");
+        (void)cli_refuse(error, "no command was given");
         return cli_hint(error, "\"splitplan help\" lists the commands, with examples");
     }
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) {
-        puts("splitplan " SPLITPLAN_VERSION);
+        print_version();
         return SPLITPLAN_OK;
     }
-    cli_call call = {.command = &cli_help_command, .argc = argc - 1, .argv = argv + 1};
+    cli_call call = {
+        .commands = commands, .command = &cli_help_command, .argc = argc - 1, .argv = argv + 1};
     if (strcmp(argv[1], "--options-file") == 0) /* Sqoop's way: the file names the command */
         call.command = &cli_import_command;
     else if (strcmp(argv[1], "--help") != 0 && strcmp(argv[1], "-h") != 0)
-        CLI_TRY(cli_find_command(argv[1], &call.command, error));
+        CLI_TRY(cli_find_command(commands, argv[1], &call.command, error));
     CLI_TRY(cli_watch_signals(error));
-    if (call.command->parses_itself)
-        return call.command->run(&call, error);
-
     CLI_TRY(splitplan_options_new(&call.options, error));
-    const splitplan_status status = run_parsed(&call, error);
+    const splitplan_status status =
+        call.command->parses_itself ? call.command->run(&call, error) : run_parsed(&call, error);
     splitplan_options_free(call.options);
     return status;
 }
@@ -109,6 +81,18 @@ static void occupy_closed_streams(void)
         close(file);
 }
 
+static void print_error(const splitplan_error *error)
+{
+    char message[sizeof error->message + sizeof " (SQLSTATE 00000)"];
+    snprintf(message, sizeof message, "%s (SQLSTATE %.5s)", error->message, error->sqlstate);
+    cli_note(NULL, error->sqlstate[0] ? message : error->message);
+    if (!error->hint[0])
+        return;
+    cli_print_styled(stderr, CLI_BOLD, "hint: ");
+    cli_print_safe(stderr, error->hint);
+    fputc('\n', stderr);
+}
+
 int main(int argc, char **argv)
 {
     occupy_closed_streams();
@@ -120,7 +104,10 @@ int main(int argc, char **argv)
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == SPLITPLAN_OK)
         status = cli_fail(&error, SPLITPLAN_ERROR_OUTPUT, "cannot write to standard output: %s",
                           strerror(errno));
-    if (status != SPLITPLAN_OK)
-        cli_print_error(&error);
-    return cli_exit_status(status);
+    if (status == SPLITPLAN_OK)
+        return 0;
+    print_error(&error);
+    if (status == SPLITPLAN_ERROR_USAGE)
+        return 2;
+    return status == SPLITPLAN_ERROR_MISMATCH ? 3 : 1;
 }

@@ -1,4 +1,4 @@
-#include "arguments.h"
+#include "cli.h"
 
 #include <string.h>
 
@@ -45,6 +45,15 @@ const splitplan_option_info *cli_option_at(size_t index)
     return own < CLI_COUNT(own_options) && index < CLI_MAX_OPTIONS ? &own_options[own] : NULL;
 }
 
+size_t cli_option_index(const char *name, size_t size)
+{
+    for (size_t i = 0; cli_option_at(i); i++)
+        if (strlen(cli_option_at(i)->name) == size &&
+            strncmp(cli_option_at(i)->name, name, size) == 0)
+            return i;
+    return CLI_MAX_OPTIONS;
+}
+
 const char *cli_group_title(unsigned group)
 {
     static const char *const titles[CLI_GROUP_COUNT] = {
@@ -73,6 +82,8 @@ bool cli_is_listed(const char *list, const char *name)
 bool cli_takes(const cli_command *command, size_t index)
 {
     const splitplan_option_info *option = cli_option_at(index);
+    if (cli_is_listed(command->except, option->name))
+        return false;
     return cli_is_listed(command->options, option->name) || strcmp(option->name, "help") == 0 ||
            (!cli_is_own_option(index) && (command->groups & CLI_GROUP(option->group)) != 0);
 }

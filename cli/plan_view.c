@@ -1,7 +1,6 @@
 /* What `explain` shows: the facts, the pictures, and last the verdict, where the eye ends up. */
-#include "arguments.h"
-#include "figures.h"
-#include "split_table.h"
+#include "cli.h"
+#include "numbers.h"
 #include "terminal.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Standard error: one line of progress that is redrawn, and notes that scroll past above it. */
 #include "cli.h"
-#include "figures.h"
+#include "numbers.h"
 #include "terminal.h"
 
 #include <stdlib.h>
@@ -26,13 +26,13 @@ void cli_clear_progress(void)
     funlockfile(stderr);
 }
 
-void cli_note(const char *label, const char *message)
+void cli_note(const char *kind, const char *message)
 {
     flockfile(stderr);
     cli_clear_progress();
     cli_print_styled(stderr, CLI_BOLD, "splitplan: ");
-    if (label) {
-        cli_print_styled(stderr, CLI_YELLOW, label);
+    if (kind) {
+        cli_print_styled(stderr, CLI_YELLOW, kind);
         fputs(": ", stderr);
     }
     cli_print_safe(stderr, message);

@@ -1,21 +1,19 @@
-#include "arguments.h"
+#include "cli.h"
 #include "terminal.h"
-
-#include <splitplan/job.h>
 
 #include <string.h>
 #include <unistd.h>
 
-static void print_job(FILE *out, const splitplan_job_info *job, const char *target)
+static void print_result(FILE *out, const splitplan_job_info *result, const char *target)
 {
     cli_clear_progress();
-    if (job->report)
-        cli_print_summary(out, job->report, target);
+    if (result->report)
+        cli_print_summary(out, result->report, target);
     else
         fputs("There are no new rows, so nothing was written\n", out);
-    if (job->last_value) {
+    if (result->last_value) {
         fputs("  the next --last-value is ", out);
-        cli_print_safe(out, job->last_value);
+        cli_print_safe(out, result->last_value);
         fputc('\n', out);
     }
 }
@@ -51,9 +49,8 @@ static splitplan_status check_target_name(const cli_call *call, const char *targ
     for (size_t i = 0; i < CLI_COUNT(names); i++) {
         if (cli_given(call, names[i].option) || !has_suffix(target, names[i].suffix))
             continue;
-        cli_set_error(error, SPLITPLAN_ERROR_USAGE,
-                      "the target's name has %s in it, but there is no --%s", names[i].suffix,
-                      names[i].option);
+        (void)cli_refuse(error, "the target's name has %s in it, but there is no --%s",
+                         names[i].suffix, names[i].option);
         return cli_hint(error, "add --%s %s, or another --%s; the target is a directory of parts",
                         names[i].option, names[i].value, names[i].option);
     }
@@ -67,8 +64,8 @@ static splitplan_status check_terminal(const cli_call *call, splitplan_error *er
     const bool is_parquet = format && strcasestr(format, "parquet");
     if (!is_parquet && (!codec || strcasestr(codec, "none")))
         return SPLITPLAN_OK;
-    cli_set_error(error, SPLITPLAN_ERROR_USAGE, "will not write %s to a terminal",
-                  is_parquet ? "Parquet" : "compressed bytes");
+    (void)cli_refuse(error, "will not write %s to a terminal",
+                     is_parquet ? "Parquet" : "compressed bytes");
     return cli_hint(error, "send standard output to a file or a pipe, or name a directory");
 }
 
@@ -90,7 +87,7 @@ static splitplan_status run(cli_call *call, splitplan_error *error)
         cli_show_planning();
     const splitplan_status status = splitplan_job_run(call->options, plan, &job, error);
     if (status == SPLITPLAN_OK && !cli_given(call, "quiet"))
-        print_job(streams ? stderr : stdout, splitplan_job_get_info(job), target);
+        print_result(streams ? stderr : stdout, splitplan_job_get_info(job), target);
     splitplan_job_free(job);
     splitplan_plan_free(plan);
     return status;
@@ -117,5 +114,5 @@ const cli_command cli_run_command = {
     .groups = CLI_GROUP(SPLITPLAN_OPTION_CONNECTION) | CLI_GROUP(SPLITPLAN_OPTION_SOURCE) |
               CLI_GROUP(SPLITPLAN_OPTION_PLAN) | CLI_GROUP(SPLITPLAN_OPTION_READ) |
               CLI_GROUP(SPLITPLAN_OPTION_OUTPUT) | CLI_GROUP(SPLITPLAN_OPTION_TEXT),
-    .options = CLI_LOGIN_OPTIONS "plan quiet",
+    .options = CLI_COMMON_OPTIONS "plan quiet",
 };

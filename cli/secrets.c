@@ -32,7 +32,7 @@ static splitplan_status ask(int terminal, char *password, size_t size, splitplan
 {
     struct termios usual;
     if (terminal < 0 || tcgetattr(terminal, &usual) != 0) {
-        cli_set_error(error, SPLITPLAN_ERROR_USAGE, "cannot ask for a password with no terminal");
+        (void)cli_refuse(error, "cannot ask for a password with no terminal");
         return cli_hint(error, "use --password-file or SPLITPLAN_PASSWORD");
     }
     struct termios silent = usual;
@@ -47,8 +47,8 @@ static splitplan_status ask(int terminal, char *password, size_t size, splitplan
     if (cli_interrupted())
         return cli_fail(error, SPLITPLAN_ERROR_CANCELLED, "cancelled");
     if (length <= 0)
-        return cli_fail(error, SPLITPLAN_ERROR_USAGE, "no password was typed: %s",
-                        length == 0 ? "the input ended" : strerror(cause));
+        return cli_refuse(error, "no password was typed: %s",
+                          length == 0 ? "the input ended" : strerror(cause));
     password[length - (password[length - 1] == '\n')] = '\0';
     return SPLITPLAN_OK;
 }

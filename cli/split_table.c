@@ -1,12 +1,12 @@
 /*
- * Both tables share their columns and the scale of their bars. The scale stops at twice the
- * mean, so that one huge equal width does not shrink this plan's bars to nothing; a longer bar is
- * cut short, and every bar past the skew threshold ends in its ratio.
+ * Two tables: a plan's splits, and equal widths on the same key. They share their columns and the
+ * scale of their bars. The scale stops at twice the mean, so that one huge equal width does not
+ * shrink this plan's bars to nothing; a longer bar is cut short, and every bar past the skew
+ * threshold ends in its ratio.
  */
-#include "split_table.h"
-
-#include "figures.h"
-#include "labels.h"
+#include "cli.h"
+#include "cut_texts.h"
+#include "numbers.h"
 #include "terminal.h"
 
 #include <math.h>
@@ -17,15 +17,15 @@ enum {
     RATIO_WIDTH = 7,
     SHORTEST_BAR = 8,
     LONGEST_BAR = 40,
-    NARROWEST_LABEL = 9
+    NARROWEST_CUT = 9
 };
 
-static const double longest_foreign_bar = 2; /* in means */
+static const double longest_compared_bar = 2; /* in means */
 
 typedef struct table {
     const splitplan_split *splits;
     size_t count;
-    cli_labels labels;
+    cli_cut_texts cuts;
     bool folds;
     bool by_bytes;
     double rows;
@@ -37,7 +37,7 @@ typedef struct table {
 /* Widths in columns; 0 leaves a column out. */
 typedef struct layout {
     int number;
-    int label;
+    int cut;
     int rows;
     int margin;
     int bytes;
@@ -89,8 +89,8 @@ static void fit_table(layout *l, const table *t)
 {
     const size_t digits = (size_t)snprintf(NULL, 0, "%zu", t->count - 1);
     widen(&l->number, t->folds ? 2 * digits + 1 : digits);
-    if (!t->labels.end_in_noise)
-        widen(&l->label, (size_t)cli_labels_width(&t->labels));
+    if (!t->cuts.have_filler)
+        widen(&l->cut, (size_t)cli_cut_texts_width(&t->cuts));
     for (size_t i = 0; i < t->count; i++) {
         const splitplan_split *split = &t->splits[i];
         if (rows_of(split) >= 0) {
@@ -115,26 +115,26 @@ static layout lay_out(const splitplan_plan_info *plan, const table *tables, size
                       int columns)
 {
     layout l = {.number = (int)strlen("split"),
-                .label = tables[count - 1].labels.end_in_noise ? NARROWEST_LABEL : 0,
+                .cut = tables[count - 1].cuts.have_filler ? NARROWEST_CUT : 0,
                 .full_bar = 1};
     bool shows_ratio = false;
     for (size_t i = 0; i < count; i++) {
         const double longest = tables[i].largest / tables[i].mean;
         fit_table(&l, &tables[i]);
-        l.full_bar = fmax(l.full_bar, i == 0 ? longest : fmin(longest, longest_foreign_bar));
+        l.full_bar = fmax(l.full_bar, i == 0 ? longest : fmin(longest, longest_compared_bar));
         shows_ratio = shows_ratio || longest > SPLITPLAN_SKEW_THRESHOLD;
     }
     if (plan->balances_bytes || (plan->byte_ratio > SPLITPLAN_SKEW_THRESHOLD && !plan->flagged))
         l.bytes = (int)strlen("999.9 MB");
     if (plan->strategy == SPLITPLAN_STRATEGY_STREAM)
-        l.label = 0;
+        l.cut = 0;
 
     const int room = columns - GAP - l.number - with_gap(l.rows) - with_gap(l.margin) -
                      with_gap(l.bytes) - (shows_ratio ? RATIO_WIDTH : 0);
-    const int label_room = (room - (l.rows > 0 ? with_gap(SHORTEST_BAR) : 0)) / 2 - GAP;
-    if (l.label > label_room && l.label > NARROWEST_LABEL)
-        l.label = label_room > NARROWEST_LABEL ? label_room : NARROWEST_LABEL;
-    const int bar_room = room - 2 * with_gap(l.label) - GAP;
+    const int cut_room = (room - (l.rows > 0 ? with_gap(SHORTEST_BAR) : 0)) / 2 - GAP;
+    if (l.cut > cut_room && l.cut > NARROWEST_CUT)
+        l.cut = cut_room > NARROWEST_CUT ? cut_room : NARROWEST_CUT;
+    const int bar_room = room - 2 * with_gap(l.cut) - GAP;
     if (l.rows > 0 && bar_room > 0)
         l.bar = bar_room < LONGEST_BAR ? bar_room : LONGEST_BAR;
     return l;
@@ -177,12 +177,12 @@ static void print_range(FILE *out, const layout *l, const table *t, size_t first
     else
         snprintf(number, sizeof number, "%zu", first);
     print_cell(out, l->number, number);
-    if (l->label == 0)
+    if (l->cut == 0)
         return;
     fprintf(out, "%*s", GAP, "");
-    cli_print_label(out, &t->labels, first, l->label, true);
+    cli_print_cut(out, &t->cuts, first, l->cut, true);
     fprintf(out, "%*s", GAP, "");
-    cli_print_label(out, &t->labels, end, l->label, l->rows > 0);
+    cli_print_cut(out, &t->cuts, end, l->cut, l->rows > 0);
 }
 
 static void print_split(FILE *out, const layout *l, const table *t, size_t index)
@@ -224,11 +224,11 @@ static void print_fold(FILE *out, const layout *l, const table *t, size_t first,
 
 static void print_table(FILE *out, const layout *l, const table *t)
 {
-    const int label = t->labels.are_numbers ? l->label : -l->label;
+    const int cut = t->cuts.are_numbers ? l->cut : -l->cut;
     cli_set_style(out, CLI_DIM);
     print_cell(out, l->number, "split");
-    print_cell(out, label, "from");
-    print_cell(out, l->rows == 0 && label < 0 ? -1 : label, "before");
+    print_cell(out, cut, "from");
+    print_cell(out, l->rows == 0 && cut < 0 ? -1 : cut, "before");
     print_cell(out, l->rows, "rows");
     print_cell(out, l->margin, "95%");
     print_cell(out, l->bytes, "size");
@@ -279,13 +279,13 @@ splitplan_status cli_print_split_tables(FILE *out, const splitplan_plan_info *pl
     const bool compares = plan->uniform_split_count > 0 && plan->requested_splits > 1 &&
                           plan->strategy != SPLITPLAN_STRATEGY_UNIFORM;
     const size_t count = compares ? 2 : 1;
-    bool labelled = true;
+    bool has_texts = true;
     for (size_t i = 0; i < count; i++) {
         measure(&tables[i], plan->requested_splits);
-        labelled = labelled && cli_labels_make(&tables[i].labels, tables[i].splits, tables[i].count,
-                                               tables[i].folds);
+        has_texts = has_texts && cli_cut_texts_make(&tables[i].cuts, tables[i].splits,
+                                                    tables[i].count, tables[i].folds);
     }
-    if (labelled) {
+    if (has_texts) {
         const layout l = lay_out(plan, tables, count, columns);
         print_title(out, plan, &tables[0]);
         print_table(out, &l, &tables[0]);
@@ -298,6 +298,6 @@ splitplan_status cli_print_split_tables(FILE *out, const splitplan_plan_info *pl
         }
     }
     for (size_t i = 0; i < count; i++)
-        cli_labels_free(&tables[i].labels);
-    return labelled ? SPLITPLAN_OK : cli_out_of_memory(error);
+        cli_cut_texts_free(&tables[i].cuts);
+    return has_texts ? SPLITPLAN_OK : cli_out_of_memory(error);
 }

@@ -1,5 +1,5 @@
 #include "cli.h"
-#include "figures.h"
+#include "numbers.h"
 #include "terminal.h"
 
 #include <string.h>
@@ -42,23 +42,12 @@ static void print_reading(FILE *out, const splitplan_report_info *report)
     }
 }
 
-/* Whether it is about the key's distribution, which an even plan has already dealt with. */
-static bool is_about_skew(const splitplan_warning *warning)
-{
-    static const char *const codes[] = {"stray_keys", "key_gaps",  "uneven_keys",
-                                        "hot_key",    "null_keys", "no_counts"};
-    for (size_t i = 0; i < sizeof codes / sizeof *codes; i++) {
-        if (strcmp(warning->code, codes[i]) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* A run logs a loss of consistency itself, before it reads. */
+/* A run logs a loss of consistency itself, and an even plan has dealt with the key's skew. */
 static bool is_news(const splitplan_plan_info *plan, const splitplan_warning *warning)
 {
+    static const char about_skew[] = "stray_keys key_gaps uneven_keys hot_key null_keys no_counts";
     return strcmp(warning->code, SPLITPLAN_WARNING_NO_SNAPSHOT) != 0 &&
-           (plan->flagged || !is_about_skew(warning));
+           (plan->flagged || !cli_is_listed(about_skew, warning->code));
 }
 
 void cli_note_warnings(const splitplan_plan_info *plan)

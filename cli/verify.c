@@ -1,8 +1,6 @@
-#include "arguments.h"
-#include "figures.h"
+#include "cli.h"
+#include "numbers.h"
 #include "terminal.h"
-
-#include <splitplan/verify.h>
 
 #include <string.h>
 
@@ -24,10 +22,12 @@ static splitplan_status verify(cli_call *call, splitplan_error *error)
 {
     const char *directory = call->operands[0];
     if (!directory || is_url(directory)) {
-        cli_set_error(error, SPLITPLAN_ERROR_USAGE,
-                      "verify needs a local directory that a run wrote");
+        (void)cli_refuse(error, "verify needs a local directory that a run wrote");
         return cli_hint(error, "write \"splitplan verify DIR\", and any URL after --connect");
     }
+    const char *login = cli_first_given(call, CLI_LOGIN_OPTIONS "dialect");
+    if (login && !cli_given(call, "connect"))
+        return cli_refuse(error, "--%s needs --connect", login);
     splitplan_report *report = NULL;
     CLI_TRY(splitplan_verify(call->options, directory, &report, error));
     if (!cli_given(call, "quiet"))
@@ -49,6 +49,6 @@ const cli_command cli_verify_command = {
                 "# Compare them with the source as it is now\n"
                 "splitplan verify orders --connect sqlite:shop.db\n",
     .groups = CLI_GROUP(SPLITPLAN_OPTION_CONNECTION),
-    .options = CLI_LOGIN_OPTIONS "allow-row-security quiet",
+    .options = CLI_COMMON_OPTIONS "allow-row-security quiet",
     .most_operands = 1,
 };

@@ -4,6 +4,8 @@
 
 #include <splitplan/sink.h>
 
+#include <sys/types.h>
+
 SPLITPLAN_BEGIN_DECLS
 
 /* What a run did. It never changes, and what it returns lives until it is freed. */
@@ -75,6 +77,16 @@ SPLITPLAN_API splitplan_status splitplan_coordinate(const splitplan_options *opt
                                                     splitplan_tasks_fn run_tasks, void *context,
                                                     splitplan_report **report,
                                                     splitplan_error *error);
+
+/*
+ * For a splitplan_tasks_fn: starts `command`, which ends with NULL and is looked for on PATH. Its
+ * environment gains SPLITPLAN_SNAPSHOT, and the absolute paths SPLITPLAN_PLAN and
+ * SPLITPLAN_TARGET_DIR. It starts with no signal blocked. The caller must wait for the child.
+ */
+SPLITPLAN_API splitplan_status splitplan_start_tasks(const char *const *command,
+                                                     const char *snapshot, const char *plan_path,
+                                                     const char *target_dir, pid_t *child,
+                                                     splitplan_error *error);
 
 SPLITPLAN_API const splitplan_report_info *
 splitplan_report_get_info(const splitplan_report *report);

@@ -1,27 +1,19 @@
-/* Running another program: no shell, no terminal, and no password in its environment. */
+/* Starting another program. No shell is involved. */
 #ifndef SP_BASE_PROCESS_H
 #define SP_BASE_PROCESS_H
 
 #include "base/texts.h"
-#include "config/config.h"
+
+#include <stdio.h>
+#include <sys/types.h>
 
 #define SP_ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* The program `name` in `home`/bin, if `home` is set and has it, or else on PATH; or NULL. */
-const char *sp_program_find(sp_arena *arena, const char *home, const char *name);
-
-/* What a cancel does to a program that is running. */
-typedef enum sp_stopping {
-    SP_STOP_AT_ONCE,
-    SP_STOP_IF_HUNG /* it is quick and should not be left half done, so it gets some seconds */
-} sp_stopping;
-
 /*
- * Runs the program at command->items[0], which lives in `arena`, and fails unless it exits with 0.
- * `output` may be NULL. The program is in a session of its own, so a signal to our process group
- * does not cut it short.
+ * Returns an errno value. With files for `out` and `err`, the child has no terminal and leads its
+ * own process group. With NULL for both, it shares this process's streams and group.
  */
-splitplan_status sp_program_run(const sp_config *config, sp_arena *arena, const sp_texts *command,
-                                sp_stopping stopping, const char **output, splitplan_error *error);
+int sp_process_start(const char *const *command, const sp_texts *environment, FILE *out, FILE *err,
+                     pid_t *child);
 
 #endif

@@ -3,6 +3,8 @@
 #include "base/process.h"
 #include "base/text.h"
 
+#include <splitplan/options.h>
+
 #include <string.h>
 
 #define FLAGS(...) false, SP_ARGUMENTS(__VA_ARGS__)

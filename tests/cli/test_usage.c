@@ -92,6 +92,11 @@ static void mistakes_get_a_cause_and_a_hint(void **state)
         {"explain --key-type date --min 1 --max 9", "not \"date\"", "rownum"},
         {"explain --key-type int --min 9 --max 1", "above the maximum", ""},
         {"explain --key-type int --min 1 --max 9 --strategy quantile", "needs a database", ""},
+        {"explain --key-type int --min 1 --max 9 -j 2", "--jobs cannot be used with",
+         "no database"},
+        {"explain --plan plan.json -P", "--password-prompt cannot be used with --plan", ""},
+        {"verify out --username me", "--username needs --connect", ""},
+        {"coordinate --state s", "coordinate has no option --state", "splitplan run"},
         {"verify", "needs a local directory", "verify DIR"},
         {"verify a b", "argument 3", ""},
         {"coordinate --connect sqlite:shop.db --plan p --target-dir out", "needs a command", "--"},
@@ -157,7 +162,10 @@ static void help_names_every_option(void **state)
     assert_string_equal(run_line("help run").out, help);
     assert_contains(assert_status(run_line("-h"), 0).out, "Exit status");
     assert_lacks(run_line("help").out, "generate");
-    assert_string_equal(run_line("--version").out, "splitplan " SPLITPLAN_VERSION "\n");
+    const char *version = "splitplan " SPLITPLAN_VERSION "\nfeatures:";
+    for (size_t i = 0; splitplan_feature_at(i); i++)
+        version = test_format("%s %s", version, splitplan_feature_at(i));
+    assert_string_equal(run_line("--version").out, test_format("%s\n", version));
 }
 
 static void the_examples_in_help_work(void **state)

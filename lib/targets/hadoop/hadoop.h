@@ -3,7 +3,7 @@
 #define SP_TARGETS_HADOOP_HADOOP_H
 
 #include "base/files.h"
-#include "base/process.h"
+#include "targets/hadoop/program.h"
 
 /* What a command line adds to Hadoop's own configuration. Zero-initialise it. */
 typedef struct sp_hadoop {

@@ -1,6 +1,5 @@
-#include "guesses.h"
-
-#include "arguments.h"
+/* Options that other programs have, and what to write in their place. */
+#include "cli.h"
 
 #include <string.h>
 
@@ -8,7 +7,7 @@ static const struct {
     const char *names;  /* between spaces */
     const char *option; /* the command must take this one for the advice to be of use */
     const char *advice;
-} guesses[] = {
+} suggestions[] = {
     {"limit top head rows max-rows nrows offset sample", "query",
      "to read only some rows, give --where, or put LIMIT in a --query"},
     {"order-by order sort sort-by", "query", "put ORDER BY in a --query"},
@@ -47,18 +46,13 @@ static const struct {
     {"dry-run", "target-dir", "\"splitplan explain\" shows a plan, and writes nothing"},
 };
 
-static bool takes(const cli_command *command, const char *name)
+const char *cli_suggest(const cli_command *command, const char *name)
 {
-    for (size_t i = 0; cli_option_at(i); i++)
-        if (strcmp(cli_option_at(i)->name, name) == 0)
-            return cli_takes(command, i);
-    return false;
-}
-
-const char *cli_advice_for_guess(const cli_command *command, const char *name)
-{
-    for (size_t i = 0; i < CLI_COUNT(guesses); i++)
-        if (cli_is_listed(guesses[i].names, name) && takes(command, guesses[i].option))
-            return guesses[i].advice;
+    for (size_t i = 0; i < CLI_COUNT(suggestions); i++) {
+        const char *option = suggestions[i].option;
+        if (cli_is_listed(suggestions[i].names, name) &&
+            cli_takes(command, cli_option_index(option, strlen(option))))
+            return suggestions[i].advice;
+    }
     return NULL;
 }

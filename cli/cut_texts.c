@@ -1,4 +1,4 @@
-#include "labels.h"
+#include "cut_texts.h"
 
 #include "terminal.h"
 
@@ -25,7 +25,7 @@ static void write_value(FILE *out, const splitplan_value *value)
     }
 }
 
-static char *make_label(splitplan_bound bound, const char *open_end)
+static char *format_cut(splitplan_bound bound, const char *open_end)
 {
     char *text = NULL;
     size_t size = 0;
@@ -51,34 +51,34 @@ static bool is_number(splitplan_bound bound)
                                 bound.values[0].type == SPLITPLAN_TYPE_DECIMAL);
 }
 
-bool cli_labels_make(cli_labels *labels, const splitplan_split *splits, size_t split_count,
-                     bool computed)
+bool cli_cut_texts_make(cli_cut_texts *cuts, const splitplan_split *splits, size_t split_count,
+                        bool computed)
 {
-    *labels = (cli_labels){.texts = calloc(split_count + 1, sizeof(char *)), .are_numbers = true};
-    for (size_t i = 0; labels->texts && i <= split_count; i++) {
+    *cuts = (cli_cut_texts){.texts = calloc(split_count + 1, sizeof(char *)), .are_numbers = true};
+    for (size_t i = 0; cuts->texts && i <= split_count; i++) {
         const splitplan_bound cut = i < split_count ? splits[i].lower : (splitplan_bound){0};
-        labels->texts[i] = make_label(cut, i == 0 ? "(start)" : "(end)");
-        if (!labels->texts[labels->count++])
+        cuts->texts[i] = format_cut(cut, i == 0 ? "(start)" : "(end)");
+        if (!cuts->texts[cuts->count++])
             return false;
-        labels->are_numbers = labels->are_numbers && (cut.count == 0 || is_number(cut));
-        labels->end_in_noise = labels->end_in_noise || (computed && cut.count == 1 &&
-                                                        cut.values->type == SPLITPLAN_TYPE_TEXT);
+        cuts->are_numbers = cuts->are_numbers && (cut.count == 0 || is_number(cut));
+        cuts->have_filler = cuts->have_filler ||
+                            (computed && cut.count == 1 && cut.values->type == SPLITPLAN_TYPE_TEXT);
     }
-    return labels->texts != NULL;
+    return cuts->texts != NULL;
 }
 
-void cli_labels_free(cli_labels *labels)
+void cli_cut_texts_free(cli_cut_texts *cuts)
 {
-    for (size_t i = 0; i < labels->count; i++)
-        free(labels->texts[i]);
-    free(labels->texts);
+    for (size_t i = 0; i < cuts->count; i++)
+        free(cuts->texts[i]);
+    free(cuts->texts);
 }
 
-int cli_labels_width(const cli_labels *labels)
+int cli_cut_texts_width(const cli_cut_texts *cuts)
 {
     int widest = 0;
-    for (size_t i = 0; i < labels->count; i++) {
-        const int width = cli_width(labels->texts[i], strlen(labels->texts[i]));
+    for (size_t i = 0; i < cuts->count; i++) {
+        const int width = cli_width(cuts->texts[i], strlen(cuts->texts[i]));
         widest = width > widest ? width : widest;
     }
     return widest;
@@ -123,10 +123,10 @@ static size_t shared_size(const char *text, const char *other)
 
 /* A computed cut is worth reading up to its first odd character that tells it from its neighbours.
  */
-static size_t noise_start(const char *text, size_t telling)
+static size_t filler_start(const char *text, size_t difference)
 {
     const size_t size = strlen(text);
-    size_t end = telling;
+    size_t end = difference;
     while (end < size && (unsigned char)text[end] < 0x80 && text[end] != '\\')
         end++;
     if (end < size && text[end] != '\\')
@@ -143,42 +143,42 @@ typedef struct excerpt {
     size_t end;
 } excerpt;
 
-static excerpt choose_excerpt(const cli_labels *labels, size_t index, int width, int dots)
+static excerpt choose_excerpt(const cli_cut_texts *cuts, size_t index, int width, int dots)
 {
-    const char *text = labels->texts[index];
-    const bool is_last = index + 1 == labels->count;
-    const size_t before = index > 0 ? shared_size(text, labels->texts[index - 1]) : 0;
-    const size_t after = is_last ? 0 : shared_size(text, labels->texts[index + 1]);
-    const size_t telling = before > after ? before : after;
-    const bool is_noisy = labels->end_in_noise && index > 0 && !is_last;
-    const size_t size = is_noisy ? noise_start(text, telling) : strlen(text);
+    const char *text = cuts->texts[index];
+    const bool is_last = index + 1 == cuts->count;
+    const size_t before = index > 0 ? shared_size(text, cuts->texts[index - 1]) : 0;
+    const size_t after = is_last ? 0 : shared_size(text, cuts->texts[index + 1]);
+    const size_t difference = before > after ? before : after;
+    const bool has_filler = cuts->have_filler && index > 0 && !is_last;
+    const size_t size = has_filler ? filler_start(text, difference) : strlen(text);
     if (fit_forwards(text, 0, size, width - (text[size] ? dots : 0)) == size)
         return (excerpt){0, 0, size};
 
     const size_t plain_end = fit_forwards(text, 0, size, width - dots);
-    if (fit_forwards(text, telling, size, CONTEXT) <= plain_end)
+    if (fit_forwards(text, difference, size, CONTEXT) <= plain_end)
         return (excerpt){0, 0, plain_end};
 
     const size_t head = fit_forwards(text, 0, size, (width - 2 * dots) / 3);
     const int room = width - dots - cli_width(text, head);
     const size_t tail = fit_backwards(text, size, room - (text[size] ? dots : 0));
-    const size_t start = fit_backwards(text, telling, (room - dots) / 3);
-    if (tail <= start || tail + CONTEXT <= telling)
+    const size_t start = fit_backwards(text, difference, (room - dots) / 3);
+    if (tail <= start || tail + CONTEXT <= difference)
         return (excerpt){head, tail, size};
     return (excerpt){head, start, fit_forwards(text, start, size, room - dots)};
 }
 
-void cli_print_label(FILE *out, const cli_labels *labels, size_t index, int width, bool pad)
+void cli_print_cut(FILE *out, const cli_cut_texts *cuts, size_t index, int width, bool pad)
 {
     const char *dots = cli_symbol("…", "..");
-    const char *text = labels->texts[index];
+    const char *text = cuts->texts[index];
     const int dots_width = cli_width(dots, strlen(dots));
-    const excerpt part = choose_excerpt(labels, index, width, dots_width);
+    const excerpt part = choose_excerpt(cuts, index, width, dots_width);
     const bool gap = part.start > part.head;
     const bool more = text[part.end] != '\0';
     const int spare = width - cli_width(text, part.head) - (gap + more) * dots_width -
                       cli_width(text + part.start, part.end - part.start);
-    fprintf(out, "%*s%.*s%s%.*s%s%*s", labels->are_numbers ? spare : 0, "", (int)part.head, text,
+    fprintf(out, "%*s%.*s%s%.*s%s%*s", cuts->are_numbers ? spare : 0, "", (int)part.head, text,
             gap ? dots : "", (int)(part.end - part.start), text + part.start, more ? dots : "",
-            pad && !labels->are_numbers ? spare : 0, "");
+            pad && !cuts->are_numbers ? spare : 0, "");
 }
