@@ -36,7 +36,7 @@ static splitplan_status begin(coordinator *self, const splitplan_plan *plan, spl
 {
     sp_config *config = &self->config;
     sp_reader *reader = &self->reader;
-    SP_TRY(sp_task_settle_options(config, error));
+    SP_TRY(sp_task_settle_options(config, false, error));
     if (!plan || config->read.split || config->read.snapshot || config->read.resume)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE,
                        "a coordinator needs a plan, and takes no --split, --snapshot or --resume");

@@ -50,7 +50,7 @@ typedef struct run_attempt {
 static splitplan_status prepare(run_state *run, const splitplan_sink *sink, splitplan_error *error)
 {
     sp_config *config = &run->config;
-    SP_TRY(sp_task_settle_options(config, error));
+    SP_TRY(sp_task_settle_options(config, run->request->hadoop != NULL, error));
     if (sink && (config->read.verify || config->read.resume))
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s works on part files, not on a sink",
                        config->read.verify ? "verify" : "resume");

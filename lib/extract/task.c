@@ -32,13 +32,13 @@ splitplan_status sp_task_find_origin(const sp_reader *reader, const char *token,
     return sp_arena_check(arena, error);
 }
 
-splitplan_status sp_task_settle_options(sp_config *config, splitplan_error *error)
+splitplan_status sp_task_settle_options(sp_config *config, bool takes_urls, splitplan_error *error)
 {
     if (config->read.snapshot && config->read.snapshot[0] == '\0')
         config->read.snapshot = NULL;
     if (config->increment.mode)
         sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this call cannot do --incremental");
-    else if (config->target.directory && strstr(config->target.directory, "://"))
+    else if (!takes_urls && config->target.directory && strstr(config->target.directory, "://"))
         sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this call needs a path as --target-dir");
     else
         return SPLITPLAN_OK;
