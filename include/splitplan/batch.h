@@ -53,6 +53,7 @@ typedef struct splitplan_batch {
     size_t column_count;
     size_t stride;
     bool is_padded; /* always true of the batches that a sink receives */
+    SPLITPLAN_RESERVED;
 } splitplan_batch;
 
 /* "integer", "timestamp_tz" and so on: the names in plans and manifests. */

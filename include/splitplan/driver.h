@@ -3,7 +3,14 @@
  * which is chosen by the product that the driver reports.
  *
  * One thread at a time uses a connection, except for `interrupt`. Different connections are used at
- * the same time.
+ * the same time. A driver reports a failure with splitplan_error_set, and adds the server's codes
+ * with splitplan_error_set_codes. The structs that it fills in arrive zeroed.
+ *
+ * Some calls of the built-in drivers cannot be interrupted: any call to ODBC, a login to MySQL, and
+ * a request to stop a query. If such a call outlasts a timeout or a cancel, it is left on a
+ * detached thread, which frees what it holds when the call returns. That may be after the library's
+ * own function has returned, so do not unload the library with dlclose. A host's own connection is
+ * never left in use.
  */
 #ifndef SPLITPLAN_DRIVER_H
 #define SPLITPLAN_DRIVER_H
@@ -20,7 +27,8 @@ typedef struct splitplan_login {
     const char *password;     /* likewise */
     unsigned timeout_seconds; /* how long the server may stay silent; 0 for ever */
     void *handle;             /* NULL, or the host's own open connection, to use and leave open */
-    splitplan_cancel *cancel; /* NULL, or the switch that also gives up a login */
+    splitplan_cancel *cancel; /* NULL, or a token that also gives up a login */
+    SPLITPLAN_RESERVED;
 } splitplan_login;
 
 /* Its strings are lent until `disconnect`. */
@@ -32,6 +40,7 @@ typedef struct splitplan_server {
     bool in_transaction;  /* a host's connection arrived with a transaction open */
     const char *warning;  /* NULL, or something in the set-up that the user should hear of */
     const char *file; /* NULL, or what tells the file that was opened from one that replaces it */
+    SPLITPLAN_RESERVED;
 } splitplan_server;
 
 typedef struct splitplan_driver {

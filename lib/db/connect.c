@@ -94,8 +94,8 @@ static splitplan_status check_own_driver(const splitplan_driver *driver, splitpl
     }
     if (!driver->name || !driver->connect || !driver->disconnect || !driver->execute ||
         !driver->describe || !driver->query || !driver->fetch || !driver->finish)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "the registered driver lacks its name, or a function that is not optional");
+        return sp_refuse(
+            error, "the registered driver lacks its name, or a function that is not optional");
     return SPLITPLAN_OK;
 }
 
@@ -149,14 +149,11 @@ splitplan_status sp_connect_unprepared(const sp_connection_config *config, const
         status = sp_url_from_sqlalchemy(&arena, &login.url, error);
     if (status == SPLITPLAN_OK)
         status = choose(config, login.url, &driver, error);
-    if (status == SPLITPLAN_OK)
-        status = sp_connection_new(config, hooks, driver, &login, connection, error);
-    if (status != SPLITPLAN_OK) {
-        error->status = status;
-        status = sp_hide_passwords(&login, error);
-    } else if ((*connection)->server.warning) {
+    status = status == SPLITPLAN_OK
+                 ? sp_connection_new(config, hooks, driver, &login, connection, error)
+                 : sp_hide_passwords(&login, error);
+    if (status == SPLITPLAN_OK && (*connection)->server.warning)
         sp_log_warning(hooks, "%s", (*connection)->server.warning);
-    }
     sp_arena_free(&arena);
     return status;
 }

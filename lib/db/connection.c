@@ -55,8 +55,12 @@ static splitplan_status log_in(sp_connection *connection, const splitplan_login 
     connection->login.password = sp_arena_text(&connection->arena, login->password);
     SP_TRY(sp_arena_check(&connection->arena, error));
     SP_TRY(outcome(connection, SPLITPLAN_OK, error));
-    return driver->connect(driver->context, &connection->login, &connection->handle,
-                           &connection->server, error);
+    const splitplan_status status = driver->connect(
+        driver->context, &connection->login, &connection->handle, &connection->server, error);
+    if (status == SPLITPLAN_OK)
+        return status;
+    error->status = status;
+    return sp_hide_passwords(login, error);
 }
 
 splitplan_status sp_connection_new(const sp_connection_config *config, const sp_hooks *hooks,
@@ -103,11 +107,7 @@ splitplan_status(sp_connection_clone)(const sp_connection *model, splitplan_canc
         return sp_refuse(error, "more connections need a URL to connect to");
     splitplan_login login = model->login;
     login.cancel = cancel;
-    error->status =
-        sp_connection_new(model->settings, model->hooks, model->driver, &login, clone, error);
-    if (!*clone)
-        return sp_hide_passwords(&login, error);
-
+    SP_TRY(sp_connection_new(model->settings, model->hooks, model->driver, &login, clone, error));
     (*clone)->config = model->config; /* TEMPORARY */
     (*clone)->dialect = model->dialect;
     (*clone)->check_warnings = model->check_warnings;

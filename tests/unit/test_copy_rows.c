@@ -97,8 +97,8 @@ static void both_scans_agree(void **state)
         test_random_bytes(&random, block, sizeof block);
         for (int i = 0; i < round % 40; i++)
             block[test_random_below(&random, sizeof block)] = "\t\n\\"[i % 3];
-        const sp_copy_marks fast = sp_copy_scan(block);
-        const sp_copy_marks portable = sp_copy_scan_portably(block);
+        const sp_copy_masks fast = sp_copy_scan(block);
+        const sp_copy_masks portable = sp_copy_scan_portably(block);
         assert_int_equal(fast.ends, portable.ends);
         assert_int_equal(fast.backslashes, portable.backslashes);
     }

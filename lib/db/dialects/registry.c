@@ -1,7 +1,7 @@
 #include "db/dialects/registry.h"
 
 #include "base/text.h"
-#include "db/drivers/mysql/warnings.h"
+#include "db/dialects/mysql/warnings.h"
 
 #include <string.h>
 #include <strings.h>

@@ -13,15 +13,6 @@ enum {
     LONGEST_PAUSE_NANOSECONDS = 800 * 1000
 };
 
-bool sp_is_among(unsigned code, const unsigned *codes, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (codes[i] == code)
-            return true;
-    }
-    return false;
-}
-
 unsigned sp_login_seconds(const splitplan_login *login)
 {
     return login->timeout_seconds < LONGEST_LOGIN_SECONDS ? login->timeout_seconds
@@ -37,7 +28,8 @@ splitplan_login sp_login_copy(sp_arena *arena, const splitplan_login *login)
                              .handle = login->handle};
 }
 
-splitplan_status sp_relay(splitplan_error *error, splitplan_status status, const char *message)
+splitplan_status sp_fail_from_driver(splitplan_error *error, splitplan_status status,
+                                     const char *message, const char *sqlstate, int32_t native_code)
 {
     char line[sizeof error->message];
     size_t size = 0;
@@ -48,7 +40,8 @@ splitplan_status sp_relay(splitplan_error *error, splitplan_status status, const
             line[size++] = ' ';
     }
     size -= size > 0 && line[size - 1] == ' ';
-    return sp_fail(error, status, "%.*s", (int)size, line);
+    sp_error_format(error, status, "%.*s", (int)size, line);
+    return splitplan_error_set_codes(error, sqlstate, native_code);
 }
 
 size_t sp_waiting_bytes(int socket)

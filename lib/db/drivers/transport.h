@@ -3,6 +3,7 @@
 #define SP_DB_DRIVERS_TRANSPORT_H
 
 #include "base/arena.h"
+#include "db/drivers/codes.h"
 
 #include <splitplan/driver.h>
 
@@ -19,30 +20,29 @@ enum {
 #define SP_QUOTE(number) #number
 #define SP_AS_TEXT(number) SP_QUOTE(number)
 
-/* Whether a server's number for a message is one of `codes`. */
-bool sp_is_among(unsigned code, const unsigned *codes, size_t count);
-
 /* How long one login may take; 0 for ever. */
 unsigned sp_login_seconds(const splitplan_login *login);
 
-/* For an escort, which may outlive the caller: it has no `cancel`. The caller checks the arena. */
+/* Copies a login, less its `cancel`, which a blocking call may outlive. Check the arena after. */
 splitplan_login sp_login_copy(sp_arena *arena, const splitplan_login *login);
 
-/* Fails with a library's message, put on one line. */
-splitplan_status sp_relay(splitplan_error *error, splitplan_status status, const char *message);
+/* Fails with a library's message, put on one line, and its codes. `sqlstate` may be NULL. */
+splitplan_status sp_fail_from_driver(splitplan_error *error, splitplan_status status,
+                                     const char *message, const char *sqlstate,
+                                     int32_t native_code);
 
-static inline splitplan_status sp_silent(splitplan_error *error, unsigned seconds)
+static inline splitplan_status sp_fail_timeout(splitplan_error *error, unsigned seconds)
 {
     sp_error_format(error, SPLITPLAN_ERROR_CONNECTION, "the server was silent for %u s", seconds);
     sp_hint(error, "if it needs longer to answer, raise --timeout; 0 waits for ever");
     return SPLITPLAN_ERROR_CONNECTION;
 }
 
-/* For a call on a connection that an earlier one has spoilt. */
-#define sp_spoilt(error) \
+/* Fails a call on a connection that an earlier call has broken. */
+#define sp_fail_broken(error) \
     sp_fail((error), SPLITPLAN_ERROR_CONNECTION, "the connection was given up in mid-query")
 
-#define sp_lacks_tls(error)                    \
+#define sp_fail_without_tls(error)             \
     sp_fail((error), SPLITPLAN_ERROR_DATABASE, \
             "the URL or an option file requires TLS, which the server lacks")
 

@@ -16,18 +16,6 @@ static const char login_names[] =
     SOCKET_NAMES "|" TIMEOUT_NAMES "|" COMPRESS_NAMES "|" OPTION_FILE_NAMES
                  "|user|password|connectTimeout|odbcDriver";
 
-bool sp_mysql_is_transient(unsigned code)
-{
-    static const unsigned codes[] = {
-        1040, 1203, 1226,                   /* too many connections */
-        1053, 1152, 1927, 3169, 4031,       /* shut down, killed or idle for too long */
-        1158, 1159, 1160, 1161,             /* the server's reads and writes */
-        2002, 2003, 2005, 2006, 2013, 2055, /* not reached, or lost */
-        2027,                               /* a packet that was cut short */
-    };
-    return sp_is_among(code, codes, SP_COUNT(codes));
-}
-
 /* Workers must all reach one server, so of several hosts only the first is used. */
 static splitplan_status read_address(const sp_url *url, bool is_jdbc, sp_mysql_login *parsed,
                                      splitplan_error *error)

@@ -6,12 +6,6 @@
 
 #define SP_MYSQL_SCHEMES "mysql|mariadb|jdbc:mysql|jdbc:mariadb"
 
-/* What libmariadb says if it was made to demand TLS of a server that has none. */
-#define SP_MARIADB_LACKS_TLS "SSL is required, but the server does not support it"
-
-/* The server's and the client's numbers for failures that another connection may escape. */
-bool sp_mysql_is_transient(unsigned code);
-
 typedef enum sp_tls_mode {
     SP_TLS_DISABLED,
     SP_TLS_PREFERRED,

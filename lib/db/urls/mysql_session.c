@@ -124,8 +124,7 @@ static splitplan_status add_collation(sp_arena *arena, const sp_settings *parame
     const size_t set_size = strcspn(name, "_");
     if (name[strspn(name, WORD_CHARACTERS)] ||
         !sp_is_one_of(sp_arena_bytes(arena, name, set_size), "utf8|utf8mb3|utf8mb4"))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "the URL's collation must be one of UTF-8, such as utf8mb4_bin");
+        return sp_refuse(error, "the URL's collation must be one of UTF-8, such as utf8mb4_bin");
     sp_buffer_printf(list, "%scollation_connection = 'utf8mb4%s'", separator(list),
                      name + set_size);
     return SPLITPLAN_OK;
@@ -156,8 +155,7 @@ static splitplan_status read_zone(sp_arena *arena, sp_mysql_login *parsed, split
         sp_zone_for_mysql(arena, sp_is_one_of(zone, "LOCAL|auto") ? sp_zone_local_name(arena)
                                                                   : sp_zone_from_java(arena, zone));
     if (strpbrk(zone, "'\\"))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "the URL's time zone must be such as Europe/Paris or +08:00");
+        return sp_refuse(error, "the URL's time zone must be such as Europe/Paris or +08:00");
     parsed->zone = zone;
     return SPLITPLAN_OK;
 }

@@ -85,9 +85,8 @@ static splitplan_status mode_from_name(const sp_settings *parameters, sp_tls_mod
             return SPLITPLAN_OK;
         }
     }
-    return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                   "the TLS mode must be disabled, preferred, required, verify_ca or "
-                   "verify_identity");
+    return sp_refuse(error, "the TLS mode must be disabled, preferred, required, verify_ca or "
+                            "verify_identity");
 }
 
 /* Adds what one source of settings says. Any of its first `implying` details asks for TLS. */
@@ -112,8 +111,7 @@ static splitplan_status check_versions(const char *versions, splitplan_error *er
     if (!versions || strstr(versions, "TLSv1.1") || strstr(versions, "TLSv1.2") ||
         strstr(versions, "TLSv1.3"))
         return SPLITPLAN_OK;
-    return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                   "the TLS versions must be such as TLSv1.2,TLSv1.3");
+    return sp_refuse(error, "the TLS versions must be such as TLSv1.2,TLSv1.3");
 }
 
 splitplan_status sp_mysql_read_tls(bool verifies_by_default, sp_mysql_login *parsed,
@@ -122,9 +120,8 @@ splitplan_status sp_mysql_read_tls(bool verifies_by_default, sp_mysql_login *par
     const bool is_local = !parsed->host || sp_is_one_of(parsed->host, "localhost|127.0.0.1|::1");
     parsed->tls = is_local ? SP_TLS_DISABLED : SP_TLS_PREFERRED;
     if (read_source(&parsed->options, SP_TLS_CIPHERS, false, parsed, error) != SPLITPLAN_OK)
-        return sp_fail(
-            error, SPLITPLAN_ERROR_USAGE,
-            "an option file such as ~/.my.cnf has a TLS mode or switch that is not known");
+        return sp_refuse(
+            error, "an option file such as ~/.my.cnf has a TLS mode or switch that is not known");
     const sp_tls_mode of_files = parsed->tls;
     SP_TRY(
         read_source(&parsed->parameters, SP_TLS_DETAIL_COUNT, verifies_by_default, parsed, error));

@@ -21,7 +21,7 @@ static const char *newest_driver(const sp_settings *installed, const char *word)
 }
 
 splitplan_status sp_odbc_set_driver(sp_odbc_target *target, const char *named, const char *wanted,
-                                    const char *advice, splitplan_error *error)
+                                    const char *hint, splitplan_error *error)
 {
     for (const char *word = wanted; !named && *word; word += strspn(word, "|")) {
         const size_t size = strcspn(word, "|");
@@ -35,7 +35,7 @@ splitplan_status sp_odbc_set_driver(sp_odbc_target *target, const char *named, c
     }
     sp_error_format(error, SPLITPLAN_ERROR_USAGE, "no ODBC driver for %.*s is installed",
                     (int)strcspn(wanted, "|"), wanted);
-    return sp_hint(error, "%s; `odbcinst -q -d` lists the installed drivers", advice);
+    return sp_hint(error, "%s; `odbcinst -q -d` lists the installed drivers", hint);
 }
 
 static splitplan_status translate_plain(const splitplan_login *login, sp_odbc_target *target,
@@ -78,8 +78,8 @@ static splitplan_status translate_mysql(const splitplan_login *login, sp_odbc_ta
 {
     sp_mysql_login parsed;
     SP_TRY(sp_mysql_login_complete(target->arena, login, &parsed, error));
-    SP_TRY(sp_odbc_set_driver(target, parsed.odbc_driver, "MariaDB|MySQL", SP_MYSQL_ODBC_ADVICE,
-                              error));
+    SP_TRY(
+        sp_odbc_set_driver(target, parsed.odbc_driver, "MariaDB|MySQL", SP_MYSQL_ODBC_HINT, error));
     const bool is_local = !parsed.host || strcmp(parsed.host, "localhost") == 0;
     sp_odbc_set(target, "Server", is_local && parsed.needs_tcp ? "127.0.0.1" : parsed.host);
     if (parsed.port > 0)
@@ -100,21 +100,10 @@ static splitplan_status translate_sqlite(const splitplan_login *login, sp_odbc_t
 {
     const char *name = NULL;
     SP_TRY(sp_sqlite_name(target->arena, login->url, &name, error));
-    SP_TRY(sp_odbc_set_driver(target, NULL, "SQLite3", SP_SQLITE_ODBC_ADVICE, error));
+    SP_TRY(sp_odbc_set_driver(target, NULL, "SQLite3", SP_SQLITE_ODBC_HINT, error));
     SP_TRY(sp_sqlite_check_file(name, error));
-    const bool is_uri = sp_starts_with(name, "file:");
-    if (strpbrk(name, ";{} ")) {
-        sp_buffer uri = {0};
-        sp_buffer_add(&uri, is_uri ? "" : "file:");
-        for (; *name; name++) {
-            if (strchr(is_uri ? ";{} " : ";{} %?#", *name))
-                sp_buffer_printf(&uri, "%%%02X", (unsigned)*name);
-            else
-                sp_buffer_add_char(&uri, *name);
-        }
-        name = sp_arena_take(target->arena, &uri);
-    }
-    sp_odbc_set(target, "Database", name);
+    sp_odbc_set(target, "Database",
+                strpbrk(name, ";{} ") ? sp_sqlite_uri(target->arena, name, ";{} ") : name);
     return SPLITPLAN_OK;
 }
 

@@ -34,20 +34,20 @@ void sp_odbc_set(sp_odbc_target *target, const char *name, const char *value);
 
 /*
  * Sets Driver to `named`, or if that is NULL to the newest installed one whose name mentions the
- * earliest of "a|b|c". `advice` says how to install one.
+ * earliest of "a|b|c". `hint` says how to install one.
  */
 splitplan_status sp_odbc_set_driver(sp_odbc_target *target, const char *named, const char *wanted,
-                                    const char *advice, splitplan_error *error);
+                                    const char *hint, splitplan_error *error);
 
 splitplan_status sp_oracle_translate(const splitplan_login *login, sp_odbc_target *target,
                                      splitplan_error *error);
 splitplan_status sp_sqlserver_translate(const splitplan_login *login, sp_odbc_target *target,
                                         splitplan_error *error);
 
-#define SP_MYSQL_ODBC_ADVICE "install odbc-mariadb"
-#define SP_SQLITE_ODBC_ADVICE "install libsqliteodbc"
-#define SP_ORACLE_ODBC_ADVICE \
+#define SP_MYSQL_ODBC_HINT "install odbc-mariadb"
+#define SP_SQLITE_ODBC_HINT "install libsqliteodbc"
+#define SP_ORACLE_ODBC_HINT \
     "install Oracle Instant Client's Basic and ODBC packages, and run its odbc_update_ini.sh"
-#define SP_SQLSERVER_ODBC_ADVICE "install Microsoft's msodbcsql18, or tdsodbc"
+#define SP_SQLSERVER_ODBC_HINT "install Microsoft's msodbcsql18, or tdsodbc"
 
 #endif

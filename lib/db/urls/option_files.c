@@ -149,8 +149,8 @@ static splitplan_status check(const reader *self)
     SP_TRY(sp_arena_check(self->arena, self->error));
     if (!self->options->overflowed)
         return SPLITPLAN_OK;
-    return sp_fail(self->error, SPLITPLAN_ERROR_USAGE,
-                   "MySQL's option files have more than the limit of %d options", SP_MAX_SETTINGS);
+    return sp_refuse(self->error, "MySQL's option files have more than the limit of %d options",
+                     SP_MAX_SETTINGS);
 }
 
 splitplan_status sp_read_option_file(sp_arena *arena, const char *path, sp_settings *options,

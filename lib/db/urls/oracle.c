@@ -119,7 +119,7 @@ splitplan_status sp_oracle_translate(const splitplan_login *login, sp_odbc_targe
     }
 
     SP_TRY(sp_odbc_set_driver(target, sp_settings_get(&url.parameters, "odbcDriver"), "Oracle",
-                              SP_ORACLE_ODBC_ADVICE, error));
+                              SP_ORACLE_ODBC_HINT, error));
     sp_odbc_set(target, "DBQ", name);
     if (!target->user)
         target->user = sp_settings_get(&url.parameters, "user");

@@ -37,19 +37,6 @@ static const struct {
     {"preferSecondary|preferSlave", "prefer-standby"},
 };
 
-/* Shutdowns and timeouts of a session; too many connections; conflicts on a standby. */
-bool sp_postgres_is_transient(const char *state)
-{
-    return sp_starts_with(state, "08") ||
-           sp_is_one_of(state, "57P01|57P02|57P03|57P05|25P03|25P04|53300|40001|40P01");
-}
-
-bool sp_postgres_refuses_login(const char *message)
-{
-    return sp_mentions(message,
-                       "authentication failed|no such database|certificate|SSL was required");
-}
-
 static void set_addresses(sp_arena *arena, const sp_url *url, const char *default_host,
                           sp_settings *keywords)
 {

@@ -6,12 +6,6 @@
 
 #define SP_POSTGRES_SCHEMES "postgresql|postgres|jdbc:postgresql"
 
-/* Whether an SQLSTATE says that another connection may succeed. */
-bool sp_postgres_is_transient(const char *state);
-
-/* For the refusals that have no SQLSTATE of their own: PgBouncer's, and those of TLS. */
-bool sp_postgres_refuses_login(const char *message);
-
 /* The keywords of a URL that is not JDBC's are passed on unchecked. */
 splitplan_status sp_postgres_keywords(sp_arena *arena, const splitplan_login *login,
                                       sp_settings *keywords, splitplan_error *error);

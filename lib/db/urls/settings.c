@@ -60,8 +60,7 @@ splitplan_status sp_settings_check(const sp_settings *settings, splitplan_error 
 {
     if (!settings->overflowed)
         return SPLITPLAN_OK;
-    return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the URL has more than the limit of %d settings",
-                   SP_MAX_SETTINGS);
+    return sp_refuse(error, "the URL has more than the limit of %d settings", SP_MAX_SETTINGS);
 }
 
 const char *sp_past_braces(const char *open)

@@ -41,7 +41,7 @@ splitplan_status sp_sqlite_check_file(const char *name, splitplan_error *error)
                                      : URL_FORM);
 }
 
-const char *sp_sqlite_path(sp_arena *arena, const char *name)
+static const char *path_in(sp_arena *arena, const char *name)
 {
     if (!sp_starts_with(name, "file:"))
         return name;
@@ -56,7 +56,7 @@ const char *sp_sqlite_path(sp_arena *arena, const char *name)
 const char *sp_sqlite_file(sp_arena *arena, const char *name)
 {
     struct stat file;
-    if (stat(sp_sqlite_path(arena, name), &file) != 0)
+    if (stat(path_in(arena, name), &file) != 0)
         return "";
     return sp_arena_printf(arena, "%ju on %ju", (uintmax_t)file.st_ino, (uintmax_t)file.st_dev);
 }
@@ -69,4 +69,16 @@ splitplan_status sp_sqlite_check_same_file(sp_arena *arena, const char *name, co
     return is_same ? SPLITPLAN_OK
                    : sp_fail(error, SPLITPLAN_ERROR_CONNECTION,
                              "the SQLite file was replaced while it was being opened");
+}
+
+const char *sp_sqlite_uri(sp_arena *arena, const char *name, const char *special)
+{
+    const bool is_uri = sp_starts_with(name, "file:");
+    sp_buffer uri = {0};
+    sp_buffer_add(&uri, is_uri ? "" : "file:");
+    for (; *name; name++) {
+        const bool escapes = strchr(special, *name) || (!is_uri && strchr("%?#", *name));
+        sp_buffer_printf(&uri, escapes ? "%%%02X" : "%c", *name);
+    }
+    return sp_arena_take(arena, &uri);
 }

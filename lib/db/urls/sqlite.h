@@ -13,8 +13,8 @@ splitplan_status sp_sqlite_name(sp_arena *arena, const char *url, const char **n
 /* Fails unless `name` is a URI, or a file that can be read. */
 splitplan_status sp_sqlite_check_file(const char *name, splitplan_error *error);
 
-/* The path within a name. */
-const char *sp_sqlite_path(sp_arena *arena, const char *name);
+/* A name as a URI, in which the `special` characters are escaped too. */
+const char *sp_sqlite_uri(sp_arena *arena, const char *name, const char *special);
 
 /* Which file has the name now, as "INODE on DEVICE"; empty if none has. */
 const char *sp_sqlite_file(sp_arena *arena, const char *name);

@@ -35,8 +35,8 @@ static splitplan_status read_place(sp_arena *arena, const char *text, size_t siz
     sp_address address;
     SP_TRY(sp_url_address(arena, text, size, &address, error));
     if (strchr(address.host, '@'))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "a SQL Server URL takes its user as ;user=NAME, not before the host");
+        return sp_refuse(error,
+                         "a SQL Server URL takes its user as ;user=NAME, not before the host");
     const char *host = *address.host ? address.host : sp_settings_get(properties, "serverName");
     host = host ? host : "localhost";
     const char *backslash = strchr(host, '\\');
@@ -123,7 +123,7 @@ splitplan_status sp_sqlserver_translate(const splitplan_login *login, sp_odbc_ta
     place where;
     SP_TRY(read_place(target->arena, text, address_size, &properties, &where, error));
     SP_TRY(sp_odbc_set_driver(target, sp_settings_get(&properties, "odbcDriver"),
-                              "SQL Server|FreeTDS", SP_SQLSERVER_ODBC_ADVICE, error));
+                              "SQL Server|FreeTDS", SP_SQLSERVER_ODBC_HINT, error));
     const bool is_freetds = sp_mentions(sp_settings_get(&target->settings, "Driver"), "tds");
     set_server(target, &where, is_freetds);
     for (size_t i = 0; i < SP_COUNT(renamed); i++)

@@ -116,8 +116,7 @@ static splitplan_status read_addresses(const parser *p, const char *start, const
     sp_url *url = p->url;
     for (url->address_count = 0; start <= end; url->address_count++) {
         if (url->address_count == SP_MAX_HOSTS)
-            return sp_fail(p->error, SPLITPLAN_ERROR_USAGE,
-                           "the URL has more than the limit of %d hosts", SP_MAX_HOSTS);
+            return sp_refuse(p->error, "the URL has more than the limit of %d hosts", SP_MAX_HOSTS);
         sp_address *address = &url->addresses[url->address_count];
         const size_t size = strcspn(start, ",/?");
         SP_TRY(sp_url_address(p->arena, start, size, address, p->error));
@@ -185,10 +184,9 @@ splitplan_status sp_url_refuse(const sp_settings *parameters, const char *name, 
          i++) {
         if (sp_mentions(parameters->items[i].name, "password|pwd") &&
             !sp_mentions(name, "ssl|tls|trust|encrypt|keystore|certificate"))
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                           "a parameter after the password in the URL %s", reason);
+            return sp_refuse(error, "a parameter after the password in the URL %s", reason);
     }
-    return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the URL's parameter \"%s\" %s", name, reason);
+    return sp_refuse(error, "the URL's parameter \"%s\" %s", name, reason);
 }
 
 bool sp_url_guards_connection(const char *name)

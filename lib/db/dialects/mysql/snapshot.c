@@ -12,8 +12,8 @@
 #include "db/dialects/mysql/activity.h"
 #include "db/dialects/mysql/gate.h"
 #include "db/dialects/mysql/mysql.h"
+#include "db/dialects/mysql/warnings.h"
 #include "db/dialects/statements.h"
-#include "db/drivers/mysql/warnings.h"
 
 #include <string.h>
 

@@ -17,6 +17,9 @@ enum {
     BY_SESSION = 'S',
     BY_TABLE = 'T',
     MOST_DIGITS = 20,
+    DEFINITION_CHANGED = 1466, /* ORA-01466, and so on */
+    SNAPSHOT_TOO_OLD = 1555,
+    NO_SNAPSHOT_FOUND = 8180,
     IN_FLASHBACK = 1 /* a connection's trait */
 };
 
@@ -96,7 +99,7 @@ splitplan_status sp_oracle_join(sp_connection *connection, const sp_snapshot *sn
     const char way = snapshot->token[0];
     if ((way != BY_SESSION && (way != BY_TABLE || !snapshot->takes_as_of)) ||
         !is_change_number(snapshot->token + 1))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "it is not a snapshot of this source");
+        return sp_refuse(error, "it is not a snapshot of this source");
     if (way == BY_SESSION) {
         SP_TRY(sp_execute(connection, error,
                           "BEGIN SYS.DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(%s); END;",
@@ -156,9 +159,9 @@ void sp_oracle_end(sp_connection *connection)
 
 void sp_oracle_add_hint(splitplan_error *error)
 {
-    if (strstr(error->message, "ORA-01555") || strstr(error->message, "ORA-08180"))
+    if (error->native_code == SNAPSHOT_TOO_OLD || error->native_code == NO_SNAPSHOT_FOUND)
         sp_hint(error, "the read outlasted the undo that it needs: raise UNDO_RETENTION, or use "
                        "more connections");
-    else if (strstr(error->message, "ORA-01466"))
+    else if (error->native_code == DEFINITION_CHANGED)
         sp_hint(error, "the table was altered or truncated close to the snapshot; run again");
 }

@@ -7,20 +7,29 @@
 #include <ctype.h>
 #include <string.h>
 
-#define NO_EQUIVALENT "has no equivalent in encoding"
+#define UNTRANSLATABLE_CHARACTER "22P05"
+#define INSUFFICIENT_PRIVILEGE "42501"
+#define OUT_OF_MEMORY "53200"
+#define LOCK_NOT_AVAILABLE "55P03"
 
+static bool has_state(const splitplan_error *error, const char *sqlstate)
+{
+    return strcmp(error->sqlstate, sqlstate) == 0;
+}
+
+/* Two of these failures share their SQLSTATE with others, and only their words tell them apart. */
 void sp_postgres_add_hint(splitplan_error *error)
 {
-    if (strstr(error->message, "row-level security"))
+    if (has_state(error, INSUFFICIENT_PRIVILEGE) && strstr(error->message, "row-level security"))
         sp_hint(error, "read as a role with BYPASSRLS, or pass --allow-row-security to copy only "
                        "the rows that this user may see");
-    else if (strstr(error->message, "lock timeout") || strstr(error->message, "obtain lock"))
+    else if (has_state(error, LOCK_NOT_AVAILABLE))
         sp_hint(error, "DDL or maintenance holds the table, or is waiting for it; run again when "
                        "it has finished");
-    else if (strstr(error->message, NO_EQUIVALENT))
+    else if (has_state(error, UNTRANSLATABLE_CHARACTER))
         sp_hint(error,
                 "to copy such a column as its bytes, select convert_to(COLUMN, 'SQL_ASCII')");
-    else if (strstr(error->message, "out of shared memory"))
+    else if (has_state(error, OUT_OF_MEMORY) && strstr(error->message, "shared memory"))
         sp_hint(error, "the server's lock table is full; read fewer partitions with --where, run "
                        "fewer tasks at once, or raise max_locks_per_transaction");
 }
@@ -58,7 +67,7 @@ void sp_postgres_name_failed_column(sp_connection *connection, const char *sql,
                                     const splitplan_column *columns, size_t count,
                                     splitplan_error *error)
 {
-    if (!strstr(error->message, NO_EQUIVALENT))
+    if (!has_state(error, UNTRANSLATABLE_CHARACTER))
         return;
     sp_arena arena = {0};
     sp_snapshot plain = {0};

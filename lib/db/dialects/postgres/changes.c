@@ -46,7 +46,7 @@ static const char *query_text(const sp_connection *connection, sp_arena *arena,
                      " ARRAY[NULL%s]::text[] AS tables, %s::text AS sql, %s AS policies)",
                      sp_arena_take(arena, &words), sp_arena_take(arena, &tables),
                      sp_quote_text(connection, arena, snapshot->query ? snapshot->query : ""),
-                     connection->config->connection.allow_row_security ? "true" : "false");
+                     connection->settings->allow_row_security ? "true" : "false");
     for (size_t i = 0; i < SP_COUNT(query->pieces) && query->pieces[i]; i++)
         sp_buffer_add(&sql, query->pieces[i]);
     return sp_arena_take(arena, &sql);
@@ -166,7 +166,7 @@ static splitplan_status find_changed_relation_or_role(sp_connection *connection,
 {
     if (!is_plain)
         SP_TRY(sp_postgres_find_changed_relation(connection, arena, snapshot, change, error));
-    if (*change || !connection->config->connection.allow_row_security)
+    if (*change || !connection->settings->allow_row_security)
         return SPLITPLAN_OK;
     return find_first(connection, arena, snapshot, &sp_postgres_role_changes, change, error);
 }

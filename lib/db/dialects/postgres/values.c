@@ -8,6 +8,7 @@
 #include "db/dialects/statements.h"
 #include "db/dialects/values.h"
 #include "db/dialects/writing.h"
+#include "db/drivers/codes.h"
 #include "values/number.h"
 
 #include <limits.h>
@@ -128,30 +129,13 @@ bool sp_postgres_write_bucket(sp_buffer *sql, const sp_key_part *part, const spl
 
 static void set_type(splitplan_column *column, const char *name)
 {
-    static const struct {
-        const char *names;
-        splitplan_type type;
-    } types[] = {
-        {"bool", SPLITPLAN_TYPE_BOOLEAN},
-        {"int2|int4|int8|oid", SPLITPLAN_TYPE_INTEGER},
-        {"numeric", SPLITPLAN_TYPE_DECIMAL},
-        {"float4|float8", SPLITPLAN_TYPE_FLOAT},
-        {"text|varchar|bpchar|name", SPLITPLAN_TYPE_TEXT},
-        {"bytea", SPLITPLAN_TYPE_BINARY},
-        {"date", SPLITPLAN_TYPE_DATE},
-        {"time", SPLITPLAN_TYPE_TIME},
-        {"timetz", SPLITPLAN_TYPE_TIME_TZ},
-        {"timestamp", SPLITPLAN_TYPE_TIMESTAMP},
-        {"timestamptz", SPLITPLAN_TYPE_TIMESTAMP_TZ},
-        {"uuid", SPLITPLAN_TYPE_UUID},
-        {"json|jsonb", SPLITPLAN_TYPE_JSON},
-    };
     const splitplan_column reported = *column;
     *column = (splitplan_column){.name = reported.name, .native_type = name};
-    for (size_t i = 0; i < SP_COUNT(types); i++) {
-        if (sp_has_native_type(column, types[i].names))
-            column->type = types[i].type;
-    }
+    const sp_postgres_type *known = sp_postgres_types;
+    while (known->name && !sp_has_native_type(column, known->name))
+        known++;
+    column->type = known->type;
+    column->is_unsigned = known->is_unsigned;
     const bool is_unlimited =
         sp_has_native_type(column, "text|name|bytea") ||
         (column->type == SPLITPLAN_TYPE_DECIMAL && reported.precision == ODBC_DEFAULT_PRECISION);
@@ -159,7 +143,6 @@ static void set_type(splitplan_column *column, const char *name)
         column->precision = reported.precision;
         column->scale = reported.scale - (reported.scale >= SCALE_RANGE / 2 ? SCALE_RANGE : 0);
     }
-    column->is_unsigned = sp_has_native_type(column, "oid");
 }
 
 /*

@@ -1,4 +1,5 @@
-#include "db/drivers/mariadb/columns.h"
+/* The columns of a result. */
+#include "db/drivers/mariadb/mariadb.h"
 
 #include <string.h>
 

@@ -3,10 +3,7 @@
 #include "base/clock.h"
 #include "db/drivers/batcher.h"
 #include "db/drivers/builtin.h"
-#include "db/drivers/mariadb/columns.h"
-#include "db/drivers/mariadb/login.h"
-#include "db/urls/mysql.h"
-#include "db/urls/secrets.h"
+#include "db/drivers/mariadb/mariadb.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -18,11 +15,11 @@
 typedef struct connection {
     MYSQL *mysql;
     int socket; /* our own duplicate, since the library closes its descriptor when it likes */
-    sp_mysql_mark mark;
+    sp_mysql_kill kill;
     splitplan_login login;
     sp_arena kept; /* holds the login and the server's version */
     atomic_bool interrupted;
-    bool spoilt;
+    bool broken;
 
     MYSQL_RES *result; /* NULL for a statement without rows */
     bool ended;
@@ -36,9 +33,9 @@ typedef struct connection {
 static void give_up(connection *self)
 {
     shutdown(self->socket, SHUT_RDWR);
-    if (!self->spoilt)
-        sp_mariadb_kill_query(&self->login, &self->mark);
-    self->spoilt = true;
+    if (!self->broken)
+        sp_mariadb_kill_query(&self->login, &self->kill);
+    self->broken = true;
 }
 
 /* The library has one error for a lost connection and for a silent one. */
@@ -53,9 +50,9 @@ static splitplan_status failure(connection *self, double started, splitplan_erro
         return status;
     const unsigned timeout = self->login.timeout_seconds;
     const bool timed_out = timeout > 0 && sp_now() - started >= timeout;
-    self->spoilt = !timed_out; /* a lost server is not worth another login */
+    self->broken = !timed_out; /* a lost server is not worth another login */
     give_up(self);
-    return timed_out ? sp_silent(error, timeout) : status;
+    return timed_out ? sp_fail_timeout(error, timeout) : status;
 }
 
 static splitplan_status query(void *handle, const char *sql, bool bulk, splitplan_error *error)
@@ -64,8 +61,8 @@ static splitplan_status query(void *handle, const char *sql, bool bulk, splitpla
     connection *self = handle;
     if (atomic_load(&self->interrupted))
         return sp_cancelled(error);
-    if (self->spoilt)
-        return sp_spoilt(error);
+    if (self->broken)
+        return sp_fail_broken(error);
     const double started = sp_now();
     if (mysql_real_query(self->mysql, sql, strlen(sql)) != 0)
         return failure(self, started, error);
@@ -189,8 +186,8 @@ static void disconnect(void *handle)
 static splitplan_status open_connection(connection *self, const splitplan_login *login,
                                         splitplan_server *server, splitplan_error *error)
 {
-    self->mark = sp_mysql_new_mark();
-    SP_TRY(sp_mariadb_open(login, &self->mark, &self->mysql, error));
+    self->kill = sp_mysql_new_kill();
+    SP_TRY(sp_mariadb_open(login, &self->kill, &self->mysql, error));
     self->socket = fcntl(mysql_get_socket(self->mysql), F_DUPFD_CLOEXEC, 0);
     if (self->socket < 0)
         return sp_fail(error, SPLITPLAN_ERROR_CONNECTION, "too many open files");
@@ -218,7 +215,7 @@ static splitplan_status connect_to(void *context, const splitplan_login *login, 
     self->socket = -1;
     if (open_connection(self, login, server, error) != SPLITPLAN_OK) {
         disconnect(self);
-        return sp_hide_passwords(login, error);
+        return error->status;
     }
     *handle = self;
     return SPLITPLAN_OK;

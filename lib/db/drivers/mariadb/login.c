@@ -1,7 +1,7 @@
-#include "db/drivers/mariadb/login.h"
+/* Logging in, on a thread that the caller can stop waiting for. */
+#include "db/drivers/mariadb/mariadb.h"
 
-#include "db/drivers/escort.h"
-#include "db/drivers/mariadb/tls.h"
+#include "db/drivers/blocking_call.h"
 
 #include <errmsg.h>
 #include <netinet/in.h>
@@ -20,8 +20,9 @@ splitplan_status sp_mariadb_failure(MYSQL *mysql, splitplan_error *error)
     const bool transient = sp_mysql_is_transient(code) ||
                            (code == CR_SSL_CONNECTION_ERROR &&
                             !sp_mentions(mysql_error(mysql), "certificate|verif|required|file"));
-    return sp_relay(error, transient ? SPLITPLAN_ERROR_CONNECTION : SPLITPLAN_ERROR_DATABASE,
-                    mysql_error(mysql));
+    return sp_fail_from_driver(error,
+                               transient ? SPLITPLAN_ERROR_CONNECTION : SPLITPLAN_ERROR_DATABASE,
+                               mysql_error(mysql), mysql_sqlstate(mysql), (int32_t)code);
 }
 
 /* The options of the files that sp_mysql_login has no field for. */
@@ -67,13 +68,6 @@ static bool set_options(MYSQL *mysql, const sp_mysql_login *parsed, unsigned tim
     return !failed;
 }
 
-/* A server can be set to ignore the character set in a login. */
-static bool settle(MYSQL *mysql, const sp_mysql_login *parsed)
-{
-    return mysql_query(mysql, "SET NAMES " CHARACTER_SET) == 0 &&
-           (!parsed->setup || mysql_query(mysql, parsed->setup) == 0);
-}
-
 /* These fail, harmlessly, on a local socket. */
 static void probe_when_idle(int socket)
 {
@@ -85,25 +79,28 @@ static void probe_when_idle(int socket)
     setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){SP_KEEPALIVE_COUNT}, sizeof(int));
 }
 
-/* The state of an escort. */
+/* All that a login touches, since it may outlive its caller. */
 typedef struct attempt {
     sp_arena arena;
     sp_mysql_login parsed;
     sp_mariadb_tls tls;
     unsigned timeout_seconds;
-    sp_mysql_mark mark;
+    sp_mysql_kill kill;
     MYSQL *mysql;
-    splitplan_error outcome;
 } attempt;
 
+/* The library has one number for every failure of TLS, so only its words tell them apart. */
 static splitplan_status login_failure(const attempt *self, splitplan_error *error)
 {
     if (self->tls.refusal)
-        return sp_fail(error, SPLITPLAN_ERROR_DATABASE,
-                       "the server's TLS certificate is refused: %s", self->tls.refusal);
-    if (sp_mentions(mysql_error(self->mysql), SP_MARIADB_LACKS_TLS))
-        return sp_lacks_tls(error);
-    return sp_mariadb_failure(self->mysql, error);
+        sp_error_format(error, SPLITPLAN_ERROR_DATABASE,
+                        "the server's TLS certificate is refused: %s", self->tls.refusal);
+    else if (sp_mentions(mysql_error(self->mysql),
+                         "SSL is required, but the server does not support it"))
+        (void)sp_fail_without_tls(error);
+    else
+        return sp_mariadb_failure(self->mysql, error);
+    return splitplan_error_set_codes(error, mysql_sqlstate(self->mysql), CR_SSL_CONNECTION_ERROR);
 }
 
 static splitplan_status try_to_log_in(attempt *self, splitplan_error *error)
@@ -118,25 +115,24 @@ static splitplan_status try_to_log_in(attempt *self, splitplan_error *error)
                             parsed->database, parsed->port, parsed->socket, 0))
         return login_failure(self, error);
     if (parsed->tls >= SP_TLS_REQUIRED && !mysql_get_ssl_cipher(self->mysql))
-        return sp_lacks_tls(error);
+        return sp_fail_without_tls(error);
     probe_when_idle(mysql_get_socket(self->mysql));
-    return settle(self->mysql, parsed) ? SPLITPLAN_OK : sp_mariadb_failure(self->mysql, error);
+    /* A server can be set to ignore the character set in a login. */
+    if (mysql_query(self->mysql, "SET NAMES " CHARACTER_SET) != 0 ||
+        (parsed->setup && mysql_query(self->mysql, parsed->setup) != 0))
+        return sp_mariadb_failure(self->mysql, error);
+    return SPLITPLAN_OK;
 }
 
 /* A server that has no named locks is read all the same. */
-static splitplan_status log_in_and_mark(attempt *self, splitplan_error *error)
+static splitplan_status log_in(void *state, splitplan_error *error)
 {
+    attempt *self = state;
     SP_TRY(try_to_log_in(self, error));
-    if (mysql_query(self->mysql, self->mark.set) == 0)
+    if (mysql_query(self->mysql, self->kill.take_lock) == 0)
         return SPLITPLAN_OK;
     const splitplan_status status = sp_mariadb_failure(self->mysql, error);
     return status == SPLITPLAN_ERROR_DATABASE ? SPLITPLAN_OK : status;
-}
-
-static void log_in(void *state)
-{
-    attempt *self = state;
-    self->outcome.status = log_in_and_mark(self, &self->outcome);
 }
 
 static void release(void *state)
@@ -148,7 +144,7 @@ static void release(void *state)
     free(self);
 }
 
-static splitplan_status prepare(const splitplan_login *login, const sp_mysql_mark *mark,
+static splitplan_status prepare(const splitplan_login *login, const sp_mysql_kill *kill,
                                 attempt **prepared, splitplan_error *error)
 {
     attempt *self = calloc(1, sizeof *self);
@@ -156,7 +152,7 @@ static splitplan_status prepare(const splitplan_login *login, const sp_mysql_mar
         return sp_out_of_memory(error);
     const splitplan_login copy = sp_login_copy(&self->arena, login);
     self->timeout_seconds = login->timeout_seconds;
-    self->mark = *mark;
+    self->kill = *kill;
     splitplan_status status = sp_arena_check(&self->arena, error);
     if (status == SPLITPLAN_OK)
         status = sp_mysql_login_complete(&self->arena, &copy, &self->parsed, error);
@@ -167,46 +163,38 @@ static splitplan_status prepare(const splitplan_login *login, const sp_mysql_mar
     return status;
 }
 
-static splitplan_status take(attempt *self, MYSQL **mysql, splitplan_error *error)
-{
-    if (self->outcome.status != SPLITPLAN_OK) {
-        *error = self->outcome;
-        return error->status;
-    }
-    *mysql = self->mysql;
-    self->mysql = NULL;
-    return SPLITPLAN_OK;
-}
-
-splitplan_status sp_mariadb_open(const splitplan_login *login, const sp_mysql_mark *mark,
+splitplan_status sp_mariadb_open(const splitplan_login *login, const sp_mysql_kill *kill,
                                  MYSQL **mysql, splitplan_error *error)
 {
     attempt *self = NULL;
-    sp_escort *escort = NULL;
-    SP_TRY(prepare(login, mark, &self, error));
-    SP_TRY(sp_escort_start(self, release, &escort, error));
-    splitplan_status status = sp_escort_run(escort, log_in, 0, login->cancel, error);
-    if (status == SPLITPLAN_OK)
-        status = take(self, mysql, error);
-    sp_escort_end(escort, SP_STOP_SECONDS);
+    sp_blocking_thread *thread = NULL;
+    SP_TRY(prepare(login, kill, &self, error));
+    SP_TRY(sp_blocking_start(self, release, &thread, error));
+    const splitplan_status status = sp_blocking_run(thread, log_in, 0, login->cancel, error);
+    if (status == SPLITPLAN_OK) {
+        *mysql = self->mysql;
+        self->mysql = NULL;
+    }
+    sp_blocking_end(thread, SP_STOP_SECONDS);
     return status;
 }
 
 static void kill_query(void *state)
 {
     attempt *self = state;
-    if (try_to_log_in(self, &self->outcome) == SPLITPLAN_OK)
-        mysql_query(self->mysql, self->mark.kill);
+    splitplan_error ignored;
+    if (try_to_log_in(self, &ignored) == SPLITPLAN_OK)
+        mysql_query(self->mysql, self->kill.stop_query);
     release(self);
 }
 
-void sp_mariadb_kill_query(const splitplan_login *login, const sp_mysql_mark *mark)
+void sp_mariadb_kill_query(const splitplan_login *login, const sp_mysql_kill *kill)
 {
     attempt *self = NULL;
     splitplan_error ignored;
-    if (prepare(login, mark, &self, &ignored) != SPLITPLAN_OK)
+    if (prepare(login, kill, &self, &ignored) != SPLITPLAN_OK)
         return;
     self->timeout_seconds = SP_STOP_SECONDS;
     self->parsed.connect_seconds = SP_STOP_SECONDS;
-    sp_escort_errand(kill_query, self, SP_STOP_SECONDS);
+    sp_run_detached(kill_query, self, SP_STOP_SECONDS);
 }

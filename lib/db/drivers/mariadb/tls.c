@@ -1,4 +1,13 @@
-#include "db/drivers/mariadb/tls.h"
+/*
+ * Makes libmariadb meet a login's TLS settings before it sends a password, or a scramble of one.
+ *
+ * The library has one switch, to verify the server. While it is off, the library goes on without
+ * TLS if the server has none, and since 3.4 ignores the authorities that it was given. While it is
+ * on, 3.3 also demands the host's name. 3.4 then checks less on a local address, and tries the
+ * password on a certificate that signed itself. So each version is held to the settings in its own
+ * way.
+ */
+#include "db/drivers/mariadb/mariadb.h"
 
 #include "base/text.h"
 
@@ -140,6 +149,6 @@ splitplan_status sp_mariadb_demand_tls(MYSQL *mysql, sp_mariadb_tls *tls, splitp
             failed |= mysql_options(mysql, options[i], login->tls_details[i]);
     }
     if (failed || demand(mysql, tls))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "libmariadb refuses the TLS settings");
+        return sp_refuse(error, "libmariadb refuses the TLS settings");
     return SPLITPLAN_OK;
 }

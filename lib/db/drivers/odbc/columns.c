@@ -1,6 +1,5 @@
-#include "db/drivers/odbc/columns.h"
-
-#include "db/drivers/odbc/diagnostics.h"
+/* The columns of a result: their types, and how long their values can be. */
+#include "db/drivers/odbc/connection.h"
 
 enum {
     /* SQL Server's own types. */
@@ -58,7 +57,7 @@ typedef struct reported {
     SQLSMALLINT digits;
 } reported;
 
-static splitplan_status ask(sp_odbc_link *link, size_t index, reported *column,
+static splitplan_status ask(sp_odbc_connection *odbc, size_t index, reported *column,
                             splitplan_error *error)
 {
     *column = (reported){0};
@@ -67,13 +66,12 @@ static splitplan_status ask(sp_odbc_link *link, size_t index, reported *column,
     SQLSMALLINT nullable = 0;
     bool was_short = false;
     const SQLRETURN result = SQLDescribeCol(
-        link->statement, (SQLUSMALLINT)(index + 1), (SQLCHAR *)column->name, sizeof column->name,
+        odbc->statement, (SQLUSMALLINT)(index + 1), (SQLCHAR *)column->name, sizeof column->name,
         &name_size, &code, &column->size, &column->digits, &nullable);
-    SP_TRY(sp_odbc_check_filled(link, result, &was_short, error));
+    SP_TRY(sp_odbc_check_filled(odbc, result, &was_short, error));
     if (was_short || name_size >= (SQLSMALLINT)sizeof column->name)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "the name of column %zu is longer than the limit of %zu bytes", index + 1,
-                       sizeof column->name - 1);
+        return sp_refuse(error, "the name of column %zu is longer than the limit of %zu bytes",
+                         index + 1, sizeof column->name - 1);
     for (size_t i = 0; i < SP_COUNT(types); i++) {
         if (types[i].code == code)
             column->entry = types[i];
@@ -81,19 +79,19 @@ static splitplan_status ask(sp_odbc_link *link, size_t index, reported *column,
     return SPLITPLAN_OK;
 }
 
-static splitplan_status describe_one(sp_odbc_link *link, sp_arena *arena, size_t index,
+static splitplan_status describe_one(sp_odbc_connection *odbc, sp_arena *arena, size_t index,
                                      splitplan_column *column, splitplan_error *error)
 {
     reported found;
-    SP_TRY(ask(link, index, &found, error));
+    SP_TRY(ask(odbc, index, &found, error));
     const SQLUSMALLINT number = (SQLUSMALLINT)(index + 1);
     char type_name[256] = "";
     SQLSMALLINT size = 0;
     SQLLEN is_unsigned = SQL_FALSE;
-    SQLColAttribute(link->statement, number, SQL_DESC_TYPE_NAME, type_name, sizeof type_name, &size,
+    SQLColAttribute(odbc->statement, number, SQL_DESC_TYPE_NAME, type_name, sizeof type_name, &size,
                     NULL);
     if (found.entry.bits > 0 || found.entry.type == SPLITPLAN_TYPE_DECIMAL)
-        SQLColAttribute(link->statement, number, SQL_DESC_UNSIGNED, NULL, 0, NULL, &is_unsigned);
+        SQLColAttribute(odbc->statement, number, SQL_DESC_UNSIGNED, NULL, 0, NULL, &is_unsigned);
 
     *column = (splitplan_column){.name = sp_arena_text(arena, found.name),
                                  .native_type = sp_lower_case(arena, type_name),
@@ -106,14 +104,14 @@ static splitplan_status describe_one(sp_odbc_link *link, sp_arena *arena, size_t
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_odbc_describe(sp_odbc_link *link, sp_arena *arena,
+splitplan_status sp_odbc_describe(sp_odbc_connection *odbc, sp_arena *arena,
                                   const splitplan_column **columns, size_t *count,
                                   splitplan_error *error)
 {
-    SP_TRY(sp_odbc_count_columns(link, count, error));
+    SP_TRY(sp_odbc_count_columns(odbc, count, error));
     splitplan_column *found = sp_arena_array(arena, *count, sizeof *found);
     for (size_t i = 0; found && i < *count; i++)
-        SP_TRY(describe_one(link, arena, i, &found[i], error));
+        SP_TRY(describe_one(odbc, arena, i, &found[i], error));
     *columns = found;
     return sp_arena_check(arena, error);
 }
@@ -134,12 +132,12 @@ static size_t longest_value(const reported *column, sp_odbc_trust trust)
     return type == SPLITPLAN_TYPE_DECIMAL ? LONGEST_FLOAT : column->size * BYTES_PER_CHARACTER;
 }
 
-splitplan_status sp_odbc_shape_of(sp_odbc_link *link, size_t index, sp_odbc_shape *shape,
+splitplan_status sp_odbc_shape_of(sp_odbc_connection *odbc, size_t index, sp_odbc_shape *shape,
                                   splitplan_error *error)
 {
     reported column;
-    SP_TRY(ask(link, index, &column, error));
+    SP_TRY(ask(odbc, index, &column, error));
     *shape = (sp_odbc_shape){.is_binary = column.entry.type == SPLITPLAN_TYPE_BINARY,
-                             .longest = longest_value(&column, link->product->trust)};
+                             .longest = longest_value(&column, odbc->product->trust)};
     return SPLITPLAN_OK;
 }

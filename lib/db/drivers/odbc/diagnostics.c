@@ -1,4 +1,9 @@
-#include "db/drivers/odbc/diagnostics.h"
+/*
+ * What an ODBC call reported. A return code alone proves nothing: once some rows of a block have
+ * come, a driver gives a server's error as SQL_SUCCESS_WITH_INFO, and then reports no more rows. So
+ * every diagnostic record is read, and a call fails unless each is known to be harmless.
+ */
+#include "db/drivers/odbc/connection.h"
 
 #include "base/text.h"
 #include "db/drivers/transport.h"
@@ -6,6 +11,11 @@
 #include <string.h>
 
 #define TRUNCATED "01004"
+
+enum {
+    SQLITE_READONLY = 8,
+    SQLITE_CANTOPEN = 14
+};
 
 typedef struct diagnostic {
     char state[SQL_SQLSTATE_SIZE + 1];
@@ -39,20 +49,22 @@ static bool is_warning(const diagnostic *record)
     return sp_starts_with(record->state, "00") || sp_starts_with(record->state, "01");
 }
 
-static splitplan_status report(const sp_odbc_link *link, diagnostic *record, splitplan_error *error)
+static splitplan_status report(const sp_odbc_connection *odbc, diagnostic *record,
+                               splitplan_error *error)
 {
     splitplan_status status = SPLITPLAN_ERROR_DATABASE;
     if (sp_is_one_of(record->state, "HY001"))
         status = SPLITPLAN_ERROR_MEMORY;
     else if (sp_starts_with(record->state, "IM") || sp_mentions(record->text, "Can't open lib"))
         status = SPLITPLAN_ERROR_USAGE;
-    else if (link->product->is_transient(record->state, (unsigned)record->code, record->text))
+    else if (odbc->product->is_transient(record->state, (unsigned)record->code, record->text))
         status = SPLITPLAN_ERROR_CONNECTION;
-    sp_relay(error, status, cause(record->text));
+    sp_fail_from_driver(error, status, cause(record->text), record->state,
+                        odbc->product->lacks_native_codes ? 0 : record->code);
     if (sp_is_one_of(record->state, "07002"))
         sp_hint(error, "ODBC takes a ? outside a string for a parameter; use a function instead");
-    else if (link->product->opens_file &&
-             sp_mentions(record->text, "readonly database|unable to open"))
+    else if (odbc->product->opens_file &&
+             (record->code == SQLITE_READONLY || record->code == SQLITE_CANTOPEN))
         sp_hint(error, "WAL mode needs write access to the file's directory; a sqlite:PATH URL in "
                        "a build with libsqlite3 does without, and so does "
                        "Database=file:PATH?immutable=1 if nothing writes to the file");
@@ -60,36 +72,36 @@ static splitplan_status report(const sp_odbc_link *link, diagnostic *record, spl
 }
 
 /* Notices come as records too, and possibly first. */
-static splitplan_status failure(const sp_odbc_link *link, SQLSMALLINT kind, SQLHANDLE handle,
+static splitplan_status failure(const sp_odbc_connection *odbc, SQLSMALLINT kind, SQLHANDLE handle,
                                 splitplan_error *error)
 {
-    diagnostic chosen = {.state = "00", .text = "the ODBC driver failed, and gave no reason"};
+    diagnostic chosen = {.text = "the ODBC driver failed, and gave no reason"};
     diagnostic record;
     for (SQLSMALLINT n = 1; n < INT16_MAX && read_diagnostic(kind, handle, n, &record); n++) {
         chosen = record;
         if (!is_warning(&record))
             break;
     }
-    return report(link, &chosen, error);
+    return report(odbc, &chosen, error);
 }
 
-splitplan_status sp_odbc_connection_failure(const sp_odbc_link *link, splitplan_error *error)
+splitplan_status sp_odbc_connection_failure(const sp_odbc_connection *odbc, splitplan_error *error)
 {
-    return failure(link, SQL_HANDLE_DBC, link->connection, error);
+    return failure(odbc, SQL_HANDLE_DBC, odbc->handle, error);
 }
 
 /* An error among the records says more than a warning that came before it. */
-static splitplan_status judge_records(const sp_odbc_link *link, bool *was_short,
+static splitplan_status judge_records(const sp_odbc_connection *odbc, bool *was_short,
                                       splitplan_error *error)
 {
     splitplan_status status = SPLITPLAN_OK;
     diagnostic record;
     for (SQLSMALLINT n = 1;
-         n < INT16_MAX && read_diagnostic(SQL_HANDLE_STMT, link->statement, n, &record); n++) {
+         n < INT16_MAX && read_diagnostic(SQL_HANDLE_STMT, odbc->statement, n, &record); n++) {
         if (was_short && sp_is_one_of(record.state, TRUNCATED)) {
             *was_short = true;
-        } else if (!link->product->is_harmless(record.state, (unsigned)record.code)) {
-            status = report(link, &record, error);
+        } else if (!odbc->product->is_harmless(record.state, (unsigned)record.code)) {
+            status = report(odbc, &record, error);
             if (!is_warning(&record))
                 return status;
             sp_error_prefix(error,
@@ -100,30 +112,31 @@ static splitplan_status judge_records(const sp_odbc_link *link, bool *was_short,
     return status;
 }
 
-static splitplan_status judge(const sp_odbc_link *link, SQLRETURN result, bool *was_short,
+static splitplan_status judge(const sp_odbc_connection *odbc, SQLRETURN result, bool *was_short,
                               splitplan_error *error)
 {
     if (result == SQL_SUCCESS)
         return SPLITPLAN_OK;
     const splitplan_status status = result == SQL_SUCCESS_WITH_INFO || result == SQL_NO_DATA
-                                        ? judge_records(link, was_short, error)
-                                        : failure(link, SQL_HANDLE_STMT, link->statement, error);
+                                        ? judge_records(odbc, was_short, error)
+                                        : failure(odbc, SQL_HANDLE_STMT, odbc->statement, error);
     if (status != SPLITPLAN_ERROR_DATABASE)
         return status;
     SQLULEN dead = SQL_CD_FALSE;
-    SQLGetConnectAttr(link->connection, SQL_ATTR_CONNECTION_DEAD, &dead, 0, NULL);
+    SQLGetConnectAttr(odbc->handle, SQL_ATTR_CONNECTION_DEAD, &dead, 0, NULL);
     error->status = dead == SQL_CD_TRUE ? SPLITPLAN_ERROR_CONNECTION : status;
     return error->status;
 }
 
-splitplan_status sp_odbc_check(const sp_odbc_link *link, SQLRETURN result, splitplan_error *error)
+splitplan_status sp_odbc_check(const sp_odbc_connection *odbc, SQLRETURN result,
+                               splitplan_error *error)
 {
-    return judge(link, result, NULL, error);
+    return judge(odbc, result, NULL, error);
 }
 
-splitplan_status sp_odbc_check_filled(const sp_odbc_link *link, SQLRETURN result, bool *was_short,
-                                      splitplan_error *error)
+splitplan_status sp_odbc_check_filled(const sp_odbc_connection *odbc, SQLRETURN result,
+                                      bool *was_short, splitplan_error *error)
 {
     *was_short = false;
-    return judge(link, result, was_short, error);
+    return judge(odbc, result, was_short, error);
 }

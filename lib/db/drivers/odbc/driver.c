@@ -1,66 +1,209 @@
 /*
  * Any database through unixODBC. An ODBC call can neither be woken nor, with most drivers, given a
- * time limit, so each connection makes its calls on an escort.
+ * time limit, so each connection has a thread that carries out its requests.
  */
+#include "base/clock.h"
+#include "db/drivers/blocking_call.h"
 #include "db/drivers/builtin.h"
-#include "db/drivers/escort.h"
-#include "db/drivers/odbc/session.h"
+#include "db/drivers/mysql_kill.h"
+#include "db/drivers/odbc/login.h"
+#include "db/drivers/odbc/result.h"
 #include "db/drivers/transport.h"
-#include "db/urls/secrets.h"
+#include "sql/scan.h"
 
+#include <poll.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
-typedef splitplan_status (*task)(sp_odbc_session *session, splitplan_error *error);
+typedef enum request {
+    OPEN,
+    EXECUTE,
+    DESCRIBE,
+    SMALL_QUERY,
+    BULK_QUERY,
+    FETCH,
+    FINISH
+} request;
 
+/* A request that was given up may outlive `disconnect`, so everything that it touches is here. */
 typedef struct connection {
-    sp_escort *escort;
-    sp_odbc_session *session;
-    unsigned timeout_seconds;
-    bool is_borrowed;
-    bool spoilt; /* the session is the escort's from now on */
-    bool is_stuck;
+    sp_blocking_thread *thread;
+    splitplan_login login;
+    request request;
+    sp_buffer sql;
+
+    /* The answers. */
+    splitplan_server server;
+    const splitplan_column *columns;
+    size_t column_count;
+    sp_batcher batcher;
+
+    sp_odbc_connection odbc;
+    sp_odbc_result result;
+    sp_arena kept;
+    sp_arena described;
+
+    /* For stopping a request. The first three do not change after the login. */
+    SQLHSTMT spare;
+    sp_odbc_address address;
+    const char *kill;
+    atomic_bool busy;
+    atomic_bool broken; /* no request starts any more */
+    bool is_stuck;      /* a request could not be stopped, and is not worth waiting for */
+    atomic_int holders;
 } connection;
+
+static splitplan_status open_connection(connection *self, splitplan_error *error)
+{
+    sp_odbc_connection *odbc = &self->odbc;
+    SP_TRY(sp_arena_check(&self->kept, error));
+    SP_TRY(sp_odbc_open(odbc, &self->kept, &self->login, &self->address, &self->server, error));
+    if (odbc->product->stop == SP_ODBC_CANCEL_SPARE)
+        return sp_odbc_new_statement(odbc, &self->spare, error);
+    if (odbc->product->stop != SP_ODBC_KILL || self->login.handle)
+        return SPLITPLAN_OK;
+    const sp_mysql_kill kill = sp_mysql_new_kill();
+    const splitplan_status status = sp_odbc_execute(odbc, kill.take_lock, error);
+    if (status == SPLITPLAN_OK)
+        self->kill = sp_arena_text(&self->kept, kill.stop_query);
+    return status == SPLITPLAN_OK || status == SPLITPLAN_ERROR_DATABASE
+               ? sp_arena_check(&self->kept, error)
+               : status;
+}
+
+/* The scanner refuses a second statement, as other drivers' servers do. */
+static splitplan_status check_sql(const sp_syntax *syntax, const char *sql, splitplan_error *error)
+{
+    if (!syntax || !strchr(sql, ';'))
+        return SPLITPLAN_OK;
+    sp_arena arena = {0};
+    sp_span tokens;
+    const splitplan_status status = sp_scan(&arena, syntax, sql, &tokens, error);
+    sp_arena_free(&arena);
+    if (status != SPLITPLAN_ERROR_USAGE)
+        return status;
+    error->status = SPLITPLAN_ERROR_DATABASE;
+    return error->status;
+}
+
+static splitplan_status carry_out(connection *self, splitplan_error *error)
+{
+    sp_odbc_connection *odbc = &self->odbc;
+    const char *sql = self->sql.data;
+    splitplan_status status = SPLITPLAN_OK;
+    switch (self->request) {
+    case OPEN:
+        return open_connection(self, error);
+    case EXECUTE:
+        return sp_odbc_execute(odbc, sql, error);
+    case DESCRIBE:
+        SP_TRY(sp_odbc_start(odbc, sql, error));
+        sp_arena_free(&self->described);
+        status =
+            sp_odbc_describe(odbc, &self->described, &self->columns, &self->column_count, error);
+        SQLFreeStmt(odbc->statement, SQL_CLOSE);
+        return status;
+    case FETCH:
+        return sp_odbc_result_next(&self->result, odbc, &self->batcher, error);
+    case SMALL_QUERY:
+    case BULK_QUERY:
+        status = sp_odbc_result_open(&self->result, odbc, sql, self->request == BULK_QUERY, error);
+        break;
+    case FINISH:
+        break;
+    }
+    if (status != SPLITPLAN_OK || self->request == FINISH)
+        sp_odbc_result_close(&self->result, odbc);
+    return status;
+}
+
+/* Runs on the connection's thread. */
+static splitplan_status serve(void *state, splitplan_error *error)
+{
+    connection *self = state;
+    atomic_store(&self->busy, true);
+    const splitplan_status status =
+        atomic_load(&self->broken) ? sp_cancelled(error) : carry_out(self, error);
+    atomic_store(&self->busy, false);
+    return status;
+}
+
+/* The last holder closes the connection. */
+static void release(void *state)
+{
+    connection *self = state;
+    sp_odbc_connection *odbc = &self->odbc;
+    splitplan_error ignored;
+    if (atomic_fetch_sub(&self->holders, 1) > 1)
+        return;
+    if (odbc->statement)
+        sp_odbc_result_close(&self->result, odbc);
+    /* After an interrupt, the transaction that was begun on a host's connection is still open. */
+    if (odbc->statement && self->login.handle && odbc->product->probe[0] &&
+        !self->server.in_transaction)
+        sp_odbc_execute(odbc, "ROLLBACK", &ignored);
+    if (self->spare)
+        SQLFreeHandle(SQL_HANDLE_STMT, self->spare);
+    sp_odbc_close(odbc);
+    sp_batcher_free(&self->batcher);
+    sp_buffer_free(&self->sql);
+    sp_arena_free(&self->described);
+    sp_arena_free(&self->kept);
+    free(self);
+}
+
+/*
+ * Tries for a while to make the request in progress fail, on one more thread. An attempt that comes
+ * just before the statement starts is lost, so it is repeated.
+ */
+static void stop_request(void *state)
+{
+    connection *self = state;
+    sp_odbc_connection second = {.product = self->odbc.product};
+    splitplan_error ignored;
+    const double deadline = sp_now() + SP_STOP_SECONDS;
+    const bool can_kill =
+        self->kill && sp_odbc_allocate(&second, &ignored) == SPLITPLAN_OK &&
+        sp_odbc_reach(&second, &self->address, SP_STOP_SECONDS, &ignored) == SPLITPLAN_OK;
+    while (atomic_load(&self->busy) && sp_now() < deadline) {
+        if (can_kill)
+            sp_odbc_execute(&second, self->kill, &ignored);
+        else if (second.product->stop != SP_ODBC_KILL)
+            SQLCancel(self->spare ? self->spare : self->odbc.statement);
+        poll(NULL, 0, SP_WATCH_MILLISECONDS);
+    }
+    sp_odbc_close(&second);
+    release(self);
+}
 
 static void give_up(connection *self)
 {
-    sp_odbc_session *session = self->session;
-    self->spoilt = true;
-    atomic_store(&session->stopping, true);
-    if (!atomic_load(&session->busy))
+    atomic_store(&self->broken, true);
+    if (!atomic_load(&self->busy))
         return;
-    atomic_fetch_add(&session->holders, 1);
-    sp_escort_errand(sp_odbc_session_stop, session,
-                     self->is_borrowed ? SP_ESCORT_PATIENT : SP_STOP_SECONDS);
-    self->is_stuck = atomic_load(&session->busy);
+    atomic_fetch_add(&self->holders, 1);
+    sp_run_detached(stop_request, self, self->login.handle ? SP_WAIT_FOR_EVER : SP_STOP_SECONDS);
+    self->is_stuck = atomic_load(&self->busy);
 }
 
-static splitplan_status outcome(const sp_odbc_session *session, splitplan_error *error)
+/* Hands a request, with its SQL if it has any, to the connection's thread, and waits. */
+static splitplan_status call(connection *self, request wanted, const char *sql,
+                             splitplan_error *error)
 {
-    if (session->outcome.status != SPLITPLAN_OK)
-        *error = session->outcome;
-    return session->outcome.status;
-}
-
-/* `sql` may be NULL. */
-static splitplan_status call(connection *self, task work, const char *sql, splitplan_error *error)
-{
-    if (self->spoilt)
-        return sp_spoilt(error);
-    sp_odbc_session *session = self->session;
-    session->task = work;
+    if (atomic_load(&self->broken))
+        return sp_fail_broken(error);
+    self->request = wanted;
     if (sql) {
-        sp_buffer_free(&session->sql);
-        sp_buffer_add(&session->sql, sql);
-        sp_buffer_text(&session->sql);
-        SP_TRY(sp_buffer_check(&session->sql, error));
+        SP_TRY(check_sql(self->odbc.product->syntax, sql, error));
+        sp_buffer_free(&self->sql);
+        sp_buffer_append(&self->sql, sql, strlen(sql) + 1);
+        SP_TRY(sp_buffer_check(&self->sql, error));
     }
-    splitplan_status status =
-        sp_escort_run(self->escort, sp_odbc_session_perform, self->timeout_seconds, NULL, error);
-    const bool answered = status == SPLITPLAN_OK;
-    if (answered)
-        status = outcome(session, error);
+    const splitplan_status status =
+        sp_blocking_run(self->thread, serve, self->login.timeout_seconds, NULL, error);
     /* Drivers are not safe to use on a connection that they have lost. */
-    if (!answered || status == SPLITPLAN_ERROR_CONNECTION)
+    if (status == SPLITPLAN_ERROR_CANCELLED || status == SPLITPLAN_ERROR_CONNECTION)
         give_up(self);
     return status;
 }
@@ -69,27 +212,8 @@ static splitplan_status call(connection *self, task work, const char *sql, split
 static void disconnect(void *handle)
 {
     connection *self = handle;
-    const unsigned patience = self->is_stuck ? 0 : SP_STOP_SECONDS;
-    if (self->escort)
-        sp_escort_end(self->escort, self->is_borrowed ? SP_ESCORT_PATIENT : patience);
-    free(self);
-}
-
-static splitplan_status open_session(connection *self, const splitplan_login *login,
-                                     splitplan_error *error)
-{
-    self->timeout_seconds = login->timeout_seconds;
-    self->is_borrowed = login->handle != NULL;
-    self->session = sp_odbc_session_new(login);
-    if (!self->session)
-        return sp_out_of_memory(error);
-    self->session->task = sp_odbc_session_open;
-    SP_TRY(sp_escort_start(self->session, sp_odbc_session_release, &self->escort, error));
-    const splitplan_status status = sp_escort_run(self->escort, sp_odbc_session_perform,
-                                                  sp_login_seconds(login), login->cancel, error);
-    /* A login that was merely cancelled gets time to end, lest the program exit under it. */
-    self->is_stuck = status == SPLITPLAN_ERROR_CONNECTION;
-    return status == SPLITPLAN_OK ? outcome(self->session, error) : status;
+    const unsigned seconds = self->is_stuck ? 0 : SP_STOP_SECONDS;
+    sp_blocking_end(self->thread, self->login.handle ? SP_WAIT_FOR_EVER : seconds);
 }
 
 static splitplan_status connect_to(void *context, const splitplan_login *login, void **handle,
@@ -99,53 +223,61 @@ static splitplan_status connect_to(void *context, const splitplan_login *login, 
     connection *self = calloc(1, sizeof *self);
     if (!self)
         return sp_out_of_memory(error);
-    if (open_session(self, login, error) != SPLITPLAN_OK) {
+    self->login = sp_login_copy(&self->kept, login);
+    self->request = OPEN;
+    atomic_init(&self->holders, 1);
+    SP_TRY(sp_blocking_start(self, release, &self->thread, error));
+    const splitplan_status status =
+        sp_blocking_run(self->thread, serve, sp_login_seconds(login), login->cancel, error);
+    if (status != SPLITPLAN_OK) {
+        /* A login that was merely cancelled gets time to end, lest the program exit under it. */
+        self->is_stuck = status == SPLITPLAN_ERROR_CONNECTION && atomic_load(&self->busy);
         disconnect(self);
-        return sp_hide_passwords(login, error);
+        return status;
     }
-    *server = self->session->server;
+    *server = self->server;
     *handle = self;
     return SPLITPLAN_OK;
 }
 
 static splitplan_status execute(void *handle, const char *sql, splitplan_error *error)
 {
-    return call(handle, sp_odbc_session_execute, sql, error);
+    return call(handle, EXECUTE, sql, error);
 }
 
 static splitplan_status describe(void *handle, const char *sql, const splitplan_column **columns,
                                  size_t *column_count, splitplan_error *error)
 {
     connection *self = handle;
-    SP_TRY(call(self, sp_odbc_session_describe, sql, error));
-    *columns = self->session->columns;
-    *column_count = self->session->column_count;
+    SP_TRY(call(self, DESCRIBE, sql, error));
+    *columns = self->columns;
+    *column_count = self->column_count;
     return SPLITPLAN_OK;
 }
 
 static splitplan_status query(void *handle, const char *sql, bool bulk, splitplan_error *error)
 {
-    return call(handle, bulk ? sp_odbc_session_stream : sp_odbc_session_query, sql, error);
+    return call(handle, bulk ? BULK_QUERY : SMALL_QUERY, sql, error);
 }
 
 static splitplan_status fetch(void *handle, splitplan_batch *batch, splitplan_error *error)
 {
     connection *self = handle;
-    SP_TRY(call(self, sp_odbc_session_fetch, NULL, error));
-    *batch = sp_batcher_batch(&self->session->batcher);
+    SP_TRY(call(self, FETCH, NULL, error));
+    *batch = sp_batcher_batch(&self->batcher);
     return SPLITPLAN_OK;
 }
 
 static void finish(void *handle)
 {
     splitplan_error ignored;
-    call(handle, sp_odbc_session_finish, NULL, &ignored);
+    call(handle, FINISH, NULL, &ignored);
 }
 
 static void interrupt(void *handle)
 {
     connection *self = handle;
-    sp_escort_abandon(self->escort);
+    sp_blocking_cancel(self->thread);
 }
 
 const splitplan_driver sp_odbc_driver = {

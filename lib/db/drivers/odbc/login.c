@@ -10,17 +10,24 @@
 /* What libmariadb 3.3 and 3.4 say of a certificate that is for another host. */
 #define WRONG_HOST "Validation of SSL server certificate|Hostname verification"
 
+enum {
+    /* unixODBC's own, for SQLGetInfo. At this level it lets one call run at a time. */
+    INFO_THREADING_LEVEL = 1028,
+    SERIALISED_LEVEL = 3
+};
+
 /* SQLDrivers and SQLDataSources. */
 typedef SQLRETURN (*lister)(SQLHENV, SQLUSMALLINT, SQLCHAR *, SQLSMALLINT, SQLSMALLINT *, SQLCHAR *,
                             SQLSMALLINT, SQLSMALLINT *);
 
-static void list_names(const sp_odbc_link *link, sp_arena *arena, lister next, sp_settings *found)
+static void list_names(const sp_odbc_connection *odbc, sp_arena *arena, lister next,
+                       sp_settings *found)
 {
     for (SQLUSMALLINT direction = SQL_FETCH_FIRST;; direction = SQL_FETCH_NEXT) {
         char name[256] = "";
         char details[2048] = "";
         SQLSMALLINT size = 0;
-        if (!SQL_SUCCEEDED(next(link->environment, direction, (SQLCHAR *)name, sizeof name, &size,
+        if (!SQL_SUCCEEDED(next(odbc->environment, direction, (SQLCHAR *)name, sizeof name, &size,
                                 (SQLCHAR *)details, sizeof details, &size)))
             return;
         sp_settings_set(found, sp_arena_text(arena, name), "");
@@ -38,7 +45,7 @@ static const char *look_up(sp_arena *arena, const char *file, const char *sectio
 }
 
 typedef struct attempt {
-    sp_odbc_link *link;
+    sp_odbc_connection *odbc;
     sp_odbc_target target;
     sp_settings drivers; /* those that are installed */
     const char *source;  /* the URL's data source, or NULL */
@@ -63,7 +70,7 @@ static void identify(attempt *self)
     if (!library)
         library = self->driver ? self->driver : "";
     const char *slash = strrchr(library, '/');
-    self->link->product = sp_odbc_product_find(slash ? slash : library);
+    self->odbc->product = sp_odbc_product_find(slash ? slash : library);
 }
 
 static splitplan_status add_settings(sp_odbc_target *target, const char *text, bool override,
@@ -79,7 +86,7 @@ static splitplan_status add_settings(sp_odbc_target *target, const char *text, b
 
 static splitplan_status complete_settings(attempt *self, splitplan_error *error)
 {
-    const sp_odbc_product *product = self->link->product;
+    const sp_odbc_product *product = self->odbc->product;
     sp_odbc_target *target = &self->target;
     sp_settings *settings = &target->settings;
     if (target->user)
@@ -120,7 +127,7 @@ static splitplan_status compose(attempt *self, sp_odbc_address *address, splitpl
     SP_TRY(complete_settings(self, error));
     address->connection_string = connection_string(target);
     const bool has_authorities = setting(self, "SSLCA") || setting(self, "SSLCAPATH");
-    const bool is_forced = self->link->product->stop == SP_ODBC_KILL && !target->prefers_tls &&
+    const bool is_forced = self->odbc->product->stop == SP_ODBC_KILL && !target->prefers_tls &&
                            !setting(self, "SSLMODE") &&
                            (has_authorities || is_on(self, "FORCETLS"));
     target->needs_tls |= is_forced;
@@ -133,16 +140,16 @@ static splitplan_status compose(attempt *self, sp_odbc_address *address, splitpl
     return sp_arena_check(target->arena, error);
 }
 
-splitplan_status sp_odbc_reach(sp_odbc_link *link, const sp_odbc_address *address, unsigned seconds,
-                               splitplan_error *error)
+splitplan_status sp_odbc_reach(sp_odbc_connection *odbc, const sp_odbc_address *address,
+                               unsigned seconds, splitplan_error *error)
 {
     if (address->verifying) {
-        if (sp_odbc_connect(link, address->verifying, seconds, error) == SPLITPLAN_OK)
+        if (sp_odbc_connect(odbc, address->verifying, seconds, error) == SPLITPLAN_OK)
             return SPLITPLAN_OK;
-        if (link->is_connected || !sp_mentions(error->message, address->excused))
+        if (odbc->is_connected || !sp_mentions(error->message, address->excused))
             return error->status;
     }
-    return sp_odbc_connect(link, address->connection_string, seconds, error);
+    return sp_odbc_connect(odbc, address->connection_string, seconds, error);
 }
 
 /* The driver manager could not find the data source, or load the driver. */
@@ -151,7 +158,7 @@ static splitplan_status explain_missing(const attempt *self, splitplan_error *er
     const bool lacks_source = self->source && !self->driver;
     sp_settings sources = {0};
     if (lacks_source)
-        list_names(self->link, self->target.arena, SQLDataSources, &sources);
+        list_names(self->odbc, self->target.arena, SQLDataSources, &sources);
     const sp_settings *known = lacks_source ? &sources : &self->drivers;
     sp_nearest nearest = {.typed = lacks_source ? self->source : self->driver};
     if (!nearest.typed)
@@ -160,17 +167,16 @@ static splitplan_status explain_missing(const attempt *self, splitplan_error *er
         sp_nearest_offer(&nearest, known->items[i].name);
 
     if (lacks_source)
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "there is no ODBC data source \"%s\"",
-                        self->source);
+        sp_error_reword(error, "there is no ODBC data source \"%s\"", self->source);
     else
         sp_error_prefix(error, "cannot load the ODBC driver \"%s\"", self->driver);
     if (nearest.best && nearest.distance > 0)
         return sp_hint(error, "did you mean \"%s\"?", nearest.best);
     if (lacks_source)
         return sp_hint(error, "`odbcinst -q -s` lists those in ~/.odbc.ini and /etc/odbc.ini");
-    const char *advice = self->link->product->advice;
+    const char *install_hint = self->odbc->product->install_hint;
     return sp_hint(error, "%s; `odbcinst -q -d` lists the installed drivers",
-                   advice ? advice : "install it");
+                   install_hint ? install_hint : "install it");
 }
 
 static splitplan_status explain_failure(const attempt *self, splitplan_error *error)
@@ -187,37 +193,109 @@ static splitplan_status set_up(const attempt *self, splitplan_error *error)
 {
     if (self->target.needs_tls) {
         char cipher[64];
-        SP_TRY(sp_odbc_ask(self->link, "SHOW SESSION STATUS LIKE 'Ssl_cipher'", cipher,
+        SP_TRY(sp_odbc_ask(self->odbc, "SHOW SESSION STATUS LIKE 'Ssl_cipher'", cipher,
                            sizeof cipher, error));
         if (!*cipher)
-            return sp_lacks_tls(error);
+            return sp_fail_without_tls(error);
     }
-    if (self->link->product->setup)
-        SP_TRY(sp_odbc_execute(self->link, self->link->product->setup, error));
-    return self->target.setup ? sp_odbc_execute(self->link, self->target.setup, error)
+    if (self->odbc->product->setup)
+        SP_TRY(sp_odbc_execute(self->odbc, self->odbc->product->setup, error));
+    return self->target.setup ? sp_odbc_execute(self->odbc, self->target.setup, error)
                               : SPLITPLAN_OK;
 }
 
-splitplan_status sp_odbc_log_in(sp_odbc_link *link, sp_arena *arena, const splitplan_login *login,
-                                sp_odbc_address *address, splitplan_server *server,
-                                splitplan_error *error)
+static splitplan_status log_in(sp_odbc_connection *odbc, sp_arena *arena,
+                               const splitplan_login *login, sp_odbc_address *address,
+                               splitplan_server *server, splitplan_error *error)
 {
-    attempt self = {.link = link, .target = {.arena = arena, .installed = &self.drivers}};
-    SP_TRY(sp_odbc_allocate(link, error));
-    list_names(link, arena, SQLDrivers, &self.drivers);
+    attempt self = {.odbc = odbc, .target = {.arena = arena, .installed = &self.drivers}};
+    SP_TRY(sp_odbc_allocate(odbc, error));
+    list_names(odbc, arena, SQLDrivers, &self.drivers);
     SP_TRY(sp_odbc_translate(login, &self.target, error));
     identify(&self);
     server->warning = self.target.warning;
     SP_TRY(compose(&self, address, error));
-    if (link->product->check)
-        SP_TRY(link->product->check(&self.target.settings, error));
+    if (odbc->product->check)
+        SP_TRY(odbc->product->check(&self.target.settings, error));
 
-    const char *file_name = link->product->opens_file ? setting(&self, "Database") : NULL;
+    const char *file_name = odbc->product->opens_file ? setting(&self, "Database") : NULL;
     server->file = file_name ? sp_sqlite_file(arena, file_name) : NULL;
-    const splitplan_status status = sp_odbc_reach(link, address, sp_login_seconds(login), error);
+    const splitplan_status status = sp_odbc_reach(odbc, address, sp_login_seconds(login), error);
     if (status != SPLITPLAN_OK)
         return explain_failure(&self, error);
     if (file_name)
         SP_TRY(sp_sqlite_check_same_file(arena, file_name, server->file, error));
     return set_up(&self, error);
+}
+
+static const char *info(const sp_odbc_connection *odbc, sp_arena *arena, SQLUSMALLINT which)
+{
+    char text[256] = "";
+    SQLSMALLINT size = 0;
+    SQLGetInfo(odbc->handle, which, text, sizeof text, &size);
+    return sp_arena_text(arena, text);
+}
+
+/* ODBC writes 10.11.9 as 10.11.000009. */
+static const char *plain_version(sp_arena *arena, const char *padded)
+{
+    sp_buffer version = {0};
+    for (bool starts_part = true; *padded && *padded != ' '; padded++) {
+        if (starts_part && *padded == '0' && padded[1] >= '0' && padded[1] <= '9')
+            continue;
+        sp_buffer_add_char(&version, *padded);
+        starts_part = *padded == '.';
+    }
+    return sp_arena_take(arena, &version);
+}
+
+/* A host may have begun a transaction in SQL, of which ODBC knows nothing. */
+static bool is_in_transaction(sp_odbc_connection *odbc)
+{
+    SQLULEN autocommit = SQL_AUTOCOMMIT_ON;
+    SQLGetConnectAttr(odbc->handle, SQL_ATTR_AUTOCOMMIT, &autocommit, 0, NULL);
+    const sp_odbc_product *product = odbc->product;
+    if (autocommit == SQL_AUTOCOMMIT_OFF || !product->probe[0])
+        return autocommit == SQL_AUTOCOMMIT_OFF;
+    splitplan_error ignored;
+    const bool passes = sp_odbc_execute(odbc, product->probe[0], &ignored) == SPLITPLAN_OK &&
+                        sp_odbc_execute(odbc, product->probe[1], &ignored) == SPLITPLAN_OK;
+    return passes == product->probe_passes_inside;
+}
+
+/* Streaming needs a forward-only cursor. ODBC pads the parts of a version with zeros. */
+static bool start_streaming(const sp_odbc_connection *odbc, sp_arena *arena)
+{
+    const char *since = odbc->product->streams_since;
+    return since && strcmp(info(odbc, arena, SQL_DRIVER_VER), since) >= 0 &&
+           SQLSetStmtAttr(odbc->statement, SQL_ATTR_CURSOR_TYPE,
+                          sp_odbc_number(SQL_CURSOR_FORWARD_ONLY), 0) == SQL_SUCCESS;
+}
+
+splitplan_status sp_odbc_open(sp_odbc_connection *odbc, sp_arena *arena,
+                              const splitplan_login *login, sp_odbc_address *address,
+                              splitplan_server *server, splitplan_error *error)
+{
+    odbc->product = sp_odbc_product_find("");
+    odbc->handle = login->handle;
+    if (login->handle) {
+        if (sp_odbc_new_statement(odbc, &odbc->statement, error) != SPLITPLAN_OK)
+            return sp_refuse(error, "the SQLHDBC is not connected");
+        odbc->product = sp_odbc_product_find(info(odbc, arena, SQL_DRIVER_NAME));
+        server->in_transaction = is_in_transaction(odbc);
+    } else {
+        SP_TRY(log_in(odbc, arena, login, address, server, error));
+    }
+    server->product = info(odbc, arena, SQL_DBMS_NAME);
+    server->version = plain_version(arena, info(odbc, arena, SQL_DBMS_VER));
+    server->alters_values = true;
+    /* A host's connection lacks the settings that streaming needs. */
+    server->buffers_results =
+        odbc->product->buffers_results && (login->handle || !start_streaming(odbc, arena));
+    SQLUSMALLINT level[4] = {0};
+    SQLGetInfo(odbc->handle, INFO_THREADING_LEVEL, level, sizeof level, NULL);
+    if (level[0] == SERIALISED_LEVEL)
+        server->warning = "unixODBC lets only one connection work at a time; set Threading=2 for "
+                          "this driver in odbcinst.ini";
+    return sp_arena_check(arena, error);
 }

@@ -3,14 +3,10 @@
 #include "base/text.h"
 #include "db/drivers/transport.h"
 #include "db/urls/odbc.h"
-#include "db/urls/postgres.h"
 
 #include <stdlib.h>
 
-#define SAVEPOINT_PROBE                                                  \
-    {                                                                    \
-        "SAVEPOINT splitplan_probe", "RELEASE SAVEPOINT splitplan_probe" \
-    }
+#define SAVEPOINT_PROBE "SAVEPOINT splitplan_probe", "RELEASE SAVEPOINT splitplan_probe"
 
 static const sp_syntax postgres_syntax = {
     .escape_strings = true, .dollar_quotes = true, .nested_comments = true};
@@ -38,18 +34,17 @@ static bool mysql_is_transient(const char *state, unsigned code, const char *mes
 
 static bool sqlserver_is_transient(const char *state, unsigned code, const char *message)
 {
-    static const unsigned codes[] = {1205, 1222}; /* a deadlock, and a lock that timed out */
-    return sp_is_among(code, codes, SP_COUNT(codes)) ||
-           (standard_is_transient(state, code, message) &&
-            !sp_mentions(message, "certificate|login failed"));
+    static const unsigned codes[] = {1205, 1222, 0}; /* a deadlock, and a lock that timed out */
+    return sp_is_among(code, codes) || (standard_is_transient(state, code, message) &&
+                                        !sp_mentions(message, "certificate|login failed"));
 }
 
 static bool oracle_is_transient(const char *state, unsigned code, const char *message)
 {
     /* Too many sessions, killed, starting or stopping, lost, and the listener's refusals. */
-    static const unsigned codes[] = {18,   20,   28,    1033,  1034,  1089,  2391,  3113,
-                                     3114, 3135, 12170, 12516, 12519, 12520, 12537, 12541};
-    return sp_is_among(code, codes, SP_COUNT(codes)) || standard_is_transient(state, code, message);
+    static const unsigned codes[] = {18,   20,    28,    1033,  1034,  1089,  2391,  3113, 3114,
+                                     3135, 12170, 12516, 12519, 12520, 12537, 12541, 0};
+    return sp_is_among(code, codes) || standard_is_transient(state, code, message);
 }
 
 /* A notice, a NULL that an aggregate skipped, a setting that the driver adjusted, or no rows. */
@@ -70,12 +65,14 @@ static bool postgres_is_harmless(const char *state, unsigned code)
 static bool sqlserver_is_harmless(const char *state, unsigned code)
 {
     static const unsigned codes[] = {
-        0,    50000,       /* the driver's own, PRINT and RAISERROR */
-        3612, 3613,  3615, /* statistics */
-        5701, 5703,  5704, /* the database, language or character set was set */
-        8153, 8625,  9927, /* an aggregate skipped NULL, a join hint was used, noise words */
+        50000,             /* RAISERROR */
+        3612,  3613, 3615, /* statistics */
+        5701,  5703, 5704, /* the database, language or character set was set */
+        8153,  8625, 9927, /* an aggregate skipped NULL, a join hint was used, noise words */
+        0,
     };
-    return standard_is_harmless(state, code) && sp_is_among(code, codes, SP_COUNT(codes));
+    /* PRINT and the driver's own messages have no number. */
+    return standard_is_harmless(state, code) && (code == 0 || sp_is_among(code, codes));
 }
 
 static bool oracle_is_harmless(const char *state, unsigned code)
@@ -121,8 +118,8 @@ static splitplan_status check_oracle_encoding(const sp_settings *settings, split
 
 static const sp_odbc_product products[] = {
     {
-        .marks = "postgres|psqlodbc",
-        .advice = "install odbc-postgresql",
+        .names = "postgres|psqlodbc",
+        .install_hint = "install odbc-postgresql",
         /* Its savepoint around each statement would forbid sharing a snapshot. */
         .required = "Protocol=7.4-0;UseDeclareFetch=0;BoolsAsChar=0;TrueIsMinus1=0;LFConversion=0;"
                     "CvtNullDate=0;ByteaAsLongVarBinary=1;Parse=0;UpdatableCursors=0",
@@ -134,14 +131,15 @@ static const sp_odbc_product products[] = {
         .syntax = &postgres_syntax,
         .is_transient = postgres_is_transient,
         .is_harmless = postgres_is_harmless,
+        .lacks_native_codes = true,
         .rereads = true,
         .needs_cursor = true,
-        .probe = SAVEPOINT_PROBE,
+        .probe = {SAVEPOINT_PROBE},
         .probe_passes_inside = true,
     },
     {
-        .marks = "mariadb|mysql|maodbc|myodbc",
-        .advice = SP_MYSQL_ODBC_ADVICE,
+        .names = "mariadb|mysql|maodbc|myodbc",
+        .install_hint = SP_MYSQL_ODBC_HINT,
         .required = "CHARSET=utf8mb4;AUTO_RECONNECT=0;NO_CACHE=1",
         .amended = "OPTION",
         .amend = amend_option_bits,
@@ -152,12 +150,12 @@ static const sp_odbc_product products[] = {
         .buffers_results = true,
         .streams_since = "03.01.0017",
         .stop = SP_ODBC_KILL,
-        .probe = SAVEPOINT_PROBE,
+        .probe = {SAVEPOINT_PROBE},
         .probe_passes_inside = true,
     },
     {
-        .marks = "sqlite",
-        .advice = SP_SQLITE_ODBC_ADVICE,
+        .names = "sqlite",
+        .install_hint = SP_SQLITE_ODBC_HINT,
         .required = "StepAPI=1;NoCreat=1;ShortNames=0;LongNames=0;JDConv=0;OEMCP=0",
         .check = check_sqlite_file,
         .opens_file = true,
@@ -170,8 +168,8 @@ static const sp_odbc_product products[] = {
         .probe = {"BEGIN", "ROLLBACK"},
     },
     {
-        .marks = "oracle|sqora",
-        .advice = SP_ORACLE_ODBC_ADVICE,
+        .names = "oracle|sqora",
+        .install_hint = SP_ORACLE_ODBC_HINT,
         .required = "FEN=F", /* a failover would leave the snapshot */
         .defaults = "FBS=1000000",
         .check = check_oracle_encoding,
@@ -180,16 +178,16 @@ static const sp_odbc_product products[] = {
         .trust = SP_ODBC_TRUST_DECLARED_SIZES,
     },
     {
-        .marks = "freetds|tdsodbc",
-        .advice = SP_SQLSERVER_ODBC_ADVICE,
+        .names = "freetds|tdsodbc",
+        .install_hint = SP_SQLSERVER_ODBC_HINT,
         .required = "ClientCharset=UTF-8",
         .is_transient = sqlserver_is_transient,
         .is_harmless = sqlserver_is_harmless,
         .trust = SP_ODBC_TRUST_DECLARED_SIZES,
     },
     {
-        .marks = "sql server|msodbcsql",
-        .advice = SP_SQLSERVER_ODBC_ADVICE,
+        .names = "sql server|msodbcsql",
+        .install_hint = SP_SQLSERVER_ODBC_HINT,
         .required = "ConnectRetryCount=0",
         .is_transient = sqlserver_is_transient,
         .is_harmless = sqlserver_is_harmless,
@@ -200,9 +198,9 @@ static const sp_odbc_product products[] = {
 const sp_odbc_product *sp_odbc_product_find(const char *name)
 {
     static const sp_odbc_product standard = {
-        .marks = "", .is_transient = standard_is_transient, .is_harmless = standard_is_harmless};
+        .names = "", .is_transient = standard_is_transient, .is_harmless = standard_is_harmless};
     for (size_t i = 0; i < SP_COUNT(products); i++) {
-        if (sp_mentions(name, products[i].marks))
+        if (sp_mentions(name, products[i].names))
             return &products[i];
     }
     return &standard;

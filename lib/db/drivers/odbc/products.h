@@ -18,10 +18,10 @@ typedef enum sp_odbc_stop {
     SP_ODBC_KILL          /* MySQL's way, from a second connection */
 } sp_odbc_stop;
 
-/* Any text but the first may be NULL. */
+/* One driver. Any text but the first may be NULL. */
 typedef struct sp_odbc_product {
-    const char *marks;  /* "a|b": in the name of the driver, its library or its database */
-    const char *advice; /* how to install it */
+    const char *names;        /* "a|b": in the name of the driver, its library or its database */
+    const char *install_hint; /* how to install it */
 
     const char *required;         /* settings that override the user's */
     const char *defaults;         /* settings that do not */
@@ -34,6 +34,7 @@ typedef struct sp_odbc_product {
     const sp_syntax *syntax; /* set if the driver would run a second statement */
     bool (*is_transient)(const char *state, unsigned code, const char *message);
     bool (*is_harmless)(const char *state, unsigned code); /* in a call that did not fail */
+    bool lacks_native_codes; /* the driver makes up numbers, as its server has none */
     sp_odbc_trust trust;
     bool rereads;       /* SQLGetData gives the whole of a bound value that was cut */
     bool needs_cursor;  /* the driver's own streaming is unsafe, so we declare and fetch */
@@ -49,7 +50,7 @@ typedef struct sp_odbc_product {
     bool probe_passes_inside;
 } sp_odbc_product;
 
-/* The standard one if `name` has no product's marks. */
+/* Finds the product that `name` mentions, or else one that only follows the standard. */
 const sp_odbc_product *sp_odbc_product_find(const char *name);
 
 #endif

@@ -9,9 +9,6 @@
  */
 #include "db/drivers/odbc/reader.h"
 
-#include "db/drivers/odbc/columns.h"
-#include "db/drivers/odbc/diagnostics.h"
-
 #include <string.h>
 
 enum {
@@ -32,39 +29,39 @@ typedef struct sp_odbc_binding {
     SQLLEN *lengths;
 } binding;
 
-static splitplan_status attach(const sp_odbc_reader *reader, sp_odbc_link *link, size_t column,
-                               splitplan_error *error)
+static splitplan_status attach(const sp_odbc_reader *reader, sp_odbc_connection *odbc,
+                               size_t column, splitplan_error *error)
 {
     const binding *self = &reader->bindings[column];
-    return sp_odbc_check(link,
-                         SQLBindCol(link->statement, (SQLUSMALLINT)(column + 1), self->c_type,
+    return sp_odbc_check(odbc,
+                         SQLBindCol(odbc->statement, (SQLUSMALLINT)(column + 1), self->c_type,
                                     self->values, (SQLLEN)self->width, self->lengths),
                          error);
 }
 
-static splitplan_status bind(sp_odbc_reader *reader, sp_odbc_link *link, size_t column, size_t rows,
-                             splitplan_error *error)
+static splitplan_status bind(sp_odbc_reader *reader, sp_odbc_connection *odbc, size_t column,
+                             size_t rows, splitplan_error *error)
 {
     binding *self = &reader->bindings[column];
     self->values = sp_arena_array(&reader->arena, rows * self->width + SHORT_VALUE, 1);
     self->lengths = sp_arena_array(&reader->arena, rows, sizeof *self->lengths);
     SP_TRY(sp_arena_check(&reader->arena, error));
-    return attach(reader, link, column, error);
+    return attach(reader, odbc, column, error);
 }
 
 /* The standard allows SQLGetData only past the last bound column. */
-static splitplan_status lay_out(sp_odbc_reader *reader, sp_odbc_link *link, size_t *rows,
+static splitplan_status lay_out(sp_odbc_reader *reader, sp_odbc_connection *odbc, size_t *rows,
                                 splitplan_error *error)
 {
     bool all_bounded = true;
     size_t row_width = 0;
     for (size_t c = 0; c < reader->column_count; c++) {
         sp_odbc_shape shape;
-        SP_TRY(sp_odbc_shape_of(link, c, &shape, error));
+        SP_TRY(sp_odbc_shape_of(odbc, c, &shape, error));
         all_bounded &= shape.longest > 0;
         binding *self = &reader->bindings[c];
         self->c_type = shape.is_binary ? SQL_C_BINARY : SQL_C_CHAR;
-        if (all_bounded || (link->product->rereads && !reader->measures))
+        if (all_bounded || (odbc->product->rereads && !reader->measures))
             self->width = shape.longest > 0 ? shape.longest + 1 : FIRST_WIDTH;
         row_width += self->width;
     }
@@ -74,9 +71,9 @@ static splitplan_status lay_out(sp_odbc_reader *reader, sp_odbc_link *link, size
 }
 
 /* NULL goes back to single rows. */
-static SQLRETURN set_block(sp_odbc_link *link, sp_odbc_reader *reader)
+static SQLRETURN set_block(sp_odbc_connection *odbc, sp_odbc_reader *reader)
 {
-    SQLHSTMT statement = link->statement;
+    SQLHSTMT statement = odbc->statement;
     SQLRETURN result =
         SQLSetStmtAttr(statement, SQL_ATTR_ROWS_FETCHED_PTR, reader ? &reader->fetched : NULL, 0);
     if (SQL_SUCCEEDED(result))
@@ -88,25 +85,25 @@ static SQLRETURN set_block(sp_odbc_link *link, sp_odbc_reader *reader)
     return result;
 }
 
-splitplan_status sp_odbc_reader_open(sp_odbc_reader *reader, sp_odbc_link *link,
+splitplan_status sp_odbc_reader_open(sp_odbc_reader *reader, sp_odbc_connection *odbc,
                                      splitplan_error *error)
 {
-    SP_TRY(sp_odbc_count_columns(link, &reader->column_count, error));
+    SP_TRY(sp_odbc_count_columns(odbc, &reader->column_count, error));
     reader->ended = reader->column_count == 0;
     if (reader->ended)
-        return sp_odbc_conclude(link, error);
+        return sp_odbc_conclude(odbc, error);
     reader->bindings = sp_arena_array(&reader->arena, reader->column_count, sizeof(binding));
     if (!reader->bindings)
         return sp_out_of_memory(error);
 
-    SP_TRY(lay_out(reader, link, &reader->block_rows, error));
+    SP_TRY(lay_out(reader, odbc, &reader->block_rows, error));
     if (reader->block_rows > 1) {
         reader->statuses = sp_arena_array(&reader->arena, reader->block_rows, sizeof(SQLUSMALLINT));
         SP_TRY(sp_arena_check(&reader->arena, error));
-        SP_TRY(sp_odbc_check(link, set_block(link, reader), error));
+        SP_TRY(sp_odbc_check(odbc, set_block(odbc, reader), error));
     }
     for (size_t c = 0; c < reader->column_count && reader->bindings[c].width > 0; c++)
-        SP_TRY(bind(reader, link, c, reader->block_rows, error));
+        SP_TRY(bind(reader, odbc, c, reader->block_rows, error));
     return SPLITPLAN_OK;
 }
 
@@ -130,17 +127,17 @@ typedef struct piece {
 } piece;
 
 /* `room` holds `wanted` bytes and, for text, a terminator. */
-static splitplan_status get_piece(sp_odbc_link *link, size_t column, SQLSMALLINT c_type, char *room,
-                                  size_t wanted, bool may_be_over, piece *got,
+static splitplan_status get_piece(sp_odbc_connection *odbc, size_t column, SQLSMALLINT c_type,
+                                  char *room, size_t wanted, bool may_be_over, piece *got,
                                   splitplan_error *error)
 {
     const bool is_text = c_type == SQL_C_CHAR;
-    const bool converts = is_text && !link->product->rereads;
+    const bool converts = is_text && !odbc->product->rereads;
     SQLLEN left = 0;
     bool was_short = false;
-    const SQLRETURN result = SQLGetData(link->statement, (SQLUSMALLINT)(column + 1), c_type, room,
+    const SQLRETURN result = SQLGetData(odbc->statement, (SQLUSMALLINT)(column + 1), c_type, room,
                                         (SQLLEN)(wanted + is_text), &left);
-    SP_TRY(sp_odbc_check_filled(link, result, &was_short, error));
+    SP_TRY(sp_odbc_check_filled(odbc, result, &was_short, error));
     *got = (piece){.rest = left == SQL_NULL_DATA ? SQL_NULL_DATA : 0};
     if (result == SQL_NO_DATA)
         return may_be_over ? SPLITPLAN_OK : cut_short(column, error);
@@ -165,8 +162,9 @@ static splitplan_status get_piece(sp_odbc_link *link, size_t column, SQLSMALLINT
 }
 
 /* Reads a whole value into the batch, in as few pieces as the driver's estimates allow. */
-static splitplan_status get_whole(const sp_odbc_reader *reader, sp_odbc_link *link, size_t column,
-                                  SQLLEN expected, sp_batcher *batcher, splitplan_error *error)
+static splitplan_status get_whole(const sp_odbc_reader *reader, sp_odbc_connection *odbc,
+                                  size_t column, SQLLEN expected, sp_batcher *batcher,
+                                  splitplan_error *error)
 {
     const size_t start = batcher->size;
     piece got = {.rest = expected};
@@ -180,7 +178,7 @@ static splitplan_status get_whole(const sp_odbc_reader *reader, sp_odbc_link *li
         char *room = sp_batcher_room(batcher, wanted + 1, column);
         if (!room)
             return sp_out_of_memory(error);
-        SP_TRY(get_piece(link, column, reader->bindings[column].c_type, room, wanted, may_be_over,
+        SP_TRY(get_piece(odbc, column, reader->bindings[column].c_type, room, wanted, may_be_over,
                          &got, error));
         batcher->size += got.size;
         /* A driver that did not know the total may find that a full piece was all of it. */
@@ -195,51 +193,52 @@ static splitplan_status get_whole(const sp_odbc_reader *reader, sp_odbc_link *li
 
 /* With a buffer that is too small, psqlODBC makes a copy of the whole value to give the rest from.
  */
-static splitplan_status get_measured(const sp_odbc_reader *reader, sp_odbc_link *link,
+static splitplan_status get_measured(const sp_odbc_reader *reader, sp_odbc_connection *odbc,
                                      size_t column, sp_batcher *batcher, splitplan_error *error)
 {
     char none = 0;
     SQLLEN length = 0;
     bool was_short = false;
-    const SQLRETURN result = SQLGetData(link->statement, (SQLUSMALLINT)(column + 1),
+    const SQLRETURN result = SQLGetData(odbc->statement, (SQLUSMALLINT)(column + 1),
                                         reader->bindings[column].c_type, &none, 0, &length);
-    SP_TRY(sp_odbc_check_filled(link, result, &was_short, error));
+    SP_TRY(sp_odbc_check_filled(odbc, result, &was_short, error));
     if (length != 0 && length != SQL_NULL_DATA)
-        return get_whole(reader, link, column, length, batcher, error);
+        return get_whole(reader, odbc, column, length, batcher, error);
     return sp_batcher_copy(batcher, column, length == 0 ? "" : NULL, 0) ? SPLITPLAN_OK
                                                                         : sp_out_of_memory(error);
 }
 
 /* psqlODBC keeps a copy of a value that it has cut short, until the columns are unbound. */
-static splitplan_status drop_drivers_copy(const sp_odbc_reader *reader, sp_odbc_link *link,
+static splitplan_status drop_drivers_copy(const sp_odbc_reader *reader, sp_odbc_connection *odbc,
                                           splitplan_error *error)
 {
-    SP_TRY(sp_odbc_check(link, SQLFreeStmt(link->statement, SQL_UNBIND), error));
+    SP_TRY(sp_odbc_check(odbc, SQLFreeStmt(odbc->statement, SQL_UNBIND), error));
     for (size_t c = 0; c < reader->column_count; c++)
-        SP_TRY(attach(reader, link, c, error));
+        SP_TRY(attach(reader, odbc, c, error));
     return SPLITPLAN_OK;
 }
 
 /* A column that had one long value is likely to have more, so its buffer grows. */
-static splitplan_status get_cut_value(sp_odbc_reader *reader, sp_odbc_link *link, size_t column,
-                                      SQLLEN length, sp_batcher *batcher, splitplan_error *error)
+static splitplan_status get_cut_value(sp_odbc_reader *reader, sp_odbc_connection *odbc,
+                                      size_t column, SQLLEN length, sp_batcher *batcher,
+                                      splitplan_error *error)
 {
     binding *self = &reader->bindings[column];
-    if (reader->block_rows > 1 || !link->product->rereads)
+    if (reader->block_rows > 1 || !odbc->product->rereads)
         return sp_fail(error, SPLITPLAN_ERROR_VALUE,
                        "a value in column %zu is longer than the ODBC driver said it could be",
                        column + 1);
-    if (length > HUGE_VALUE && link->product->needs_cursor)
-        SP_TRY(drop_drivers_copy(reader, link, error));
-    SP_TRY(get_whole(reader, link, column, length, batcher, error));
+    if (length > HUGE_VALUE && odbc->product->needs_cursor)
+        SP_TRY(drop_drivers_copy(reader, odbc, error));
+    SP_TRY(get_whole(reader, odbc, column, length, batcher, error));
     if (self->width >= WIDEST_BINDING)
         return SPLITPLAN_OK;
     self->width *= 4;
-    return bind(reader, link, column, 1, error);
+    return bind(reader, odbc, column, 1, error);
 }
 
-static splitplan_status add_row(sp_odbc_reader *reader, sp_odbc_link *link, sp_batcher *batcher,
-                                splitplan_error *error)
+static splitplan_status add_row(sp_odbc_reader *reader, sp_odbc_connection *odbc,
+                                sp_batcher *batcher, splitplan_error *error)
 {
     const size_t row = reader->next++;
     splitplan_value *values = sp_batcher_row(batcher);
@@ -259,10 +258,10 @@ static splitplan_status add_row(sp_odbc_reader *reader, sp_odbc_link *link, sp_b
         } else if (length == SQL_NULL_DATA) {
             values[c] = (splitplan_value){0};
         } else if (self->width == 0 && reader->measures) {
-            SP_TRY(get_measured(reader, link, c, batcher, error));
+            SP_TRY(get_measured(reader, odbc, c, batcher, error));
         } else {
-            SP_TRY(self->width > 0 ? get_cut_value(reader, link, c, length, batcher, error)
-                                   : get_whole(reader, link, c, length, batcher, error));
+            SP_TRY(self->width > 0 ? get_cut_value(reader, odbc, c, length, batcher, error)
+                                   : get_whole(reader, odbc, c, length, batcher, error));
         }
     }
     batcher->row_count++;
@@ -282,14 +281,14 @@ static bool shows_a_cut(const sp_odbc_reader *reader)
     return false;
 }
 
-static splitplan_status fetch_block(sp_odbc_reader *reader, sp_odbc_link *link,
+static splitplan_status fetch_block(sp_odbc_reader *reader, sp_odbc_connection *odbc,
                                     splitplan_error *error)
 {
     reader->next = 0;
     reader->fetched = 1;
     bool was_short = false;
-    const SQLRETURN result = SQLFetch(link->statement);
-    SP_TRY(sp_odbc_check_filled(link, result, &was_short, error));
+    const SQLRETURN result = SQLFetch(odbc->statement);
+    SP_TRY(sp_odbc_check_filled(odbc, result, &was_short, error));
     reader->ended = result == SQL_NO_DATA;
     if (reader->ended)
         reader->fetched = 0;
@@ -298,27 +297,27 @@ static splitplan_status fetch_block(sp_odbc_reader *reader, sp_odbc_link *link,
                        "the ODBC driver cut a value short, and did not say which");
     for (size_t row = 0; reader->statuses && row < reader->fetched; row++) {
         if (reader->statuses[row] == SQL_ROW_ERROR)
-            return sp_odbc_check(link, SQL_ERROR, error);
+            return sp_odbc_check(odbc, SQL_ERROR, error);
     }
-    return reader->ended ? sp_odbc_conclude(link, error) : SPLITPLAN_OK;
+    return reader->ended ? sp_odbc_conclude(odbc, error) : SPLITPLAN_OK;
 }
 
-splitplan_status sp_odbc_reader_read(sp_odbc_reader *reader, sp_odbc_link *link,
+splitplan_status sp_odbc_reader_read(sp_odbc_reader *reader, sp_odbc_connection *odbc,
                                      sp_batcher *batcher, splitplan_error *error)
 {
     while (!reader->ended && !sp_batcher_is_full(batcher)) {
-        SP_TRY(reader->next < reader->fetched ? add_row(reader, link, batcher, error)
-                                              : fetch_block(reader, link, error));
+        SP_TRY(reader->next < reader->fetched ? add_row(reader, odbc, batcher, error)
+                                              : fetch_block(reader, odbc, error));
     }
     return SPLITPLAN_OK;
 }
 
-void sp_odbc_reader_close(sp_odbc_reader *reader, sp_odbc_link *link)
+void sp_odbc_reader_close(sp_odbc_reader *reader, sp_odbc_connection *odbc)
 {
-    SQLFreeStmt(link->statement, SQL_CLOSE);
-    SQLFreeStmt(link->statement, SQL_UNBIND);
+    SQLFreeStmt(odbc->statement, SQL_CLOSE);
+    SQLFreeStmt(odbc->statement, SQL_UNBIND);
     if (reader->block_rows > 1)
-        set_block(link, NULL);
+        set_block(odbc, NULL);
     sp_arena_free(&reader->arena);
     *reader = (sp_odbc_reader){0};
 }

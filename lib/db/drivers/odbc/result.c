@@ -13,7 +13,7 @@ enum {
     MOST_PAGE_ROWS = 10000
 };
 
-static splitplan_status open_page(sp_odbc_result *result, sp_odbc_link *link, size_t rows,
+static splitplan_status open_page(sp_odbc_result *result, sp_odbc_connection *odbc, size_t rows,
                                   splitplan_error *error)
 {
     char sql[64];
@@ -21,10 +21,10 @@ static splitplan_status open_page(sp_odbc_result *result, sp_odbc_link *link, si
     result->page_rows = rows;
     result->rows_seen = 0;
     result->bytes_seen = 0;
-    sp_odbc_reader_close(&result->reader, link);
-    SP_TRY(sp_odbc_start(link, sql, error));
+    sp_odbc_reader_close(&result->reader, odbc);
+    SP_TRY(sp_odbc_start(odbc, sql, error));
     result->reader.measures = rows == 1;
-    return sp_odbc_reader_open(&result->reader, link, error);
+    return sp_odbc_reader_open(&result->reader, odbc, error);
 }
 
 static size_t next_page_rows(const sp_odbc_result *result)
@@ -36,38 +36,38 @@ static size_t next_page_rows(const sp_odbc_result *result)
 }
 
 /* WITH HOLD lets it work outside a transaction, and costs nothing within one. */
-static splitplan_status declare(sp_odbc_result *result, sp_odbc_link *link, const char *select,
-                                splitplan_error *error)
+static splitplan_status declare(sp_odbc_result *result, sp_odbc_connection *odbc,
+                                const char *select, splitplan_error *error)
 {
     sp_buffer sql = {0};
     sp_buffer_printf(&sql, "DECLARE " CURSOR " NO SCROLL CURSOR WITH HOLD FOR %s", select);
     const char *text = sp_buffer_text(&sql);
     const splitplan_status status =
-        sql.failed ? sp_out_of_memory(error) : sp_odbc_execute(link, text, error);
+        sql.failed ? sp_out_of_memory(error) : sp_odbc_execute(odbc, text, error);
     sp_buffer_free(&sql);
     result->has_cursor = status == SPLITPLAN_OK;
     return status;
 }
 
-splitplan_status sp_odbc_result_open(sp_odbc_result *result, sp_odbc_link *link, const char *sql,
-                                     bool bulk, splitplan_error *error)
+splitplan_status sp_odbc_result_open(sp_odbc_result *result, sp_odbc_connection *odbc,
+                                     const char *sql, bool bulk, splitplan_error *error)
 {
-    if (bulk && link->product->needs_cursor) {
-        SP_TRY(declare(result, link, sql, error));
-        return open_page(result, link, FIRST_PAGE_ROWS, error);
+    if (bulk && odbc->product->needs_cursor) {
+        SP_TRY(declare(result, odbc, sql, error));
+        return open_page(result, odbc, FIRST_PAGE_ROWS, error);
     }
-    SP_TRY(sp_odbc_start(link, sql, error));
-    return sp_odbc_reader_open(&result->reader, link, error);
+    SP_TRY(sp_odbc_start(odbc, sql, error));
+    return sp_odbc_reader_open(&result->reader, odbc, error);
 }
 
-splitplan_status sp_odbc_result_next(sp_odbc_result *result, sp_odbc_link *link,
+splitplan_status sp_odbc_result_next(sp_odbc_result *result, sp_odbc_connection *odbc,
                                      sp_batcher *batcher, splitplan_error *error)
 {
     SP_TRY(sp_batcher_start(batcher, result->reader.column_count, error));
-    SP_TRY(sp_odbc_reader_read(&result->reader, link, batcher, error));
+    SP_TRY(sp_odbc_reader_read(&result->reader, odbc, batcher, error));
     if (batcher->row_count == 0 && result->has_cursor && result->rows_seen == result->page_rows) {
-        SP_TRY(open_page(result, link, next_page_rows(result), error));
-        SP_TRY(sp_odbc_reader_read(&result->reader, link, batcher, error));
+        SP_TRY(open_page(result, odbc, next_page_rows(result), error));
+        SP_TRY(sp_odbc_reader_read(&result->reader, odbc, batcher, error));
     }
     result->rows_seen += batcher->row_count;
     result->bytes_seen +=
@@ -75,11 +75,11 @@ splitplan_status sp_odbc_result_next(sp_odbc_result *result, sp_odbc_link *link,
     return SPLITPLAN_OK;
 }
 
-void sp_odbc_result_close(sp_odbc_result *result, sp_odbc_link *link)
+void sp_odbc_result_close(sp_odbc_result *result, sp_odbc_connection *odbc)
 {
-    sp_odbc_reader_close(&result->reader, link);
+    sp_odbc_reader_close(&result->reader, odbc);
     splitplan_error ignored; /* a failed transaction has dropped the cursor */
     if (result->has_cursor)
-        sp_odbc_execute(link, "CLOSE " CURSOR, &ignored);
+        sp_odbc_execute(odbc, "CLOSE " CURSOR, &ignored);
     result->has_cursor = false;
 }

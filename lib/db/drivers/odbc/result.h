@@ -14,12 +14,12 @@ typedef struct sp_odbc_result {
 } sp_odbc_result;
 
 /* Whatever the outcome, sp_odbc_result_close follows. */
-splitplan_status sp_odbc_result_open(sp_odbc_result *result, sp_odbc_link *link, const char *sql,
-                                     bool bulk, splitplan_error *error);
+splitplan_status sp_odbc_result_open(sp_odbc_result *result, sp_odbc_connection *odbc,
+                                     const char *sql, bool bulk, splitplan_error *error);
 
-splitplan_status sp_odbc_result_next(sp_odbc_result *result, sp_odbc_link *link,
+splitplan_status sp_odbc_result_next(sp_odbc_result *result, sp_odbc_connection *odbc,
                                      sp_batcher *batcher, splitplan_error *error);
 
-void sp_odbc_result_close(sp_odbc_result *result, sp_odbc_link *link);
+void sp_odbc_result_close(sp_odbc_result *result, sp_odbc_connection *odbc);
 
 #endif

@@ -1,44 +1,11 @@
-#include "db/drivers/postgres/columns.h"
+/* The columns of a result. */
+#include "db/drivers/postgres/connection.h"
 
 #include <stdlib.h>
 
 enum {
     MODIFIER_OFFSET = 4, /* of a length or a precision */
     MICROSECOND_DIGITS = 6
-};
-
-typedef struct builtin_type {
-    const char *name;
-    Oid oid;
-    splitplan_type type;
-    uint32_t bits;
-    bool is_unsigned;
-} builtin_type;
-
-/* These numbers are fixed in pg_type.dat. */
-static const builtin_type builtin_types[] = {
-    {"bool", 16, SPLITPLAN_TYPE_BOOLEAN, 0, false},
-    {"bytea", 17, SPLITPLAN_TYPE_BINARY, 0, false},
-    {"name", 19, SPLITPLAN_TYPE_TEXT, 0, false},
-    {"int8", 20, SPLITPLAN_TYPE_INTEGER, 64, false},
-    {"int2", 21, SPLITPLAN_TYPE_INTEGER, 16, false},
-    {"int4", 23, SPLITPLAN_TYPE_INTEGER, 32, false},
-    {"text", 25, SPLITPLAN_TYPE_TEXT, 0, false},
-    {"oid", 26, SPLITPLAN_TYPE_INTEGER, 32, true},
-    {"tid", 27, SPLITPLAN_TYPE_OTHER, 0, false},
-    {"json", 114, SPLITPLAN_TYPE_JSON, 0, false},
-    {"float4", 700, SPLITPLAN_TYPE_FLOAT, 32, false},
-    {"float8", 701, SPLITPLAN_TYPE_FLOAT, 64, false},
-    {"bpchar", 1042, SPLITPLAN_TYPE_TEXT, 0, false},
-    {"varchar", 1043, SPLITPLAN_TYPE_TEXT, 0, false},
-    {"date", 1082, SPLITPLAN_TYPE_DATE, 0, false},
-    {"time", 1083, SPLITPLAN_TYPE_TIME, 0, false},
-    {"timestamp", 1114, SPLITPLAN_TYPE_TIMESTAMP, 0, false},
-    {"timestamptz", 1184, SPLITPLAN_TYPE_TIMESTAMP_TZ, 0, false},
-    {"timetz", 1266, SPLITPLAN_TYPE_TIME_TZ, 0, false},
-    {"numeric", 1700, SPLITPLAN_TYPE_DECIMAL, 0, false},
-    {"uuid", 2950, SPLITPLAN_TYPE_UUID, 0, false},
-    {"jsonb", 3802, SPLITPLAN_TYPE_JSON, 0, false},
 };
 
 static void apply_modifier(splitplan_column *column, int modifier)
@@ -65,8 +32,7 @@ static void apply_modifier(splitplan_column *column, int modifier)
 
 static bool describe_builtin(const PGresult *result, int field, splitplan_column *column)
 {
-    for (size_t i = 0; i < SP_COUNT(builtin_types); i++) {
-        const builtin_type *known = &builtin_types[i];
+    for (const sp_postgres_type *known = sp_postgres_types; known->name; known++) {
         if (known->oid == PQftype(result, field)) {
             column->native_type = known->name;
             column->type = known->type;
@@ -79,16 +45,16 @@ static bool describe_builtin(const PGresult *result, int field, splitplan_column
     return false;
 }
 
-static splitplan_status name_other_types(sp_pg_link *link, sp_arena *arena, const PGresult *result,
-                                         const char *oids, splitplan_column *columns,
-                                         splitplan_error *error)
+static splitplan_status name_other_types(sp_pg_connection *pg, sp_arena *arena,
+                                         const PGresult *result, const char *oids,
+                                         splitplan_column *columns, splitplan_error *error)
 {
     const char *sql = sp_arena_printf(
         arena, "SELECT oid, pg_catalog.lower(typname) FROM pg_catalog.pg_type WHERE oid IN (0%s)",
         oids);
     PGresult *types = NULL;
     SP_TRY(sp_arena_check(arena, error));
-    SP_TRY(sp_pg_run(link, sql, &types, error));
+    SP_TRY(sp_pg_run(pg, sql, &types, error));
     for (int row = 0; row < PQntuples(types); row++) {
         const Oid oid = (Oid)strtoul(PQgetvalue(types, row, 0), NULL, 10);
         const char *name = sp_arena_text(arena, PQgetvalue(types, row, 1));
@@ -101,7 +67,7 @@ static splitplan_status name_other_types(sp_pg_link *link, sp_arena *arena, cons
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_pg_columns(sp_pg_link *link, sp_arena *arena, const PGresult *result,
+splitplan_status sp_pg_columns(sp_pg_connection *pg, sp_arena *arena, const PGresult *result,
                                splitplan_column *columns, splitplan_error *error)
 {
     sp_buffer others = {0};
@@ -113,6 +79,6 @@ splitplan_status sp_pg_columns(sp_pg_link *link, sp_arena *arena, const PGresult
     }
     const char *oids = sp_arena_take(arena, &others);
     if (*oids)
-        SP_TRY(name_other_types(link, arena, result, oids, columns, error));
+        SP_TRY(name_other_types(pg, arena, result, oids, columns, error));
     return sp_arena_check(arena, error);
 }

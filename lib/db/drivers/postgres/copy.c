@@ -9,38 +9,39 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+#include <limits.h>
 #endif
 
-sp_copy_marks sp_copy_scan_portably(const char block[SP_COPY_BLOCK])
+sp_copy_masks sp_copy_scan_portably(const char block[SP_COPY_BLOCK])
 {
-    sp_copy_marks marks = {0};
+    sp_copy_masks masks = {0};
     for (unsigned i = 0; i < SP_COPY_BLOCK; i++) {
-        marks.ends |= (uint64_t)(block[i] == '\t' || block[i] == '\n') << i;
-        marks.backslashes |= (uint64_t)(block[i] == '\\') << i;
+        masks.ends |= (uint64_t)(block[i] == '\t' || block[i] == '\n') << i;
+        masks.backslashes |= (uint64_t)(block[i] == '\\') << i;
     }
-    return marks;
+    return masks;
 }
 
-static inline sp_copy_marks scan(const char *block)
+static inline sp_copy_masks scan(const char *block)
 {
 #ifdef __SSE2__
-    sp_copy_marks marks = {0};
+    sp_copy_masks masks = {0};
 #pragma GCC unroll 4
     for (unsigned i = 0; i < SP_COPY_BLOCK; i += 16) {
         const __m128i bytes = _mm_loadu_si128((const __m128i *)(const void *)(block + i));
         const __m128i ends = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('\t')),
                                           _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\n')));
         const __m128i backslashes = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'));
-        marks.ends |= (uint64_t)(unsigned)_mm_movemask_epi8(ends) << i;
-        marks.backslashes |= (uint64_t)(unsigned)_mm_movemask_epi8(backslashes) << i;
+        masks.ends |= (uint64_t)(unsigned)_mm_movemask_epi8(ends) << i;
+        masks.backslashes |= (uint64_t)(unsigned)_mm_movemask_epi8(backslashes) << i;
     }
-    return marks;
+    return masks;
 #else
     return sp_copy_scan_portably(block);
 #endif
 }
 
-sp_copy_marks sp_copy_scan(const char block[SP_COPY_BLOCK])
+sp_copy_masks sp_copy_scan(const char block[SP_COPY_BLOCK])
 {
     return scan(block);
 }
@@ -48,22 +49,10 @@ sp_copy_marks sp_copy_scan(const char block[SP_COPY_BLOCK])
 /* COPY TO never writes the octal and hex escapes that COPY FROM accepts. */
 static char escaped(char letter)
 {
-    switch (letter) {
-    case 'b':
-        return '\b';
-    case 'f':
-        return '\f';
-    case 'n':
-        return '\n';
-    case 'r':
-        return '\r';
-    case 't':
-        return '\t';
-    case 'v':
-        return '\v';
-    default:
-        return letter;
-    }
+    static const char controls[UCHAR_MAX + 1] = {
+        ['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t', ['v'] = '\v'};
+    const char control = controls[(unsigned char)letter];
+    return (char)(control ? control : letter);
 }
 
 static splitplan_value unescape(char *start, const char *end)
@@ -99,25 +88,25 @@ size_t sp_copy_split(char *text, size_t size, splitplan_value *values, size_t mo
 
     for (char *block = text; block < text + size && value <= values + most;
          block += SP_COPY_BLOCK) {
-        sp_copy_marks marks = scan(block);
+        sp_copy_masks masks = scan(block);
         /* First the values up to the last backslash, and then the rest without any test. */
-        while (marks.ends && (marks.backslashes || has_escape)) {
-            char *end = block + __builtin_ctzll(marks.ends);
-            const uint64_t within = marks.ends ^ (marks.ends - 1);
-            *value++ = has_escape || (marks.backslashes & within)
+        while (masks.ends && (masks.backslashes || has_escape)) {
+            char *end = block + __builtin_ctzll(masks.ends);
+            const uint64_t within = masks.ends ^ (masks.ends - 1);
+            *value++ = has_escape || (masks.backslashes & within)
                            ? decode(start, end)
                            : (splitplan_value){.data = start, .size = (uint32_t)(end - start)};
             start = end + 1;
             has_escape = false;
-            marks.backslashes &= ~within;
-            marks.ends &= marks.ends - 1;
+            masks.backslashes &= ~within;
+            masks.ends &= masks.ends - 1;
         }
-        for (; marks.ends; marks.ends &= marks.ends - 1) {
-            char *end = block + __builtin_ctzll(marks.ends);
+        for (; masks.ends; masks.ends &= masks.ends - 1) {
+            char *end = block + __builtin_ctzll(masks.ends);
             *value++ = (splitplan_value){.data = start, .size = (uint32_t)(end - start)};
             start = end + 1;
         }
-        has_escape |= marks.backslashes != 0;
+        has_escape |= masks.backslashes != 0;
     }
     return (size_t)(value - values);
 }

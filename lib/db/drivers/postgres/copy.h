@@ -17,13 +17,13 @@ enum {
 size_t sp_copy_split(char *text, size_t size, splitplan_value *values, size_t most);
 
 /* One bit for each byte of a block. */
-typedef struct sp_copy_marks {
+typedef struct sp_copy_masks {
     uint64_t ends;
     uint64_t backslashes;
-} sp_copy_marks;
+} sp_copy_masks;
 
 /* The search that sp_copy_split makes, and the same without vector instructions. */
-sp_copy_marks sp_copy_scan(const char block[SP_COPY_BLOCK]);
-sp_copy_marks sp_copy_scan_portably(const char block[SP_COPY_BLOCK]);
+sp_copy_masks sp_copy_scan(const char block[SP_COPY_BLOCK]);
+sp_copy_masks sp_copy_scan_portably(const char block[SP_COPY_BLOCK]);
 
 #endif

@@ -1,9 +1,7 @@
 /* PostgreSQL through libpq. */
 #include "base/cancel.h"
 #include "db/drivers/builtin.h"
-#include "db/drivers/postgres/columns.h"
 #include "db/drivers/postgres/stream.h"
-#include "db/urls/secrets.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +19,7 @@ typedef struct loan {
 } loan;
 
 typedef struct connection {
-    sp_pg_link link;
+    sp_pg_connection pg;
     loan loan;
     char version[32];
     sp_arena described;
@@ -34,38 +32,40 @@ typedef struct connection {
 /* A savepoint shields the host's transaction from settings, errors and cancelled queries. */
 static splitplan_status borrow(connection *self, splitplan_error *error)
 {
-    const PGTransactionStatusType state = PQtransactionStatus(self->link.conn);
+    self->loan.is_foreign = true;
+    self->loan.was_nonblocking = PQisnonblocking(self->pg.conn);
+    PQsetnonblocking(self->pg.conn, true);
+    const PGTransactionStatusType state = PQtransactionStatus(self->pg.conn);
     if (state != PQTRANS_IDLE && state != PQTRANS_INTRANS)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "the PGconn is closed, busy, or in a transaction that has failed");
+        return sp_refuse(error, "the PGconn is closed, busy, or in a transaction that has failed");
     self->loan.is_borrowed = true;
     if (state == PQTRANS_INTRANS) {
-        SP_TRY(sp_pg_run(&self->link, GUEST_SAVEPOINT, NULL, error));
+        SP_TRY(sp_pg_run(&self->pg, GUEST_SAVEPOINT, NULL, error));
         self->loan.has_savepoint = true;
     }
-    const char *encoding = pg_encoding_to_char(PQclientEncoding(self->link.conn));
+    const char *encoding = pg_encoding_to_char(PQclientEncoding(self->pg.conn));
     if (strcmp(encoding, "UTF8") == 0)
         return SPLITPLAN_OK;
     self->loan.encoding = encoding;
-    return sp_pg_run(&self->link, "SET client_encoding = 'UTF8'", NULL, error);
+    return sp_pg_run(&self->pg, "SET client_encoding = 'UTF8'", NULL, error);
 }
 
 static void give_back(connection *self)
 {
-    sp_pg_link *link = &self->link;
+    sp_pg_connection *pg = &self->pg;
     splitplan_error ignored;
-    sp_pg_recover(link);
+    sp_pg_recover(pg);
     if (self->loan.has_savepoint) {
-        sp_pg_run(link, "ROLLBACK TO " GUEST_SAVEPOINT, NULL, &ignored);
-        sp_pg_run(link, "RELEASE " GUEST_SAVEPOINT, NULL, &ignored);
+        sp_pg_run(pg, "ROLLBACK TO " GUEST_SAVEPOINT, NULL, &ignored);
+        sp_pg_run(pg, "RELEASE " GUEST_SAVEPOINT, NULL, &ignored);
         return;
     }
-    if (PQtransactionStatus(link->conn) != PQTRANS_IDLE)
-        sp_pg_run(link, "ROLLBACK", NULL, &ignored);
+    if (PQtransactionStatus(pg->conn) != PQTRANS_IDLE)
+        sp_pg_run(pg, "ROLLBACK", NULL, &ignored);
     if (self->loan.encoding) {
         char sql[64];
         snprintf(sql, sizeof sql, "SET client_encoding = '%s'", self->loan.encoding);
-        sp_pg_run(link, sql, NULL, &ignored);
+        sp_pg_run(pg, sql, NULL, &ignored);
     }
 }
 
@@ -75,27 +75,14 @@ static void disconnect(void *handle)
     if (self->loan.is_borrowed)
         give_back(self);
     if (self->loan.is_foreign) {
-        PQsetnonblocking(self->link.conn, self->loan.was_nonblocking);
+        PQsetnonblocking(self->pg.conn, self->loan.was_nonblocking);
     } else {
-        sp_pg_leave(&self->link);
-        PQfinish(self->link.conn);
+        sp_pg_leave(&self->pg);
+        PQfinish(self->pg.conn);
     }
     sp_arena_free(&self->described);
     sp_batcher_free(&self->batcher);
     free(self);
-}
-
-static splitplan_status open_link(connection *self, const splitplan_login *login,
-                                  splitplan_error *error)
-{
-    self->link.timeout_seconds = login->timeout_seconds;
-    self->link.conn = login->handle;
-    self->loan.is_foreign = login->handle != NULL;
-    if (!login->handle)
-        SP_TRY(sp_pg_open(login, &self->link.conn, error));
-    self->loan.was_nonblocking = PQisnonblocking(self->link.conn);
-    PQsetnonblocking(self->link.conn, true);
-    return login->handle ? borrow(self, error) : SPLITPLAN_OK;
 }
 
 static splitplan_status connect_to(void *context, const splitplan_login *login, void **handle,
@@ -105,11 +92,15 @@ static splitplan_status connect_to(void *context, const splitplan_login *login, 
     connection *self = calloc(1, sizeof *self);
     if (!self)
         return sp_out_of_memory(error);
-    if (open_link(self, login, error) != SPLITPLAN_OK) {
+    self->pg.timeout_seconds = login->timeout_seconds;
+    self->pg.conn = login->handle;
+    if ((login->handle ? borrow(self, error) : sp_pg_open(login, &self->pg.conn, error)) !=
+        SPLITPLAN_OK) {
         disconnect(self);
-        return sp_hide_passwords(login, error);
+        return error->status;
     }
-    const char *version = PQparameterStatus(self->link.conn, "server_version");
+    PQsetnonblocking(self->pg.conn, true);
+    const char *version = PQparameterStatus(self->pg.conn, "server_version");
     if (version)
         snprintf(self->version, sizeof self->version, "%.*s", (int)strcspn(version, " "), version);
     *server = (splitplan_server){.product = "PostgreSQL",
@@ -122,7 +113,7 @@ static splitplan_status connect_to(void *context, const splitplan_login *login, 
 static splitplan_status execute(void *handle, const char *sql, splitplan_error *error)
 {
     connection *self = handle;
-    return sp_pg_run(&self->link, sql, NULL, error);
+    return sp_pg_run(&self->pg, sql, NULL, error);
 }
 
 static splitplan_status describe(void *handle, const char *sql, const splitplan_column **columns,
@@ -130,14 +121,14 @@ static splitplan_status describe(void *handle, const char *sql, const splitplan_
 {
     connection *self = handle;
     PGresult *result = NULL;
-    SP_TRY(sp_pg_run(&self->link, sql, &result, error));
+    SP_TRY(sp_pg_run(&self->pg, sql, &result, error));
 
     sp_arena_free(&self->described);
     *column_count = (size_t)PQnfields(result);
     splitplan_column *found = sp_arena_array(&self->described, *column_count, sizeof *found);
     *columns = found;
     const splitplan_status status =
-        found ? sp_pg_columns(&self->link, &self->described, result, found, error)
+        found ? sp_pg_columns(&self->pg, &self->described, result, found, error)
               : sp_out_of_memory(error);
     PQclear(result);
     return status;
@@ -147,9 +138,9 @@ static splitplan_status query(void *handle, const char *sql, bool bulk, splitpla
 {
     connection *self = handle;
     if (bulk)
-        return sp_pg_stream_start(&self->stream, &self->link, sql, error);
+        return sp_pg_stream_start(&self->stream, &self->pg, sql, error);
     self->next_row = 0;
-    return sp_pg_run(&self->link, sql, &self->small_result, error);
+    return sp_pg_run(&self->pg, sql, &self->small_result, error);
 }
 
 static splitplan_status copy_rows(connection *self, splitplan_error *error)
@@ -172,11 +163,10 @@ static splitplan_status copy_rows(connection *self, splitplan_error *error)
 static splitplan_status fetch(void *handle, splitplan_batch *batch, splitplan_error *error)
 {
     connection *self = handle;
-    if (atomic_load(&self->link.interrupted))
+    if (atomic_load(&self->pg.interrupted))
         return sp_cancelled(error);
-    SP_TRY(self->small_result
-               ? copy_rows(self, error)
-               : sp_pg_stream_next(&self->stream, &self->link, &self->batcher, error));
+    SP_TRY(self->small_result ? copy_rows(self, error)
+                              : sp_pg_stream_next(&self->stream, &self->pg, &self->batcher, error));
     *batch = sp_batcher_batch(&self->batcher);
     return SPLITPLAN_OK;
 }
@@ -186,14 +176,14 @@ static void finish(void *handle)
     connection *self = handle;
     PQclear(self->small_result);
     self->small_result = NULL;
-    if (PQtransactionStatus(self->link.conn) == PQTRANS_ACTIVE)
-        sp_pg_give_up(&self->link);
+    if (PQtransactionStatus(self->pg.conn) == PQTRANS_ACTIVE)
+        sp_pg_give_up(&self->pg);
 }
 
 static void interrupt(void *handle)
 {
     connection *self = handle;
-    atomic_store(&self->link.interrupted, true);
+    atomic_store(&self->pg.interrupted, true);
 }
 
 const splitplan_driver sp_postgres_driver = {

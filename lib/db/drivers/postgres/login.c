@@ -5,7 +5,7 @@
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "db/drivers/postgres/link.h"
+#include "db/drivers/postgres/connection.h"
 #include "db/urls/postgres.h"
 
 #include <poll.h>
@@ -114,7 +114,7 @@ static splitplan_status refusal(const PGconn *conn, splitplan_error *error)
         status = SPLITPLAN_ERROR_DATABASE;
     else if (sp_starts_with(message, "invalid ") || sp_mentions(message, "definition of service"))
         status = SPLITPLAN_ERROR_USAGE;
-    sp_relay(error, status, message);
+    sp_fail_from_driver(error, status, message, state, 0);
     if (PQconnectionNeedsPassword(conn))
         sp_hint(error, "give it in SPLITPLAN_PASSWORD, with --password-file or in ~/.pgpass");
     if (text.failed)
@@ -145,7 +145,7 @@ static splitplan_status negotiate(PGconn *conn, const splitplan_login *login, bo
     }
     if (step == PGRES_POLLING_OK)
         return SPLITPLAN_OK;
-    return *timed_out ? sp_silent(error, seconds) : refusal(conn, error);
+    return *timed_out ? sp_fail_timeout(error, seconds) : refusal(conn, error);
 }
 
 /* False if there is no other. */

@@ -17,34 +17,35 @@ enum {
     LARGEST_READ = 192 * 1024
 };
 
-splitplan_status sp_pg_stream_start(sp_pg_stream *stream, sp_pg_link *link, const char *select,
+splitplan_status sp_pg_stream_start(sp_pg_stream *stream, sp_pg_connection *pg, const char *select,
                                     splitplan_error *error)
 {
     sp_buffer sql = {0};
     sp_buffer_printf(&sql, "COPY (%s\n) TO STDOUT", select);
     const char *text = sp_buffer_text(&sql);
     const splitplan_status sent =
-        sql.failed ? sp_out_of_memory(error) : sp_pg_send(link, text, error);
+        sql.failed ? sp_out_of_memory(error) : sp_pg_send(pg, text, error);
     sp_buffer_free(&sql);
     SP_TRY(sent);
 
     PGresult *result = NULL;
-    SP_TRY(sp_pg_result(link, &result, error));
+    SP_TRY(sp_pg_result(pg, &result, error));
     const bool is_text_copy = PQresultStatus(result) == PGRES_COPY_OUT && !PQbinaryTuples(result);
     *stream = (sp_pg_stream){.column_count = (size_t)PQnfields(result),
                              .largest_read = stream->largest_read};
     PQclear(result);
     if (is_text_copy)
         return SPLITPLAN_OK;
-    sp_pg_give_up(link);
-    return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the query is not one SELECT");
+    sp_pg_give_up(pg);
+    return sp_refuse(error, "the query is not one SELECT");
 }
 
 /*
  * libpq reads no more than its buffer holds, at first 16 KB, and doubles the buffer when asked to
  * read while it is full. Asking twice thus grows it to what gathers between two reads.
  */
-static splitplan_status read_plenty(sp_pg_stream *stream, sp_pg_link *link, splitplan_error *error)
+static splitplan_status read_plenty(sp_pg_stream *stream, sp_pg_connection *pg,
+                                    splitplan_error *error)
 {
     const size_t last_read = (size_t)(stream->bytes - stream->bytes_at_last_read);
     stream->bytes_at_last_read = stream->bytes;
@@ -52,31 +53,33 @@ static splitplan_status read_plenty(sp_pg_stream *stream, sp_pg_link *link, spli
         stream->largest_read = last_read;
 
     /* Under TLS it reads one record at a time, and what it has left needs no pause. */
-    const int socket = PQsocket(link->conn);
+    const int socket = PQsocket(pg->conn);
     const bool has_backlog = stream->last_waiting > last_read + LEAST_BACKLOG;
     const size_t waiting =
-        has_backlog ? sp_waiting_bytes(socket) : sp_let_data_gather(&link->pace, socket);
+        has_backlog ? sp_waiting_bytes(socket) : sp_let_data_gather(&pg->pace, socket);
     stream->last_waiting = waiting;
     if (waiting == 0)
-        return sp_pg_wait(link, error);
-    link->silence = 0;
-    SP_TRY(sp_pg_read(link, error));
+        return sp_pg_wait(pg, error);
+    pg->silence = 0;
+    SP_TRY(sp_pg_read(pg, error));
     if (waiting > stream->largest_read && stream->largest_read < LARGEST_READ &&
-        PQstatus(link->conn) == CONNECTION_OK)
-        return sp_pg_read(link, error);
+        PQstatus(pg->conn) == CONNECTION_OK)
+        return sp_pg_read(pg, error);
     return SPLITPLAN_OK;
 }
 
 /* An error in mid-result looks just like the end of the rows, until the final result is read. */
-static splitplan_status confirm(sp_pg_stream *stream, sp_pg_link *link, splitplan_error *error)
+static splitplan_status check_end(sp_pg_stream *stream, sp_pg_connection *pg,
+                                  splitplan_error *error)
 {
     PGresult *result = NULL;
-    SP_TRY(sp_pg_result(link, &result, error));
+    SP_TRY(sp_pg_result(pg, &result, error));
     const bool complete = PQresultStatus(result) == PGRES_COMMAND_OK;
     const uint64_t sent = strtoull(PQcmdTuples(result), NULL, 10);
     PQclear(result);
     if (!complete)
-        return sp_relay(error, SPLITPLAN_ERROR_CONNECTION, PQerrorMessage(link->conn));
+        return sp_fail_from_driver(error, SPLITPLAN_ERROR_CONNECTION, PQerrorMessage(pg->conn),
+                                   NULL, 0);
     if (sent != stream->rows)
         return sp_fail(error, SPLITPLAN_ERROR_CONNECTION,
                        "the server sent %" PRIu64 " rows, but %" PRIu64 " arrived", sent,
@@ -86,7 +89,7 @@ static splitplan_status confirm(sp_pg_stream *stream, sp_pg_link *link, splitpla
 }
 
 /* Appends whole rows. A row is cut only where it outgrows the batch, with the rest at hand. */
-static splitplan_status gather(sp_pg_stream *stream, sp_pg_link *link, sp_batcher *batcher,
+static splitplan_status gather(sp_pg_stream *stream, sp_pg_connection *pg, sp_batcher *batcher,
                                splitplan_error *error)
 {
     size_t rows = 0;
@@ -97,7 +100,7 @@ static splitplan_status gather(sp_pg_stream *stream, sp_pg_link *link, sp_batche
         if (!room)
             return sp_out_of_memory(error);
         const size_t most = batcher->capacity - batcher->size - SP_COPY_BLOCK;
-        const int size = PQgetlineAsync(link->conn, room, most < INT_MAX ? (int)most : INT_MAX);
+        const int size = PQgetlineAsync(pg->conn, room, most < INT_MAX ? (int)most : INT_MAX);
         if (size > 0) {
             in_row = room[size - 1] != '\n';
             rows += !in_row;
@@ -105,13 +108,13 @@ static splitplan_status gather(sp_pg_stream *stream, sp_pg_link *link, sp_batche
             stream->bytes += (size_t)size + MESSAGE_HEADER;
             batcher->size += (size_t)size;
         } else if (size < 0) {
-            SP_TRY(confirm(stream, link, error));
+            SP_TRY(check_end(stream, pg, error));
             break;
         } else if (rows > 0 && !in_row && (has_read || batcher->size >= SP_BATCH_BYTES / 2)) {
             break;
         } else {
-            SP_TRY(stream->bytes < SP_BATCH_BYTES ? sp_pg_wait(link, error)
-                                                  : read_plenty(stream, link, error));
+            SP_TRY(stream->bytes < SP_BATCH_BYTES ? sp_pg_wait(pg, error)
+                                                  : read_plenty(stream, pg, error));
             has_read = true;
         }
     }
@@ -119,13 +122,13 @@ static splitplan_status gather(sp_pg_stream *stream, sp_pg_link *link, sp_batche
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_pg_stream_next(sp_pg_stream *stream, sp_pg_link *link, sp_batcher *batcher,
+splitplan_status sp_pg_stream_next(sp_pg_stream *stream, sp_pg_connection *pg, sp_batcher *batcher,
                                    splitplan_error *error)
 {
     SP_TRY(sp_batcher_start(batcher, stream->column_count, error));
     if (stream->ended)
         return SPLITPLAN_OK;
-    SP_TRY(gather(stream, link, batcher, error));
+    SP_TRY(gather(stream, pg, batcher, error));
 
     /* A row of no columns is an empty line, which reads as one value. */
     const size_t expected = batcher->row_count * (stream->column_count + !stream->column_count);

@@ -3,7 +3,7 @@
 #define SP_DB_DRIVERS_POSTGRES_STREAM_H
 
 #include "db/drivers/batcher.h"
-#include "db/drivers/postgres/link.h"
+#include "db/drivers/postgres/connection.h"
 
 /* Zero-initialise it once for a connection. */
 typedef struct sp_pg_stream {
@@ -16,11 +16,11 @@ typedef struct sp_pg_stream {
     bool ended;
 } sp_pg_stream;
 
-splitplan_status sp_pg_stream_start(sp_pg_stream *stream, sp_pg_link *link, const char *select,
+splitplan_status sp_pg_stream_start(sp_pg_stream *stream, sp_pg_connection *pg, const char *select,
                                     splitplan_error *error);
 
 /* Fills `batcher`. It has no rows once the server has confirmed the result and its size. */
-splitplan_status sp_pg_stream_next(sp_pg_stream *stream, sp_pg_link *link, sp_batcher *batcher,
+splitplan_status sp_pg_stream_next(sp_pg_stream *stream, sp_pg_connection *pg, sp_batcher *batcher,
                                    splitplan_error *error);
 
 #endif

@@ -5,7 +5,6 @@
 #include "db/drivers/sqlite/immutable.h"
 #include "db/drivers/sqlite/rows.h"
 #include "db/drivers/transport.h"
-#include "db/urls/secrets.h"
 #include "db/urls/sqlite.h"
 #include "sql/scan.h"
 
@@ -60,7 +59,8 @@ static splitplan_status failure(connection *self, splitplan_error *error)
         return sp_cancelled(error);
     if (sqlite3_errcode(self->database) == SQLITE_NOMEM)
         return sp_out_of_memory(error);
-    return sp_relay(error, SPLITPLAN_ERROR_DATABASE, sqlite3_errmsg(self->database));
+    return sp_fail_from_driver(error, SPLITPLAN_ERROR_DATABASE, sqlite3_errmsg(self->database),
+                               NULL, sqlite3_errcode(self->database));
 }
 
 static void finish(void *handle)
@@ -195,7 +195,7 @@ static splitplan_status open_named(connection *self, const char *name, splitplan
     sqlite3_busy_handler(self->database, wait_for_lock, self);
     sqlite3_progress_handler(self->database, STEPS_BETWEEN_CHECKS, is_stopped, self);
     const splitplan_status status = learn_encoding(self, error);
-    if (status == SPLITPLAN_ERROR_DATABASE && sqlite3_errcode(self->database) == SQLITE_NOTADB)
+    if (status == SPLITPLAN_ERROR_DATABASE && error->native_code == SQLITE_NOTADB)
         error->status = SPLITPLAN_ERROR_USAGE;
     return status == SPLITPLAN_OK ? execute(self, "PRAGMA query_only = ON", error) : error->status;
 }
@@ -204,8 +204,7 @@ static splitplan_status open_named(connection *self, const char *name, splitplan
 static splitplan_status open_as_immutable(connection *self, const char **file,
                                           splitplan_error *error)
 {
-    const int code = sqlite3_errcode(self->database);
-    if (code != SQLITE_READONLY && code != SQLITE_CANTOPEN)
+    if (error->native_code != SQLITE_READONLY && error->native_code != SQLITE_CANTOPEN)
         return error->status;
     const char *uri = sp_immutable_start(&self->immutable, &self->kept,
                                          sqlite3_db_filename(self->database, "main"));
@@ -249,7 +248,7 @@ static splitplan_status connect_to(void *context, const splitplan_login *login, 
     *server = (splitplan_server){.product = "SQLite", .version = sqlite3_libversion()};
     if (open_file(self, login->url, &server->file, error) != SPLITPLAN_OK) {
         disconnect(self);
-        return sp_hide_passwords(login, error);
+        return error->status;
     }
     *handle = self;
     return SPLITPLAN_OK;

@@ -1,8 +1,7 @@
 #include "db/drivers/sqlite/immutable.h"
 
 #include "base/text_file.h"
-
-#include <string.h>
+#include "db/urls/sqlite.h"
 
 const char *sp_immutable_start(sp_immutable *file, sp_arena *arena, const char *path)
 {
@@ -10,12 +9,7 @@ const char *sp_immutable_start(sp_immutable *file, sp_arena *arena, const char *
         !sp_is_missing(sp_arena_printf(arena, "%s-journal", path)))
         return NULL;
     file->path = sp_arena_text(arena, path);
-    sp_buffer uri = {0};
-    sp_buffer_add(&uri, "file:");
-    for (; *path; path++)
-        sp_buffer_printf(&uri, strchr("%?#", *path) ? "%%%02X" : "%c", *path);
-    sp_buffer_add(&uri, "?mode=ro&immutable=1");
-    return sp_arena_take(arena, &uri);
+    return sp_arena_printf(arena, "%s?mode=ro&immutable=1", sp_sqlite_uri(arena, path, ""));
 }
 
 splitplan_status sp_immutable_check(const sp_immutable *file, splitplan_error *error)

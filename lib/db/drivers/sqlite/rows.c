@@ -1,6 +1,6 @@
 #include "db/drivers/sqlite/rows.h"
 
-#include "db/urls/settings.h"
+#include "base/text.h"
 #include "values/number.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "db/drivers/mysql/warnings.h"
+#include "db/dialects/mysql/warnings.h"
 
+#include "base/text.h"
 #include "db/drivers/transport.h"
-#include "db/urls/settings.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -34,64 +34,34 @@ static bool is_lost_date(unsigned code, const char *message)
            sscanf(value, " value: '%*4[0-9]-%*2[0-9]-%*2[0-9]%c", &end) == 1;
 }
 
+/* A warning is harmless if it is a remark, or if the SQL defines the result that it tells of. */
 static bool is_harmless(const char *level, unsigned code, const char *message)
 {
     static const unsigned codes[] = {
-        /* What the SQL is defined to give for an operand that makes no sense. */
-        1292,
-        1525,
-        1918, /* text that is taken as a number or a time */
-        1365,
-        3020, /* division by zero, and a logarithm of zero */
-        1411,
-        1441, /* a function's argument, or a date, that is out of range */
-        3156,
-        4036,
-        4037,
-        4038,
-        4039, /* text that is not JSON, or JSON that is no number */
-        1329,
-        1642, /* a stored function found no row, or signalled a warning */
-        /* Remarks on the SQL's text. */
-        1287,
-        1681,
-        3005,
-        3719,
-        3720,
-        3778,
-        4095,
-        4096, /* deprecated */
-        1052,
-        1466,
-        1474,
-        1585, /* names */
-        1064,
-        3123,
-        3124,
-        3125,
-        3126,
-        3127,
-        3128, /* hints to the optimiser */
-        /* Remarks on how it was run. */
-        1592,
-        1739,
-        3170,
-        3909,
+        1292, 1525, 1918,             /* text that is taken as a number or a time */
+        1365, 3020,                   /* division by zero, and a logarithm of zero */
+        1411, 1441,                   /* a function's argument, or a date, that is out of range */
+        3156, 4036, 4037, 4038, 4039, /* text that is not JSON, or JSON that is no number */
+        1329, 1642,                   /* a stored function found no row, or signalled a warning */
+        1287, 1681, 3005, 3719, 3720, 3778, 4095, 4096, /* deprecated syntax */
+        1052, 1466, 1474, 1585,                         /* remarks on names */
+        1064, 3123, 3124, 3125, 3126, 3127, 3128,       /* hints to the optimiser */
+        1592, 1739, 3170, 3909,                         /* remarks on how the query was run */
+        0,
     };
     if (is_lost_date(code, message))
         return false;
     if (code == INCORRECT_VALUE)
         return sp_mentions(message, "decimal|integer|double");
     /* An error is an earlier statement's: MariaDB keeps the list over one that uses no table. */
-    return sp_is_one_of(level, "Note|Error") || sp_is_among(code, codes, SP_COUNT(codes));
+    return sp_is_one_of(level, "Note|Error") || sp_is_among(code, codes);
 }
 
 static const char *remedy(unsigned code, const char *message)
 {
     if (code == CUT_BY_GROUP_CONCAT)
         return "raise the limit: add sessionVariables=group_concat_max_len=1073741824 to a "
-               "mysql:// "
-               "URL, or INITSTMT={SET group_concat_max_len=1073741824} to an ODBC one";
+               "mysql:// URL, or INITSTMT={SET group_concat_max_len=1073741824} to an ODBC one";
     if (code == WRONG_VALUE)
         return "add sessionVariables=sql_mode=ALLOW_INVALID_DATES to a mysql:// URL, or correct "
                "the date";
@@ -105,20 +75,14 @@ static const char *remedy(unsigned code, const char *message)
     return "change the query so that the server has no cause to warn";
 }
 
-static const char *text_of(const sp_rows *rows, size_t row, size_t column)
-{
-    const char *text = sp_rows_text(rows, row, column);
-    return text ? text : "";
-}
-
 static splitplan_status check_listed(const sp_rows *warnings, splitplan_error *error)
 {
     for (size_t i = 0; i < warnings->row_count; i++) {
         const unsigned code = (unsigned)sp_rows_number(warnings, i, CODE);
-        const char *message = text_of(warnings, i, MESSAGE);
-        if (is_harmless(text_of(warnings, i, LEVEL), code, message))
+        const char *message = sp_rows_string(warnings, i, MESSAGE);
+        if (is_harmless(sp_rows_string(warnings, i, LEVEL), code, message))
             continue;
-        sp_relay(error, SPLITPLAN_ERROR_VALUE, message);
+        sp_fail_from_driver(error, SPLITPLAN_ERROR_VALUE, message, NULL, (int32_t)code);
         sp_error_prefix(error, "the server changed the result, with warning %u", code);
         return sp_hint(error, "%s", remedy(code, message));
     }
@@ -137,12 +101,12 @@ static splitplan_status check_unlisted(sp_connection *connection, sp_arena *aren
     sp_error_format(error, SPLITPLAN_ERROR_VALUE,
                     "the server gave %s warnings and lists only %zu, so it may have changed the "
                     "result unseen",
-                    text_of(&total, 0, 0), warnings->row_count);
+                    sp_rows_string(&total, 0, 0), warnings->row_count);
     if (warnings->row_count == 0)
         return sp_hint(error, "raise max_error_count on the server");
     connection->warning_excess = count / (double)warnings->row_count;
     return sp_hint(error, "change the query so that it does not cause this one: %s",
-                   text_of(warnings, 0, MESSAGE));
+                   sp_rows_string(warnings, 0, MESSAGE));
 }
 
 /*

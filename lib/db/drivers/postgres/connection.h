@@ -1,0 +1,56 @@
+/*
+ * A libpq connection that never blocks for long: each wait watches for an interrupt and for
+ * silence. The thread that waits is also the one that tells the server to stop.
+ */
+#ifndef SP_DB_DRIVERS_POSTGRES_CONNECTION_H
+#define SP_DB_DRIVERS_POSTGRES_CONNECTION_H
+
+#include "db/drivers/transport.h"
+
+#include <libpq-fe.h>
+#include <stdatomic.h>
+
+typedef struct sp_pg_connection {
+    PGconn *conn;
+    unsigned timeout_seconds;
+    double silence; /* seconds spent waiting since the server was last heard */
+    sp_pace pace;
+    atomic_bool interrupted;
+    double deadline;         /* of every wait, by sp_now(); 0 for none */
+    bool was_in_transaction; /* when the last statement was sent */
+    bool broken;             /* a statement was given up, and its results are unread */
+} sp_pg_connection;
+
+/* Logs in. The caller finishes any connection, even after a failure. */
+splitplan_status sp_pg_open(const splitplan_login *login, PGconn **conn, splitplan_error *error);
+
+/* Sends one statement. */
+splitplan_status sp_pg_send(sp_pg_connection *pg, const char *sql, splitplan_error *error);
+
+/* Reads what has arrived. */
+splitplan_status sp_pg_read(sp_pg_connection *pg, splitplan_error *error);
+
+/* Waits a while for more, and reads it. */
+splitplan_status sp_pg_wait(sp_pg_connection *pg, splitplan_error *error);
+
+/* Gets the result, which the caller clears. Unless it starts a COPY, the statement is over. */
+splitplan_status sp_pg_result(sp_pg_connection *pg, PGresult **result, splitplan_error *error);
+
+/* Sends a statement that is not a COPY, and waits for its result, which may be left out. */
+splitplan_status sp_pg_run(sp_pg_connection *pg, const char *sql, PGresult **result,
+                           splitplan_error *error);
+
+/* Stops the statement in progress on the server, and breaks the connection. */
+void sp_pg_give_up(sp_pg_connection *pg);
+
+/* Makes a broken or interrupted connection usable again, with little patience from then on. */
+void sp_pg_recover(sp_pg_connection *pg);
+
+/* Ends any transaction if that takes only a moment. Nothing but closing may follow. */
+void sp_pg_leave(sp_pg_connection *pg);
+
+/* Fills in PQnfields(result) columns. It asks the server for the names of unusual types. */
+splitplan_status sp_pg_columns(sp_pg_connection *pg, sp_arena *arena, const PGresult *result,
+                               splitplan_column *columns, splitplan_error *error);
+
+#endif
