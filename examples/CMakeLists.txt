@@ -17,6 +17,7 @@ endfunction()
 
 example(plan_bounds)
 example(plan_table)
+example(several_tables)
 example(arrow_stream)
 find_package(Threads REQUIRED)
 example(custom_sink Threads::Threads)

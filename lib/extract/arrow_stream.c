@@ -1,5 +1,5 @@
 /* A run pushes rows and an Arrow stream is pulled, so the run gets a thread of its own. */
-#include <splitplan/arrow.h>
+#include "extract/arrow_stream.h"
 
 #include "base/cancel.h"
 #include "base/thread.h"
@@ -14,6 +14,7 @@ typedef struct producer {
     sp_config config;
     const splitplan_plan *plan;
     size_t split;
+    sp_reader *reader;
     splitplan_cancel *own_token; /* the run's: the caller's token cancels it, and so does release */
     splitplan_cancel *callers_token;
     sp_watcher watcher;
@@ -31,6 +32,7 @@ static void *produce(void *opaque)
         .config = &self->config,
         .plan = self->plan,
         .sink = &sink,
+        .reader = self->reader,
         .only_split = self->split == SPLITPLAN_ALL_SPLITS ? NULL : &self->split,
     };
     splitplan_error outcome = {0};
@@ -117,6 +119,8 @@ static splitplan_status start(producer *self, const splitplan_options *options,
 
     self->callers_token = self->config.hooks.cancel;
     self->config.hooks.cancel = self->own_token;
+    if (self->reader)
+        self->reader->config = &self->config;
     self->watcher = (sp_watcher){.notify = stop, .context = self};
     sp_cancel_watch(self->callers_token, &self->watcher);
     if (sp_cancel_requested(self->callers_token))
@@ -128,11 +132,10 @@ static splitplan_status start(producer *self, const splitplan_options *options,
     return sp_arrow_queue_wait(self->queue, error);
 }
 
-splitplan_status splitplan_arrow_stream(const splitplan_options *options,
-                                        const splitplan_plan *plan, size_t split,
-                                        struct ArrowArrayStream *stream, splitplan_error *error)
+splitplan_status sp_arrow_stream_open(const splitplan_options *options, const splitplan_plan *plan,
+                                      size_t split, sp_reader *reader,
+                                      struct ArrowArrayStream *stream, splitplan_error *error)
 {
-    SP_ALLOW_NULL(error);
     *stream = (struct ArrowArrayStream){0};
     if (!plan && split != SPLITPLAN_ALL_SPLITS)
         return sp_refuse(error, "split %zu cannot be read without its plan", split);
@@ -141,10 +144,19 @@ splitplan_status splitplan_arrow_stream(const splitplan_options *options,
         return sp_out_of_memory(error);
     self->plan = plan;
     self->split = split;
+    self->reader = reader;
     const splitplan_status status = start(self, options, error);
     if (status == SPLITPLAN_OK)
         *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, self};
     else
         free_producer(self);
     return status;
+}
+
+splitplan_status splitplan_arrow_stream(const splitplan_options *options,
+                                        const splitplan_plan *plan, size_t split,
+                                        struct ArrowArrayStream *stream, splitplan_error *error)
+{
+    SP_ALLOW_NULL(error);
+    return sp_arrow_stream_open(options, plan, split, NULL, stream, error);
 }

@@ -21,7 +21,7 @@ splitplan_status sp_reader_open(sp_reader *reader, sp_session *session,
     return sp_session_add(reader->session, &reader->source->snapshot, reader->connections, error);
 }
 
-static void free_plan(sp_reader *reader)
+void sp_reader_forget_plan(sp_reader *reader)
 {
     sp_read_plan_free(reader->read_plan);
     splitplan_plan_free(reader->plan);
@@ -34,7 +34,7 @@ void sp_reader_close(sp_reader *reader)
     /* The session goes first, since its pending connections refer to the source's tables. */
     if (reader->owns_session)
         sp_session_close(reader->session);
-    free_plan(reader);
+    sp_reader_forget_plan(reader);
     sp_source_free(reader->source);
     *reader = (sp_reader){0};
 }
@@ -48,7 +48,7 @@ splitplan_status sp_reader_plan(sp_reader *reader, sp_planner_request request,
                                 splitplan_error *error)
 {
     sp_session *session = reader->session;
-    free_plan(reader);
+    sp_reader_forget_plan(reader);
     SP_TRY(sp_session_enter(session, error));
     const size_t live = sp_pool_live_count(sp_session_pool(session));
     request.config = reader->config;

@@ -46,6 +46,9 @@ sp_rowset sp_reader_rowset(const sp_reader *reader, sp_arena *arena);
 splitplan_status sp_reader_plan(sp_reader *reader, sp_planner_request request,
                                 splitplan_error *error);
 
+/* Frees the plan and the read plan. */
+void sp_reader_forget_plan(sp_reader *reader);
+
 /* The request that makes sp_exec_run follow the read plan into a sink that has begun. */
 sp_exec_request sp_reader_exec_request(const sp_reader *reader, const splitplan_sink *sink,
                                        const bool *wanted);

@@ -42,7 +42,7 @@ typedef struct run_attempt {
     run_state *run;
     sp_target *target;
     const splitplan_plan *interrupted_plan;
-    sp_reader reader;
+    sp_reader *reader;
     sp_exec_stats stats;
     splitplan_report *report;
 } run_attempt;
@@ -99,23 +99,25 @@ static void warn_of_memory(const sp_reader *reader)
 static splitplan_status visit_source(run_attempt *attempt, splitplan_error *error)
 {
     run_state *run = attempt->run;
-    if (!run->plan && !run->shuns_saved_plan)
+    if (!run->plan && !run->request->reader && !run->shuns_saved_plan)
         attempt->interrupted_plan = attempt->target->saved_plan;
     const splitplan_plan *saved = run->plan ? run->plan : attempt->interrupted_plan;
     const sp_source_request source = {.config = &run->config, .saved = saved};
     const splitplan_status status =
-        sp_reader_open(&attempt->reader, NULL, &source, connections_for(run, saved), error);
-    run->has_connected = run->has_connected || attempt->reader.session;
+        run->request->reader
+            ? SPLITPLAN_OK
+            : sp_reader_open(attempt->reader, NULL, &source, connections_for(run, saved), error);
+    run->has_connected = run->has_connected || attempt->reader->session;
     SP_TRY(status);
     const sp_planner_request request = {.splits = run->splits,
                                         .split_count = run->split_count,
                                         .least_queries = run->least_queries};
-    SP_TRY(sp_reader_plan(&attempt->reader, request, error));
+    SP_TRY(sp_reader_plan(attempt->reader, request, error));
 
-    if (run->splits && run->split_count < attempt->reader.plan->info.split_count)
-        SP_TRY(sp_task_check_plan(&attempt->reader, run->token, error));
-    warn_of_memory(&attempt->reader);
-    const char *obstacle = sp_reader_why_snapshot_bound(&attempt->reader);
+    if (run->splits && run->split_count < attempt->reader->plan->info.split_count)
+        SP_TRY(sp_task_check_plan(attempt->reader, run->token, error));
+    warn_of_memory(attempt->reader);
+    const char *obstacle = sp_reader_why_snapshot_bound(attempt->reader);
     if (run->config.read.resume && obstacle)
         sp_log_warning(&run->config.hooks,
                        "this run starts from the beginning, and cannot be resumed: %s", obstacle);
@@ -125,14 +127,14 @@ static splitplan_status visit_source(run_attempt *attempt, splitplan_error *erro
 static size_t count_kept_parts(const run_attempt *attempt, const bool *wanted)
 {
     size_t count = 0;
-    for (size_t split = 0; split < attempt->reader.plan->info.split_count; split++)
+    for (size_t split = 0; split < attempt->reader->plan->info.split_count; split++)
         count += wanted[split] && sp_target_has_split(attempt->target, split);
     return count;
 }
 
 static void state_several_moments(run_attempt *attempt, const char *cause)
 {
-    splitplan_plan *plan = attempt->reader.plan;
+    splitplan_plan *plan = attempt->reader->plan;
     sp_state_consistency(plan, SPLITPLAN_CONSISTENCY_KEY_RANGES, cause);
     attempt->report->info.consistency = plan->info.consistency;
     attempt->report->info.consistency_note = plan->info.consistency_note;
@@ -145,7 +147,7 @@ static void state_several_moments(run_attempt *attempt, const char *cause)
 static splitplan_status skip_kept_parts(run_attempt *attempt, bool *wanted, splitplan_error *error)
 {
     const run_state *run = attempt->run;
-    const sp_reader *reader = &attempt->reader;
+    const sp_reader *reader = attempt->reader;
     const bool is_resumed = !run->token && count_kept_parts(attempt, wanted) > 0;
     attempt->stats.split_rows = attempt->report->split_rows;
     if (is_resumed && (run->config.read.no_snapshot || reader->read_plan->has_stable_ranges))
@@ -164,7 +166,7 @@ static splitplan_status skip_kept_parts(run_attempt *attempt, bool *wanted, spli
 static void warn_of_consistency(const run_attempt *attempt)
 {
     const run_state *run = attempt->run;
-    const splitplan_plan_info *plan = &attempt->reader.plan->info;
+    const splitplan_plan_info *plan = &attempt->reader->plan->info;
     if (run->splits && run->split_count < plan->split_count && !run->token &&
         !run->config.read.no_snapshot)
         sp_log_warning(
@@ -174,13 +176,13 @@ static void warn_of_consistency(const run_attempt *attempt)
             "splits. Read all splits in one run or, on PostgreSQL, under \"splitplan "
             "coordinate\"; --no-snapshot accepts this.");
     else
-        sp_reader_warn_of_consistency(&attempt->reader);
+        sp_reader_warn_of_consistency(attempt->reader);
 }
 
 static splitplan_status read_splits(run_attempt *attempt, splitplan_error *error)
 {
     run_state *run = attempt->run;
-    sp_reader *reader = &attempt->reader;
+    sp_reader *reader = attempt->reader;
     sp_target *target = attempt->target;
     splitplan_report *report = attempt->report;
     const size_t split_count = reader->plan->info.split_count;
@@ -248,7 +250,7 @@ splitplan_status sp_run_commit(sp_reader *reader, sp_target *target,
 static splitplan_status make_attempt(run_attempt *attempt, splitplan_error *error)
 {
     run_state *run = attempt->run;
-    sp_reader *reader = &attempt->reader;
+    sp_reader *reader = attempt->reader;
     const sp_target_request target = {.config = &run->config,
                                       .role = run->splits ? SP_ROLE_TASK : SP_ROLE_RUN,
                                       .sink = run->request->sink,
@@ -271,14 +273,15 @@ static splitplan_status make_attempt(run_attempt *attempt, splitplan_error *erro
 /* An interrupted run's plan may name a key that is no longer there. */
 static bool outgrew_saved_plan(const run_attempt *attempt, splitplan_status status)
 {
-    return attempt->interrupted_plan && attempt->reader.session && !attempt->report &&
+    return attempt->interrupted_plan && attempt->reader->session && !attempt->report &&
            (status == SPLITPLAN_ERROR_USAGE || status == SPLITPLAN_ERROR_DATABASE);
 }
 
 static bool timed_out(const run_attempt *attempt)
 {
     return attempt->stats.met_silence ||
-           (attempt->reader.session && sp_session_connection(attempt->reader.session)->was_silent);
+           (attempt->reader->session &&
+            sp_session_connection(attempt->reader->session)->was_silent);
 }
 
 /* A query that is slow, and not lost, would only burden the server again. */
@@ -297,11 +300,11 @@ static bool divide_queries(const run_attempt *attempt, splitplan_status status)
     run_state *run = attempt->run;
     const double excess = attempt->stats.warning_excess;
     if (status != SPLITPLAN_ERROR_VALUE || excess <= 0 || run->has_let_rows_out ||
-        !attempt->reader.read_plan->is_divisible || run->divisions == MOST_DIVISIONS)
+        !attempt->reader->read_plan->is_divisible || run->divisions == MOST_DIVISIONS)
         return false;
     run->divisions++;
     run->least_queries =
-        (size_t)((double)attempt->reader.read_plan->range_count * excess * DIVISION_MARGIN);
+        (size_t)((double)attempt->reader->read_plan->range_count * excess * DIVISION_MARGIN);
     return true;
 }
 
@@ -309,7 +312,7 @@ static bool divide_queries(const run_attempt *attempt, splitplan_status status)
 static splitplan_status status_for_store(const run_attempt *attempt, splitplan_status status,
                                          bool starts_over)
 {
-    if (attempt->stats.is_rejected || attempt->reader.is_rejected)
+    if (attempt->stats.is_rejected || attempt->reader->is_rejected)
         return SPLITPLAN_ERROR_MISMATCH;
     return starts_over ? SPLITPLAN_ERROR_CANCELLED : status;
 }
@@ -318,16 +321,19 @@ static splitplan_status make_attempts(run_state *run, splitplan_report **report,
                                       splitplan_error *error)
 {
     for (unsigned restarts = 0;;) {
-        run_attempt attempt = {.run = run};
+        sp_reader own = {0};
+        run_attempt attempt = {.run = run,
+                               .reader = run->request->reader ? run->request->reader : &own};
         *error = (splitplan_error){.message = "the sink failed"};
         const splitplan_status status = make_attempt(&attempt, error);
         const bool needs_new_plan = outgrew_saved_plan(&attempt, status);
-        const bool starts_over = may_start_over(&attempt, status, restarts);
-        const bool divides = divide_queries(&attempt, status);
+        const bool starts_over =
+            !run->request->reader && may_start_over(&attempt, status, restarts);
+        const bool divides = own.session && divide_queries(&attempt, status);
         run->has_timed_out |= timed_out(&attempt);
         sp_target_close(attempt.target, status_for_store(&attempt, status, starts_over));
-        sp_report_deliver(attempt.report, status, &attempt.reader.plan, report);
-        sp_reader_close(&attempt.reader);
+        sp_report_deliver(attempt.report, status, &attempt.reader->plan, report);
+        sp_reader_close(&own);
 
         if (needs_new_plan) {
             sp_log_warning(&run->config.hooks,

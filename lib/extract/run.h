@@ -12,6 +12,7 @@ typedef struct sp_run_request {
     const splitplan_plan *plan; /* a saved plan to follow */
     const splitplan_sink *sink; /* takes the rows in place of "target-dir" */
     const size_t *only_split;   /* stands for the "split" option */
+    sp_reader *reader;          /* open in a host's session, where the run makes only one attempt */
     const struct sp_hadoop *hadoop;
     const char *merge_key; /* new rows replace the target's rows that have the same key */
     const struct sp_commit_log *log;
