@@ -13,6 +13,10 @@ void sp_config_read(const splitplan_options *options, sp_config *config)
     sp_options_read(options, &sp_config_options, config);
     config->increment.mode = splitplan_options_get(options, "incremental"); /* TEMPORARY */
 
+    /* TEMPORARY: whoever makes the configuration asks sp_format_shows_only_wall_times. */
+    config->connection.needs_only_wall_times =
+        strcasecmp(splitplan_options_get(options, "format"), "sqoop") == 0;
+
     /* A resumed run reads in a new snapshot, where row addresses would mean other rows. */
     config->plan.portable |= config->read.resume;
     config->target.append |= config->increment.kind == SP_INCREMENT_APPEND;

@@ -84,34 +84,6 @@ typedef struct sp_increment_config {
     const char *state;
 } sp_increment_config;
 
-/* TEMPORARY: these move into the formats. */
-typedef struct sp_format_config {
-    const char *name;
-    const char *compress;
-    bool no_header;
-    const char *as_text;
-    const char *column_types;
-    bool hive_parquet;
-    const char *fields_terminated_by; /* in the two terminators, empty text stands for NUL */
-    const char *lines_terminated_by;
-    const char *enclosed_by;
-    const char *optionally_enclosed_by;
-    const char *escaped_by;
-    const char *null_string;
-    const char *null_non_string;
-    bool hive_drop_import_delims;
-    const char *hive_delims_replacement;
-    const char *map_column_java;
-    bool keep_raw_delimiters;
-    bool tinyint1_is_bit;
-    bool utc;
-    const char *client_zone;
-    const char *connection_zone;
-    const char *hive_types;
-    bool refuse_line_breaks;
-    bool decimal_exponents;
-} sp_format_config;
-
 /* TEMPORARY: the options and the configuration are still one struct. */
 typedef struct splitplan_options {
     sp_hooks hooks;
@@ -121,7 +93,6 @@ typedef struct splitplan_options {
     sp_read_config read;
     sp_target_config target;
     sp_increment_config increment;
-    sp_format_config format;
     const splitplan_options *options; /* that it was made from; formats read their own there */
     const struct sp_option *(*option_at)(size_t index); /* TEMPORARY */
     struct sp_option_text *texts;                       /* TEMPORARY */

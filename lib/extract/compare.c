@@ -43,11 +43,11 @@ splitplan_status sp_findings_check(const sp_findings *findings, const char *summ
 }
 
 /* Follows the request into a new target of digests, which the caller closes. */
-static splitplan_status read_digests(const sp_reader *reader, const sp_config *format,
+static splitplan_status read_digests(const sp_reader *reader, const sp_format_spec *format,
                                      sp_exec_request *request, sp_exec_stats *stats,
                                      sp_target **digests, splitplan_error *error)
 {
-    SP_TRY(sp_digests_open(format, digests, error));
+    SP_TRY(sp_digests_open(reader->config, format, digests, error));
     SP_TRY(sp_target_begin(*digests, NULL, reader->plan, reader->source->columns,
                            reader->source->column_count, error));
     request->sink = &(*digests)->sink;
@@ -184,7 +184,7 @@ splitplan_status sp_drop_outdated_parts(const sp_reader *reader, sp_target *targ
     sp_target *digests = NULL;
     sp_exec_request request = sp_reader_exec_request(reader, NULL, target->was_there);
     splitplan_status status =
-        read_digests(reader, target->config, &request, stats, &digests, error);
+        read_digests(reader, target->format, &request, stats, &digests, error);
     if (status == SPLITPLAN_OK)
         status = drop_changed(reader, target, digests->parts, error);
     sp_target_close(digests, status);

@@ -21,10 +21,10 @@ splitplan_status sp_findings_check(const sp_findings *findings, const char *summ
                                    splitplan_error *error);
 
 typedef struct sp_copy {
-    const sp_part *parts;    /* one for each of the plan's splits */
-    const bool *wanted;      /* those to compare; NULL for all */
-    const sp_config *format; /* the options that the parts were written with */
-    bool is_same_snapshot;   /* the parts were read at the reader's own point in time */
+    const sp_part *parts;         /* one for each of the plan's splits */
+    const bool *wanted;           /* those to compare; NULL for all */
+    const sp_format_spec *format; /* that the parts were written in */
+    bool is_same_snapshot;        /* the parts were read at the reader's own point in time */
 } sp_copy;
 
 /* Reads the source in one query, and compares its digests with the copy's. */

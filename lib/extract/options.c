@@ -1,9 +1,22 @@
 /* The options of the whole library. */
 #include "config/options.h"
+#include "formats/registry.h"
 
+/* The choice of format is listed right after "target-dir", and each format's own options last. */
 static const sp_option *option_at(size_t index)
 {
-    return sp_option_at(index);
+    const sp_option_table *config = &sp_config_options;
+    const sp_option_table *common = &sp_common_format_options;
+    size_t first_common = 1;
+    while (strcmp(config->options[first_common - 1].info.name, "target-dir") != 0)
+        first_common++;
+    if (index < first_common)
+        return &config->options[index];
+    if (index < first_common + common->count)
+        return &common->options[index - first_common];
+    index -= common->count;
+    return index < config->count ? &config->options[index]
+                                 : sp_format_option_at(index - config->count);
 }
 
 const splitplan_option_info *splitplan_option_at(size_t index)

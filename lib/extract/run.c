@@ -225,7 +225,7 @@ splitplan_status sp_run_commit(sp_reader *reader, sp_target *target,
     if (!request->skips_checks)
         SP_TRY(sp_session_check(reader->session, &reader->is_rejected, error));
     info->verified = reader->config->read.verify;
-    const sp_copy copy = {target->parts, request->splits, target->config,
+    const sp_copy copy = {target->parts, request->splits, target->format,
                           info->consistency == SPLITPLAN_CONSISTENCY_SNAPSHOT ||
                               info->consistency == SPLITPLAN_CONSISTENCY_TRANSACTION};
     if (info->verified)

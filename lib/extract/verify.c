@@ -40,11 +40,15 @@ static splitplan_status check_shape(const sp_reader *reader, const sp_manifest *
     return SPLITPLAN_OK;
 }
 
-static splitplan_status check_source(const sp_config *config, const sp_manifest *manifest,
+static splitplan_status check_source(const sp_config *config, sp_manifest *manifest,
                                      splitplan_error *error)
 {
+    sp_format_spec format;
+    SP_TRY(sp_manifest_read_format(manifest, &format, error));
     sp_config variant = *config;
-    SP_TRY(sp_manifest_apply_format(manifest, &variant, error));
+    variant.connection.needs_only_wall_times = format.format->shows_only_wall_times;
+    if (format.session_zone)
+        variant.connection.session_zone = format.session_zone;
 
     sp_reader reader = {0};
     const sp_source_request request = {.config = &variant, .saved = manifest->plan};
@@ -59,13 +63,13 @@ static splitplan_status check_source(const sp_config *config, const sp_manifest 
         status = check_shape(&reader, manifest, error);
     if (status == SPLITPLAN_OK)
         status =
-            sp_compare(&reader, &(sp_copy){.parts = manifest->parts, .format = &variant}, error);
+            sp_compare(&reader, &(sp_copy){.parts = manifest->parts, .format = &format}, error);
     sp_reader_close(&reader);
     return status;
 }
 
 static splitplan_status verify(const sp_config *config, const char *directory,
-                               const sp_manifest *manifest, splitplan_report **report,
+                               sp_manifest *manifest, splitplan_report **report,
                                splitplan_error *error)
 {
     const double started = sp_now();

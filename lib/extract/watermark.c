@@ -1,6 +1,7 @@
 #include "extract/watermark.h"
 
 #include "base/text.h"
+#include "formats/registry.h"
 #include "values/moment.h"
 #include "values/types.h"
 
@@ -44,13 +45,15 @@ static bool starts_with_padded_date(const char *text)
 /* Some formats show an instant with no offset. A watermark with none is in the same zone. */
 static void assume_offset(const sp_config *config, sp_moment *moment)
 {
-    if (strcmp(config->format.name, "sqoop") != 0)
+    if (!sp_format_shows_only_wall_times(config->options))
         return;
     const time_t clock = (time_t)sp_moment_clock(moment);
     struct tm local = {0};
     gmtime_r(&clock, &local);
     local.tm_isdst = -1;
-    moment->offset = !config->format.utc && mktime(&local) != -1 ? local.tm_gmtoff / 60 * 60 : 0;
+    moment->offset = !sp_option_is_set(config->options, "utc") && mktime(&local) != -1
+                         ? local.tm_gmtoff / 60 * 60
+                         : 0;
     moment->has_time = moment->has_offset = true;
 }
 

@@ -33,13 +33,11 @@ static const sp_codec *const codecs[] = {
 
 splitplan_status sp_codec_find(const char *name, const sp_codec **codec, splitplan_error *error)
 {
-    static const char known[] = "none|gzip|zstd|bzip2|deflate|snappy|lz4";
-    const sp_slice word = sp_slice_trim(sp_slice_of(name ? name : "none"));
-    const int index = sp_word_index(known, word.data, word.size);
+    const sp_slice word = sp_slice_trim(sp_slice_of(name ? name : SP_NO_CODEC));
+    const int index = sp_word_index(SP_CODEC_NAMES, word.data, word.size);
     *codec = NULL;
     if (index < 0)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--compress takes %s, not \"%s\"", known,
-                       name);
+        return sp_refuse(error, "--compress takes " SP_CODEC_NAMES ", not \"%s\"", name);
     for (size_t i = 0; codecs[i]; i++) {
         if (sp_word_index(codecs[i]->name, word.data, word.size) == 0)
             *codec = codecs[i];
@@ -48,6 +46,15 @@ splitplan_status sp_codec_find(const char *name, const sp_codec **codec, splitpl
         return SPLITPLAN_OK;
     sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this build has no %s compression", name);
     return sp_hint(error, "install the codec's development package and build again");
+}
+
+const char *sp_codec_for_suffix(const char *suffix)
+{
+    for (size_t i = 0; codecs[i]; i++) {
+        if (codecs[i]->is_general_purpose && sp_is_one_of(suffix, codecs[i]->extension + 1))
+            return codecs[i]->name;
+    }
+    return NULL;
 }
 
 splitplan_status sp_compress_raw(sp_compressor *compressor, const char *bytes, size_t size,

@@ -9,6 +9,12 @@
 
 #include <stdint.h>
 
+#define SP_NO_CODEC "none"
+#define SP_CODEC_NAMES SP_NO_CODEC "|gzip|zstd|bzip2|deflate|snappy|lz4"
+
+/* The suffixes of compressed files, whether or not this build can write them. */
+#define SP_CODEC_SUFFIXES "gz|zst|bz2|deflate|snappy|lz4|lzo|lzo_deflate"
+
 /* Of the bytes that went into some pieces, for a codec whose file ends with a checksum. */
 typedef struct sp_codec_sum {
     uint64_t size;
@@ -28,9 +34,14 @@ typedef struct sp_codec_progress {
 typedef struct sp_codec {
     const char *name;
     const char *extension;
+    bool is_general_purpose; /* so a target with its extension is probably meant for it */
     sp_compress_fn compress; /* one gzip member, one zstd frame, one bare Snappy or LZ4 block */
     void (*free_context)(void *context); /* optional */
     bool has_hadoop_frames;              /* a part holds bare blocks behind their lengths */
+
+    /* Decompresses up to `most` bytes from the start of a file. Returns their number; 0 if damaged.
+     */
+    size_t (*read_start)(const sp_buffer *stored, char *out, size_t most);
 
     /* Optional, where the outputs of `compress` for each slice would not make one output. */
     splitplan_status (*compress_slice)(void **context, sp_codec_progress progress,
@@ -52,6 +63,9 @@ typedef struct sp_compressor {
 
 /* NULL for NULL and for "none". Fails for an unknown codec, and for one that was not built. */
 splitplan_status sp_codec_find(const char *name, const sp_codec **codec, splitplan_error *error);
+
+/* The name of the general-purpose codec with this extension, given without its dot; or NULL. */
+const char *sp_codec_for_suffix(const char *suffix);
 
 /* Appends the codec's bare output, as a container such as Parquet wants it. */
 splitplan_status sp_compress_raw(sp_compressor *compressor, const char *bytes, size_t size,

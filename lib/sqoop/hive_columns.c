@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "db/urls/settings.h"
 #include "formats/text/hive_types.h"
+#include "formats/text/sqoop.h"
 #include "formats/typed/field.h"
 #include "sqoop/decode.h"
 #include "values/names.h"
@@ -126,10 +127,8 @@ static const char *field_type(const sp_hive_load *load, const sp_field *field)
 
 static bool is_flag(const splitplan_options *options, const splitplan_column *column)
 {
-    return sp_is_one_of(column->native_type, "bit(1)") ||
-           (sp_is_one_of(column->native_type, "bit") && column->precision == 1) ||
-           (sp_is_one_of(column->native_type, "tinyint(1)") &&
-            sp_option_is_set(options, "tinyint1-is-bit"));
+    const sp_sqoop_settings settings = sp_sqoop_settings_of(options);
+    return sp_is_bit_flag(&settings, column);
 }
 
 /* The Hive type of a column of text. A Java type decides what is written, so it comes first. */
@@ -244,10 +243,10 @@ static splitplan_status choose_for_parquet(const sp_hive_load *load, const sp_sc
 splitplan_status sp_hive_choose_types(sp_hive_load *load, const splitplan_column *columns,
                                       size_t count, splitplan_error *error)
 {
-    sp_config quiet = load->draft->config;
-    quiet.hooks.log = NULL;
+    const sp_schema_request request = {sp_type_settings_of(load->draft->config.options), columns,
+                                       count, NULL, NULL};
     sp_schema schema = {0};
-    SP_TRY(sp_schema_choose(load->arena, &quiet, columns, count, &schema, error));
+    SP_TRY(sp_schema_choose(load->arena, &request, &schema, error));
     SP_TRY(check_names(load, &schema, error));
 
     const char **types = NULL;

@@ -11,6 +11,7 @@ typedef struct sp_addition {
     size_t column_count;
     const char *shown;     /* the target, as the user wrote it */
     const char *directory; /* holds the target's files, or copies of some of them; may be NULL */
+    const sp_format_spec *format; /* NULL for the one that the options choose */
 } sp_addition;
 
 /*

@@ -40,7 +40,9 @@ static splitplan_status begin(void *context, const splitplan_plan *plan,
 {
     (void)plan;
     sp_arrow_queue *self = context;
-    SP_TRY(sp_schema_choose(&self->arena, self->config, columns, count, &self->schema, error));
+    const sp_schema_request request = {sp_type_settings_of(self->config->options), columns, count,
+                                       &self->config->hooks, NULL};
+    SP_TRY(sp_schema_choose(&self->arena, &request, &self->schema, error));
     pthread_mutex_lock(&self->lock);
     self->has_schema = true;
     pthread_cond_signal(&self->has_news);

@@ -155,9 +155,9 @@ splitplan_status sp_blocks_add_large_row(sp_blocks *blocks, size_t split, void *
                                          const splitplan_value *row, splitplan_error *error)
 {
     transfer t = {.blocks = blocks, .split = split};
-    const sp_outlet outlet = {send_piece, &t};
+    const sp_block_stream stream = {send_piece, &t};
     const sp_format *format = blocks->store->encoding.format;
-    return end_transfer(&t, format->encode_large_row(encoder, row, &outlet, &blocks->block, error),
+    return end_transfer(&t, format->encode_large_row(encoder, row, &stream, &blocks->block, error),
                         error);
 }
 

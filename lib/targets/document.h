@@ -33,20 +33,6 @@ bool sp_document_read_part(const json_t *record, sp_part *part);
 /* The options that decide which rows go into which part. */
 json_t *sp_document_request(const sp_config *config);
 
-/* The options that decide a part's bytes. Their text is lent from the JSON. */
-json_t *sp_document_format(const sp_config *config, const splitplan_column *columns, size_t count);
-bool sp_document_read_format(const json_t *format, sp_config *variant);
-
-/*
- * Finds the format, and any codec that goes around its parts, and puts their names in the options
- * in their usual form.
- */
-splitplan_status sp_document_choose_format(sp_config *variant, const sp_format **format,
-                                           const sp_codec **codec, splitplan_error *error);
-
-/* Refuses an option of another format, which would have no effect and go unrecorded. */
-splitplan_status sp_document_check_format(const sp_config *config, splitplan_error *error);
-
 /* The first key whose value differs between two objects, or NULL. */
 const char *sp_document_difference(json_t *a, json_t *b);
 

@@ -1,6 +1,7 @@
 #include "targets/existing.h"
 
 #include "db/urls/settings.h"
+#include "formats/registry.h"
 #include "targets/document.h"
 #include "targets/names.h"
 
@@ -83,7 +84,9 @@ static const sp_entry *choose_sample(const sp_storage *target, const sp_addition
                  (!unknown || entry->size < unknown->size))
             unknown = entry;
     }
-    return unknown || !sp_is_one_of(addition->config->format.name, "parquet") ? unknown : last;
+    const sp_format *format =
+        addition->format ? addition->format->format : sp_format_of(addition->config->options);
+    return unknown || !format || !format->stores_types ? unknown : last;
 }
 
 static splitplan_status check_append(sp_storage *target, sp_addition *addition,

@@ -103,6 +103,7 @@ static splitplan_status open_store(const sp_target_request *request, sp_store_mo
     *target = &self->base;
     SP_TRY(sp_store_open_for(request, mode, &self->store, error));
     self->base.config = sp_store_config(self->store);
+    self->base.format = &self->store->format;
     self->base.saved_plan = sp_store_saved_plan(self->store);
     self->base.sink = self->store->sink;
     self->base.sink.context = self;
@@ -112,11 +113,13 @@ static splitplan_status open_store(const sp_target_request *request, sp_store_mo
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_digests_open(const sp_config *config, sp_target **target,
-                                 splitplan_error *error)
+splitplan_status sp_digests_open(const sp_config *config, const sp_format_spec *format,
+                                 sp_target **target, splitplan_error *error)
 {
     *target = NULL;
-    return open_store(&(sp_target_request){.config = config}, SP_STORE_DIGEST, target, error);
+    SP_TRY(open_store(&(sp_target_request){.config = config}, SP_STORE_DIGEST, target, error));
+    sp_store_set_format(((store_target *)*target)->store, format);
+    return SPLITPLAN_OK;
 }
 
 splitplan_status sp_target_open(const sp_target_request *request, sp_target **target,

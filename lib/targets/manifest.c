@@ -1,9 +1,9 @@
 #include "targets/manifest.h"
 
 #include "base/files.h"
+#include "formats/record.h"
 #include "plan/plan.h"
 #include "targets/document.h"
-#include "targets/local_time.h"
 #include "targets/names.h"
 
 #include <inttypes.h>
@@ -109,14 +109,12 @@ void sp_manifest_free(sp_manifest *manifest)
     free(manifest);
 }
 
-splitplan_status sp_manifest_apply_format(const sp_manifest *manifest, sp_config *variant,
-                                          splitplan_error *error)
+splitplan_status sp_manifest_read_format(sp_manifest *manifest, sp_format_spec *spec,
+                                         splitplan_error *error)
 {
-    const json_t *saved = json_object_get(manifest->document, "format");
-    if (!sp_document_read_format(saved, variant))
-        return sp_fail(error, SPLITPLAN_ERROR_MISMATCH, "the manifest does not name its format");
-    const char *zone = json_string_value(json_object_get(manifest->document, "time_zone"));
-    return sp_local_time_adopt(saved, zone, variant, error);
+    const sp_format_record record = sp_format_record_of(manifest->document);
+    SP_TRY(sp_format_from_record(record, &manifest->arena, spec, error));
+    return sp_format_check_zone(record, error);
 }
 
 splitplan_status sp_manifest_has_label(const char *directory, const char *label, bool *found,

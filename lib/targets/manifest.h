@@ -3,6 +3,7 @@
 #define SP_TARGETS_MANIFEST_H
 
 #include "config/config.h"
+#include "formats/format.h"
 
 #include <splitplan/plan.h>
 
@@ -60,12 +61,9 @@ splitplan_status sp_manifest_read(const char *directory, sp_manifest **manifest,
                                   splitplan_error *error);
 void sp_manifest_free(sp_manifest *manifest);
 
-/*
- * Sets the format's options in `variant`, a struct copy, to those that wrote the parts, so that a
- * digest store gives the same digests. The variant lives no longer than the manifest.
- */
-splitplan_status sp_manifest_apply_format(const sp_manifest *manifest, sp_config *variant,
-                                          splitplan_error *error);
+/* Gives the spec that wrote the parts, and so gives their digests. It lives in the manifest. */
+splitplan_status sp_manifest_read_format(sp_manifest *manifest, sp_format_spec *spec,
+                                         splitplan_error *error);
 
 /* Whether a part was written under this label, even if it has since been moved away. */
 splitplan_status sp_manifest_has_label(const char *directory, const char *label, bool *found,

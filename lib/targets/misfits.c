@@ -19,15 +19,16 @@ splitplan_status sp_misfits_add(sp_store *store, const splitplan_batch *batch,
 {
     sp_misfits *misfits = &store->misfits;
     const sp_encoding *encoding = &store->encoding;
-    if (!encoding->format->mark_misfits)
+    if (!encoding->format->mark_bad_values)
         return SPLITPLAN_ERROR_VALUE;
-    const bool has_misfit = encoding->format->mark_misfits(encoding->layout, batch, misfits->marks);
+    const bool has_misfit =
+        encoding->format->mark_bad_values(encoding->schema, batch, misfits->marks);
     if (sp_misfits_are_found(store))
         return SPLITPLAN_OK;
     if (!has_misfit)
         return SPLITPLAN_ERROR_VALUE;
     if (!reads_on(store)) {
-        encoding->format->explain_misfits(encoding->layout, misfits->marks, error);
+        encoding->format->explain_bad_values(encoding->schema, misfits->marks, error);
         return SPLITPLAN_ERROR_VALUE;
     }
     if (!atomic_exchange(&misfits->are_found, true))
@@ -43,6 +44,6 @@ splitplan_status sp_misfits_end_split(sp_store *store, splitplan_error *error)
     if (done < store->split_count)
         return SPLITPLAN_OK;
     *error = store->misfits.first;
-    store->encoding.format->explain_misfits(store->encoding.layout, store->misfits.marks, error);
+    store->encoding.format->explain_bad_values(store->encoding.schema, store->misfits.marks, error);
     return SPLITPLAN_ERROR_VALUE;
 }

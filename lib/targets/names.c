@@ -1,6 +1,7 @@
 #include "targets/names.h"
 
 #include "base/text.h"
+#include "formats/registry.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -44,15 +45,12 @@ static bool matches_any(const char *const *patterns, const char *name)
     return *patterns != NULL;
 }
 
-/* Drawings and photos of parts are numbered too. */
+/* Whether a numbered name ends as a part does, and not as part-00001.png does. */
 static bool has_data_suffix(const char *name, const char *prefix)
 {
-    static const char suffixes[] =
-        "csv|tsv|txt|json|jsonl|parquet|avro|orc|seq|index|" SP_CODEC_SUFFIXES;
     const char *dot =
         strrchr(name + (prefix && sp_starts_with(name, prefix) ? strlen(prefix) : 0), '.');
-    return !dot || strstr(dot, "-m-") || strstr(dot, "-r-") ||
-           sp_word_index(suffixes, dot + 1, strlen(dot + 1)) >= 0;
+    return !dot || strstr(dot, "-m-") || strstr(dot, "-r-") || sp_is_data_suffix(dot + 1);
 }
 
 bool sp_name_is_output(const char *name, bool is_directory, const char *prefix)

@@ -9,7 +9,6 @@
 #define SP_SUCCESS_NAME "_SUCCESS"
 #define SP_LOADED_NAME "_LOADED" /* beside parts that Hive has copied */
 #define SP_LONE_TASKS_NAME ".splitplan-tasks"
-#define SP_CODEC_SUFFIXES "gz|bz2|deflate|snappy|lz4|zst|lzo|lzo_deflate"
 
 /* Readers skip it. */
 static inline bool sp_name_is_hidden(const char *name)

@@ -31,8 +31,7 @@ static splitplan_status compress_header(sp_encoding *encoding, const sp_buffer *
     return status;
 }
 
-splitplan_status sp_encoding_prepare(sp_encoding *encoding, const sp_config *config,
-                                     const splitplan_column *columns, size_t column_count,
+splitplan_status sp_encoding_prepare(sp_encoding *encoding, const sp_part_spec *parts,
                                      splitplan_error *error)
 {
     /* Most descriptors are left to the connections and the host. */
@@ -41,15 +40,15 @@ splitplan_status sp_encoding_prepare(sp_encoding *encoding, const sp_config *con
     const rlim_t share = limit.rlim_cur / 8;
     atomic_init(&encoding->spare_descriptors,
                 share < MOST_OPEN_FILES ? (int)share : MOST_OPEN_FILES);
-    encoding->column_count = column_count;
-    encoding->cancel = config->hooks.cancel;
+    encoding->column_count = parts->column_count;
+    encoding->cancel = parts->hooks->cancel;
 
     const sp_format *format = encoding->format;
-    SP_TRY(format->new_layout(config, columns, column_count, &encoding->layout, error));
+    SP_TRY(format->new_schema(parts, &encoding->arena, &encoding->schema, error));
     sp_buffer plain = {0};
     splitplan_status status = SPLITPLAN_OK;
     if (format->write_header)
-        status = format->write_header(encoding->layout,
+        status = format->write_header(encoding->schema,
                                       encoding->codec ? &plain : &encoding->header, error);
     if (status == SPLITPLAN_OK && encoding->codec)
         status = compress_header(encoding, &plain, error);
@@ -60,8 +59,7 @@ splitplan_status sp_encoding_prepare(sp_encoding *encoding, const sp_config *con
 
 void sp_encoding_free(sp_encoding *encoding)
 {
-    if (encoding->layout)
-        encoding->format->free_layout(encoding->layout);
+    sp_arena_free(&encoding->arena);
     sp_buffer_free(&encoding->header);
     sp_buffer_free(&encoding->empty_file);
 }
@@ -281,7 +279,7 @@ static splitplan_status add_footer(const sp_encoding *encoding, const sp_output 
         blocks[i] = (sp_placed_block){e->offset, e->size, e->rows, e->metadata, e->metadata_size};
     }
     const splitplan_status status =
-        encoding->format->write_footer(encoding->layout, blocks, output->kept_count, bytes, error);
+        encoding->format->write_footer(encoding->schema, blocks, output->kept_count, bytes, error);
     free(blocks);
     return status;
 }

@@ -17,7 +17,8 @@
 /* What all of a run's files share. */
 typedef struct sp_encoding {
     const sp_format *format;
-    void *layout;
+    const void *schema;
+    sp_arena arena; /* of the schema */
     size_t column_count;
     const sp_codec *codec; /* around the whole file; NULL if there is none */
     sp_buffer header;      /* compressed */
@@ -55,8 +56,7 @@ typedef struct sp_output {
 } sp_output;
 
 /* Takes `format` and `codec` as set, and makes the rest. */
-splitplan_status sp_encoding_prepare(sp_encoding *encoding, const sp_config *config,
-                                     const splitplan_column *columns, size_t column_count,
+splitplan_status sp_encoding_prepare(sp_encoding *encoding, const sp_part_spec *parts,
                                      splitplan_error *error);
 void sp_encoding_free(sp_encoding *encoding);
 

@@ -7,6 +7,7 @@
 #include "base/cancel.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "formats/registry.h"
 #include "targets/names.h"
 
 #include <stdio.h>
@@ -19,27 +20,19 @@
 
 enum {
     MEMORY_FOR_KEYS = 16 * 1024 * 1024,
-    KEY_OVERHEAD = 48,  /* a span, its copy while sorting, and the arena's padding */
+    KEY_OVERHEAD = 48,  /* a slice, its copy while sorting, and the arena's padding */
     MOST_BUCKETS = 512, /* each is an open file */
     MAPPED_STRETCH = 4 * 1024 * 1024
 };
 
-typedef struct span {
-    const char *data;
-    size_t size;
-} span;
-
 typedef struct merger {
     const sp_merge *merge;
     sp_arena *arena;
-    span separator;
-    span terminator;
-    span enclosure; /* empty for none, as is the next */
-    span escape;
+    sp_delimiters delimiters;
     size_t key_column;
     uint64_t key_memory; /* that all the newer keys would take */
     size_t key_count;
-    span *keys; /* of the newer records of one bucket */
+    sp_slice *keys; /* of the newer records of one bucket */
     sp_arena key_arena;
     size_t bucket_count;
     FILE *buckets[MOST_BUCKETS];
@@ -47,28 +40,19 @@ typedef struct merger {
     FILE *out;
 } merger;
 
-typedef splitplan_status (*record_fn)(merger *m, span record, span key, splitplan_error *error);
+typedef splitplan_status (*record_fn)(merger *m, sp_slice record, sp_slice key,
+                                      splitplan_error *error);
 
-static int compare_spans(const void *first, const void *second)
+static int compare_keys(const void *first, const void *second)
 {
-    const span *a = first;
-    const span *b = second;
+    const sp_slice *a = first;
+    const sp_slice *b = second;
     if (a->size != b->size)
         return a->size < b->size ? -1 : 1;
     return memcmp(a->data, b->data, a->size);
 }
 
-static span span_of(const char *text)
-{
-    return (span){text, text ? strlen(text) : 0};
-}
-
-static span terminator_of(const char *text)
-{
-    return (span){text, *text ? strlen(text) : 1};
-}
-
-static bool is_at(const char *at, const char *end, span mark)
+static bool is_at(const char *at, const char *end, sp_slice mark)
 {
     return mark.size > 0 && (size_t)(end - at) >= mark.size && *at == *mark.data &&
            memcmp(at, mark.data, mark.size) == 0;
@@ -76,20 +60,20 @@ static bool is_at(const char *at, const char *end, span mark)
 
 static bool ends_field(const merger *m, const char *at, const char *end)
 {
-    return at == end || is_at(at, end, m->separator) || is_at(at, end, m->terminator);
+    return at == end || is_at(at, end, m->delimiters.field) || is_at(at, end, m->delimiters.line);
 }
 
 static const char *find_field_end(const merger *m, const char *at, const char *end)
 {
-    const bool is_enclosed = is_at(at, end, m->enclosure);
-    for (at += is_enclosed ? m->enclosure.size : 0; at < end; at++) {
+    const bool is_enclosed = is_at(at, end, m->delimiters.enclosure);
+    for (at += is_enclosed ? m->delimiters.enclosure.size : 0; at < end; at++) {
         if (!is_enclosed && ends_field(m, at, end))
             return at;
-        if (is_enclosed && is_at(at, end, m->enclosure) &&
-            ends_field(m, at + m->enclosure.size, end))
-            return at + m->enclosure.size;
-        if (is_at(at, end, m->escape) && at + m->escape.size < end)
-            at += m->escape.size;
+        if (is_enclosed && is_at(at, end, m->delimiters.enclosure) &&
+            ends_field(m, at + m->delimiters.enclosure.size, end))
+            return at + m->delimiters.enclosure.size;
+        if (is_at(at, end, m->delimiters.escape) && at + m->delimiters.escape.size < end)
+            at += m->delimiters.escape.size;
     }
     return end;
 }
@@ -103,7 +87,7 @@ static const char *release_pages(const char *start, const char *at)
     return start + size;
 }
 
-static splitplan_status scan(merger *m, const char *name, span text, record_fn take,
+static splitplan_status scan(merger *m, const char *name, sp_slice text, record_fn take,
                              splitplan_error *error)
 {
     const char *end = text.data + text.size;
@@ -112,14 +96,14 @@ static splitplan_status scan(merger *m, const char *name, span text, record_fn t
     size_t number = 1;
     for (const char *at = text.data; at < end; number++) {
         const char *start = at;
-        span key = {0};
+        sp_slice key = {0};
         size_t fields = 0;
         for (bool more = true; more; fields++) {
             const char *stop = find_field_end(m, at, end);
             if (fields == m->key_column)
-                key = (span){at, (size_t)(stop - at)};
-            more = is_at(stop, end, m->separator);
-            at = stop + (more ? m->separator.size : 0);
+                key = (sp_slice){at, (size_t)(stop - at)};
+            more = is_at(stop, end, m->delimiters.field);
+            at = stop + (more ? m->delimiters.field.size : 0);
         }
         if (fields != expected) {
             sp_error_format(error, SPLITPLAN_ERROR_VALUE,
@@ -130,8 +114,8 @@ static splitplan_status scan(merger *m, const char *name, span text, record_fn t
         }
         if (sp_cancel_requested(m->merge->addition->config->hooks.cancel))
             return sp_cancelled(error);
-        SP_TRY(take(m, (span){start, (size_t)(at - start)}, key, error));
-        at += at < end ? m->terminator.size : 0;
+        SP_TRY(take(m, (sp_slice){start, (size_t)(at - start)}, key, error));
+        at += at < end ? m->delimiters.line.size : 0;
         mapped = release_pages(mapped, at);
     }
     return SPLITPLAN_OK;
@@ -150,7 +134,8 @@ static splitplan_status scan_file(merger *m, const char *path, const char *name,
         return sp_file_fail(error, "read \"%s\"", path);
     if (!bytes)
         return SPLITPLAN_OK;
-    const splitplan_status status = scan(m, name, (span){bytes, (size_t)info.st_size}, take, error);
+    const splitplan_status status =
+        scan(m, name, (sp_slice){bytes, (size_t)info.st_size}, take, error);
     munmap(bytes, (size_t)info.st_size);
     return status;
 }
@@ -175,17 +160,16 @@ static splitplan_status scan_directory(merger *m, const char *directory, record_
     return SPLITPLAN_OK;
 }
 
-static bool is_null(const merger *m, span key)
+static bool is_null(const merger *m, sp_slice key)
 {
-    const size_t quote = m->enclosure.size;
-    if (key.size >= 2 * quote && is_at(key.data, key.data + key.size, m->enclosure))
-        key = (span){key.data + quote, key.size - 2 * quote};
-    const span markers[] = {span_of(m->merge->addition->config->format.null_string),
-                            span_of(m->merge->addition->config->format.null_non_string)};
-    return compare_spans(&key, &markers[0]) == 0 || compare_spans(&key, &markers[1]) == 0;
+    const size_t quote = m->delimiters.enclosure.size;
+    if (key.size >= 2 * quote && is_at(key.data, key.data + key.size, m->delimiters.enclosure))
+        key = (sp_slice){key.data + quote, key.size - 2 * quote};
+    return sp_slice_equal(key, m->delimiters.nulls[0]) ||
+           sp_slice_equal(key, m->delimiters.nulls[1]);
 }
 
-static splitplan_status count_key(merger *m, span record, span key, splitplan_error *error)
+static splitplan_status count_key(merger *m, sp_slice record, sp_slice key, splitplan_error *error)
 {
     (void)record;
     if (is_null(m, key))
@@ -196,39 +180,43 @@ static splitplan_status count_key(merger *m, span record, span key, splitplan_er
     return SPLITPLAN_OK;
 }
 
-static splitplan_status keep_key(merger *m, span record, span key, splitplan_error *error)
+static splitplan_status keep_key(merger *m, sp_slice record, sp_slice key, splitplan_error *error)
 {
     (void)record;
-    m->keys[m->key_count++] = (span){sp_arena_bytes(&m->key_arena, key.data, key.size), key.size};
+    m->keys[m->key_count++] =
+        (sp_slice){sp_arena_bytes(&m->key_arena, key.data, key.size), key.size};
     return sp_arena_check(&m->key_arena, error);
 }
 
-static splitplan_status write_record(const merger *m, FILE *file, span record,
+static splitplan_status write_record(const merger *m, FILE *file, sp_slice record,
                                      splitplan_error *error)
 {
     if (fwrite(record.data, 1, record.size, file) == record.size &&
-        fwrite(m->terminator.data, 1, m->terminator.size, file) == m->terminator.size)
+        fwrite(m->delimiters.line.data, 1, m->delimiters.line.size, file) ==
+            m->delimiters.line.size)
         return SPLITPLAN_OK;
     return sp_file_fail(error, "write beside \"%s\"", m->merge->merged);
 }
 
-static splitplan_status copy_record(merger *m, span record, span key, splitplan_error *error)
+static splitplan_status copy_record(merger *m, sp_slice record, sp_slice key,
+                                    splitplan_error *error)
 {
     (void)key;
     return write_record(m, m->out, record, error);
 }
 
-static splitplan_status copy_to_bucket(merger *m, span record, span key, splitplan_error *error)
+static splitplan_status copy_to_bucket(merger *m, sp_slice record, sp_slice key,
+                                       splitplan_error *error)
 {
     const size_t bucket = XXH3_64bits(key.data, key.size) % m->bucket_count;
     m->bucket_sizes[bucket]++;
     return write_record(m, m->buckets[bucket], record, error);
 }
 
-static splitplan_status copy_unless_replaced(merger *m, span record, span key,
+static splitplan_status copy_unless_replaced(merger *m, sp_slice record, sp_slice key,
                                              splitplan_error *error)
 {
-    return bsearch(&key, m->keys, m->key_count, sizeof key, compare_spans)
+    return bsearch(&key, m->keys, m->key_count, sizeof key, compare_keys)
                ? SPLITPLAN_OK
                : copy_record(m, record, key, error);
 }
@@ -292,7 +280,7 @@ static splitplan_status merge_sides(merger *m, const char *older, const char *ne
         return sp_out_of_memory(error);
     m->key_count = 0;
     SP_TRY(scan_side(m, newer, keep_key, error));
-    qsort(m->keys, m->key_count, sizeof *m->keys, compare_spans);
+    qsort(m->keys, m->key_count, sizeof *m->keys, compare_keys);
     SP_TRY(scan_side(m, older, copy_unless_replaced, error));
     return scan_side(m, newer, copy_record, error);
 }
@@ -333,16 +321,12 @@ static splitplan_status write_part(merger *m, splitplan_error *error)
 
 splitplan_status sp_records_merge(const sp_merge *merge, sp_arena *arena, splitplan_error *error)
 {
-    const sp_config *config = merge->addition->config;
-    const char *line_end = config->format.lines_terminated_by;
-    merger m = {.merge = merge,
-                .arena = arena,
-                .separator = terminator_of(config->format.fields_terminated_by),
-                .terminator = terminator_of(line_end ? line_end : "\n"),
-                .enclosure =
-                    span_of(config->format.enclosed_by ? config->format.enclosed_by
-                                                       : config->format.optionally_enclosed_by),
-                .escape = span_of(config->format.escaped_by)};
+    sp_format_spec spec;
+    SP_TRY(sp_format_choose(merge->addition->config->options, arena, &spec, error));
+    if (!spec.format->delimiters)
+        return sp_refuse(error, "cannot merge parts in the format %s", spec.format->name);
+    merger m = {
+        .merge = merge, .arena = arena, .delimiters = spec.format->delimiters(spec.settings)};
     SP_TRY(find_key(&m, error));
     SP_TRY(scan_directory(&m, merge->newer, count_key, error));
     if (m.key_count != merge->rows)

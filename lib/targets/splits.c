@@ -1,9 +1,9 @@
 /* The store's record of each split, and the description that tells one job's parts from another's.
  */
+#include "formats/record.h"
 #include "plan/plan.h"
 #include "targets/budget.h"
 #include "targets/document.h"
-#include "targets/local_time.h"
 #include "targets/names.h"
 #include "targets/state.h"
 
@@ -59,16 +59,12 @@ splitplan_status sp_splits_describe(sp_store *store, splitplan_error *error)
         d, "source", sp_document_hash(mix_text(store->job.server_id, store->job.source)));
     failures |=
         json_object_set_new(d, "columns", sp_document_columns(store->columns, store->column_count));
-    failures |= json_object_set_new(
-        d, "format", sp_document_format(&store->config, store->columns, store->column_count));
-    store->time_zone = sp_local_time_name(json_object_get(d, "format"), &store->arena);
+    failures |=
+        json_object_set_new(d, "format",
+                            sp_format_to_json(&(sp_part_spec){&store->format, store->columns,
+                                                              store->column_count, NULL}));
+    store->time_zone = sp_format_local_zone(json_object_get(d, "format"), &store->arena);
     return failures == 0 && !store->arena.failed ? SPLITPLAN_OK : sp_out_of_memory(error);
-}
-
-splitplan_status sp_splits_choose_format(sp_store *store, splitplan_error *error)
-{
-    return sp_document_choose_format(&store->config, &store->encoding.format,
-                                     &store->encoding.codec, error);
 }
 
 /* With no directory to spool in, the blocks are as large as memory lets them be. */

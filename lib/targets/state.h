@@ -35,6 +35,7 @@ typedef struct sp_misfits {
 
 struct sp_store {
     sp_config config; /* a variant */
+    sp_format_spec format;
     sp_store_mode mode;
     sp_destination destination;
     sp_store_job job;
@@ -46,7 +47,7 @@ struct sp_store {
     const splitplan_column *columns;
     size_t column_count;
     json_t *description;   /* the origin, plan, format and columns: what parts must agree in */
-    const char *time_zone; /* as from sp_local_time_name, in the process that wrote the parts */
+    const char *time_zone; /* as from sp_format_local_zone, in the process that wrote the parts */
     sp_split_state *splits;
     size_t split_count;
     sp_output pipe;
@@ -94,10 +95,6 @@ splitplan_status sp_misfits_add(sp_store *store, const splitplan_batch *batch,
 splitplan_status sp_misfits_end_split(sp_store *store, splitplan_error *error);
 
 /* splits.c */
-
-/* Finds the format and the codec that the options name, and puts those names in their usual form.
- */
-splitplan_status sp_splits_choose_format(sp_store *store, splitplan_error *error);
 
 /* Sets the description from the plan, the job, the options and the columns. */
 splitplan_status sp_splits_describe(sp_store *store, splitplan_error *error);

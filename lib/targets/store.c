@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/utf8.h"
+#include "formats/registry.h"
 #include "targets/append.h"
 #include "targets/document.h"
 #include "targets/names.h"
@@ -14,8 +15,10 @@ enum {
 
 static sp_addition addition_of(const sp_store *store)
 {
-    return (sp_addition){
-        .config = &store->config, .columns = store->columns, .column_count = store->column_count};
+    return (sp_addition){.config = &store->config,
+                         .columns = store->columns,
+                         .column_count = store->column_count,
+                         .format = &store->format};
 }
 
 static splitplan_status publish(sp_store *store, const sp_outcome *outcome, splitplan_error *error)
@@ -50,7 +53,8 @@ static splitplan_status begin(void *context, const splitplan_plan *plan,
     store->plan = plan;
     store->columns = columns;
     store->column_count = column_count;
-    SP_TRY(sp_encoding_prepare(&store->encoding, &store->config, columns, column_count, error));
+    const sp_part_spec parts = {&store->format, columns, column_count, &store->config.hooks};
+    SP_TRY(sp_encoding_prepare(&store->encoding, &parts, error));
     SP_TRY(sp_splits_make(store, error));
     if (store->destination != SP_TO_FILES)
         return SPLITPLAN_OK;
@@ -87,7 +91,7 @@ static splitplan_status check_options(const sp_store *store, splitplan_error *er
     const sp_config *config = &store->config;
     const char *prefix = config->target.part_prefix;
     const size_t size = strlen(prefix);
-    SP_TRY(sp_document_check_format(config, error));
+
     if (!config->target.directory || !config->target.directory[0]) {
         sp_error_format(error, SPLITPLAN_ERROR_USAGE, "--target-dir is missing");
         return sp_hint(error, "name a directory for the parts, or - for standard output");
@@ -128,7 +132,7 @@ static splitplan_status open_store(sp_store *store, const sp_target_request *req
     const char *target = store->config.target.directory;
     if (store->mode == SP_STORE_DIGEST) {
         store->destination = SP_TO_NOWHERE;
-        store->config.format.compress = "none";
+
         store->config.hooks.log =
             NULL; /* the format has warned already, when the parts were written */
     } else if (target && strcmp(target, "-") == 0) {
@@ -145,7 +149,9 @@ static splitplan_status open_store(sp_store *store, const sp_target_request *req
         .close_writer = sp_writer_close,
         .end_split = end_split,
     };
-    SP_TRY(sp_splits_choose_format(store, error));
+    sp_format_spec format;
+    SP_TRY(sp_format_choose(store->config.options, &store->arena, &format, error));
+    sp_store_set_format(store, &format);
     if (store->destination != SP_TO_NOWHERE)
         SP_TRY(check_options(store, error));
     return store->destination == SP_TO_FILES ? claim_target(store, *request, error) : SPLITPLAN_OK;
@@ -177,6 +183,17 @@ splitplan_status sp_store_open_for(const sp_target_request *request, sp_store_mo
 const splitplan_plan *sp_store_saved_plan(const sp_store *store)
 {
     return store->saved_plan;
+}
+
+void sp_store_set_format(sp_store *store, const sp_format_spec *format)
+{
+    store->format = *format;
+    if (store->mode == SP_STORE_DIGEST) {
+        store->format.codec = NULL;
+        store->format.compress = SP_NO_CODEC;
+    }
+    store->encoding.format = format->format;
+    store->encoding.codec = store->format.codec;
 }
 
 void sp_store_set_job(sp_store *store, const sp_store_job *job)

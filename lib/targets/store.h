@@ -48,6 +48,7 @@ splitplan_status sp_store_open(const sp_config *config, sp_store_mode mode, sp_s
 const splitplan_plan *sp_store_saved_plan(const sp_store *store);
 
 /* Before `begin` or sp_store_gather. The texts are copied. */
+void sp_store_set_format(sp_store *store, const sp_format_spec *format);
 void sp_store_set_job(sp_store *store, const sp_store_job *job);
 
 /* Standard output has no `drop_chunk`. A run calls `end_split` for empty splits too. */

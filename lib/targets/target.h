@@ -62,8 +62,9 @@ typedef struct sp_target_calls {
 /* The first member of each kind's own struct. Users of a target read it, and do not write to it. */
 struct sp_target {
     const sp_target_calls *calls;
-    const sp_config *config; /* the options that shape the rows */
-    splitplan_sink sink;     /* for the executor, which calls `end_split` for empty splits too */
+    const sp_config *config;      /* the options that shape the rows */
+    const sp_format_spec *format; /* that the rows are written in; NULL for a sink */
+    splitplan_sink sink; /* for the executor, which calls `end_split` for empty splits too */
 
     /* No row leaves before the commit. A run can start over, and two writers may hold one row. */
     bool is_staged;

@@ -4,9 +4,9 @@
  * named after the plan and the origin, which keeps other jobs' parts out of sight.
  */
 #include "base/text.h"
+#include "formats/record.h"
 #include "plan/plan.h"
 #include "targets/document.h"
-#include "targets/local_time.h"
 #include "targets/state.h"
 
 #include <stdio.h>
@@ -125,14 +125,16 @@ static const char *zone_of(const json_t *receipt)
 }
 
 /* The coordinator checks the parts in the zone that they were written in, whatever its own is. */
-static splitplan_status take_zone(sp_store *store, const json_t *receipt, splitplan_error *error)
+static splitplan_status take_format(sp_store *store, const json_t *receipt, splitplan_error *error)
 {
     store->time_zone = sp_arena_text(&store->arena, zone_of(receipt));
     SP_TRY(sp_arena_check(&store->arena, error));
-    if (!store->time_zone && !store->config.read.verify)
-        return SPLITPLAN_OK;
-    return sp_local_time_adopt(json_object_get(store->description, "format"), store->time_zone,
-                               &store->config, error);
+    const sp_format_record record = {json_object_get(store->description, "format"),
+                                     store->time_zone};
+    sp_format_spec format;
+    SP_TRY(sp_format_from_record(record, &store->arena, &format, error));
+    sp_store_set_format(store, &format);
+    return store->config.read.verify ? sp_format_check_zone(record, error) : SPLITPLAN_OK;
 }
 
 static splitplan_status check_zone(sp_store *store, size_t split, const json_t *receipt,
@@ -141,9 +143,9 @@ static splitplan_status check_zone(sp_store *store, size_t split, const json_t *
     const json_t *first = json_object_get(store->description, "format");
     const json_t *own = json_object_get(json_object_get(receipt, "description"), "format");
     const char *difference = NULL;
-    SP_TRY(sp_local_time_compare(sp_local_time_of(own, zone_of(receipt)),
-                                 sp_local_time_of(first, store->time_zone), &store->arena,
-                                 &difference, error));
+    SP_TRY(sp_format_compare_zones((sp_format_record){own, zone_of(receipt)},
+                                   (sp_format_record){first, store->time_zone}, &store->arena,
+                                   &difference, error));
     if (!difference)
         return SPLITPLAN_OK;
     sp_error_format(error, SPLITPLAN_ERROR_MISMATCH,
@@ -160,11 +162,11 @@ static splitplan_status take_description(sp_store *store, const json_t *receipt,
     json_decref(store->description);
     store->description = json_incref(description);
     if (json_is_string(json_object_get(description, "job")) &&
-        sp_document_read_format(json_object_get(description, "format"), &store->config) &&
+        json_is_object(json_object_get(description, "format")) &&
         sp_document_read_columns(json_object_get(description, "columns"), &store->arena,
                                  &store->columns, &store->column_count)) {
-        SP_TRY(take_zone(store, receipt, error));
-        SP_TRY(sp_splits_choose_format(store, error));
+        SP_TRY(take_format(store, receipt, error));
+
         return sp_splits_make(store, error);
     }
     SP_TRY(sp_arena_check(&store->arena, error));

@@ -32,7 +32,7 @@ typedef struct slot {
 typedef struct store_writer {
     sp_store *store;
     const sp_format *format;
-    void *workspace;
+    void *thread_state;
     sp_blocks blocks;
     sp_budget budget;
     slot *slots;
@@ -73,7 +73,7 @@ static splitplan_status need_encoder(store_writer *w, slot *s, splitplan_error *
     const sp_encoding *encoding = &w->store->encoding;
     if (s->encoder)
         return SPLITPLAN_OK;
-    SP_TRY(w->format->new_encoder(encoding->layout, w->workspace, &s->encoder, error));
+    SP_TRY(w->format->new_encoder(encoding->schema, w->thread_state, &s->encoder, error));
     w->encoder_count++;
     w->held += ENCODER_OVERHEAD;
     w->block_size = sp_budget_block_size(&w->budget, encoding, w->encoder_count);
@@ -354,8 +354,8 @@ splitplan_status sp_writer_open(void *store, void **writer, splitplan_error *err
     splitplan_status status = w->slots && w->backlogs && w->touched
                                   ? sp_blocks_init(&w->blocks, store, error)
                                   : sp_out_of_memory(error);
-    if (status == SPLITPLAN_OK && w->format->new_workspace)
-        status = w->format->new_workspace(w->store->encoding.layout, &w->workspace, error);
+    if (status == SPLITPLAN_OK && w->format->new_thread_state)
+        status = w->format->new_thread_state(w->store->encoding.schema, &w->thread_state, error);
     if (status == SPLITPLAN_OK)
         *writer = w;
     else
@@ -368,8 +368,8 @@ void sp_writer_close(void *writer)
     store_writer *w = writer;
     forget_chunk(w);
     atomic_fetch_sub(&w->store->writer_count, 1);
-    if (w->workspace)
-        w->format->free_workspace(w->workspace);
+    if (w->thread_state)
+        w->format->free_thread_state(w->thread_state);
     sp_blocks_free(&w->blocks);
     free(w->slots);
     free(w->backlogs);

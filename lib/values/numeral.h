@@ -68,4 +68,27 @@ static inline long sp_numeral_first(const sp_numeral *numeral)
     return first;
 }
 
+/* The index past the last digit that is not 0, or the size if there is none. */
+static inline long sp_numeral_end(const sp_numeral *numeral)
+{
+    const long first = sp_numeral_first(numeral);
+    long end = sp_numeral_size(numeral);
+    while (end > first && sp_numeral_digit(numeral, end - 1) == '0')
+        end--;
+    return end;
+}
+
+/* Whether its whole part is within a signed integer of up to 64 bits. */
+static inline bool sp_numeral_fits(const sp_numeral *numeral, unsigned bits)
+{
+    const uint64_t largest = (UINT64_C(1) << (bits - 1)) - !numeral->is_negative;
+    uint64_t magnitude = 0;
+    for (long i = 0; i < sp_numeral_point(numeral); i++) {
+        if (magnitude > largest / 10)
+            return false;
+        magnitude = magnitude * 10 + (uint64_t)(sp_numeral_digit(numeral, i) - '0');
+    }
+    return magnitude <= largest;
+}
+
 #endif

@@ -1,6 +1,6 @@
 #include "sample.h"
 
-#include "formats/format.h"
+#include "formats/registry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -122,21 +122,26 @@ test_rows sample_rows(const sample *s)
 
 test_value sample_encode(const splitplan_options *options, const sample *s, splitplan_error *error)
 {
-    const sp_format *format = NULL;
-    void *layout = NULL;
-    void *workspace = NULL;
+    sp_arena arena = {0};
+    sp_format_spec spec;
+    const void *schema = NULL;
+    void *thread_state = NULL;
     void *encoder = NULL;
-    assert_ok(sp_format_find(options, &format, error), error);
-    if (format->new_layout(options, s->columns, s->column_count, &layout, error) != SPLITPLAN_OK)
+    assert_ok(sp_format_choose(options, &arena, &spec, error), error);
+    const sp_format *format = spec.format;
+    const sp_part_spec parts = {&spec, s->columns, s->column_count, &options->hooks};
+    if (format->new_schema(&parts, &arena, &schema, error) != SPLITPLAN_OK) {
+        sp_arena_free(&arena);
         return (test_value){0};
-    assert_ok(format->new_workspace(layout, &workspace, error), error);
-    assert_ok(format->new_encoder(layout, workspace, &encoder, error), error);
+    }
+    assert_ok(format->new_thread_state(schema, &thread_state, error), error);
+    assert_ok(format->new_encoder(schema, thread_state, &encoder, error), error);
 
     sp_buffer text = {0};
     sp_block block = {0};
     size_t pending = 0;
     const splitplan_batch batch = {s->values, s->row_count, s->column_count, s->column_count, true};
-    const bool is_encoded = format->write_header(layout, &text, error) == SPLITPLAN_OK &&
+    const bool is_encoded = format->write_header(schema, &text, error) == SPLITPLAN_OK &&
                             format->encode(encoder, &batch, &pending, error) == SPLITPLAN_OK &&
                             format->finish_block(encoder, &block, error) == SPLITPLAN_OK;
     sp_buffer_append(&text, block.bytes.data, block.bytes.size);
@@ -144,8 +149,8 @@ test_value sample_encode(const splitplan_options *options, const sample *s, spli
     test_keep(text.data);
     sp_buffer_free(&block.bytes);
     format->free_encoder(encoder);
-    format->free_workspace(workspace);
-    format->free_layout(layout);
+    format->free_thread_state(thread_state);
+    sp_arena_free(&arena);
     return is_encoded ? (test_value){text.data, text.size} : (test_value){0};
 }
 
@@ -153,14 +158,16 @@ const char *sample_encode_value(const splitplan_options *options, splitplan_colu
                                 const char *text)
 {
     splitplan_error error;
-    splitplan_options variant = *options;
-    variant.format.no_header = true;
+    splitplan_options *headless = NULL;
+    assert_ok(splitplan_options_copy(options, &headless, &error), &error);
+    assert_ok(splitplan_options_set(headless, "no-header", "true", &error), &error);
     sample s = sample_new(1, 1);
     s.columns[0] = column;
     s.columns[0].name = "c0";
     if (text)
         sample_set(&s, 0, 0, text, strlen(text));
-    const test_value encoded = sample_encode(&variant, &s, &error);
+    const test_value encoded = sample_encode(headless, &s, &error);
+    splitplan_options_free(headless);
     if (!encoded.data)
         return test_format("refused: %s; %s", error.message, error.hint);
     return test_format("%.*s", (int)encoded.size - 1, encoded.data);

@@ -32,15 +32,15 @@ static const char *convert_all(source from, const char *const *texts)
         values[count] = (splitplan_value){test_format("%s%32s", texts[count], "1"),
                                           (uint32_t)strlen(texts[count]), from.value_type};
 
-    const splitplan_options options = {
-        .format = {.as_text = from.as_text, .column_types = from.column_types}};
+    const sp_schema_request request = {
+        {from.as_text, from.column_types, false}, &from.column, 1, NULL, NULL};
     const splitplan_batch batch = {values, count, 1, 1, true};
     sp_arena arena = {0};
     sp_schema schema;
     sp_vectors vectors = {.schema = &schema};
     size_t row = 0;
     const char *hex = NULL;
-    if (sp_schema_choose(&arena, &options, &from.column, 1, &schema, &error) == SPLITPLAN_OK &&
+    if (sp_schema_choose(&arena, &request, &schema, &error) == SPLITPLAN_OK &&
         sp_vectors_append(&vectors, &batch, &row, &error) == SPLITPLAN_OK) {
         const sp_buffer *bytes = &vectors.columns[0].values;
         hex = "";

@@ -53,7 +53,7 @@ static void check_text(splitplan_options *options, const sample *s)
 {
     uint64_t digest = 0;
     size_t size = 0;
-    options->format.no_header = strstr("csv tsv", options->format.name) != NULL;
+    assert_ok(splitplan_options_set(options, "no-header", "true", &error), &error);
     const char *actual = test_read_file(write_part(options, s, &digest), &size);
     const test_value expected = sample_encode(options, s, &error);
     assert_int_equal(size, expected.size);

@@ -26,10 +26,15 @@ static bool digests_agree(const char *directory, const sample *s)
 {
     sp_manifest *manifest = NULL;
     sp_store *store = NULL;
-    splitplan_options variant = *SAMPLE_OPTIONS("format", "jsonl");
+    sp_format_spec format;
     assert_ok(sp_manifest_read(directory, &manifest, &error), &error);
-    assert_ok(sp_manifest_apply_format(manifest, &variant, &error), &error);
-    assert_ok(sample_begin(&variant, SP_STORE_DIGEST, s, sample_plan(3), &store, &error), &error);
+    assert_ok(sp_manifest_read_format(manifest, &format, &error), &error);
+    assert_ok(sp_store_open(SAMPLE_OPTIONS("format", "jsonl"), SP_STORE_DIGEST, &store, &error),
+              &error);
+    sp_store_set_format(store, &format);
+    const splitplan_sink *sink = sp_store_sink(store);
+    assert_ok(sink->begin(sink->context, sample_plan(3), s->columns, s->column_count, &error),
+              &error);
     uint64_t difference = 0;
     for (size_t i = 0; i < 3; i++) {
         assert_ok(sample_write_split(store, s, i, 3, &error), &error);
@@ -96,10 +101,10 @@ static void local_times_are_compared_in_their_own_zone(void **state)
 
     /* An older manifest has only the zone's offsets. */
     sp_manifest *manifest = NULL;
-    splitplan_options variant = *SAMPLE_OPTIONS("format", "csv");
+    sp_format_spec format;
     assert_ok(sp_manifest_read(target, &manifest, &error), &error);
     assert_int_equal(json_object_del(manifest->document, "time_zone"), 0);
-    assert_int_equal(sp_manifest_apply_format(manifest, &variant, &error), SPLITPLAN_ERROR_USAGE);
+    assert_int_equal(sp_manifest_read_format(manifest, &format, &error), SPLITPLAN_ERROR_USAGE);
     assert_contains(error.message, "+0800");
     sp_manifest_free(manifest);
 }

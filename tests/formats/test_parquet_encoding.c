@@ -1,5 +1,5 @@
 /* The encoder alone, on seeded rows that reach each of its paths. */
-#include "formats/parquet/parquet.h"
+#include "formats/registry.h"
 #include "formats/typed_readers.h"
 
 #include <inttypes.h>
@@ -90,12 +90,13 @@ static test_rows make_rows(size_t count)
 
 typedef struct {
     splitplan_options *options;
-    void *layout;
-    void *workspace;
+    sp_arena arena;
+    const void *schema;
+    void *thread_state;
     void *encoder;
 } writer;
 
-static const sp_format *const format = &sp_parquet_format;
+static const sp_format *format;
 static splitplan_error error;
 
 static writer open_writer(const char *codec, size_t column_count)
@@ -103,17 +104,22 @@ static writer open_writer(const char *codec, size_t column_count)
     writer self = {0};
     assert_ok(splitplan_options_new(&self.options, &error));
     assert_ok(splitplan_options_set(self.options, "compress", codec, &error));
-    assert_ok(format->new_layout(self.options, columns, column_count, &self.layout, &error));
-    assert_ok(format->new_workspace(self.layout, &self.workspace, &error));
-    assert_ok(format->new_encoder(self.layout, self.workspace, &self.encoder, &error));
+    assert_ok(splitplan_options_set(self.options, "format", "parquet", &error));
+    sp_format_spec *spec = sp_arena_array(&self.arena, 1, sizeof *spec);
+    assert_ok(sp_format_choose(self.options, &self.arena, spec, &error));
+    format = spec->format;
+    const sp_part_spec parts = {spec, columns, column_count, NULL};
+    assert_ok(format->new_schema(&parts, &self.arena, &self.schema, &error));
+    assert_ok(format->new_thread_state(self.schema, &self.thread_state, &error));
+    assert_ok(format->new_encoder(self.schema, self.thread_state, &self.encoder, &error));
     return self;
 }
 
 static void close_writer(writer self)
 {
     format->free_encoder(self.encoder);
-    format->free_workspace(self.workspace);
-    format->free_layout(self.layout);
+    format->free_thread_state(self.thread_state);
+    sp_arena_free(&self.arena);
     splitplan_options_free(self.options);
 }
 
@@ -125,7 +131,7 @@ static uint64_t write_part(const char *path, const char *codec, size_t rows, siz
     sp_placed_block *placed = test_keep(calloc(count + 1, sizeof *placed));
     sp_buffer file = {0};
     uint64_t digest = 0;
-    assert_ok(format->write_header(self.layout, &file, &error));
+    assert_ok(format->write_header(self.schema, &file, &error));
     for (size_t b = 0; b < count; b++) {
         const size_t first = (count - 1 - b) * group_rows;
         const splitplan_batch batch = {values[first], b == 0 ? rows - first : group_rows, WIDTH,
@@ -140,7 +146,7 @@ static uint64_t write_part(const char *path, const char *codec, size_t rows, siz
         sp_buffer_free(&block.bytes);
         digest += block.digest;
     }
-    assert_ok(format->write_footer(self.layout, placed, count, &file, &error));
+    assert_ok(format->write_footer(self.schema, placed, count, &file, &error));
     if (path)
         test_write_file(path, file.data, file.size);
     sp_buffer_free(&file);

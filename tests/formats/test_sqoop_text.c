@@ -1,6 +1,7 @@
 /* Sqoop's text, value by value. tests/sqoop compares whole imports with Sqoop's own output. */
 #include "sample.h"
 
+#include "formats/text/sqoop.h"
 #include "values/calendar.h"
 
 #include <math.h>
@@ -193,27 +194,26 @@ static char *replace(const char *text, const char *old, const char *new)
     return test_keep(out.data);
 }
 
-static const char *model(const splitplan_options *o, const splitplan_value *value)
+static const char *model(const splitplan_options *options, const splitplan_value *value)
 {
-    const char *escape = o->format.escaped_by;
-    const char *enclosure =
-        *o->format.enclosed_by ? o->format.enclosed_by : o->format.optionally_enclosed_by;
+    const sp_sqoop_settings o = sp_sqoop_settings_of(options);
+    const char *escape = o.escaped_by;
+    const char *enclosure = *o.enclosed_by ? o.enclosed_by : o.optionally_enclosed_by;
     const char *text =
-        value->data ? test_format("%.*s", (int)value->size, value->data) : o->format.null_string;
-    if (value->data && o->format.hive_delims_replacement)
+        value->data ? test_format("%.*s", (int)value->size, value->data) : o.null_string;
+    if (value->data && o.hive_delims_replacement)
         text = replace(replace(replace(text, "\n", "\001"), "\r", "\001"), "\001",
-                       o->format.hive_delims_replacement);
+                       o.hive_delims_replacement);
     if (value->data) {
         text = replace(text, escape, test_format("%s%s", escape, escape));
-        const char *const *escaped =
-            *enclosure ? TEST_LIST(enclosure)
-                       : TEST_LIST(o->format.fields_terminated_by, o->format.lines_terminated_by);
+        const char *const *escaped = *enclosure
+                                         ? TEST_LIST(enclosure)
+                                         : TEST_LIST(o.fields_terminated_by, o.lines_terminated_by);
         for (; *escaped; escaped++)
             text = replace(text, *escaped, test_format("%s%s", escape, *escaped));
     }
-    const bool is_enclosed = *o->format.enclosed_by ||
-                             strstr(text, o->format.fields_terminated_by) ||
-                             strstr(text, o->format.lines_terminated_by);
+    const bool is_enclosed = *o.enclosed_by || strstr(text, o.fields_terminated_by) ||
+                             strstr(text, o.lines_terminated_by);
     return is_enclosed ? test_format("%s%s%s", enclosure, text, enclosure) : text;
 }
 
@@ -237,8 +237,8 @@ static void any_delimiters_give_what_sqoops_passes_give(void **state)
         sp_buffer expected = {0};
         for (size_t i = 0; i < 2 * s.row_count; i++)
             sp_buffer_printf(&expected, "%s%s", model(options, &s.values[i]),
-                             i % 2 ? options->format.lines_terminated_by
-                                   : options->format.fields_terminated_by);
+                             i % 2 ? sp_sqoop_settings_of(options).lines_terminated_by
+                                   : sp_sqoop_settings_of(options).fields_terminated_by);
         splitplan_error error;
         assert_string_equal(sample_encode(options, &s, &error).data, sp_buffer_text(&expected));
         sp_buffer_free(&expected);

@@ -224,11 +224,11 @@ static void the_vector_scan_agrees_with_the_portable_one(void **state)
         for (int i = 0; i < 4; i++)
             test_random_bytes(&random, in + test_random_below(&random, sizeof in), 1);
         for (size_t i = 0; i < size; i++)
-            assert_int_equal(sp_innocents(&scanner, in + i),
-                             sp_innocents_portable(&scanner, in + i));
+            assert_int_equal(sp_plain_bytes(&scanner, in + i),
+                             sp_plain_bytes_portable(&scanner, in + i));
 
         size_t plain = 0;
-        while (plain < size && !sp_scanner_suspects(&scanner, (uint8_t)in[plain]))
+        while (plain < size && !sp_scanner_matches(&scanner, (uint8_t)in[plain]))
             plain++;
         assert_int_equal(sp_copy_if_plain(&scanner, copy, in, size), plain == size);
         assert_memory_equal(copy, in, plain);

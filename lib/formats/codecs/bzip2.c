@@ -24,8 +24,22 @@ static splitplan_status compress_stream(void **context, const char *bytes, size_
     return SPLITPLAN_OK;
 }
 
+static size_t read_start(const sp_buffer *stored, char *out, size_t most)
+{
+    bz_stream stream = {.next_in = stored->data, .avail_in = (unsigned)stored->size};
+    stream.next_out = out;
+    stream.avail_out = (unsigned)most;
+    if (BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK)
+        return 0;
+    (void)BZ2_bzDecompress(&stream);
+    (void)BZ2_bzDecompressEnd(&stream);
+    return most - stream.avail_out;
+}
+
 const sp_codec sp_bzip2_codec = {
     .name = "bzip2",
     .extension = ".bz2",
+    .is_general_purpose = true,
     .compress = compress_stream,
+    .read_start = read_start,
 };

@@ -17,4 +17,16 @@ static inline void sp_put_big_endian_32(char *at, size_t number)
         at[i] = (char)(number >> (24 - 8 * i));
 }
 
+/* Hadoop puts two big-endian sizes before a block: that of its plain bytes, and its own. */
+static inline const char *sp_first_hadoop_block(const sp_buffer *stored, size_t *size)
+{
+    const size_t sizes = 2 * sizeof(uint32_t);
+    *size = 0;
+    if (stored->size < sizes)
+        return NULL;
+    for (size_t i = sizeof(uint32_t); i < sizes; i++)
+        *size = *size << 8 | (unsigned char)stored->data[i];
+    return *size <= stored->size - sizes ? stored->data + sizes : NULL;
+}
+
 #endif

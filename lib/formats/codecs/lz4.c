@@ -17,9 +17,18 @@ static splitplan_status compress_block(void **context, const char *bytes, size_t
     return SPLITPLAN_OK;
 }
 
+static size_t read_start(const sp_buffer *stored, char *out, size_t most)
+{
+    size_t size = 0;
+    const char *block = sp_first_hadoop_block(stored, &size);
+    const int written = block ? LZ4_decompress_safe(block, out, (int)size, (int)most) : 0;
+    return written > 0 ? (size_t)written : 0;
+}
+
 const sp_codec sp_lz4_codec = {
     .name = "lz4",
     .extension = ".lz4",
     .compress = compress_block,
+    .read_start = read_start,
     .has_hadoop_frames = true,
 };

@@ -35,10 +35,18 @@ static splitplan_status compress_slice(void **context, sp_codec_progress progres
     return SPLITPLAN_OK;
 }
 
+static size_t read_start(const sp_buffer *stored, char *out, size_t most)
+{
+    size_t size = 0;
+    const char *block = sp_first_hadoop_block(stored, &size);
+    return block && snappy_uncompress(block, size, out, &most) == SNAPPY_OK ? most : 0;
+}
+
 const sp_codec sp_snappy_codec = {
     .name = "snappy",
     .extension = ".snappy",
     .compress = compress_block,
+    .read_start = read_start,
     .compress_slice = compress_slice,
     .has_hadoop_frames = true,
 };

@@ -15,6 +15,7 @@ enum {
     LEVEL = 2,
     MEMORY_LEVEL = 8,
     GZIP_WINDOW = MAX_WBITS + 16,
+    GZIP_OR_ZLIB_WINDOW = MAX_WBITS + 32,
     BARE_WINDOW = -MAX_WBITS,
     FLUSH_MARKER_ROOM = 16
 };
@@ -103,10 +104,26 @@ static void write_epilogue(sp_codec_sum sum, sp_buffer *out)
     sp_buffer_append(out, epilogue, sizeof epilogue);
 }
 
+/* A gzip file may be many members, of which the first holds only the header. */
+static size_t read_start(const sp_buffer *stored, char *out, size_t most)
+{
+    z_stream stream = {.next_in = (const Bytef *)stored->data, .avail_in = (uInt)stored->size};
+    stream.next_out = (Bytef *)out;
+    stream.avail_out = (uInt)most;
+    if (inflateInit2(&stream, GZIP_OR_ZLIB_WINDOW) != Z_OK)
+        return 0;
+    while (inflate(&stream, Z_SYNC_FLUSH) == Z_STREAM_END)
+        (void)inflateReset(&stream);
+    (void)inflateEnd(&stream);
+    return most - stream.avail_out;
+}
+
 const sp_codec sp_gzip_codec = {
     .name = "gzip",
     .extension = ".gz",
+    .is_general_purpose = true,
     .compress = compress_member,
+    .read_start = read_start,
     .compress_slice = compress_slice,
     .free_context = free_stream,
 };
@@ -115,6 +132,7 @@ const sp_codec sp_deflate_codec = {
     .name = "deflate",
     .extension = ".deflate",
     .compress = compress_blocks,
+    .read_start = read_start,
     .free_context = free_stream,
     .prologue = "\x78\x5e",
     .check = check,

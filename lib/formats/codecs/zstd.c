@@ -31,9 +31,24 @@ static void free_context(void *context)
     (void)ZSTD_freeCCtx(context);
 }
 
+static size_t read_start(const sp_buffer *stored, char *out, size_t most)
+{
+    ZSTD_DStream *stream = ZSTD_createDStream();
+    ZSTD_inBuffer input = {stored->data, stored->size, 0};
+    ZSTD_outBuffer output = {.size = most};
+    output.dst = out;
+    while (stream && input.pos < input.size && output.pos < most &&
+           !ZSTD_isError(ZSTD_decompressStream(stream, &output, &input))) {
+    }
+    (void)ZSTD_freeDStream(stream);
+    return output.pos;
+}
+
 const sp_codec sp_zstd_codec = {
     .name = "zstd",
     .extension = ".zst",
+    .is_general_purpose = true,
     .compress = compress_frame,
+    .read_start = read_start,
     .free_context = free_context,
 };

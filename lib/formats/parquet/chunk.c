@@ -64,7 +64,7 @@ static unsigned index_bits(size_t dictionary_count)
 }
 
 /* False, with nothing added, if the new entries and the indexes would outweigh plain values. */
-static bool add_indexes(sp_chunk *chunk, const sp_field *field, const sp_values *values,
+static bool add_indexes(sp_column_chunk *chunk, const sp_field *field, const sp_values *values,
                         const uint64_t *hashes, uint32_t *indexes, sp_buffer *body)
 {
     sp_dictionary *dictionary = &chunk->dictionary;
@@ -84,18 +84,18 @@ static bool add_indexes(sp_chunk *chunk, const sp_field *field, const sp_values 
     return true;
 }
 
-static void add_plain(sp_chunk *chunk, const sp_field *field, const sp_values *values,
-                      sp_page_workspace *workspace)
+static void add_plain(sp_column_chunk *chunk, const sp_field *field, const sp_values *values,
+                      sp_page_scratch *scratch)
 {
     sp_bounds_add(&chunk->bounds, field, values);
     if (field->kind != SP_FIELD_BOOLEAN) {
-        sp_values_add_plain(&workspace->body, values);
+        sp_values_add_plain(&scratch->body, values);
         return;
     }
-    sp_buffer *bits = &workspace->numbers;
+    sp_buffer *bits = &scratch->numbers;
     sp_values_add_plain(bits, values);
     sp_pack_flags(bits);
-    sp_buffer_append(&workspace->body, bits->data, bits->size);
+    sp_buffer_append(&scratch->body, bits->data, bits->size);
     bits->size = 0;
 }
 
@@ -116,13 +116,6 @@ void sp_add_page_header(sp_buffer *out, sp_page_header in, size_t stored_size)
     sp_thrift_end(&header);
 }
 
-typedef struct page {
-    sp_page_type type;
-    sp_encoding encoding;
-    size_t count;
-    const sp_buffer *body;
-} page;
-
 /* A Snappy block that is one literal: the size, a tag, the size less one, and the bytes. */
 static void add_snappy_literal(sp_buffer *out, const sp_buffer *body)
 {
@@ -138,83 +131,86 @@ static void add_snappy_literal(sp_buffer *out, const sp_buffer *body)
  * Snappy is at its slowest on values such as hashes, in which it finds next to nothing. After a
  * large page on which it saved under a tenth, it is spared the next few.
  */
-static splitplan_status compress_page(sp_chunk *chunk, page in, sp_page_workspace *workspace,
+static splitplan_status compress_page(sp_column_chunk *chunk, sp_page_type type,
+                                      const sp_buffer *body, sp_page_scratch *scratch,
                                       splitplan_error *error)
 {
-    const size_t size = in.body->size;
+    const size_t size = body->size;
     const bool may_spare =
-        workspace->is_snappy && in.type == SP_PARQUET_DATA_PAGE && size >= SMALLEST_SPARED_PAGE;
-    sp_buffer *out = &workspace->compressed;
+        scratch->is_snappy && type == SP_PARQUET_DATA_PAGE && size >= SMALLEST_SPARED_PAGE;
+    sp_buffer *out = &scratch->compressed;
     out->size = 0;
     if (may_spare && chunk->pages_to_spare > 0) {
         chunk->pages_to_spare--;
-        add_snappy_literal(out, in.body);
+        add_snappy_literal(out, body);
         return sp_buffer_check(out, error);
     }
-    SP_TRY(
-        sp_compress_raw(&workspace->compressor, size > 0 ? in.body->data : "", size, out, error));
+    SP_TRY(sp_compress_raw(&scratch->compressor, body->data, size, out, error));
     chunk->pages_to_spare = may_spare && out->size > size - size / 10 ? SPARED_PAGES : 0;
     return SPLITPLAN_OK;
 }
 
-static splitplan_status write_page(sp_buffer *out, page in, sp_chunk *chunk,
-                                   sp_page_workspace *workspace, splitplan_error *error)
+static splitplan_status write_page(sp_buffer *out, sp_page_header header, const sp_buffer *body,
+                                   sp_column_chunk *chunk, sp_page_scratch *scratch,
+                                   splitplan_error *error)
 {
-    SP_TRY(sp_buffer_check(in.body, error));
-    const sp_buffer *stored = in.body;
-    if (workspace->compressor.codec) {
-        SP_TRY(compress_page(chunk, in, workspace, error));
-        stored = &workspace->compressed;
+    SP_TRY(sp_buffer_check(body, error));
+    const sp_buffer *stored = body;
+    if (scratch->compressor.codec) {
+        SP_TRY(compress_page(chunk, header.type, body, scratch, error));
+        stored = &scratch->compressed;
     }
     sp_chunk_summary *summary = &chunk->summary;
     const size_t start = out->size;
-    sp_add_page_header(out, (sp_page_header){in.type, in.encoding, in.count, in.body->size},
-                       stored->size);
-    summary->raw_size += out->size - start + in.body->size;
+    sp_add_page_header(out, header, stored->size);
+    summary->raw_size += out->size - start + body->size;
     sp_buffer_append(out, stored->data, stored->size);
     summary->stored_size += out->size - start;
     return sp_buffer_check(out, error);
 }
 
-splitplan_status sp_chunk_add_page(sp_chunk *chunk, const sp_field *field, const sp_vector *vector,
-                                   sp_page_workspace *workspace, splitplan_error *error)
+splitplan_status sp_column_chunk_add_page(sp_column_chunk *chunk, const sp_field *field,
+                                          const sp_vector *vector, sp_page_scratch *scratch,
+                                          splitplan_error *error)
 {
     const size_t rows = vector->present.size;
-    uint64_t *hashes = (void *)sp_buffer_reserve(&workspace->hashes, (rows + 1) * sizeof *hashes);
-    uint32_t *numbers = (void *)sp_buffer_reserve(&workspace->numbers, rows * sizeof *numbers);
+    uint64_t *hashes = (void *)sp_buffer_reserve(&scratch->hashes, (rows + 1) * sizeof *hashes);
+    uint32_t *numbers = (void *)sp_buffer_reserve(&scratch->numbers, rows * sizeof *numbers);
     sp_values values;
-    if (!hashes || !numbers || !sp_values_gather(field, vector, &workspace->gathered, &values))
+    if (!hashes || !numbers || !sp_values_gather(field, vector, &scratch->gathered, &values))
         return sp_out_of_memory(error);
     hash_values(values, hashes);
-    fold_hashes(vector, hashes, (void *)workspace->row_hashes.data);
+    fold_hashes(vector, hashes, (void *)scratch->row_hashes.data);
 
     sp_chunk_summary *summary = &chunk->summary;
-    sp_buffer *body = &workspace->body;
+    sp_buffer *body = &scratch->body;
     body->size = 0;
     add_levels(body, vector, numbers);
-    page data = {SP_PARQUET_DATA_PAGE, SP_PARQUET_RLE_DICTIONARY, rows, body};
+    sp_page_encoding encoding = SP_PARQUET_RLE_DICTIONARY;
     if (summary->plain_pages == 0 && field->kind != SP_FIELD_BOOLEAN &&
         add_indexes(chunk, field, &values, hashes, numbers, body)) {
         summary->indexed_pages++;
     } else {
         SP_TRY(sp_buffer_check(&chunk->dictionary.page, error));
-        add_plain(chunk, field, &values, workspace);
-        data.encoding = SP_PARQUET_PLAIN;
+        add_plain(chunk, field, &values, scratch);
+        encoding = SP_PARQUET_PLAIN;
         summary->plain_pages++;
     }
     summary->null_count += (uint32_t)vector->null_count;
-    return write_page(&chunk->pages, data, chunk, workspace, error);
+    const sp_page_header header = {SP_PARQUET_DATA_PAGE, encoding, rows, body->size};
+    return write_page(&chunk->pages, header, body, chunk, scratch, error);
 }
 
-splitplan_status sp_chunk_finish(sp_chunk *chunk, const sp_field *field,
-                                 sp_page_workspace *workspace, sp_block *block,
-                                 splitplan_error *error)
+splitplan_status sp_column_chunk_finish(sp_column_chunk *chunk, const sp_field *field,
+                                        sp_page_scratch *scratch, sp_block *block,
+                                        splitplan_error *error)
 {
     sp_chunk_summary *summary = &chunk->summary;
     if (summary->indexed_pages > 0) {
-        const page dictionary = {SP_PARQUET_DICTIONARY_PAGE, SP_PARQUET_PLAIN,
-                                 chunk->dictionary.count, &chunk->dictionary.page};
-        SP_TRY(write_page(&block->bytes, dictionary, chunk, workspace, error));
+        const sp_buffer *body = &chunk->dictionary.page;
+        const sp_page_header header = {SP_PARQUET_DICTIONARY_PAGE, SP_PARQUET_PLAIN,
+                                       chunk->dictionary.count, body->size};
+        SP_TRY(write_page(&block->bytes, header, body, chunk, scratch, error));
         summary->dictionary_size = (uint32_t)(summary->stored_size - chunk->pages.size);
     }
     sp_buffer_append(&block->bytes, chunk->pages.data, chunk->pages.size);
@@ -232,25 +228,25 @@ splitplan_status sp_chunk_finish(sp_chunk *chunk, const sp_field *field,
     return sp_buffer_check(&block->bytes, error);
 }
 
-size_t sp_chunk_memory(const sp_chunk *chunk)
+size_t sp_column_chunk_memory(const sp_column_chunk *chunk)
 {
     return sizeof *chunk + chunk->pages.capacity + sp_dictionary_memory(&chunk->dictionary);
 }
 
-void sp_chunk_free(sp_chunk *chunk)
+void sp_column_chunk_free(sp_column_chunk *chunk)
 {
     sp_buffer_free(&chunk->pages);
     sp_dictionary_free(&chunk->dictionary);
-    *chunk = (sp_chunk){0};
+    *chunk = (sp_column_chunk){0};
 }
 
-void sp_page_workspace_free(sp_page_workspace *workspace)
+void sp_page_scratch_free(sp_page_scratch *scratch)
 {
-    sp_compressor_free(&workspace->compressor);
-    sp_buffer_free(&workspace->row_hashes);
-    sp_buffer_free(&workspace->hashes);
-    sp_buffer_free(&workspace->numbers);
-    sp_buffer_free(&workspace->gathered);
-    sp_buffer_free(&workspace->body);
-    sp_buffer_free(&workspace->compressed);
+    sp_compressor_free(&scratch->compressor);
+    sp_buffer_free(&scratch->row_hashes);
+    sp_buffer_free(&scratch->hashes);
+    sp_buffer_free(&scratch->numbers);
+    sp_buffer_free(&scratch->gathered);
+    sp_buffer_free(&scratch->body);
+    sp_buffer_free(&scratch->compressed);
 }

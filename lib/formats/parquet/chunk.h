@@ -12,11 +12,11 @@ typedef enum sp_page_type {
     SP_PARQUET_DICTIONARY_PAGE = 2
 } sp_page_type;
 
-typedef enum sp_encoding {
+typedef enum sp_page_encoding {
     SP_PARQUET_PLAIN = 0,
     SP_PARQUET_RLE = 3,
     SP_PARQUET_RLE_DICTIONARY = 8
-} sp_encoding;
+} sp_page_encoding;
 
 /*
  * What the footer needs of a chunk. It holds no position, as a row group's place is not known yet.
@@ -35,16 +35,16 @@ typedef struct sp_chunk_summary {
 } sp_chunk_summary;
 
 /* Zero-initialise it. */
-typedef struct sp_chunk {
+typedef struct sp_column_chunk {
     sp_buffer pages; /* the data pages so far, compressed */
     sp_dictionary dictionary;
     sp_bounds bounds;
     sp_chunk_summary summary;
     unsigned pages_to_spare; /* the next so many are not worth compressing */
-} sp_chunk;
+} sp_column_chunk;
 
 /* What one thread's chunks share. Set the codec, if any, and zero the rest. */
-typedef struct sp_page_workspace {
+typedef struct sp_page_scratch {
     sp_compressor compressor;
     bool is_snappy;
     sp_buffer row_hashes; /* a uint64_t for each row of the pages being added */
@@ -53,11 +53,11 @@ typedef struct sp_page_workspace {
     sp_buffer gathered;
     sp_buffer body;
     sp_buffer compressed;
-} sp_page_workspace;
+} sp_page_scratch;
 
 typedef struct sp_page_header {
     sp_page_type type;
-    sp_encoding encoding;
+    sp_page_encoding encoding;
     size_t count; /* of values, NULLs among them */
     size_t size;  /* of the page before it is compressed */
 } sp_page_header;
@@ -72,19 +72,20 @@ static inline uint64_t sp_fold_hash(uint64_t row_hash, uint64_t value_hash)
 }
 
 /* Adds the vector as a page, and folds each of its values into that row's hash. */
-splitplan_status sp_chunk_add_page(sp_chunk *chunk, const sp_field *field, const sp_vector *vector,
-                                   sp_page_workspace *workspace, splitplan_error *error);
+splitplan_status sp_column_chunk_add_page(sp_column_chunk *chunk, const sp_field *field,
+                                          const sp_vector *vector, sp_page_scratch *scratch,
+                                          splitplan_error *error);
 
 /* Appends the chunk and its summary to the block. */
-splitplan_status sp_chunk_finish(sp_chunk *chunk, const sp_field *field,
-                                 sp_page_workspace *workspace, sp_block *block,
-                                 splitplan_error *error);
+splitplan_status sp_column_chunk_finish(sp_column_chunk *chunk, const sp_field *field,
+                                        sp_page_scratch *scratch, sp_block *block,
+                                        splitplan_error *error);
 
-size_t sp_chunk_memory(const sp_chunk *chunk);
+size_t sp_column_chunk_memory(const sp_column_chunk *chunk);
 
 /* Leaves it empty and ready for use. */
-void sp_chunk_free(sp_chunk *chunk);
+void sp_column_chunk_free(sp_column_chunk *chunk);
 
-void sp_page_workspace_free(sp_page_workspace *workspace);
+void sp_page_scratch_free(sp_page_scratch *scratch);
 
 #endif

@@ -130,7 +130,7 @@ static void add_statistics(sp_thrift *metadata, const placed_chunk *chunk)
     sp_thrift_end(&statistics);
 }
 
-static void add_page_count(sp_thrift *metadata, sp_page_type type, sp_encoding encoding,
+static void add_page_count(sp_thrift *metadata, sp_page_type type, sp_page_encoding encoding,
                            uint32_t count)
 {
     sp_thrift item = sp_thrift_struct(metadata, SP_THRIFT_ITEM);

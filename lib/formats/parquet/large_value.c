@@ -1,9 +1,9 @@
-/* A page's header has its stored size, so the value is compressed twice: to measure, then to send.
- */
+/* A page's header has its stored size, so the value is compressed twice: to measure and to send. */
 #include "formats/parquet/large_value.h"
 
 #include "base/hash.h"
 #include "formats/parquet/rle.h"
+#include "formats/typed/bad_values.h"
 
 enum {
     SLICE_SIZE = 512 * 1024
@@ -13,7 +13,7 @@ typedef struct large_page {
     sp_slice value;
     bool is_hex;
     size_t text_size; /* of the value as it is stored */
-    sp_page_workspace *workspace;
+    sp_page_scratch *scratch;
     sp_codec_progress progress;
     XXH3_state_t *hash;
 } large_page;
@@ -28,10 +28,10 @@ static void add_preamble(sp_buffer *body, size_t text_size)
     sp_buffer_append(body, &(uint32_t){(uint32_t)text_size}, sizeof(uint32_t));
 }
 
-/* Makes the workspace's body the slice of the page that holds the value from `offset` on. */
+/* Makes the scratch's body the slice of the page that holds the value from `offset` on. */
 static splitplan_status fill_body(large_page *page, size_t offset, splitplan_error *error)
 {
-    sp_buffer *body = &page->workspace->body;
+    sp_buffer *body = &page->scratch->body;
     const size_t rest = page->value.size - offset;
     const size_t size = rest < SLICE_SIZE ? rest : SLICE_SIZE;
     body->size = 0;
@@ -52,17 +52,18 @@ static splitplan_status fill_body(large_page *page, size_t offset, splitplan_err
     return SPLITPLAN_OK;
 }
 
-static splitplan_status send_body(large_page *page, const sp_outlet *outlet, splitplan_error *error)
+static splitplan_status send_body(large_page *page, const sp_block_stream *stream,
+                                  splitplan_error *error)
 {
-    sp_page_workspace *workspace = page->workspace;
-    sp_buffer *stored = workspace->compressor.codec ? &workspace->compressed : &workspace->body;
+    sp_page_scratch *scratch = page->scratch;
+    sp_buffer *stored = scratch->compressor.codec ? &scratch->compressed : &scratch->body;
     for (size_t offset = 0; offset < page->value.size; offset += SLICE_SIZE) {
         SP_TRY(fill_body(page, offset, error));
-        workspace->compressed.size = 0;
-        if (workspace->compressor.codec)
-            SP_TRY(sp_compress_slice(&workspace->compressor, &page->progress, workspace->body.data,
-                                     workspace->body.size, stored, error));
-        SP_TRY(outlet->send(outlet->context, stored, error));
+        scratch->compressed.size = 0;
+        if (scratch->compressor.codec)
+            SP_TRY(sp_compress_slice(&scratch->compressor, &page->progress, scratch->body.data,
+                                     scratch->body.size, stored, error));
+        SP_TRY(stream->send(stream->context, stored, error));
     }
     return SPLITPLAN_OK;
 }
@@ -75,13 +76,13 @@ static splitplan_status count_bytes(void *total, sp_buffer *bytes, splitplan_err
 }
 
 splitplan_status sp_large_value_send(const sp_field *field, const splitplan_value *value,
-                                     sp_page_workspace *workspace, const sp_outlet *outlet,
+                                     sp_page_scratch *scratch, const sp_block_stream *stream,
                                      sp_block *block, splitplan_error *error)
 {
     XXH3_state_t hash = {0};
     large_page page = {.value = {value->data, value->size},
                        .is_hex = sp_field_needs_hex(field, value),
-                       .workspace = workspace,
+                       .scratch = scratch,
                        .hash = &hash};
     page.text_size = page.is_hex ? 2 + 2 * page.value.size : page.value.size;
     SP_TRY(sp_field_check_size(field, page.text_size, error));
@@ -89,15 +90,15 @@ splitplan_status sp_large_value_send(const sp_field *field, const splitplan_valu
         return sp_field_refuse(field, value, error);
 
     size_t stored_size = 0;
-    SP_TRY(send_body(&page, &(sp_outlet){count_bytes, &stored_size}, error));
+    SP_TRY(send_body(&page, &(sp_block_stream){count_bytes, &stored_size}, error));
     const size_t start = block->bytes.size;
     const sp_page_header header = {SP_PARQUET_DATA_PAGE, SP_PARQUET_PLAIN, 1, page.progress.total};
     sp_add_page_header(&block->bytes, header, stored_size);
     const size_t header_size = block->bytes.size - start;
-    SP_TRY(outlet->send(outlet->context, &block->bytes, error));
-    SP_TRY(send_body(&page, outlet, error));
+    SP_TRY(stream->send(stream->context, &block->bytes, error));
+    SP_TRY(send_body(&page, stream, error));
 
-    uint64_t *row_hash = (void *)workspace->row_hashes.data;
+    uint64_t *row_hash = (void *)scratch->row_hashes.data;
     *row_hash = sp_fold_hash(*row_hash, XXH3_64bits_digest(&hash));
     const sp_chunk_summary summary = {.stored_size = header_size + stored_size,
                                       .raw_size = header_size + header.size,

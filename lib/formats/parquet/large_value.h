@@ -6,10 +6,10 @@
 
 /*
  * Sends the block's bytes and then the chunk, adds the chunk's summary to the block, and folds the
- * value into the hash of the workspace's first row. The field's width varies.
+ * value into the hash of the scratch's first row. The field's width varies.
  */
 splitplan_status sp_large_value_send(const sp_field *field, const splitplan_value *value,
-                                     sp_page_workspace *workspace, const sp_outlet *outlet,
+                                     sp_page_scratch *scratch, const sp_block_stream *stream,
                                      sp_block *block, splitplan_error *error);
 
 #endif

@@ -2,13 +2,12 @@
  * Rows gather as typed vectors until they would outgrow the cache. Each column then becomes one
  * compressed page, so a row group in the making takes little more memory than it will on disk.
  */
-#include "formats/parquet/parquet.h"
 
 #include "base/text.h"
 #include "formats/parquet/chunk.h"
 #include "formats/parquet/footer.h"
 #include "formats/parquet/large_value.h"
-#include "formats/typed/misfits.h"
+#include "formats/typed/bad_values.h"
 
 #include <stdlib.h>
 
@@ -23,41 +22,39 @@ enum {
 #ifdef SP_WITH_SNAPPY
 #define DEFAULT_CODEC "snappy"
 #else
-#define DEFAULT_CODEC "none"
+#define DEFAULT_CODEC SP_NO_CODEC
 #endif
 
 /* The codecs that every reader has, and Parquet's number for each. */
-#define CODEC_NAMES "none|snappy|gzip|zstd"
+#define CODEC_NAMES SP_NO_CODEC "|snappy|gzip|zstd"
 static const unsigned codec_numbers[] = {0, 1, 2, 6};
 
-typedef struct layout {
-    const sp_config *config;
-    sp_schema schema;
+typedef struct file_schema {
+    sp_schema fields;
     const sp_codec *codec;
     unsigned codec_number;
-    sp_arena arena;
-} layout;
+    const sp_hooks *hooks;
+} file_schema;
 
 typedef struct encoder {
-    sp_page_workspace *workspace;
+    sp_page_scratch *scratch;
     sp_vectors staged;
-    sp_chunk *chunks; /* NULL until the first pages */
-    uint64_t rows;    /* in the chunks */
+    sp_column_chunk *chunks; /* NULL until the first pages */
+    uint64_t rows;           /* in the chunks */
     uint64_t digest;
     size_t chunk_memory;
 } encoder;
 
-static splitplan_status choose_codec(const char *name, layout *self, splitplan_error *error)
+static splitplan_status choose_codec(const char *name, file_schema *self, splitplan_error *error)
 {
-    SP_TRY(sp_codec_find(name ? name : DEFAULT_CODEC, &self->codec, error));
-    name = self->codec ? self->codec->name : "none";
+    name = name ? name : DEFAULT_CODEC;
     const int index = sp_word_index(CODEC_NAMES, name, strlen(name));
     if (index < 0) {
         sp_error_format(error, SPLITPLAN_ERROR_USAGE, "Parquet cannot be compressed with %s", name);
         return sp_hint(error, "--compress takes " CODEC_NAMES " for this format");
     }
     self->codec_number = codec_numbers[index];
-    return SPLITPLAN_OK;
+    return sp_codec_find(name, &self->codec, error);
 }
 
 static splitplan_status check_names(const splitplan_column *columns, size_t count,
@@ -77,59 +74,49 @@ static splitplan_status check_names(const splitplan_column *columns, size_t coun
     return SPLITPLAN_OK;
 }
 
-static void free_layout(void *opaque)
+static splitplan_status new_schema(const sp_part_spec *parts, sp_arena *arena, const void **out,
+                                   splitplan_error *error)
 {
-    layout *self = opaque;
-    if (self)
-        sp_arena_free(&self->arena);
-    free(self);
-}
-
-static splitplan_status new_layout(const sp_config *config, const splitplan_column *columns,
-                                   size_t count, void **out, splitplan_error *error)
-{
-    SP_TRY(check_names(columns, count, error));
-    layout *self = calloc(1, sizeof *self);
+    const sp_format_spec *spec = parts->spec;
+    SP_TRY(check_names(parts->columns, parts->column_count, error));
+    file_schema *self = sp_arena_array(arena, 1, sizeof *self);
     if (!self)
         return sp_out_of_memory(error);
-    self->config = config;
-    splitplan_status status = choose_codec(config->format.compress, self, error);
-    if (status == SPLITPLAN_OK)
-        status = sp_schema_choose(&self->arena, config, columns, count, &self->schema, error);
-    if (status == SPLITPLAN_OK)
-        *out = self;
-    else
-        free_layout(self);
-    return status;
+    *out = self;
+    self->hooks = parts->hooks;
+    SP_TRY(choose_codec(spec->compress, self, error));
+    const sp_schema_request request = {*(const sp_type_settings *)spec->settings, parts->columns,
+                                       parts->column_count, parts->hooks, spec->local_zone};
+    return sp_schema_choose(arena, &request, &self->fields, error);
 }
 
-static splitplan_status new_workspace(const void *shared, void **out, splitplan_error *error)
+static splitplan_status new_thread_state(const void *shared, void **out, splitplan_error *error)
 {
-    sp_page_workspace *workspace = calloc(1, sizeof *workspace);
-    if (!workspace)
+    sp_page_scratch *scratch = calloc(1, sizeof *scratch);
+    if (!scratch)
         return sp_out_of_memory(error);
-    const sp_codec *codec = ((const layout *)shared)->codec;
-    workspace->compressor.codec = codec;
-    workspace->is_snappy = codec && strcmp(codec->name, "snappy") == 0;
-    *out = workspace;
+    const sp_codec *codec = ((const file_schema *)shared)->codec;
+    scratch->compressor.codec = codec;
+    scratch->is_snappy = codec && strcmp(codec->name, "snappy") == 0;
+    *out = scratch;
     return SPLITPLAN_OK;
 }
 
-static void free_workspace(void *workspace)
+static void free_thread_state(void *scratch)
 {
-    if (workspace)
-        sp_page_workspace_free(workspace);
-    free(workspace);
+    if (scratch)
+        sp_page_scratch_free(scratch);
+    free(scratch);
 }
 
-static splitplan_status new_encoder(const void *shared, void *workspace, void **out,
+static splitplan_status new_encoder(const void *shared, void *scratch, void **out,
                                     splitplan_error *error)
 {
     encoder *self = calloc(1, sizeof *self);
     if (!self)
         return sp_out_of_memory(error);
-    self->workspace = workspace;
-    self->staged.schema = &((const layout *)shared)->schema;
+    self->scratch = scratch;
+    self->staged.schema = &((const file_schema *)shared)->fields;
     *out = self;
     return SPLITPLAN_OK;
 }
@@ -137,10 +124,10 @@ static splitplan_status new_encoder(const void *shared, void *workspace, void **
 static void empty_encoder(encoder *self)
 {
     for (size_t c = 0; self->chunks && c < self->staged.schema->count; c++)
-        sp_chunk_free(&self->chunks[c]);
+        sp_column_chunk_free(&self->chunks[c]);
     free(self->chunks);
     sp_vectors_free(&self->staged);
-    *self = (encoder){.workspace = self->workspace, .staged = self->staged};
+    *self = (encoder){.scratch = self->scratch, .staged = self->staged};
 }
 
 static void free_encoder(void *self)
@@ -157,16 +144,16 @@ static splitplan_status add_pages(encoder *self, splitplan_error *error)
     if (!self->chunks)
         self->chunks = calloc(schema->count, sizeof *self->chunks);
     uint64_t *row_hashes =
-        (void *)sp_buffer_reserve(&self->workspace->row_hashes, rows * sizeof *row_hashes);
+        (void *)sp_buffer_reserve(&self->scratch->row_hashes, rows * sizeof *row_hashes);
     if (!self->chunks || !row_hashes)
         return sp_out_of_memory(error);
     memset(row_hashes, 0, rows * sizeof *row_hashes);
 
     self->chunk_memory = 0;
     for (size_t c = 0; c < schema->count; c++) {
-        SP_TRY(sp_chunk_add_page(&self->chunks[c], &schema->fields[c], &self->staged.columns[c],
-                                 self->workspace, error));
-        self->chunk_memory += sp_chunk_memory(&self->chunks[c]);
+        SP_TRY(sp_column_chunk_add_page(&self->chunks[c], &schema->fields[c],
+                                        &self->staged.columns[c], self->scratch, error));
+        self->chunk_memory += sp_column_chunk_memory(&self->chunks[c]);
     }
     for (size_t r = 0; r < rows; r++)
         self->digest += row_hashes[r];
@@ -203,9 +190,9 @@ static splitplan_status move_to_block(encoder *self, sp_block *block, splitplan_
         SP_TRY(add_pages(self, error));
     sp_vectors_free(&self->staged);
     for (size_t c = 0; self->chunks && c < schema->count; c++) {
-        SP_TRY(
-            sp_chunk_finish(&self->chunks[c], &schema->fields[c], self->workspace, block, error));
-        sp_chunk_free(&self->chunks[c]);
+        SP_TRY(sp_column_chunk_finish(&self->chunks[c], &schema->fields[c], self->scratch, block,
+                                      error));
+        sp_column_chunk_free(&self->chunks[c]);
     }
     block->rows = self->rows;
     block->digest = self->digest;
@@ -221,53 +208,54 @@ static splitplan_status finish_block(void *self, sp_block *block, splitplan_erro
 
 /* Adds the chunk of a column that has this one value, and sends it. */
 static splitplan_status send_small_value(sp_field *field, const splitplan_value *value,
-                                         sp_page_workspace *workspace, const sp_outlet *outlet,
+                                         sp_page_scratch *scratch, const sp_block_stream *stream,
                                          sp_block *block, splitplan_error *error)
 {
     sp_vectors vectors = {.schema = &(sp_schema){field, 1}};
-    sp_chunk chunk = {0};
+    sp_column_chunk chunk = {0};
     splitplan_status status =
         sp_vectors_append(&vectors, &(splitplan_batch){value, 1, 1, 1, true}, &(size_t){0}, error);
     if (status == SPLITPLAN_OK)
-        status = sp_chunk_add_page(&chunk, field, vectors.columns, workspace, error);
+        status = sp_column_chunk_add_page(&chunk, field, vectors.columns, scratch, error);
     if (status == SPLITPLAN_OK)
-        status = sp_chunk_finish(&chunk, field, workspace, block, error);
-    sp_chunk_free(&chunk);
+        status = sp_column_chunk_finish(&chunk, field, scratch, block, error);
+    sp_column_chunk_free(&chunk);
     sp_vectors_free(&vectors);
-    return status == SPLITPLAN_OK ? outlet->send(outlet->context, &block->bytes, error) : status;
+    return status == SPLITPLAN_OK ? stream->send(stream->context, &block->bytes, error) : status;
 }
 
 static splitplan_status encode_large_row(void *opaque, const splitplan_value *row,
-                                         const sp_outlet *outlet, sp_block *block,
+                                         const sp_block_stream *stream, sp_block *block,
                                          splitplan_error *error)
 {
     const encoder *self = opaque;
-    sp_page_workspace *workspace = self->workspace;
-    uint64_t *row_hash = (void *)sp_buffer_reserve(&workspace->row_hashes, sizeof *row_hash);
+    sp_page_scratch *scratch = self->scratch;
+    uint64_t *row_hash = (void *)sp_buffer_reserve(&scratch->row_hashes, sizeof *row_hash);
     if (!row_hash)
         return sp_out_of_memory(error);
     *row_hash = 0;
     for (size_t c = 0; c < self->staged.schema->count; c++) {
         sp_field *field = &self->staged.schema->fields[c];
         if (field->width == 0 && row[c].data && row[c].size > LARGE_VALUE)
-            SP_TRY(sp_large_value_send(field, &row[c], workspace, outlet, block, error));
+            SP_TRY(sp_large_value_send(field, &row[c], scratch, stream, block, error));
         else
-            SP_TRY(send_small_value(field, &row[c], workspace, outlet, block, error));
+            SP_TRY(send_small_value(field, &row[c], scratch, stream, block, error));
     }
     block->rows = 1;
     block->digest = *row_hash;
     return SPLITPLAN_OK;
 }
 
-static bool mark_misfits(const void *shared, const splitplan_batch *batch, atomic_uchar *marks)
+static bool mark_bad_values(const void *shared, const splitplan_batch *batch, atomic_uchar *marks)
 {
-    return sp_schema_mark_misfits(&((const layout *)shared)->schema, batch, marks);
+    return sp_schema_mark_bad_values(&((const file_schema *)shared)->fields, batch, marks);
 }
 
-static void explain_misfits(const void *shared, const atomic_uchar *marks, splitplan_error *error)
+static void explain_bad_values(const void *shared, const atomic_uchar *marks,
+                               splitplan_error *error)
 {
-    const layout *self = shared;
-    sp_schema_explain_misfits(&self->schema, self->config, marks, error);
+    const file_schema *self = shared;
+    sp_schema_explain_bad_values(&self->fields, self->hooks, marks, error);
 }
 
 static splitplan_status write_header(const void *shared, sp_buffer *bytes, splitplan_error *error)
@@ -280,28 +268,47 @@ static splitplan_status write_header(const void *shared, sp_buffer *bytes, split
 static splitplan_status write_footer(const void *shared, const sp_placed_block *blocks,
                                      size_t block_count, sp_buffer *bytes, splitplan_error *error)
 {
-    const layout *self = shared;
-    return sp_parquet_add_footer(&self->schema, self->codec_number, blocks, block_count, bytes,
+    const file_schema *self = shared;
+    return sp_parquet_add_footer(&self->fields, self->codec_number, blocks, block_count, bytes,
                                  error);
+}
+
+static splitplan_status compare_file(const void *shared, const char *path, sp_arena *arena,
+                                     const char **difference, splitplan_error *error)
+{
+    const file_schema *self = shared;
+    return sp_parquet_compare_file(&self->fields, path, arena, difference, error);
+}
+
+static bool moves_to_zone(const void *settings, splitplan_type type)
+{
+    return ((const sp_type_settings *)settings)->hive_parquet &&
+           type == SPLITPLAN_TYPE_TIMESTAMP_TZ;
 }
 
 const sp_format sp_parquet_format = {
     .name = "parquet",
     .extension = ".parquet",
+    .suffixes = "parquet|pq",
+    .binary_name = "Parquet",
+    .options = {sp_type_options, SP_COUNT(sp_type_options)},
+    .settings_size = sizeof(sp_type_settings),
     .compresses_inside = true,
+    .stores_types = true,
     .block_size = GROUP_BYTES,
     .writer_memory = GROUP_BYTES,
-    .new_layout = new_layout,
-    .free_layout = free_layout,
-    .new_workspace = new_workspace,
-    .free_workspace = free_workspace,
+    .new_schema = new_schema,
+    .new_thread_state = new_thread_state,
+    .free_thread_state = free_thread_state,
     .new_encoder = new_encoder,
     .free_encoder = free_encoder,
     .encode = encode,
     .finish_block = finish_block,
     .encode_large_row = encode_large_row,
-    .mark_misfits = mark_misfits,
-    .explain_misfits = explain_misfits,
+    .mark_bad_values = mark_bad_values,
+    .explain_bad_values = explain_bad_values,
     .write_header = write_header,
     .write_footer = write_footer,
+    .compare_file = compare_file,
+    .moves_to_zone = moves_to_zone,
 };

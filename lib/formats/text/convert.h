@@ -2,57 +2,57 @@
 #ifndef SP_FORMATS_TEXT_CONVERT_H
 #define SP_FORMATS_TEXT_CONVERT_H
 
-#include "formats/text/layout.h"
+#include "formats/text/schema.h"
 
 /* convert_bytes.c */
 
 /* \x00ff */
-const char *sp_convert_to_hex(sp_slice *value, sp_text_workspace *workspace);
+const char *sp_convert_to_hex(sp_slice *value, sp_text_thread *thread);
 /* 00 ff */
-const char *sp_convert_to_spaced_hex(sp_slice *value, sp_text_workspace *workspace);
-const char *sp_convert_to_base64(sp_slice *value, sp_text_workspace *workspace);
+const char *sp_convert_to_spaced_hex(sp_slice *value, sp_text_thread *thread);
+const char *sp_convert_to_base64(sp_slice *value, sp_text_thread *thread);
 
 /* true or false, from t, f, true, false, or 1 or 0 as a digit or a byte. */
-const char *sp_convert_to_boolean(sp_slice *value, sp_text_workspace *workspace);
+const char *sp_convert_to_boolean(sp_slice *value, sp_text_thread *thread);
 /* Likewise, but any other value stays as it is. */
-const char *sp_convert_to_boolean_if_bit(sp_slice *value, sp_text_workspace *workspace);
+const char *sp_convert_to_boolean_if_bit(sp_slice *value, sp_text_thread *thread);
 
 /* convert_number.c */
 
 /* The same digits, in JSON's grammar. NaN and the infinities become strings. */
-const char *sp_convert_to_json_number(sp_slice *value, sp_text_workspace *workspace);
+const char *sp_convert_to_json_number(sp_slice *value, sp_text_thread *thread);
 
 /* The same digits, laid out as Java does: 100.0, 1.0E7. */
-const char *sp_convert_to_java_layout(sp_slice *value, sp_text_workspace *workspace);
+const char *sp_convert_to_java_notation(sp_slice *value, sp_text_thread *thread);
 /* Likewise, for a single-precision value that a driver may have widened. */
-const char *sp_convert_real_to_java_layout(sp_slice *value, sp_text_workspace *workspace);
+const char *sp_convert_real_to_java_notation(sp_slice *value, sp_text_thread *thread);
 
 /* Any number, rounded or cut as JDBC's getters do it. */
-const char *sp_convert_to_java_double(sp_slice *value, sp_text_workspace *workspace);
-const char *sp_convert_to_java_float(sp_slice *value, sp_text_workspace *workspace);
-const char *sp_convert_to_java_long(sp_slice *value, sp_text_workspace *workspace);
-const char *sp_convert_to_java_integer(sp_slice *value, sp_text_workspace *workspace);
+const char *sp_convert_to_java_double(sp_slice *value, sp_text_thread *thread);
+const char *sp_convert_to_java_float(sp_slice *value, sp_text_thread *thread);
+const char *sp_convert_to_java_long(sp_slice *value, sp_text_thread *thread);
+const char *sp_convert_to_java_integer(sp_slice *value, sp_text_thread *thread);
 
 /* BigDecimal's toPlainString, and its toString, which writes 1E-8. */
-const char *sp_convert_to_plain_decimal(sp_slice *value, sp_text_workspace *workspace);
-const char *sp_convert_to_java_decimal(sp_slice *value, sp_text_workspace *workspace);
+const char *sp_convert_to_plain_decimal(sp_slice *value, sp_text_thread *thread);
+const char *sp_convert_to_java_decimal(sp_slice *value, sp_text_thread *thread);
 
 /*
  * convert_time.c. A value with an offset moves to the client's zone. What is no date, such
  * as infinity, stays as it is; 0000-00-00 becomes NULL, as in JDBC.
  */
 
-const char *sp_convert_to_java_date(sp_slice *value, sp_text_workspace *workspace);
-const char *sp_convert_to_java_time(sp_slice *value, sp_text_workspace *workspace);
-const char *sp_convert_to_java_timestamp(sp_slice *value, sp_text_workspace *workspace);
+const char *sp_convert_to_java_date(sp_slice *value, sp_text_thread *thread);
+const char *sp_convert_to_java_time(sp_slice *value, sp_text_thread *thread);
+const char *sp_convert_to_java_timestamp(sp_slice *value, sp_text_thread *thread);
 
 /* A timestamp as MySQL sends it, without the offset. */
-const char *sp_convert_to_zoneless_text(sp_slice *value, sp_text_workspace *workspace);
+const char *sp_convert_to_zoneless_text(sp_slice *value, sp_text_thread *thread);
 
 /* For converters: the value is now the scratch buffer's contents. */
-static inline const char *sp_converted(sp_slice *value, const sp_text_workspace *workspace)
+static inline const char *sp_converted(sp_slice *value, const sp_text_thread *thread)
 {
-    *value = (sp_slice){workspace->scratch.data, workspace->scratch.size};
+    *value = (sp_slice){thread->scratch.data, thread->scratch.size};
     return NULL;
 }
 

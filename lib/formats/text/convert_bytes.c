@@ -2,19 +2,19 @@
 
 #include "base/text.h"
 
-const char *sp_convert_to_hex(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_hex(sp_slice *value, sp_text_thread *thread)
 {
-    sp_buffer_append(&workspace->scratch, "\\x", 2);
-    sp_buffer_add_hex(&workspace->scratch, value->data, value->size);
-    return sp_converted(value, workspace);
+    sp_buffer_append(&thread->scratch, "\\x", 2);
+    sp_buffer_add_hex(&thread->scratch, value->data, value->size);
+    return sp_converted(value, thread);
 }
 
-const char *sp_convert_to_spaced_hex(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_spaced_hex(sp_slice *value, sp_text_thread *thread)
 {
     static const char digits[] = "0123456789abcdef";
     const uint8_t *in = (const uint8_t *)value->data;
     const size_t size = value->size;
-    char *out = sp_buffer_reserve(&workspace->scratch, 3 * size);
+    char *out = sp_buffer_reserve(&thread->scratch, 3 * size);
     if (!out || size == 0)
         return NULL;
     for (size_t i = 0; i < size; i++) {
@@ -22,17 +22,17 @@ const char *sp_convert_to_spaced_hex(sp_slice *value, sp_text_workspace *workspa
         out[3 * i + 1] = digits[in[i] & 15];
         out[3 * i + 2] = ' ';
     }
-    workspace->scratch.size = 3 * size - 1;
-    return sp_converted(value, workspace);
+    thread->scratch.size = 3 * size - 1;
+    return sp_converted(value, thread);
 }
 
-const char *sp_convert_to_base64(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_base64(sp_slice *value, sp_text_thread *thread)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     const uint8_t *in = (const uint8_t *)value->data;
     const size_t size = value->size;
     const size_t encoded_size = (size + 2) / 3 * 4;
-    char *out = sp_buffer_reserve(&workspace->scratch, encoded_size);
+    char *out = sp_buffer_reserve(&thread->scratch, encoded_size);
     if (!out)
         return NULL;
     for (size_t i = 0; i < size; i += 3, out += 4) {
@@ -44,14 +44,14 @@ const char *sp_convert_to_base64(sp_slice *value, sp_text_workspace *workspace)
     }
     const size_t missing = (3 - size % 3) % 3;
     memset(out - missing, '=', missing);
-    workspace->scratch.size = encoded_size;
-    return sp_converted(value, workspace);
+    thread->scratch.size = encoded_size;
+    return sp_converted(value, thread);
 }
 
-const char *sp_convert_to_boolean(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_boolean(sp_slice *value, sp_text_thread *thread)
 {
     static const char words[2][8 + SPLITPLAN_BATCH_PADDING] = {"false", "true"};
-    (void)workspace;
+    (void)thread;
     int truth = -1;
     if (value->size != 1)
         truth = sp_word_index("false|true", value->data, value->size);
@@ -65,8 +65,8 @@ const char *sp_convert_to_boolean(sp_slice *value, sp_text_workspace *workspace)
     return NULL;
 }
 
-const char *sp_convert_to_boolean_if_bit(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_boolean_if_bit(sp_slice *value, sp_text_thread *thread)
 {
-    (void)sp_convert_to_boolean(value, workspace);
+    (void)sp_convert_to_boolean(value, thread);
     return NULL;
 }

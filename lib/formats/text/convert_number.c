@@ -63,14 +63,14 @@ static void add_scientific(sp_buffer *buffer, const sp_numeral *number, long fir
     sp_buffer_printf(buffer, "E%ld", sp_numeral_point(number) - first - 1);
 }
 
-const char *sp_convert_to_json_number(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_json_number(sp_slice *value, sp_text_thread *thread)
 {
     sp_numeral number;
     if (!parse(*value, &number)) {
         if (unless_special(*value))
             return a_number;
-        sp_buffer_add_quoted(&workspace->scratch, '"', '"', value->data, value->size);
-        return sp_converted(value, workspace);
+        sp_buffer_add_quoted(&thread->scratch, '"', '"', value->data, value->size);
+        return sp_converted(value, thread);
     }
     const size_t proper_size =
         number.is_negative + (number.whole.size > 0 ? number.whole.size : 1) +
@@ -80,32 +80,29 @@ const char *sp_convert_to_json_number(sp_slice *value, sp_text_workspace *worksp
         return NULL;
 
     number.exponent = 0;
-    add_positional(&workspace->scratch, &number, sp_numeral_size(&number));
-    sp_buffer_append(&workspace->scratch, number.suffix.data, number.suffix.size);
-    return sp_converted(value, workspace);
+    add_positional(&thread->scratch, &number, sp_numeral_size(&number));
+    sp_buffer_append(&thread->scratch, number.suffix.data, number.suffix.size);
+    return sp_converted(value, thread);
 }
 
-const char *sp_convert_to_java_layout(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_java_notation(sp_slice *value, sp_text_thread *thread)
 {
     sp_numeral number;
     if (!parse(*value, &number))
         return unless_special(*value);
     const long first = sp_numeral_first(&number);
-    long end = sp_numeral_size(&number);
-    while (end > first && sp_numeral_digit(&number, end - 1) == '0')
-        end--;
-
+    const long end = sp_numeral_end(&number);
     const long magnitude = sp_numeral_point(&number) - first - 1;
     if (first == end)
-        sp_buffer_add(&workspace->scratch, number.is_negative ? "-0.0" : "0.0");
+        sp_buffer_add(&thread->scratch, number.is_negative ? "-0.0" : "0.0");
     else if (magnitude >= -3 && magnitude < 7)
-        add_positional(&workspace->scratch, &number, larger(end, sp_numeral_point(&number) + 1));
+        add_positional(&thread->scratch, &number, larger(end, sp_numeral_point(&number) + 1));
     else
-        add_scientific(&workspace->scratch, &number, first, larger(end, first + 2));
-    return sp_converted(value, workspace);
+        add_scientific(&thread->scratch, &number, first, larger(end, first + 2));
+    return sp_converted(value, thread);
 }
 
-static const char *round_to_binary(sp_slice *value, sp_text_workspace *workspace, bool is_single)
+static const char *round_to_binary(sp_slice *value, sp_text_thread *thread, bool is_single)
 {
     double number = 0;
     if (!sp_parse_double(value->data, value->size, &number))
@@ -119,73 +116,66 @@ static const char *round_to_binary(sp_slice *value, sp_text_workspace *workspace
                                   ? sp_format_float((float)number, text)
                                   : sp_format_double(number, text)};
     if (isfinite(number))
-        (void)sp_convert_to_java_layout(&rounded, workspace);
+        (void)sp_convert_to_java_notation(&rounded, thread);
     else
-        sp_buffer_add(&workspace->scratch, text);
-    return sp_converted(value, workspace);
+        sp_buffer_add(&thread->scratch, text);
+    return sp_converted(value, thread);
 }
 
-const char *sp_convert_to_java_double(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_java_double(sp_slice *value, sp_text_thread *thread)
 {
-    return round_to_binary(value, workspace, false);
+    return round_to_binary(value, thread, false);
 }
 
-const char *sp_convert_to_java_float(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_java_float(sp_slice *value, sp_text_thread *thread)
 {
-    return round_to_binary(value, workspace, true);
+    return round_to_binary(value, thread, true);
 }
 
-const char *sp_convert_real_to_java_layout(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_real_to_java_notation(sp_slice *value, sp_text_thread *thread)
 {
     sp_numeral number;
     const bool is_widened = value->size > FLT_DECIMAL_DIG && parse(*value, &number) &&
                             sp_numeral_size(&number) - sp_numeral_first(&number) > FLT_DECIMAL_DIG;
-    return is_widened ? sp_convert_to_java_float(value, workspace)
-                      : sp_convert_to_java_layout(value, workspace);
+    return is_widened ? sp_convert_to_java_float(value, thread)
+                      : sp_convert_to_java_notation(value, thread);
 }
 
-/* Cuts off the fraction. False if it is no number, or the rest is past `largest` or its negative.
- */
-static bool cut_to_integer(sp_slice *value, sp_text_workspace *workspace, uint64_t largest)
+/* Cuts off the fraction. False if it is no number, or the rest needs more than so many bits. */
+static bool cut_to_integer(sp_slice *value, sp_text_thread *thread, unsigned bits)
 {
     sp_numeral number;
     const int truth = sp_word_index("f|t", value->data, value->size);
-    if (!parse(truth < 0 ? *value : sp_slice_of(truth ? "1" : "0"), &number))
+    if (!parse(truth < 0 ? *value : sp_slice_of(truth ? "1" : "0"), &number) ||
+        !sp_numeral_fits(&number, bits))
         return false;
-    uint64_t magnitude = 0;
-    for (long i = 0; i < sp_numeral_point(&number); i++) {
-        if (magnitude > largest / 10)
-            return false;
-        magnitude = magnitude * 10 + (uint64_t)(sp_numeral_digit(&number, i) - '0');
-    }
-    if (magnitude > largest + number.is_negative)
-        return false;
-    number.is_negative &= magnitude > 0;
-    add_positional(&workspace->scratch, &number, sp_numeral_point(&number));
-    (void)sp_converted(value, workspace);
+    const long first = sp_numeral_first(&number);
+    number.is_negative &= first < sp_numeral_point(&number) && first < sp_numeral_size(&number);
+    add_positional(&thread->scratch, &number, sp_numeral_point(&number));
+    (void)sp_converted(value, thread);
     return true;
 }
 
-const char *sp_convert_to_java_long(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_java_long(sp_slice *value, sp_text_thread *thread)
 {
-    return cut_to_integer(value, workspace, INT64_MAX) ? NULL : "a number that a Long can hold";
+    return cut_to_integer(value, thread, 64) ? NULL : "a number that a Long can hold";
 }
 
-const char *sp_convert_to_java_integer(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_java_integer(sp_slice *value, sp_text_thread *thread)
 {
-    return cut_to_integer(value, workspace, INT32_MAX) ? NULL : "a number that an Integer can hold";
+    return cut_to_integer(value, thread, 32) ? NULL : "a number that an Integer can hold";
 }
 
-const char *sp_convert_to_plain_decimal(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_plain_decimal(sp_slice *value, sp_text_thread *thread)
 {
     sp_numeral number;
     if (!parse(*value, &number))
         return unless_special(*value);
-    add_positional(&workspace->scratch, &number, sp_numeral_size(&number));
-    return sp_converted(value, workspace);
+    add_positional(&thread->scratch, &number, sp_numeral_size(&number));
+    return sp_converted(value, thread);
 }
 
-const char *sp_convert_to_java_decimal(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_java_decimal(sp_slice *value, sp_text_thread *thread)
 {
     sp_numeral number;
     if (!parse(*value, &number))
@@ -194,8 +184,8 @@ const char *sp_convert_to_java_decimal(sp_slice *value, sp_text_workspace *works
     const long significant = sp_numeral_first(&number);
     const long first = significant < end ? significant : end - 1;
     if (sp_numeral_point(&number) - first - 1 < -6)
-        add_scientific(&workspace->scratch, &number, first, end);
+        add_scientific(&thread->scratch, &number, first, end);
     else
-        add_positional(&workspace->scratch, &number, end);
-    return sp_converted(value, workspace);
+        add_positional(&thread->scratch, &number, end);
+    return sp_converted(value, thread);
 }

@@ -34,8 +34,7 @@ static bool is_on_a_clock(const sp_moment *moment)
     return !moment->is_negative && moment->seconds < INT64_C(100) * 60 * 60;
 }
 
-static const char *rewrite(sp_slice *value, sp_text_workspace *workspace, bool with_date,
-                           bool with_time)
+static const char *rewrite(sp_slice *value, sp_text_thread *thread, bool with_date, bool with_time)
 {
     sp_moment moment;
     if (is_zero_date(*value)) {
@@ -45,40 +44,40 @@ static const char *rewrite(sp_slice *value, sp_text_workspace *workspace, bool w
     if (!sp_moment_parse(*value, &moment) ||
         !(with_date ? moment.has_date : is_on_a_clock(&moment)))
         return NULL;
-    const sp_text_layout *layout = workspace->layout;
-    if (layout->config->format.connection_zone)
-        place_in_connection_zone(&moment, with_date && with_time ? layout->connection_zone : NULL);
-    if (moment.has_offset && layout->client_zone)
-        move_to_zone(&moment, layout->client_zone);
+    const sp_text_schema *schema = thread->schema;
+    if (schema->ignores_offsets)
+        place_in_connection_zone(&moment, with_date && with_time ? schema->connection_zone : NULL);
+    if (moment.has_offset && schema->client_zone)
+        move_to_zone(&moment, schema->client_zone);
 
     moment.has_date = with_date;
     moment.has_time = with_time;
     moment.has_offset = false;
     if (with_date && moment.fraction.size == 0)
         moment.fraction = sp_slice_of("0");
-    sp_buffer_add_moment(&workspace->scratch, &moment);
-    return sp_converted(value, workspace);
+    sp_buffer_add_moment(&thread->scratch, &moment);
+    return sp_converted(value, thread);
 }
 
-const char *sp_convert_to_java_date(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_java_date(sp_slice *value, sp_text_thread *thread)
 {
     if (value->size == 10 && !is_zero_date(*value))
         return NULL;
-    return rewrite(value, workspace, true, false);
+    return rewrite(value, thread, true, false);
 }
 
-const char *sp_convert_to_java_time(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_java_time(sp_slice *value, sp_text_thread *thread)
 {
-    return value->size == 8 ? NULL : rewrite(value, workspace, false, true);
+    return value->size == 8 ? NULL : rewrite(value, thread, false, true);
 }
 
-const char *sp_convert_to_java_timestamp(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_java_timestamp(sp_slice *value, sp_text_thread *thread)
 {
     if (value->size != WHOLE_SECONDS_SIZE || value->data[10] != ' ' || value->data[16] != ':' ||
-        is_zero_date(*value) || workspace->layout->connection_zone)
-        return rewrite(value, workspace, true, true);
+        is_zero_date(*value) || thread->schema->connection_zone)
+        return rewrite(value, thread, true, true);
 
-    char *out = sp_buffer_reserve(&workspace->scratch, WHOLE_SECONDS_SIZE + 2);
+    char *out = sp_buffer_reserve(&thread->scratch, WHOLE_SECONDS_SIZE + 2);
     if (out) {
         memcpy(out, value->data, WHOLE_SECONDS_SIZE);
         out[WHOLE_SECONDS_SIZE] = '.';
@@ -88,9 +87,9 @@ const char *sp_convert_to_java_timestamp(sp_slice *value, sp_text_workspace *wor
     return NULL;
 }
 
-const char *sp_convert_to_zoneless_text(sp_slice *value, sp_text_workspace *workspace)
+const char *sp_convert_to_zoneless_text(sp_slice *value, sp_text_thread *thread)
 {
-    (void)workspace;
+    (void)thread;
     for (size_t i = WHOLE_SECONDS_SIZE; i < value->size; i++) {
         if (value->data[i] == '+' || value->data[i] == '-')
             value->size = i;

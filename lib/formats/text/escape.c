@@ -4,12 +4,19 @@
 
 #include <splitplan/batch.h>
 
-static sp_slice padded_copy(sp_arena *arena, sp_slice text)
+sp_slice sp_text_join(sp_arena *arena, const sp_slice *slices, size_t count)
 {
-    char *copy = sp_arena_array(arena, text.size + SPLITPLAN_BATCH_PADDING, 1);
-    if (copy && text.size > 0)
-        memcpy(copy, text.data, text.size);
-    return (sp_slice){copy, text.size};
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += slices[i].size;
+    char *text = sp_arena_array(arena, size + SPLITPLAN_BATCH_PADDING, 1);
+    if (!text)
+        return sp_slice_of(NULL);
+    for (size_t i = 0, at = 0; i < count; at += slices[i++].size) {
+        if (slices[i].size > 0)
+            memcpy(text + at, slices[i].data, slices[i].size);
+    }
+    return (sp_slice){text, size};
 }
 
 void sp_escapes_add(sp_escapes *escapes, sp_arena *arena, sp_slice match, sp_slice replacement,
@@ -19,8 +26,8 @@ void sp_escapes_add(sp_escapes *escapes, sp_arena *arena, sp_slice match, sp_sli
     if (!escape || match.size == 0)
         return;
     const sp_escape **first = &escapes->by_first_byte[(uint8_t)match.data[0]];
-    *escape =
-        (sp_escape){padded_copy(arena, match), padded_copy(arena, replacement), effects, *first};
+    *escape = (sp_escape){sp_text_join(arena, &match, 1), sp_text_join(arena, &replacement, 1),
+                          effects, *first};
     if (!arena->failed)
         *first = escape;
     if (replacement.size > escapes->longest_replacement)
@@ -52,9 +59,9 @@ static const sp_escape *find_escape(const sp_escapes *escapes, const char *text,
     return escape;
 }
 
-/* How much passes as it is, from a suspect that matched no rule. */
-static size_t innocent_size(const sp_escapes *escapes, const char *text, size_t size,
-                            unsigned *effects)
+/* How much passes as it is, from a candidate that matched no rule. */
+static size_t plain_size(const sp_escapes *escapes, const char *text, size_t size,
+                         unsigned *effects)
 {
     size_t run = 1;
     if (!escapes->needs_utf8)
@@ -73,26 +80,26 @@ typedef struct progress {
     unsigned effects;
 } progress;
 
-/* Deals with the suspect that is next in the text. */
-SP_INLINE void escape_suspect(const sp_escapes *escapes, sp_slice text, progress *done,
-                              sp_slice *culprit)
+/* Deals with the candidate that is next in the text. */
+SP_INLINE void escape_candidate(const sp_escapes *escapes, sp_slice text, progress *done,
+                                sp_slice *bad_char)
 {
     const size_t left = (size_t)(text.data + text.size - done->in);
     const sp_escape *escape = find_escape(escapes, done->in, left);
     if (!escape) {
-        const size_t size = innocent_size(escapes, done->in, left, &done->effects);
-        done->at = sp_copy_padded(done->at, done->in, size);
+        const size_t size = plain_size(escapes, done->in, left, &done->effects);
+        done->at = sp_copy_short(done->at, done->in, size);
         done->in += size;
         return;
     }
     if (SP_UNLIKELY(escape->effects & (SP_BREAKS | SP_BREAKS_ENCLOSED)) &&
         !(done->effects & (SP_BREAKS | SP_BREAKS_AT_START))) {
-        *culprit = escape->match;
+        *bad_char = escape->match;
         done->effects |= done->in == text.data ? SP_BREAKS_AT_START : 0;
     }
     done->effects |= escape->effects;
     done->in += escape->match.size;
-    done->at = sp_copy_padded(done->at, escape->replacement.data, escape->replacement.size);
+    done->at = sp_copy_short(done->at, escape->replacement.data, escape->replacement.size);
 }
 
 SP_INLINE void copy_up_to(const char *stop, progress *done)
@@ -104,10 +111,10 @@ SP_INLINE void copy_up_to(const char *stop, progress *done)
 
 /*
  * The text is scanned in fixed steps, whatever is found in it. A scan that began anew after each
- * suspect would wait for the one before, which is slow on text as full of quotes as JSON.
+ * candidate would wait for the one before, which is slow on text as full of quotes as JSON.
  */
 unsigned sp_escape_text(const sp_escapes *escapes, const sp_scanner *scanner, sp_slice text,
-                        sp_buffer *out, sp_slice *culprit)
+                        sp_buffer *out, sp_slice *bad_char)
 {
     const size_t most_growth = SP_SCAN_STEP * escapes->longest_replacement;
     /* No write can alias a copy, so it stays in registers. */
@@ -125,12 +132,12 @@ unsigned sp_escape_text(const sp_escapes *escapes, const sp_scanner *scanner, sp
             full = out->data + out->capacity - SPLITPLAN_BATCH_PADDING - most_growth;
         }
         const char *stop = end - block > SP_SCAN_STEP ? block + SP_SCAN_STEP : end;
-        unsigned suspects = ~sp_innocents(&own_scanner, block) & ((1U << (stop - block)) - 1);
-        for (; suspects; suspects &= suspects - 1) {
-            const char *suspect = block + __builtin_ctz(suspects);
-            if (suspect >= done.in) {
-                copy_up_to(suspect, &done);
-                escape_suspect(escapes, text, &done, culprit);
+        unsigned candidates = ~sp_plain_bytes(&own_scanner, block) & ((1U << (stop - block)) - 1);
+        for (; candidates; candidates &= candidates - 1) {
+            const char *candidate = block + __builtin_ctz(candidates);
+            if (candidate >= done.in) {
+                copy_up_to(candidate, &done);
+                escape_candidate(escapes, text, &done, bad_char);
             }
         }
         if (stop > done.in)
@@ -149,10 +156,9 @@ unsigned sp_escape_constant(const sp_escapes *escapes, sp_slice text, sp_buffer 
     sp_scanner_init(&scanner, wanted);
 
     sp_arena arena = {0};
-    sp_slice culprit;
-    const sp_slice padded = padded_copy(&arena, text);
-    const unsigned effects =
-        padded.data ? sp_escape_text(escapes, &scanner, padded, out, &culprit) : 0;
+    sp_slice bad_char;
+    const sp_slice padded = sp_text_join(&arena, &text, 1);
+    const unsigned effects = sp_escape_text(escapes, &scanner, padded, out, &bad_char);
     out->failed |= arena.failed;
     sp_arena_free(&arena);
     return effects;

@@ -31,12 +31,14 @@ typedef struct sp_escapes {
     const char *remedy; /* the hint for a value that breaks */
 } sp_escapes;
 
+/* `count` slices end to end, padded, in the arena. */
+sp_slice sp_text_join(sp_arena *arena, const sp_slice *slices, size_t count);
+
 /* Copies the slices. A later rule for the same match wins; an empty match is ignored. */
 void sp_escapes_add(sp_escapes *escapes, sp_arena *arena, sp_slice match, sp_slice replacement,
                     unsigned effects);
 
-/* "\\\\nn" writes a backslash as two, and so on: pairs of a byte and the letter that stands for it.
- */
+/* Takes pairs of a byte and the letter that stands for it after a backslash, such as "\nn". */
 void sp_escapes_add_backslashed(sp_escapes *escapes, sp_arena *arena, const char *pairs);
 
 /* Sets `wanted` for each byte at which something may have to be done. */
@@ -44,10 +46,10 @@ void sp_escapes_list(const sp_escapes *escapes, bool wanted[256]);
 
 /*
  * Appends padded text with its characters replaced, and returns their effects, which the caller
- * carries out. `*culprit` is set to a character that may break the value, if there is one.
+ * carries out. `*bad_char` is set to a character that may break the value, if there is one.
  */
 unsigned sp_escape_text(const sp_escapes *escapes, const sp_scanner *scanner, sp_slice text,
-                        sp_buffer *out, sp_slice *culprit);
+                        sp_buffer *out, sp_slice *bad_char);
 
 /* The same for short text with no padding, such as a name. */
 unsigned sp_escape_constant(const sp_escapes *escapes, sp_slice text, sp_buffer *out);

@@ -1,31 +1,25 @@
 #include "formats/text/hive_columns.h"
 
 #include "base/utf8.h"
+#include "formats/row.h"
 #include "formats/text/convert.h"
 #include "formats/text/hive_types.h"
+#include "formats/text/sqoop.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum {
-    LONGEST_SHOWN_VALUE = 40
-};
-
-typedef struct hive_column {
+struct sp_hive_column {
+    const sp_sqoop_settings *settings;
     const char *name;
     sp_slice type_name;
     sp_hive_type type;
     sp_slice null; /* the table's marker */
     char escape;
     bool is_first;
-    bool is_sure; /* the source's own type keeps every value within the Hive type */
-} hive_column;
-
-struct sp_hive_columns {
-    const sp_text_layout *layout;
-    hive_column *items;
+    bool always_fits; /* the source's own type keeps every value within the Hive type */
 };
 
-static splitplan_status refuse_marker(const hive_column *column, splitplan_error *error)
+static splitplan_status refuse_marker(const sp_hive_column *column, splitplan_error *error)
 {
     sp_error_format(error, SPLITPLAN_ERROR_VALUE,
                     "column \"%s\" holds the text \"%s\", which Hive would read as NULL",
@@ -34,7 +28,7 @@ static splitplan_status refuse_marker(const hive_column *column, splitplan_error
                           "NULL; --keep-raw-delimiters writes the value as Sqoop does");
 }
 
-static splitplan_status refuse_type(const hive_column *column, sp_slice text,
+static splitplan_status refuse_type(const sp_hive_column *column, sp_slice text,
                                     splitplan_error *error)
 {
     if (!sp_utf8_is_valid(text.data, text.size)) {
@@ -43,22 +37,19 @@ static splitplan_status refuse_type(const hive_column *column, sp_slice text,
                         column->name);
         return sp_hint(error, "make it a BINARY column, as with --map-column-hive");
     }
-    size_t shown = text.size < LONGEST_SHOWN_VALUE ? text.size : LONGEST_SHOWN_VALUE;
-    shown = sp_utf8_valid_size(text.data, shown);
     sp_error_format(error, SPLITPLAN_ERROR_VALUE,
-                    "column \"%s\" holds \"%.*s%s\", which a Hive %.*s cannot hold", column->name,
-                    (int)shown, text.data, shown < text.size ? "..." : "",
-                    (int)column->type_name.size, column->type_name.data);
+                    "column \"%s\" holds %s, which a Hive %.*s cannot hold", column->name,
+                    sp_excerpt_of(text).text, (int)column->type_name.size, column->type_name.data);
     return sp_hint(error, "give the Hive column a type that can, such as STRING, with "
                           "--map-column-hive or ALTER TABLE; or round or cast it in --query");
 }
 
 static splitplan_status check(const void *context, sp_slice text, splitplan_error *error)
 {
-    const hive_column *column = context;
+    const sp_hive_column *column = context;
     if (sp_slice_equal(text, column->null))
         return refuse_marker(column, error);
-    if (!column->is_sure && !sp_hive_type_holds(column->type, text, column->escape))
+    if (!column->always_fits && !sp_hive_type_holds(column->type, text, column->escape))
         return refuse_type(column, text, error);
     if (!column->is_first || text.size < 3 || memcmp(text.data, BYTE_ORDER_MARK, 3) != 0)
         return SPLITPLAN_OK;
@@ -70,44 +61,40 @@ static splitplan_status check(const void *context, sp_slice text, splitplan_erro
 }
 
 /* A float's digits are the fewest that name it, so they need no slow proof. */
-static bool is_sure(const splitplan_column *source, sp_hive_type type)
+static bool always_fits(const splitplan_column *source, sp_hive_type type)
 {
     return !source->is_dynamic && source->type == SPLITPLAN_TYPE_FLOAT &&
            type.kind == SP_HIVE_FLOAT && type.size == 64;
 }
 
-splitplan_status sp_hive_columns_read(sp_text_layout *layout, const sp_hive_columns **columns,
-                                      splitplan_error *error)
+splitplan_status sp_hive_columns_read(const sp_part_spec *parts, sp_arena *arena,
+                                      const sp_hive_column **columns, splitplan_error *error)
 {
-    const sp_config *config = layout->config;
-    const char *rest = config->format.hive_types;
-    *columns = NULL;
-    if (!rest)
-        return SPLITPLAN_OK;
-    sp_hive_columns *made = sp_arena_array(&layout->arena, 1, sizeof *made);
-    hive_column *items = sp_arena_array(&layout->arena, layout->column_count, sizeof *items);
-    if (!made || !items)
+    const sp_sqoop_settings *settings = parts->spec->settings;
+    const char *rest = settings->hive_types;
+    sp_hive_column *items = sp_arena_array(arena, parts->column_count, sizeof *items);
+    if (!items)
         return sp_out_of_memory(error);
 
     size_t count = 0;
-    for (; *rest && count < layout->column_count; count++) {
+    for (; *rest && count < parts->column_count; count++) {
         const sp_slice name = {rest, strcspn(rest, ";")};
         const sp_hive_type type = sp_hive_type_parse(name);
-        items[count] = (hive_column){.name = layout->columns[count].name,
-                                     .type_name = name,
-                                     .type = type,
-                                     .null = sp_slice_of(config->format.null_string),
-                                     .escape = sp_slice_of(config->format.escaped_by).data[0],
-                                     .is_first = count == 0,
-                                     .is_sure = is_sure(&layout->columns[count], type)};
+        items[count] = (sp_hive_column){.settings = settings,
+                                        .name = parts->columns[count].name,
+                                        .type_name = name,
+                                        .type = type,
+                                        .null = sp_slice_of(settings->null_string),
+                                        .escape = sp_slice_of(settings->escaped_by).data[0],
+                                        .is_first = count == 0,
+                                        .always_fits = always_fits(&parts->columns[count], type)};
         rest += name.size + (rest[name.size] == ';');
     }
-    if (*rest || count < layout->column_count)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "--hive-types must have one type for each of the source's %zu columns",
-                       layout->column_count);
-    *made = (sp_hive_columns){layout, items};
-    *columns = made;
+    *columns = items;
+    if (*rest || count < parts->column_count)
+        return sp_refuse(error,
+                         "--hive-types must have one type for each of the source's %zu columns",
+                         parts->column_count);
     return SPLITPLAN_OK;
 }
 
@@ -129,15 +116,15 @@ static sp_convert_fn converter_for(sp_hive_kind kind, splitplan_type type, sp_co
     }
 }
 
-void sp_hive_columns_adapt(const sp_hive_columns *columns, size_t column, splitplan_type type,
-                           sp_field_style *style)
+void sp_hive_column_adapt(const sp_hive_column *columns, size_t column, splitplan_type type,
+                          sp_field_style *style)
 {
-    const hive_column *hive = &columns->items[column];
+    const sp_hive_column *hive = &columns[column];
     const sp_hive_kind kind = hive->type.kind;
     style->convert = converter_for(kind, type, style->convert);
     /* These read any other marker as a value. */
     if (kind == SP_HIVE_STRING || kind == SP_HIVE_BINARY)
         style->null = hive->null;
-    if (!columns->layout->config->format.keep_raw_delimiters)
+    if (!hive->settings->keep_raw_delimiters)
         style->check = (sp_field_check){check, hive};
 }

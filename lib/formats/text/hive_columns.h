@@ -2,16 +2,16 @@
 #ifndef SP_FORMATS_TEXT_HIVE_COLUMNS_H
 #define SP_FORMATS_TEXT_HIVE_COLUMNS_H
 
-#include "formats/text/layout.h"
+#include "formats/text/schema.h"
 
-typedef struct sp_hive_columns sp_hive_columns;
+typedef struct sp_hive_column sp_hive_column;
 
-/* They live in the layout's arena. NULL if the option is not set. */
-splitplan_status sp_hive_columns_read(sp_text_layout *layout, const sp_hive_columns **columns,
-                                      splitplan_error *error);
+/* Reads the option, which must be set, into an array in the arena. */
+splitplan_status sp_hive_columns_read(const sp_part_spec *parts, sp_arena *arena,
+                                      const sp_hive_column **columns, splitplan_error *error);
 
-/* Has a column written as its Hive type needs, and each of its values checked. */
-void sp_hive_columns_adapt(const sp_hive_columns *columns, size_t column, splitplan_type type,
-                           sp_field_style *style);
+/* Changes a column's style so that its values are written as its Hive type needs, and checked. */
+void sp_hive_column_adapt(const sp_hive_column *columns, size_t column, splitplan_type type,
+                          sp_field_style *style);
 
 #endif

@@ -3,50 +3,20 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
-#include "values/calendar.h"
-#include "values/cursor.h"
+#include "formats/typed/type_names.h"
+#include "values/moment.h"
 #include "values/number.h"
+#include "values/numeral.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 
 enum {
-    LARGEST_NUMBER = 100000000,
-    MOST_FRACTION_DIGITS = 9
+    DATE_SIZE = sizeof "2024-02-29" - 1,
+    WHOLE_SECONDS_SIZE = sizeof "2024-02-29 13:14:15" - 1,
+    NANOSECONDS_SIZE = sizeof "2024-02-29 13:14:15.123456789" - 1
 };
-
-/* A decimal number, as 0.DIGITS times ten to `magnitude`. */
-typedef struct decimal {
-    char digits[DBL_DECIMAL_DIG]; /* the first of them */
-    int64_t count;                /* with no zeros at either end */
-    int64_t magnitude;
-} decimal;
-
-/* Passes a run of digits. A number that is too large stays too large. */
-static unsigned take_number(sp_cursor *c)
-{
-    unsigned number = 0;
-    for (unsigned digit = 0; sp_scan_digit(c, &digit);)
-        number = number < LARGEST_NUMBER ? number * 10 + digit : number;
-    return number;
-}
-
-static void skip_spaces(sp_cursor *c)
-{
-    while (sp_scan_symbol(c, ' '))
-        continue;
-}
-
-static void take_arguments(sp_cursor *c, sp_hive_type *type)
-{
-    skip_spaces(c);
-    type->size = take_number(c);
-    skip_spaces(c);
-    sp_scan_symbol(c, ',');
-    skip_spaces(c);
-    type->scale = take_number(c);
-}
 
 sp_hive_type sp_hive_type_parse(sp_slice name)
 {
@@ -67,126 +37,84 @@ sp_hive_type sp_hive_type_parse(sp_slice name)
         {"date", {SP_HIVE_DATE, 0, 0}},
         {"timestamp", {SP_HIVE_TIMESTAMP, 0, 0}},
     };
-    const char *bracket = memchr(name.data, '(', name.size);
-    const sp_slice word =
-        sp_slice_trim((sp_slice){name.data, bracket ? (size_t)(bracket - name.data) : name.size});
+    const sp_type_name parsed = sp_type_name_parse(name);
     for (size_t i = 0; i < SP_COUNT(types); i++) {
-        if (sp_word_index(types[i].names, word.data, word.size) < 0)
+        const sp_hive_kind kind = types[i].type.kind;
+        if (sp_word_index(types[i].names, parsed.word.data, parsed.word.size) < 0)
             continue;
-        sp_hive_type type = types[i].type;
-        if (bracket)
-            take_arguments(&(sp_cursor){bracket + 1, name.data + name.size}, &type);
-        return type;
+        if (parsed.has_brackets && (kind == SP_HIVE_STRING || kind == SP_HIVE_DECIMAL))
+            return (sp_hive_type){kind, parsed.size, parsed.scale};
+        return types[i].type;
     }
     return (sp_hive_type){.kind = SP_HIVE_OTHER};
 }
 
-static bool parse_decimal(sp_slice text, decimal *number)
-{
-    sp_cursor c = {text.data, text.data + text.size};
-    *number = (decimal){0};
-    sp_scan_sign(&c);
-    bool has_digits = false;
-    bool is_fraction = false;
-    for (int64_t seen = 0; sp_at_digit(&c) || (!is_fraction && c.at < c.end && *c.at == '.');) {
-        const char symbol = *c.at++;
-        is_fraction |= symbol == '.';
-        has_digits |= symbol != '.';
-        if (symbol == '.' || (symbol == '0' && seen == 0)) {
-            number->magnitude -= symbol == '0' && is_fraction;
-            continue;
-        }
-        if (seen < DBL_DECIMAL_DIG)
-            number->digits[seen] = symbol;
-        seen++;
-        number->count = symbol == '0' ? number->count : seen;
-        number->magnitude += !is_fraction;
-    }
-    if (sp_scan_symbol(&c, 'E') || sp_scan_symbol(&c, 'e')) {
-        const int sign = sp_scan_sign(&c) ? -1 : 1;
-        has_digits &= sp_at_digit(&c);
-        number->magnitude += sign * (int64_t)take_number(&c);
-    }
-    number->magnitude = number->count > 0 ? number->magnitude : 0;
-    return has_digits && c.at == c.end;
-}
-
+/* Hive takes 12.00 for an integer, but not .0 or 1E1. */
 static bool holds_integer(unsigned bits, sp_slice text)
 {
-    sp_cursor c = {text.data, text.data + text.size};
-    const uint64_t most = (UINT64_C(1) << (bits - 1)) - !sp_scan_sign(&c);
-    if (!sp_at_digit(&c))
+    sp_numeral number;
+    if (!sp_numeral_parse(text, &number) || number.suffix.size > 0 ||
+        text.data[text.data[0] == '-' || text.data[0] == '+'] == '.')
         return false;
-    uint64_t number = 0;
-    for (unsigned digit = 0; sp_scan_digit(&c, &digit); number = number * 10 + digit) {
-        if (number > (most - digit) / 10)
-            return false;
-    }
-    for (bool more = sp_scan_symbol(&c, '.'); more;)
-        more = sp_scan_symbol(&c, '0');
-    return c.at == c.end;
+    const long end = sp_numeral_end(&number);
+    return (end <= sp_numeral_point(&number) || end == sp_numeral_first(&number)) &&
+           sp_numeral_fits(&number, bits);
 }
 
 static bool holds_decimal(sp_hive_type type, sp_slice text)
 {
-    decimal number;
-    return parse_decimal(text, &number) && number.magnitude <= (int64_t)type.size - type.scale &&
-           number.count - number.magnitude <= type.scale;
+    sp_numeral number;
+    if (!sp_numeral_parse(text, &number))
+        return false;
+    const long first = sp_numeral_first(&number);
+    const long end = sp_numeral_end(&number);
+    const long point = first < end ? sp_numeral_point(&number) : first;
+    return point - first <= (long)type.size - (long)type.scale && end - point <= (long)type.scale;
 }
 
 /* The float that Hive makes of the text must round to the same digits. */
 static bool holds_float(unsigned bits, sp_slice text)
 {
-    decimal number;
-    if (!parse_decimal(text, &number))
+    sp_numeral number;
+    if (!sp_numeral_parse(text, &number))
         return sp_slice_equal(text, sp_slice_of("NaN")) ||
                sp_slice_equal(text, sp_slice_of("Infinity")) ||
                sp_slice_equal(text, sp_slice_of("-Infinity"));
-    if (number.count <= (bits == 32 ? FLT_DIG : DBL_DIG) && number.magnitude > FLT_MIN_10_EXP &&
-        number.magnitude <= FLT_MAX_10_EXP)
+    const long first = sp_numeral_first(&number);
+    const long count = sp_numeral_end(&number) - first;
+    const long magnitude = count > 0 ? sp_numeral_point(&number) - first : 0;
+    if (count <= (bits == 32 ? FLT_DIG : DBL_DIG) && magnitude > FLT_MIN_10_EXP &&
+        magnitude <= FLT_MAX_10_EXP)
         return true;
 
     double value = 0;
-    if (number.count > DBL_DECIMAL_DIG || !sp_parse_double(text.data, text.size, &value))
+    if (count > DBL_DECIMAL_DIG || !sp_parse_double(text.data, text.size, &value))
         return false;
     value = fabs(bits == 32 ? (double)(float)value : value);
     char again[SP_DOUBLE_TEXT_SIZE];
-    (void)snprintf(again, sizeof again, "%.*e", (int)number.count - 1, value);
+    (void)snprintf(again, sizeof again, "%.*e", (int)count - 1, value);
     /* The locale's point, whatever it is, follows the first digit. */
     const char *rest = again + 1 + strcspn(again + 1, "0123456789");
-    return isfinite(value) && again[0] == number.digits[0] &&
-           memcmp(rest, number.digits + 1, (size_t)number.count - 1) == 0;
+    bool is_same = isfinite(value) && again[0] == sp_numeral_digit(&number, first);
+    for (long i = 1; is_same && i < count; i++)
+        is_same = rest[i - 1] == sp_numeral_digit(&number, first + i);
+    return is_same;
 }
 
-static bool take_part(sp_cursor *c, char before, long digits, unsigned most, int *part)
+/* Hive wants every field at its full width. Its calendar lacks the days that 1582 left out. */
+static bool holds_moment(sp_slice text, bool has_time)
 {
-    if (before && !sp_scan_symbol(c, before))
+    sp_moment moment;
+    if (!sp_moment_parse(text, &moment) || !sp_moment_is_real(&moment) || moment.is_bc ||
+        moment.has_offset || moment.has_time != has_time || text.data[4] != '-')
         return false;
-    const char *start = c->at;
-    const unsigned number = take_number(c);
-    *part = (int)number;
-    return c->at - start == digits && number <= most;
-}
-
-/* Java's calendar lacks the ten days that Gregory's reform left out. */
-static bool take_date(sp_cursor *c)
-{
-    int year = 0;
-    sp_date date = {0};
-    if (!take_part(c, 0, 4, 9999, &year) || !take_part(c, '-', 2, 12, &date.month) ||
-        !take_part(c, '-', 2, 31, &date.day) || year == 0 || date.month == 0)
+    const sp_date date = moment.date;
+    if (date.year == 1582 && date.month == 10 && date.day > 4 && date.day < 15)
         return false;
-    date.year = year;
-    return sp_date_from_days(sp_days_from_date(date)).day == date.day &&
-           !(year == 1582 && date.month == 10 && date.day > 4 && date.day < 15);
-}
-
-static bool take_time(sp_cursor *c)
-{
-    int part = 0;
-    return take_part(c, ' ', 2, 23, &part) && take_part(c, ':', 2, 59, &part) &&
-           take_part(c, ':', 2, 59, &part) &&
-           (!sp_scan_symbol(c, '.') || sp_scan_digits(c) <= MOST_FRACTION_DIGITS);
+    if (!has_time)
+        return text.size == DATE_SIZE;
+    return text.size >= WHOLE_SECONDS_SIZE && text.size <= NANOSECONDS_SIZE &&
+           text.data[DATE_SIZE] == ' ' && text.data[16] == ':' && text.data[18] != '.';
 }
 
 static bool holds_string(unsigned most_characters, sp_slice text, char escape)
@@ -201,7 +129,7 @@ static bool holds_string(unsigned most_characters, sp_slice text, char escape)
 
 bool sp_hive_type_holds(sp_hive_type type, sp_slice text, char escape)
 {
-    sp_cursor c = {text.data, text.data + text.size};
+
     switch (type.kind) {
     case SP_HIVE_STRING:
         return holds_string(type.size, text, escape);
@@ -216,9 +144,8 @@ bool sp_hive_type_holds(sp_hive_type type, sp_slice text, char escape)
     case SP_HIVE_DECIMAL:
         return holds_decimal(type, text);
     case SP_HIVE_DATE:
-        return take_date(&c) && c.at == c.end;
     case SP_HIVE_TIMESTAMP:
-        return take_date(&c) && take_time(&c) && c.at == c.end;
+        return holds_moment(text, type.kind == SP_HIVE_TIMESTAMP);
     default:
         return true;
     }

@@ -29,20 +29,20 @@ static const slicing slicings[] = {
 
 typedef struct large_row {
     sp_text_encoder *encoder;
-    const sp_outlet *outlet;
+    const sp_block_stream *stream;
     XXH3_state_t *hash;
 } large_row;
 
 typedef struct large_value {
-    const sp_field *field;
+    const sp_text_field *field;
     const slicing *slicing;
     sp_slice text;
     size_t done;
     unsigned effects;
-    sp_slice culprit;
+    sp_slice bad_char;
 } large_value;
 
-static const slicing *slicing_of(const sp_field *field)
+static const slicing *slicing_of(const sp_text_field *field)
 {
     for (size_t i = 0; i < SP_COUNT(slicings); i++) {
         if (slicings[i].convert == field->convert)
@@ -55,7 +55,7 @@ static splitplan_status send(const large_row *row, splitplan_error *error)
 {
     sp_buffer *bytes = &row->encoder->bytes;
     (void)XXH3_64bits_update(row->hash, bytes->data, bytes->size);
-    return row->outlet->send(row->outlet->context, bytes, error);
+    return row->stream->send(row->stream->context, bytes, error);
 }
 
 /* No slice is short, or ends within anything that an escape may match: a character, or "\.". */
@@ -74,20 +74,20 @@ static size_t end_of_slice(const large_value *v)
 /* Appends the next slice to the encoder's bytes. */
 static splitplan_status put_slice(sp_text_encoder *encoder, large_value *v, splitplan_error *error)
 {
-    sp_text_workspace *workspace = encoder->workspace;
+    sp_text_thread *thread = encoder->thread;
     const bool is_first = v->done == 0;
     const size_t start = is_first ? 0 : v->done - v->slicing->overlap;
     v->done = end_of_slice(v);
     sp_slice slice = {v->text.data + start, v->done - start};
     if (v->slicing->convert) {
-        workspace->scratch.size = 0;
-        (void)v->slicing->convert(&slice, workspace);
-        SP_TRY(sp_buffer_check(&workspace->scratch, error));
+        thread->scratch.size = 0;
+        (void)v->slicing->convert(&slice, thread);
+        SP_TRY(sp_buffer_check(&thread->scratch, error));
     }
     if (!is_first)
         slice = (sp_slice){slice.data + v->slicing->skip, slice.size - v->slicing->skip};
-    const unsigned effects = sp_escape_text(v->field->escapes, &encoder->layout->scanner, slice,
-                                            &encoder->bytes, &v->culprit);
+    const unsigned effects = sp_escape_text(v->field->escapes, &encoder->schema->scanner, slice,
+                                            &encoder->bytes, &v->bad_char);
     v->effects |= is_first ? effects : effects & ~(unsigned)SP_BREAKS_AT_START;
     return sp_buffer_check(&encoder->bytes, error);
 }
@@ -100,7 +100,7 @@ static splitplan_status try_value(sp_text_encoder *encoder, size_t column, large
     sp_buffer *bytes = &encoder->bytes;
     for (v->done = 0; v->done < v->text.size; bytes->size = 0) {
         SP_TRY(put_slice(encoder, v, error));
-        SP_TRY(sp_text_check_effects(encoder, column, v->field, v->effects, v->culprit, error));
+        SP_TRY(sp_text_check_effects(encoder, column, v->field, v->effects, v->bad_char, error));
         if (check->run)
             SP_TRY(check->run(check->context, (sp_slice){bytes->data, bytes->size}, error));
     }
@@ -110,7 +110,7 @@ static splitplan_status try_value(sp_text_encoder *encoder, size_t column, large
 static splitplan_status send_value(const large_row *row, size_t column, large_value *v,
                                    splitplan_error *error)
 {
-    const sp_field *field = v->field;
+    const sp_text_field *field = v->field;
     sp_buffer *bytes = &row->encoder->bytes;
     SP_TRY(send(row, error));
     SP_TRY(try_value(row->encoder, column, v, error));
@@ -132,9 +132,9 @@ static splitplan_status put_value(const large_row *row, size_t column, const spl
                                   splitplan_error *error)
 {
     sp_text_encoder *encoder = row->encoder;
-    const sp_field *field = sp_text_field_of(encoder->layout, column, value);
-    large_value large = {field, slicing_of(field), {value->data, value->size}, .culprit = {"", 0}};
-    if (!sp_buffer_reserve(&encoder->bytes, encoder->layout->slack))
+    const sp_text_field *field = sp_text_field_of(encoder->schema, column, value);
+    large_value large = {field, slicing_of(field), {value->data, value->size}, .bad_char = {"", 0}};
+    if (!sp_buffer_reserve(&encoder->bytes, encoder->schema->slack))
         return sp_out_of_memory(error);
     if (value->data && value->size > SLICE_SIZE && large.slicing)
         return send_value(row, column, &large, error);
@@ -143,13 +143,13 @@ static splitplan_status put_value(const large_row *row, size_t column, const spl
 }
 
 splitplan_status sp_text_encode_large_row(void *encoder, const splitplan_value *values,
-                                          const sp_outlet *outlet, sp_block *block,
+                                          const sp_block_stream *stream, sp_block *block,
                                           splitplan_error *error)
 {
     XXH3_state_t hash = {0};
     (void)XXH3_64bits_reset(&hash);
-    const large_row row = {encoder, outlet, &hash};
-    for (size_t column = 0; column < row.encoder->layout->column_count; column++)
+    const large_row row = {encoder, stream, &hash};
+    for (size_t column = 0; column < row.encoder->schema->parts.column_count; column++)
         SP_TRY(put_value(&row, column, &values[column], error));
     SP_TRY(send(&row, error));
     block->rows = 1;

@@ -1,8 +1,8 @@
 /*
  * Copying text while looking for the bytes that may need escaping.
  *
- * The suspects are three single bytes, and one range that starts at 0x00 or at 0x80. They may
- * include innocent bytes, which costs only time.
+ * The candidates are three single bytes, and one range that starts at 0x00 or at 0x80. They may
+ * include bytes that need no escape, which costs only time.
  */
 #ifndef SP_FORMATS_TEXT_SCAN_H
 #define SP_FORMATS_TEXT_SCAN_H
@@ -32,23 +32,23 @@ typedef struct sp_scanner {
     uint8_t last[SP_SCAN_STEP];
 } sp_scanner;
 
-/* The tightest scanner that suspects every byte for which `wanted` is true. */
+/* The tightest scanner that matches every byte for which `wanted` is true. */
 void sp_scanner_init(sp_scanner *scanner, const bool wanted[256]);
 
-SP_INLINE bool sp_scanner_suspects(const sp_scanner *scanner, uint8_t byte)
+SP_INLINE bool sp_scanner_matches(const sp_scanner *scanner, uint8_t byte)
 {
     return (int8_t)(byte ^ scanner->bias[0]) <= (int8_t)scanner->last[0] ||
            byte == scanner->singles[0][0] || byte == scanner->singles[1][0] ||
            byte == scanner->singles[2][0];
 }
 
-/* A bit for each of the next SP_SCAN_STEP bytes that is no suspect. */
-SP_INLINE unsigned sp_innocents_portable(const sp_scanner *scanner, const char *in)
+/* A bit for each of the next SP_SCAN_STEP bytes that is no candidate. */
+SP_INLINE unsigned sp_plain_bytes_portable(const sp_scanner *scanner, const char *in)
 {
-    unsigned innocents = 0;
+    unsigned plain = 0;
     for (unsigned i = 0; i < SP_SCAN_STEP; i++)
-        innocents |= (unsigned)!sp_scanner_suspects(scanner, (uint8_t)in[i]) << i;
-    return innocents;
+        plain |= (unsigned)!sp_scanner_matches(scanner, (uint8_t)in[i]) << i;
+    return plain;
 }
 
 #ifdef __SSE2__
@@ -58,7 +58,7 @@ SP_INLINE __m128i sp_load(const void *bytes)
     return _mm_loadu_si128(bytes);
 }
 
-SP_INLINE unsigned sp_innocents(const sp_scanner *scanner, const char *in)
+SP_INLINE unsigned sp_plain_bytes(const sp_scanner *scanner, const char *in)
 {
     const __m128i bytes = sp_load(in);
     const __m128i singles =
@@ -71,14 +71,14 @@ SP_INLINE unsigned sp_innocents(const sp_scanner *scanner, const char *in)
 }
 
 #else
-#define sp_innocents sp_innocents_portable
+#define sp_plain_bytes sp_plain_bytes_portable
 #endif
 
 SP_INLINE unsigned sp_copy_vector(const sp_scanner *scanner, char *restrict out,
                                   const char *restrict in)
 {
     memcpy(out, in, SP_SCAN_STEP);
-    return sp_innocents(scanner, in);
+    return sp_plain_bytes(scanner, in);
 }
 
 /* Whether all of it was copied. The branches follow the size, and not what lies past the end. */
@@ -95,7 +95,7 @@ SP_INLINE bool sp_copy_if_plain(const sp_scanner *scanner, char *out, const char
 }
 
 /* memcpy for short padded text. */
-SP_INLINE char *sp_copy_padded(char *out, const char *in, size_t size)
+SP_INLINE char *sp_copy_short(char *out, const char *in, size_t size)
 {
     memcpy(out, in, SP_SCAN_STEP);
     for (size_t done = SP_SCAN_STEP; SP_UNLIKELY(done < size); done += SP_SCAN_STEP)

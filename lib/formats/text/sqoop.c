@@ -2,207 +2,309 @@
  * Sqoop's text. Sqoop cleans, escapes and encloses each value in passes; here those passes are run
  * once for each delimiter, and what they make of it becomes its replacement.
  */
+#include "formats/text/sqoop.h"
+
+#include "base/text.h"
 #include "base/utf8.h"
 #include "formats/text/encoder.h"
 #include "formats/text/hive_columns.h"
 #include "formats/text/java_types.h"
-#include "formats/text/styles.h"
+
+#define GROUP SPLITPLAN_OPTION_TEXT
+#define TEXT(field) SP_TEXT(sp_sqoop_settings, field)
+#define FLAG(field) SP_FLAG(sp_sqoop_settings, field)
+
+static const sp_option options[] = {
+    {{"fields-terminated-by", 0, GROUP, "CHAR", ",", "the character between fields", false},
+     TEXT(fields_terminated_by)},
+    {{"lines-terminated-by", 0, GROUP, "CHAR", NULL,
+      "the character after each row, if not a line feed", false},
+     TEXT(lines_terminated_by)},
+    {{"enclosed-by", 0, GROUP, "CHAR", NULL, "put this character around every field", false},
+     TEXT(enclosed_by)},
+    {{"optionally-enclosed-by", 0, GROUP, "CHAR", NULL,
+      "put this character around fields that hold a terminator", false},
+     TEXT(optionally_enclosed_by)},
+    {{"escaped-by", 0, GROUP, "CHAR", NULL, "put this character before delimiters in values",
+      false},
+     TEXT(escaped_by)},
+    {{"null-string", 0, GROUP, "TEXT", "null", "NULL in character columns", false},
+     TEXT(null_string)},
+    {{"null-non-string", 0, GROUP, "TEXT", "null", "NULL in all other columns", false},
+     TEXT(null_non_string)},
+    {{"hive-drop-import-delims", 0, GROUP, NULL, NULL,
+      "remove LF, CR and 0x01 from character columns", false},
+     FLAG(hive_drop_import_delims)},
+    {{"hive-delims-replacement", 0, GROUP, "TEXT", NULL,
+      "replace LF, CR and 0x01 in character columns", false},
+     TEXT(hive_delims_replacement)},
+    {{"map-column-java", 0, GROUP, "A=TYPE,B=TYPE", NULL,
+      "write these columns as Java's String, Long, Double and so on", false},
+     TEXT(map_column_java)},
+    {{"keep-raw-delimiters", 0, GROUP, NULL, NULL,
+      "write values whose delimiters will break their rows, as Sqoop does", false},
+     FLAG(keep_raw_delimiters)},
+    {{"tinyint1-is-bit", 0, GROUP, NULL, NULL,
+      "write 0 and 1 in TINYINT(1) columns as false and true", false},
+     FLAG(tinyint1_is_bit)},
+    {{"utc", 0, GROUP, NULL, NULL, "write instants in UTC, not in the local time zone", false},
+     FLAG(utc)},
+    {{"client-zone", 0, GROUP, "ZONE", NULL, "write instants in this zone, not the local one",
+      false},
+     TEXT(client_zone)},
+    {{"connection-zone", 0, GROUP, "ZONE", NULL,
+      "take the server's timestamps to be in this zone; LOCAL leaves them as they are", false},
+     TEXT(connection_zone)},
+    {{"hive-types", 0, GROUP, "TYPE;TYPE", NULL,
+      "stop at a value that a Hive table with these columns would read as another", false},
+     TEXT(hive_types)},
+    {{"refuse-line-breaks", 0, GROUP, NULL, NULL,
+      "stop at LF or CR in a value even if it is escaped or enclosed, as Hive would split the row",
+      false},
+     FLAG(refuse_line_breaks)},
+    {{"decimal-exponents", 0, GROUP, NULL, NULL, "write very small decimals as 1E-8", false},
+     FLAG(decimal_exponents)},
+};
+
+sp_sqoop_settings sp_sqoop_settings_of(const splitplan_options *given)
+{
+    sp_sqoop_settings settings;
+    sp_options_read(given, &(sp_option_table){options, SP_COUNT(options)}, &settings);
+    return settings;
+}
 
 typedef struct sqoop_state {
-    sp_slice field;
-    sp_slice line;
-    sp_slice enclosure;
-    sp_slice escape;
-    bool always_encloses;
+    const sp_sqoop_settings *settings;
+    const splitplan_column *columns;
+    sp_delimiters d;
+    sp_slice nulls[2]; /* as they are written, in character columns and in others */
     sp_escapes in_strings;
     sp_escapes in_others;
     const sp_java_type **mapped;
-    const sp_hive_columns *hive;
+    const sp_hive_column *hive; /* NULL without "hive-types" */
 } sqoop_state;
 
-static splitplan_status read_character(const char *option, const char *text, sp_slice *character,
-                                       splitplan_error *error)
+static sp_delimiters delimiters_of(const void *opaque)
 {
-    *character = sp_slice_of(text);
-    if (character->size == 0 || sp_utf8_character_size(text, character->size) == character->size)
+    const sp_sqoop_settings *settings = opaque;
+    const bool always_encloses = settings->enclosed_by && *settings->enclosed_by;
+    sp_delimiters d = {
+        .field = sp_slice_of(settings->fields_terminated_by),
+        .line = sp_slice_of(settings->lines_terminated_by ? settings->lines_terminated_by : "\n"),
+        .enclosure =
+            sp_slice_of(always_encloses ? settings->enclosed_by : settings->optionally_enclosed_by),
+        .escape = sp_slice_of(settings->escaped_by),
+        .nulls = {sp_slice_of(settings->null_string), sp_slice_of(settings->null_non_string)},
+        .always_encloses = always_encloses,
+        .may_be_in_values = settings->keep_raw_delimiters,
+    };
+    /* Empty text is a terminator of one NUL. */
+    d.field.size += d.field.size == 0;
+    d.line.size += d.line.size == 0;
+    return d;
+}
+
+static splitplan_status check_character(const char *option, sp_slice text, splitplan_error *error)
+{
+    if (text.size == 0 || sp_utf8_character_size(text.data, text.size) == text.size)
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "--%s takes one character, not \"%s\"", option,
-                    text);
+    (void)sp_refuse(error, "--%s takes one character, not \"%s\"", option, text.data);
     return sp_hint(error, "give the character itself, such as $'\\t' in a shell");
 }
 
-static splitplan_status read_delimiters(const sp_config *config, sqoop_state *s,
-                                        splitplan_error *error)
+static splitplan_status check_settings(const sqoop_state *s, splitplan_error *error)
 {
-    const char *line =
-        config->format.lines_terminated_by ? config->format.lines_terminated_by : "\n";
-    SP_TRY(read_character("fields-terminated-by", config->format.fields_terminated_by, &s->field,
-                          error));
-    SP_TRY(read_character("lines-terminated-by", line, &s->line, error));
-    SP_TRY(read_character("escaped-by", config->format.escaped_by, &s->escape, error));
-    SP_TRY(read_character("enclosed-by", config->format.enclosed_by, &s->enclosure, error));
-    s->always_encloses = s->enclosure.size > 0;
-    if (!s->always_encloses)
-        SP_TRY(read_character("optionally-enclosed-by", config->format.optionally_enclosed_by,
-                              &s->enclosure, error));
-
-    /* Empty text is a terminator of one NUL. */
-    s->field.size += s->field.size == 0;
-    s->line.size += s->line.size == 0;
-    if (config->format.hive_drop_import_delims && config->format.hive_delims_replacement)
-        return sp_fail(
-            error, SPLITPLAN_ERROR_USAGE,
-            "--hive-drop-import-delims and --hive-delims-replacement exclude each other");
+    SP_TRY(check_character("fields-terminated-by", s->d.field, error));
+    SP_TRY(check_character("lines-terminated-by", s->d.line, error));
+    SP_TRY(check_character("escaped-by", s->d.escape, error));
+    SP_TRY(check_character(s->d.always_encloses ? "enclosed-by" : "optionally-enclosed-by",
+                           s->d.enclosure, error));
+    if (s->settings->hive_drop_import_delims && s->settings->hive_delims_replacement)
+        return sp_refuse(
+            error, "--hive-drop-import-delims and --hive-delims-replacement exclude each other");
     return SPLITPLAN_OK;
 }
 
 static bool holds_terminator(const sqoop_state *s, sp_slice text)
 {
-    return sp_slice_holds(text, s->field) || sp_slice_holds(text, s->line);
+    return sp_slice_holds(text, s->d.field) || sp_slice_holds(text, s->d.line);
 }
 
-static unsigned effects_of(const sp_config *config, const sqoop_state *s, sp_slice character)
+static unsigned effects_of(const sqoop_state *s, sp_slice character)
 {
     const bool is_terminator = holds_terminator(s, character);
     const unsigned effects =
-        is_terminator && s->enclosure.size > 0 && !s->always_encloses ? SP_ENCLOSES : 0;
-    if (config->format.keep_raw_delimiters)
+        is_terminator && s->d.enclosure.size > 0 && !s->d.always_encloses ? SP_ENCLOSES : 0;
+    if (s->settings->keep_raw_delimiters)
         return effects;
-    if (config->format.refuse_line_breaks &&
-        (character.data[0] == '\n' || character.data[0] == '\r'))
+    if (s->settings->refuse_line_breaks && (character.data[0] == '\n' || character.data[0] == '\r'))
         return SP_BREAKS;
-    if (s->escape.size > 0)
+    if (s->d.escape.size > 0)
         return effects;
-    if (is_terminator && s->enclosure.size == 0)
+    if (is_terminator && s->d.enclosure.size == 0)
         return SP_BREAKS;
-    return effects | (sp_slice_equal(character, s->enclosure) ? SP_BREAKS_ENCLOSED : 0);
+    return effects | (sp_slice_equal(character, s->d.enclosure) ? SP_BREAKS_ENCLOSED : 0);
 }
 
-static void add_delimiter(sp_text_layout *layout, sqoop_state *s, sp_slice character)
+static void add_delimiter(sp_arena *arena, sqoop_state *s, sp_slice character)
 {
-    const bool is_escaped = s->enclosure.size > 0 ? sp_slice_equal(character, s->enclosure)
-                                                  : holds_terminator(s, character);
-    const sp_slice escape = is_escaped ? s->escape : sp_slice_of(NULL);
+    const bool is_escaped = s->d.enclosure.size > 0 ? sp_slice_equal(character, s->d.enclosure)
+                                                    : holds_terminator(s, character);
+    const sp_slice escape = is_escaped ? s->d.escape : sp_slice_of(NULL);
     const sp_slice pieces[] = {escape, character, escape, character};
     const sp_slice replacement =
-        sp_text_join(&layout->arena, pieces, sp_slice_equal(character, s->escape) ? 4 : 2);
-    const unsigned effects = effects_of(layout->config, s, character);
+        sp_text_join(arena, pieces, sp_slice_equal(character, s->d.escape) ? 4 : 2);
+    const unsigned effects = effects_of(s, character);
     if (effects == 0 && replacement.size == character.size)
         return;
-    sp_escapes_add(&s->in_strings, &layout->arena, character, replacement, effects);
-    sp_escapes_add(&s->in_others, &layout->arena, character, replacement, effects);
+    sp_escapes_add(&s->in_strings, arena, character, replacement, effects);
+    sp_escapes_add(&s->in_others, arena, character, replacement, effects);
 }
 
 /* What replaces a Hive delimiter is then escaped like the rest of the value. */
-static void add_cleaning(sp_text_layout *layout, sqoop_state *s, const char *replacement)
+static void add_cleaning(sp_arena *arena, sqoop_state *s, const char *replacement)
 {
     sp_buffer escaped = {0};
     const unsigned effects = sp_escape_constant(&s->in_others, sp_slice_of(replacement), &escaped);
     for (const char *byte = "\n\r\001"; *byte; byte++)
-        sp_escapes_add(&s->in_strings, &layout->arena, (sp_slice){byte, 1},
+        sp_escapes_add(&s->in_strings, arena, (sp_slice){byte, 1},
                        (sp_slice){escaped.data, escaped.size}, effects);
-    layout->arena.failed |= escaped.failed;
+    arena->failed |= escaped.failed;
     sp_buffer_free(&escaped);
 }
 
-static const char *remedy(const sp_config *config, const sqoop_state *s)
+static const char *remedy(const sqoop_state *s)
 {
-    if (config->format.refuse_line_breaks)
+    if (s->settings->refuse_line_breaks)
         return "--hive-drop-import-delims or --hive-delims-replacement cleans out LF, CR and 0x01, "
-               "and "
-               "--escaped-by protects other delimiters; --keep-raw-delimiters writes the value as "
-               "Sqoop does";
-    if (s->enclosure.size > 0)
+               "and --escaped-by protects other delimiters; --keep-raw-delimiters writes the value "
+               "as Sqoop does";
+    if (s->d.enclosure.size > 0)
         return "add --escaped-by; --keep-raw-delimiters writes the value as Sqoop does";
     return "add --escaped-by or --optionally-enclosed-by, choose another --fields-terminated-by, "
-           "or clean "
-           "out LF, CR and 0x01 with --hive-drop-import-delims; --keep-raw-delimiters writes the "
-           "value as Sqoop does";
+           "or clean out LF, CR and 0x01 with --hive-drop-import-delims; --keep-raw-delimiters "
+           "writes the value as Sqoop does";
 }
 
-static bool has_offsets(const sp_text_layout *layout)
+static bool has_offsets(const sp_part_spec *parts)
 {
-    for (size_t i = 0; i < layout->column_count; i++) {
-        if (layout->columns[i].type == SPLITPLAN_TYPE_TIMESTAMP_TZ ||
-            layout->columns[i].type == SPLITPLAN_TYPE_TIME_TZ)
-            return true;
-    }
-    return false;
+    return sp_parts_have(parts, SPLITPLAN_TYPE_TIMESTAMP_TZ) ||
+           sp_parts_have(parts, SPLITPLAN_TYPE_TIME_TZ);
 }
 
-/* A zone that no value needs may be one that this system lacks. */
-static splitplan_status load_zones(sp_text_layout *layout, splitplan_error *error)
+/* A zone that no value needs is not loaded, since this system may lack it. */
+static splitplan_status load_zones(sp_text_schema *schema, const sp_sqoop_settings *settings,
+                                   splitplan_error *error)
 {
-    const sp_config *config = layout->config;
-    const char *client = config->format.utc ? "UTC" : config->format.client_zone;
-    client = client ? client : sp_zone_local_name(&layout->arena);
-    const char *connection = config->format.connection_zone;
+    const char *client = settings->utc ? "UTC" : settings->client_zone;
+    client = client ? client : schema->parts.spec->local_zone;
+    client = client ? client : sp_zone_local_name(schema->arena);
+    const char *connection = settings->connection_zone;
+    schema->ignores_offsets = connection != NULL;
     if (connection && (strcmp(connection, "LOCAL") == 0 || strcmp(connection, client) == 0))
         return SPLITPLAN_OK;
     if (connection)
-        SP_TRY(sp_zone_load(&layout->arena, connection, &layout->connection_zone, error));
-    if (connection || has_offsets(layout) || config->format.map_column_java)
-        SP_TRY(sp_zone_load(&layout->arena, client, &layout->client_zone, error));
+        SP_TRY(sp_zone_load(schema->arena, connection, &schema->connection_zone, error));
+    if (connection || has_offsets(&schema->parts) || settings->map_column_java)
+        SP_TRY(sp_zone_load(schema->arena, client, &schema->client_zone, error));
     return SPLITPLAN_OK;
 }
 
-static splitplan_status prepare(sp_text_layout *layout, void *state, splitplan_error *error)
+/* A marker is enclosed like a value, but never escaped, as readers would then take it for one. */
+static sp_slice null_marker(sp_arena *arena, const sqoop_state *s, sp_slice text)
 {
-    const sp_config *config = layout->config;
-    sqoop_state *s = state;
-    SP_TRY(read_delimiters(config, s, error));
-    s->in_strings.enclosure = s->in_others.enclosure = s->enclosure;
-    s->in_strings.remedy = s->in_others.remedy = remedy(config, s);
+    if (!s->d.always_encloses && !holds_terminator(s, text))
+        return text;
+    return sp_text_join(arena, (sp_slice[]){s->d.enclosure, text, s->d.enclosure}, 3);
+}
 
-    const sp_slice delimiters[] = {s->field,  s->line,   s->enclosure,
-                                   s->escape, {"\n", 1}, {"\r", 1}};
+static splitplan_status prepare(sp_text_schema *schema, void *state, splitplan_error *error)
+{
+    const sp_sqoop_settings *settings = schema->parts.spec->settings;
+    sp_arena *arena = schema->arena;
+    sqoop_state *s = state;
+    s->settings = settings;
+    s->columns = schema->parts.columns;
+    s->d = schema->delimiters = delimiters_of(settings);
+    SP_TRY(check_settings(s, error));
+    s->in_strings.enclosure = s->in_others.enclosure = s->d.enclosure;
+    s->in_strings.remedy = s->in_others.remedy = remedy(s);
+    for (size_t i = 0; i < SP_COUNT(s->nulls); i++)
+        s->nulls[i] = null_marker(arena, s, s->d.nulls[i]);
+
+    const sp_slice delimiters[] = {s->d.field,  s->d.line, s->d.enclosure,
+                                   s->d.escape, {"\n", 1}, {"\r", 1}};
     for (size_t i = 0; i < SP_COUNT(delimiters); i++) {
         if (delimiters[i].size > 0)
-            add_delimiter(layout, s, delimiters[i]);
+            add_delimiter(arena, s, delimiters[i]);
     }
-    if (config->format.hive_drop_import_delims || config->format.hive_delims_replacement)
-        add_cleaning(layout, s, config->format.hive_delims_replacement);
+    if (settings->hive_drop_import_delims || settings->hive_delims_replacement)
+        add_cleaning(arena, s, settings->hive_delims_replacement);
 
-    SP_TRY(load_zones(layout, error));
-    SP_TRY(sp_hive_columns_read(layout, &s->hive, error));
-    s->mapped = sp_arena_array(&layout->arena, layout->column_count, sizeof(const sp_java_type *));
-    SP_TRY(sp_arena_check(&layout->arena, error));
-    return sp_java_map_columns(layout, s->mapped, error);
+    SP_TRY(load_zones(schema, settings, error));
+    if (settings->hive_types)
+        SP_TRY(sp_hive_columns_read(&schema->parts, arena, &s->hive, error));
+    s->mapped = sp_arena_array(arena, schema->parts.column_count, sizeof(const sp_java_type *));
+    SP_TRY(sp_arena_check(arena, error));
+    return sp_java_map_columns(&schema->parts, arena, s->mapped, error);
 }
 
-/* Enclosed like a value, but never escaped, as readers would then take it for one. */
-static sp_slice null_marker(sp_text_layout *layout, const sqoop_state *s, bool is_string)
-{
-    const sp_slice text = sp_slice_of(is_string ? layout->config->format.null_string
-                                                : layout->config->format.null_non_string);
-    if (!s->always_encloses && !holds_terminator(s, text))
-        return text;
-    return sp_text_join(&layout->arena, (sp_slice[]){s->enclosure, text, s->enclosure}, 3);
-}
-
-static sp_field_style describe(sp_text_layout *layout, const void *state, size_t column,
-                               splitplan_type type)
+static sp_field_style describe(const void *state, size_t column, splitplan_type type)
 {
     const sqoop_state *s = state;
     const sp_java_type java =
-        sp_java_type_of(layout->config, &layout->columns[column], type, s->mapped[column]);
+        sp_java_type_of(s->settings, &s->columns[column], type, s->mapped[column]);
     sp_field_style style = {
-        .quote = s->always_encloses ? s->enclosure : sp_slice_of(NULL),
-        .null = null_marker(layout, s, java.is_string),
-        .terminator = column + 1 < layout->column_count ? s->field : s->line,
+        .quote = s->d.always_encloses ? s->d.enclosure : sp_slice_of(NULL),
+        .null = s->nulls[!java.is_string],
         .convert = java.convert,
         .escapes = java.is_string ? &s->in_strings : &s->in_others,
     };
     if (s->hive)
-        sp_hive_columns_adapt(s->hive, column, type, &style);
+        sp_hive_column_adapt(s->hive, column, type, &style);
     return style;
 }
 
-static splitplan_status new_layout(const sp_config *config, const splitplan_column *columns,
-                                   size_t count, void **layout, splitplan_error *error)
+static bool moves_to_zone(const void *settings, splitplan_type type)
 {
-    static const sp_text_style sqoop = {false, sizeof(sqoop_state), prepare, describe};
-    return sp_text_new_layout(&sqoop, config, columns, count, layout, error);
+    const char *server = ((const sp_sqoop_settings *)settings)->connection_zone;
+    if (server && strcmp(server, "LOCAL") == 0)
+        return false;
+    return type == SPLITPLAN_TYPE_TIMESTAMP_TZ || type == SPLITPLAN_TYPE_TIME_TZ ||
+           (server && type == SPLITPLAN_TYPE_TIMESTAMP);
 }
 
-const sp_format sp_sqoop_format = SP_TEXT_FORMAT("sqoop", "", new_layout);
+static const char *chosen_zone(const json_t *record)
+{
+    return json_is_true(json_object_get(record, "utc"))
+               ? "UTC"
+               : json_string_value(json_object_get(record, "client-zone"));
+}
+
+static bool option_may_differ(const sp_part_spec *parts, const char *option)
+{
+    bool has_tinyint_1 = false;
+    for (size_t i = 0; i < parts->column_count; i++)
+        has_tinyint_1 |= sp_is_one_of(parts->columns[i].native_type, "tinyint(1)");
+    if (strcmp(option, "tinyint1-is-bit") == 0)
+        return !has_tinyint_1;
+    if (strcmp(option, "connection-zone") == 0)
+        return !has_offsets(parts) && !sp_parts_have(parts, SPLITPLAN_TYPE_TIMESTAMP);
+    return sp_is_one_of(option, "keep-raw-delimiters|refuse-line-breaks|hive-types|"
+                                "hive-drop-import-delims|hive-delims-replacement|"
+                                "decimal-exponents|utc|client-zone");
+}
+
+const sp_format sp_sqoop_format = {
+    .name = "sqoop",
+    .extension = "",
+    .options = {options, SP_COUNT(options)},
+    .settings_size = sizeof(sp_sqoop_settings),
+    .shows_only_wall_times = true,
+    .style = &(const sp_text_style){sizeof(sqoop_state), prepare, describe, NULL},
+    .delimiters = delimiters_of,
+    .option_may_differ = option_may_differ,
+    .moves_to_zone = moves_to_zone,
+    .chosen_zone = chosen_zone,
+    SP_TEXT_FORMAT_MEMBERS,
+};

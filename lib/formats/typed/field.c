@@ -8,9 +8,29 @@
 #include <string.h>
 
 enum {
-    LONGEST_SHOWN_VALUE = 80,
     UINT64_DIGITS = 20
 };
+
+const sp_option sp_type_options[] = {
+    {{"as-text", 0, SPLITPLAN_OPTION_OUTPUT, "A,B", NULL,
+      "in Parquet and Arrow, store these columns as text", false},
+     SP_TEXT(sp_type_settings, as_text)},
+    {{"column-types", 0, SPLITPLAN_OPTION_OUTPUT, "A=TYPE,B=TYPE", NULL,
+      "in Parquet and Arrow, store these columns as decimal(P,S), timestamp, uuid and so on",
+      false},
+     SP_TEXT(sp_type_settings, column_types)},
+    {{"hive-parquet", 0, SPLITPLAN_OPTION_OUTPUT, NULL, NULL,
+      "in Parquet, use only types that Hive 2 reads", false},
+     SP_FLAG(sp_type_settings, hive_parquet)},
+};
+
+sp_type_settings sp_type_settings_of(const splitplan_options *options)
+{
+    sp_type_settings settings;
+    sp_options_read(options, &(sp_option_table){sp_type_options, SP_COUNT(sp_type_options)},
+                    &settings);
+    return settings;
+}
 
 static sp_field integer_field(const splitplan_column *column)
 {
@@ -89,7 +109,7 @@ static sp_field hive_type(sp_field field)
 }
 
 /* Hive takes a timestamp that it did not write itself for a time on its own clock. */
-static splitplan_status adapt_to_hive(sp_arena *arena, const sp_config *config, sp_field *field,
+static splitplan_status adapt_to_hive(sp_arena *arena, const char *zone, sp_field *field,
                                       splitplan_error *error)
 {
     sp_field adapted = hive_type(*field);
@@ -99,35 +119,34 @@ static splitplan_status adapt_to_hive(sp_arena *arena, const sp_config *config, 
     *field = adapted;
     if (field->kind != SP_FIELD_INSTANT)
         return SPLITPLAN_OK;
-    const char *zone =
-        config->format.client_zone ? config->format.client_zone : sp_zone_local_name(arena);
+    zone = zone ? zone : sp_zone_local_name(arena);
     SP_TRY(sp_arena_check(arena, error));
     return sp_zone_load(arena, zone, &field->zone, error);
 }
 
 /* Says so where numbers become text, which nobody would expect of them. */
-static void note_text(const sp_config *config, const sp_field *field)
+static void warn_of_text(const sp_hooks *hooks, const sp_field *field)
 {
     const splitplan_column *column = field->column;
     if (field->kind != SP_FIELD_TEXT || field->is_requested)
         return;
     if (column->type == SPLITPLAN_TYPE_DECIMAL)
-        sp_log_warning(&config->hooks,
+        sp_log_warning(hooks,
                        "column \"%s\" is stored as text, as its numbers may have over %d digits; "
                        "--column-types can make it a decimal(P,S)",
                        column->name, SP_DECIMAL128_DIGITS);
     else if (column->is_dynamic && column->native_type[0] == '\0')
-        sp_log_warning(&config->hooks,
+        sp_log_warning(hooks,
                        "column \"%s\" is stored as text, as it has no declared type; "
                        "--column-types can give it one",
                        column->name);
 }
 
-splitplan_status sp_schema_choose(sp_arena *arena, const sp_config *config,
-                                  const splitplan_column *columns, size_t count, sp_schema *schema,
-                                  splitplan_error *error)
+splitplan_status sp_schema_choose(sp_arena *arena, const sp_schema_request *request,
+                                  sp_schema *schema, splitplan_error *error)
 {
-    const splitplan_column *copies = sp_columns_copy(arena, columns, count);
+    const size_t count = request->column_count;
+    const splitplan_column *copies = sp_columns_copy(arena, request->columns, count);
     *schema = (sp_schema){sp_arena_array(arena, count, sizeof(sp_field)), count};
     SP_TRY(sp_arena_check(arena, error));
 
@@ -141,49 +160,12 @@ splitplan_status sp_schema_choose(sp_arena *arena, const sp_config *config,
         schema->fields[c] = column->is_dynamic ? dynamic_field(column) : enforced_field(column);
         schema->fields[c].column = column;
     }
-    SP_TRY(sp_schema_apply_requests(config, schema, error));
+    SP_TRY(sp_schema_apply_requests(request, arena, schema, error));
     for (size_t c = 0; c < count; c++) {
-        if (config->format.hive_parquet)
-            SP_TRY(adapt_to_hive(arena, config, &schema->fields[c], error));
-        note_text(config, &schema->fields[c]);
+        if (request->settings.hive_parquet)
+            SP_TRY(adapt_to_hive(arena, request->local_zone, &schema->fields[c], error));
+        if (request->hooks)
+            warn_of_text(request->hooks, &schema->fields[c]);
     }
     return SPLITPLAN_OK;
-}
-
-static void describe_value(sp_buffer *out, const splitplan_value *value)
-{
-    size_t size = value->size < LONGEST_SHOWN_VALUE ? value->size : LONGEST_SHOWN_VALUE;
-    while (size < value->size && sp_utf8_is_continuation(value->data[size]))
-        size--;
-    sp_buffer_printf(out, "\"%.*s%s\"", (int)size, value->data, size < value->size ? "..." : "");
-}
-
-splitplan_status sp_field_refuse(const sp_field *field, const splitplan_value *value,
-                                 splitplan_error *error)
-{
-    const bool is_binary = sp_value_type(field->column, value) == SPLITPLAN_TYPE_BINARY;
-    const bool is_garbled = !is_binary && !sp_utf8_is_valid(value->data, value->size);
-
-    sp_buffer account = {0};
-    if (is_binary || is_garbled)
-        sp_buffer_add(&account, is_binary ? "a binary value" : "text that is not UTF-8");
-    else
-        describe_value(&account, value);
-    sp_buffer_add(&account, ", which cannot be stored as ");
-    sp_add_type_name(&account, field);
-    if (field->is_for_hive)
-        sp_buffer_add(&account, " for Hive");
-    sp_error_format(error, SPLITPLAN_ERROR_VALUE, "column \"%s\" holds %s", field->column->name,
-                    sp_buffer_text(&account));
-    sp_buffer_free(&account);
-
-    sp_buffer name = {0};
-    sp_add_column_argument(&name, field->column->name);
-    if (is_garbled)
-        sp_hint(error, "keep its bytes with --column-types %s=binary", sp_buffer_text(&name));
-    else
-        sp_hint(error, "keep every value as the database writes it with --as-text %s",
-                sp_buffer_text(&name));
-    sp_buffer_free(&name);
-    return SPLITPLAN_ERROR_VALUE;
 }

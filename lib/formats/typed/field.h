@@ -2,7 +2,7 @@
 #ifndef SP_FORMATS_TYPED_FIELD_H
 #define SP_FORMATS_TYPED_FIELD_H
 
-#include "config/config.h"
+#include "config/options.h"
 #include "values/zone.h"
 
 #include <splitplan/batch.h>
@@ -49,13 +49,28 @@ typedef struct sp_schema {
     size_t count;
 } sp_schema;
 
-/* The schema lives in the arena, and has its own copy of the columns. */
-splitplan_status sp_schema_choose(sp_arena *arena, const sp_config *config,
-                                  const splitplan_column *columns, size_t count, sp_schema *schema,
-                                  splitplan_error *error);
+/* The options that choose types. Text that is not set is NULL. */
+typedef struct sp_type_settings {
+    const char *as_text;
+    const char *column_types;
+    bool hive_parquet;
+} sp_type_settings;
 
-/* Fails with an account of a value that the field cannot hold, and of how to store it. */
-splitplan_status sp_field_refuse(const sp_field *field, const splitplan_value *value,
-                                 splitplan_error *error);
+extern const sp_option sp_type_options[3];
+
+/* Reads them whatever the option "format" says. The text is borrowed. */
+sp_type_settings sp_type_settings_of(const splitplan_options *options);
+
+typedef struct sp_schema_request {
+    sp_type_settings settings;
+    const splitplan_column *columns;
+    size_t column_count;
+    const sp_hooks *hooks;  /* for warnings; NULL for none */
+    const char *local_zone; /* stands for this process's time zone, unless it is NULL */
+} sp_schema_request;
+
+/* The schema lives in the arena, and has its own copy of the columns. */
+splitplan_status sp_schema_choose(sp_arena *arena, const sp_schema_request *request,
+                                  sp_schema *schema, splitplan_error *error);
 
 #endif

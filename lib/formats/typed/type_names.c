@@ -1,15 +1,12 @@
 #include "formats/typed/type_names.h"
 
-#include "base/slice.h"
 #include "base/text.h"
+#include "values/cursor.h"
+#include "values/names.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
-#define SPACES " \t\r\n"
-#define DIGITS "0123456789"
-#define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
+enum {
+    LARGEST_SIZE = 100000000
+};
 
 static const struct {
     const char *name;
@@ -38,107 +35,50 @@ void sp_add_type_name(sp_buffer *out, const sp_field *field)
     sp_buffer_printf(out, "%s%s", field->is_unsigned ? "u" : "", name);
 }
 
-void sp_add_column_argument(sp_buffer *out, const char *name)
+/* Passes a number and the spaces around it. A number that is too large stays too large. */
+static bool take_number(sp_cursor *in, unsigned *number)
 {
-    if (name[0] != '\0' && name[strspn(name, WORD)] == '\0') {
-        sp_buffer_add(out, name);
-        return;
-    }
-    sp_buffer_add(out, "'\"");
-    for (; *name; name++) {
-        if (*name == '\'')
-            sp_buffer_add(out, "'\\''");
-        else if (*name == '"')
-            sp_buffer_add(out, "\"\"");
-        else
-            sp_buffer_add_char(out, *name);
-    }
-    sp_buffer_add(out, "\"'");
+    const sp_slice rest = sp_slice_trim((sp_slice){in->at, (size_t)(in->end - in->at)});
+    in->at = rest.data;
+    const sp_slice digits = sp_take_digits(in);
+    for (size_t i = 0; i < digits.size && *number < LARGEST_SIZE; i++)
+        *number = *number * 10 + (unsigned)(digits.data[i] - '0');
+    in->at = sp_slice_trim((sp_slice){in->at, (size_t)(in->end - in->at)}).data;
+    return digits.size > 0;
 }
 
-/* Passes over `symbol`, if it is next, and over the spaces around it. */
-static bool take(const char **at, char symbol)
+sp_type_name sp_type_name_parse(sp_slice text)
 {
-    *at += strspn(*at, SPACES);
-    if (**at != symbol)
-        return false;
-    *at += 1 + strspn(*at + 1, SPACES);
-    return true;
-}
-
-/* A name is bare, or in double quotes with each one inside it doubled. */
-static bool take_name(const char **at, sp_buffer *name)
-{
-    const char *text = *at + strspn(*at, SPACES);
-    if (*text != '"') {
-        *at = text + strcspn(text, ",=");
-        const sp_slice bare = sp_slice_trim((sp_slice){text, (size_t)(*at - text)});
-        sp_buffer_append(name, bare.data, bare.size);
-        return bare.size > 0;
+    const char *bracket = memchr(text.data, '(', text.size);
+    const sp_slice word = {text.data, bracket ? (size_t)(bracket - text.data) : text.size};
+    sp_type_name name = {sp_slice_trim(word), bracket != NULL, .is_well_formed = true};
+    if (bracket) {
+        sp_cursor in = {bracket + 1, text.data + text.size};
+        name.is_well_formed = take_number(&in, &name.size) &&
+                              (!sp_scan_symbol(&in, ',') || take_number(&in, &name.scale)) &&
+                              sp_scan_symbol(&in, ')') && in.at == in.end;
     }
-    for (text++; *text; text++) {
-        if (*text == '"' && *++text != '"') {
-            *at = text;
-            return true;
-        }
-        sp_buffer_add_char(name, *text);
-    }
-    return false;
+    return name;
 }
 
-static bool take_number(const char **at, unsigned *number)
+static bool parse_type(const char *text, sp_field *type)
 {
-    const size_t size = strspn(*at, DIGITS);
-    *number = (unsigned)strtoul(*at, NULL, 10);
-    *at += size;
-    return size > 0 && size <= 2;
-}
-
-static bool take_type(const char **at, sp_field *type)
-{
-    const char *word = *at;
-    const size_t size = strspn(word, WORD);
-    *at += size;
+    const sp_type_name name = sp_type_name_parse(sp_slice_of(text));
     for (size_t i = 0; i < SP_COUNT(types); i++) {
-        if (sp_word_index(types[i].name, word, size) == 0) {
-            *type = (sp_field){.kind = types[i].kind, .width = types[i].width};
+        *type = (sp_field){.kind = types[i].kind, .width = types[i].width};
+        if (sp_is_one_of(text, types[i].name))
             return true;
-        }
     }
-
-    unsigned precision = 0;
-    unsigned scale = 0;
-    if (sp_word_index("decimal|numeric", word, size) < 0 || !take(at, '(') ||
-        !take_number(at, &precision) || (take(at, ',') && !take_number(at, &scale)))
-        return false;
-    *type = sp_decimal_field(precision, scale);
-    return take(at, ')') && precision >= 1 && precision <= SP_DECIMAL256_DIGITS &&
-           scale <= precision;
+    *type = sp_decimal_field(name.size, name.scale);
+    return sp_word_index("decimal|numeric", name.word.data, name.word.size) >= 0 &&
+           name.is_well_formed && name.size >= 1 && name.size <= SP_DECIMAL256_DIGITS &&
+           name.scale <= name.size;
 }
 
-/* The field of that name, or else the only one whose name differs from it just in case. */
-static splitplan_status find_field(const sp_schema *schema, const char *name, sp_field **field,
-                                   splitplan_error *error)
+/* A name is not empty, and it closes a quote that it opens. */
+static bool is_name(const char *text)
 {
-    sp_nearest nearest = {.typed = name};
-    size_t matches = 0;
-    for (int ignore_case = 0; ignore_case <= 1 && matches == 0; ignore_case++) {
-        for (size_t c = 0; c < schema->count; c++) {
-            const char *candidate = schema->fields[c].column->name;
-            sp_nearest_offer(&nearest, candidate);
-            if ((ignore_case ? strcasecmp(candidate, name) : strcmp(candidate, name)) == 0) {
-                *field = &schema->fields[c];
-                matches++;
-            }
-        }
-    }
-    if (matches == 1)
-        return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the source has %s column \"%s\"",
-                    matches == 0 ? "no" : "more than one", name);
-    if (matches == 0 && nearest.best)
-        sp_hint(error, "did you mean \"%s\"?", nearest.best);
-    return SPLITPLAN_ERROR_USAGE;
+    return *text && (*text != '"' || (text[1] && text[strlen(text) - 1] == '"'));
 }
 
 static splitplan_status refuse_item(const char *item, bool has_types, splitplan_error *error)
@@ -157,44 +97,39 @@ static splitplan_status refuse_item(const char *item, bool has_types, splitplan_
     return SPLITPLAN_ERROR_USAGE;
 }
 
-static splitplan_status apply_item(const char **at, bool has_types, sp_buffer *name,
-                                   sp_schema *schema, splitplan_error *error)
+static splitplan_status apply_list(const sp_schema_request *request, bool has_types,
+                                   sp_arena *arena, sp_schema *schema, splitplan_error *error)
 {
-    const char *item = *at;
-    sp_field type = {.kind = SP_FIELD_TEXT};
-    if (!take_name(at, name) || (has_types && !(take(at, '=') && take_type(at, &type))) ||
-        (!take(at, ',') && **at != '\0'))
-        return refuse_item(item, has_types, error);
-    const char *text = sp_buffer_text(name);
-    SP_TRY(sp_buffer_check(name, error));
+    const sp_texts items = sp_split_names(arena, has_types ? request->settings.column_types
+                                                           : request->settings.as_text);
+    for (size_t i = 0; i < items.count; i++) {
+        const char *name = items.items[i];
+        const char *type_name = "text";
+        sp_field type;
+        size_t column = 0;
+        if (sp_split_pair(arena, name, &name, &type_name) != has_types || !is_name(name) ||
+            !parse_type(type_name, &type))
+            return refuse_item(items.items[i], has_types, error);
+        name = sp_unquote_name(arena, name);
+        SP_TRY(sp_arena_check(arena, error));
+        SP_TRY(sp_column_index(request->columns, request->column_count, name, &column, error));
 
-    sp_field *field = NULL;
-    SP_TRY(find_field(schema, text, &field, error));
-    if (field->is_requested && (has_types || field->kind != SP_FIELD_TEXT))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "column \"%s\" is given two types", text);
-    type.column = field->column;
-    type.is_requested = true;
-    *field = type;
-    return SPLITPLAN_OK;
-}
-
-static splitplan_status apply_list(const char *list, bool has_types, sp_schema *schema,
-                                   splitplan_error *error)
-{
-    splitplan_status status = SPLITPLAN_OK;
-    while (status == SPLITPLAN_OK && list && list[strspn(list, SPACES)] != '\0') {
-        sp_buffer name = {0};
-        status = apply_item(&list, has_types, &name, schema, error);
-        sp_buffer_free(&name);
+        sp_field *field = &schema->fields[column];
+        if (field->is_requested && (has_types || field->kind != SP_FIELD_TEXT))
+            return sp_refuse(error, "column \"%s\" is given two types", name);
+        type.column = field->column;
+        type.is_requested = true;
+        *field = type;
     }
-    if (status != SPLITPLAN_OK)
-        sp_error_prefix(error, "--%s", has_types ? "column-types" : "as-text");
-    return status;
+    return sp_arena_check(arena, error);
 }
 
-splitplan_status sp_schema_apply_requests(const sp_config *config, sp_schema *schema,
-                                          splitplan_error *error)
+splitplan_status sp_schema_apply_requests(const sp_schema_request *request, sp_arena *arena,
+                                          sp_schema *schema, splitplan_error *error)
 {
-    SP_TRY(apply_list(config->format.column_types, true, schema, error));
-    return apply_list(config->format.as_text, false, schema, error);
+    if (apply_list(request, true, arena, schema, error) != SPLITPLAN_OK)
+        return sp_error_prefix(error, "--column-types");
+    if (apply_list(request, false, arena, schema, error) != SPLITPLAN_OK)
+        return sp_error_prefix(error, "--as-text");
+    return SPLITPLAN_OK;
 }

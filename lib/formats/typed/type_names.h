@@ -2,6 +2,7 @@
 #ifndef SP_FORMATS_TYPED_TYPE_NAMES_H
 #define SP_FORMATS_TYPED_TYPE_NAMES_H
 
+#include "base/slice.h"
 #include "formats/typed/field.h"
 
 static inline sp_field sp_decimal_field(unsigned precision, unsigned scale)
@@ -12,13 +13,22 @@ static inline sp_field sp_decimal_field(unsigned precision, unsigned scale)
                       .scale = scale};
 }
 
+/* A type as SQL spells it: a word, which may be followed by (SIZE) or (SIZE,SCALE). */
+typedef struct sp_type_name {
+    sp_slice word;
+    bool has_brackets;
+    bool is_well_formed;
+    unsigned size;
+    unsigned scale;
+} sp_type_name;
+
+sp_type_name sp_type_name_parse(sp_slice text);
+
 /* Gives the fields the types that the two options ask for. */
-splitplan_status sp_schema_apply_requests(const sp_config *config, sp_schema *schema,
-                                          splitplan_error *error);
+splitplan_status sp_schema_apply_requests(const sp_schema_request *request, sp_arena *arena,
+                                          sp_schema *schema, splitplan_error *error);
 
+/* Appends the field's type, as "column-types" spells it. */
 void sp_add_type_name(sp_buffer *out, const sp_field *field);
-
-/* A column's name as it is typed in a shell, in either option. */
-void sp_add_column_argument(sp_buffer *out, const char *name);
 
 #endif

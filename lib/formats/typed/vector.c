@@ -1,11 +1,12 @@
 /*
- * A batch lies row by row and a vector column by column, so rows are turned in runs that fit the
- * cache. Within a run, each column is one tight loop with its room reserved beforehand.
+ * A batch lies row by row and a vector column by column, so rows are turned in tiles that fit the
+ * cache. Within a tile, each column is one tight loop with its room reserved beforehand.
  */
 #include "formats/typed/vector.h"
 
 #include "base/utf8.h"
 #include "formats/row.h"
+#include "formats/typed/bad_values.h"
 #include "formats/typed/scalar.h"
 #include "values/types.h"
 
@@ -13,19 +14,19 @@
 #include <string.h>
 
 enum {
-    ROWS_PER_RUN = 64,
-    BYTES_PER_RUN = 1024 * 1024,
+    TILE_ROWS = 64,
+    TILE_BYTES = 1024 * 1024,
     /* Offsets and page sizes have 31 bits, and compression may add to a page. */
     LARGEST_VALUE = 1024 * 1024 * 1024
 };
 
-/* One column of a run of rows. */
-typedef struct run {
+/* One column of a tile of rows. */
+typedef struct tile {
     const sp_field *field;
     const splitplan_value *first;
     size_t stride;
     size_t rows;
-} run;
+} tile;
 
 static const sp_scalar_fn converters[] = {
     [SP_FIELD_BOOLEAN] = sp_convert_boolean,     [SP_FIELD_INTEGER] = sp_convert_integer,
@@ -74,7 +75,7 @@ splitplan_status sp_field_check_size(const sp_field *field, size_t size, splitpl
 }
 
 /* Notes which rows are NULL, and sums the sizes of the others. */
-static size_t append_presence(sp_vector *vector, run in, char *present)
+static size_t append_presence(sp_vector *vector, tile in, char *present)
 {
     size_t text_size = 0;
     size_t count = 0;
@@ -90,7 +91,7 @@ static size_t append_presence(sp_vector *vector, run in, char *present)
     return text_size;
 }
 
-static splitplan_status append_fixed(sp_vector *vector, run in, splitplan_error *error)
+static splitplan_status append_fixed(sp_vector *vector, tile in, splitplan_error *error)
 {
     const sp_field *field = in.field;
     const sp_scalar_fn convert = converters[field->kind];
@@ -110,7 +111,7 @@ static splitplan_status append_fixed(sp_vector *vector, run in, splitplan_error 
     return SPLITPLAN_OK;
 }
 
-static splitplan_status copy_values(sp_vector *vector, run in, size_t text_size, int32_t *ends,
+static splitplan_status copy_values(sp_vector *vector, tile in, size_t text_size, int32_t *ends,
                                     splitplan_error *error)
 {
     char *out = sp_buffer_reserve(&vector->values, text_size);
@@ -128,7 +129,7 @@ static splitplan_status copy_values(sp_vector *vector, run in, size_t text_size,
 }
 
 /* The slow way, for a column whose values may be of another kind than the field. */
-static splitplan_status copy_mixed_values(sp_vector *vector, run in, int32_t *ends,
+static splitplan_status copy_mixed_values(sp_vector *vector, tile in, int32_t *ends,
                                           splitplan_error *error)
 {
     const sp_field *field = in.field;
@@ -151,7 +152,7 @@ static splitplan_status copy_mixed_values(sp_vector *vector, run in, int32_t *en
 }
 
 /* The values are UTF-8 if they are when joined, and none starts in the middle of a character. */
-static splitplan_status check_text(const sp_vector *vector, run in, const int32_t *offsets,
+static splitplan_status check_text(const sp_vector *vector, tile in, const int32_t *offsets,
                                    splitplan_error *error)
 {
     const char *text = vector->values.data;
@@ -171,7 +172,7 @@ static splitplan_status check_text(const sp_vector *vector, run in, const int32_
     return SPLITPLAN_OK;
 }
 
-static splitplan_status append_varying(sp_vector *vector, run in, size_t text_size,
+static splitplan_status append_varying(sp_vector *vector, tile in, size_t text_size,
                                        splitplan_error *error)
 {
     if (vector->offsets.size == 0)
@@ -193,7 +194,7 @@ static splitplan_status append_varying(sp_vector *vector, run in, size_t text_si
     return is_text ? check_text(vector, in, ends - 1, error) : SPLITPLAN_OK;
 }
 
-static splitplan_status append_run(sp_vector *vector, run in, splitplan_error *error)
+static splitplan_status append_tile(sp_vector *vector, tile in, splitplan_error *error)
 {
     char *present = sp_buffer_reserve(&vector->present, in.rows);
     if (!present)
@@ -203,14 +204,14 @@ static splitplan_status append_run(sp_vector *vector, run in, splitplan_error *e
                                : append_varying(vector, in, text_size, error);
 }
 
-/* How many rows make the next run. A large row goes alone. */
-static size_t measure_run(const splitplan_batch *batch, size_t first_row)
+/* How many rows make the next tile. A large row goes alone. */
+static size_t measure_tile(const splitplan_batch *batch, size_t first_row)
 {
     size_t rows = 0;
-    for (size_t bytes = 0; rows < ROWS_PER_RUN && first_row + rows < batch->row_count; rows++) {
+    for (size_t bytes = 0; rows < TILE_ROWS && first_row + rows < batch->row_count; rows++) {
         bytes +=
             sp_row_size(&batch->values[(first_row + rows) * batch->stride], batch->column_count);
-        if (bytes > BYTES_PER_RUN && rows > 0)
+        if (bytes > TILE_BYTES && rows > 0)
             break;
     }
     return rows;
@@ -239,11 +240,11 @@ splitplan_status sp_vectors_append(sp_vectors *vectors, const splitplan_batch *b
     if (!vectors->columns)
         return sp_out_of_memory(error);
 
-    const size_t rows = measure_run(batch, *row);
+    const size_t rows = measure_tile(batch, *row);
     for (size_t c = 0; c < schema->count; c++) {
         sp_vector *vector = &vectors->columns[c];
         const splitplan_value *first = &batch->values[*row * batch->stride + c];
-        SP_TRY(append_run(vector, (run){&schema->fields[c], first, batch->stride, rows}, error));
+        SP_TRY(append_tile(vector, (tile){&schema->fields[c], first, batch->stride, rows}, error));
     }
     count_rows(vectors, rows);
     *row += rows;

@@ -26,7 +26,7 @@ typedef struct sp_vectors {
 } sp_vectors;
 
 /*
- * Converts rows of a padded batch from `*row` on, and moves `*row` past them. It takes a short run,
+ * Converts rows of a padded batch from `*row` on, and moves `*row` past them. It takes only a few,
  * so that the caller can bound what gathers. After a failure the vectors can only be freed.
  */
 splitplan_status sp_vectors_append(sp_vectors *vectors, const splitplan_batch *batch, size_t *row,

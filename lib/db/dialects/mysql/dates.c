@@ -185,9 +185,7 @@ static date_decoders decoders_for(const sp_connection *connection, const splitpl
 static bool may_be_guessed(const sp_connection *connection, const char *expression)
 {
     return !(connection->traits & SP_MYSQL_HAS_FIXED_OFFSET) &&
-           sp_starts_with(expression, "sp_c") && !connection->settings->needs_only_wall_times &&
-           !(connection->config &&
-             strcmp(connection->config->format.name, "sqoop") == 0) /* TEMPORARY */;
+           sp_starts_with(expression, "sp_c") && !connection->settings->needs_only_wall_times;
 }
 
 sp_column_read sp_mysql_read_date(const sp_connection *connection, sp_arena *arena,

@@ -2,7 +2,7 @@
  * A footer is in Thrift's compact protocol, and the numbers of its fields are those in the format's
  * parquet.thrift. The file may be anybody's, so every read is bounded.
  */
-#include "targets/parquet_schema.h"
+#include "formats/parquet/footer.h"
 
 #include "base/files.h"
 #include "formats/parquet/thrift.h"
@@ -41,14 +41,9 @@ typedef struct reader {
     bool failed;
 } reader;
 
-typedef struct span {
-    const char *data;
-    size_t size;
-} span;
-
 /* The bytes of each field's value, by its number. */
 typedef struct element {
-    span fields[LOGICAL_TYPE + 1];
+    sp_slice fields[LOGICAL_TYPE + 1];
 } element;
 
 static unsigned read_byte(reader *in)
@@ -76,8 +71,8 @@ static unsigned read_field(reader *in, uint64_t *id)
     return byte & 0x0F;
 }
 
-/* A schema holds only numbers, texts and structs. A text's span leaves out its length. */
-static span read_scalar(reader *in, unsigned type)
+/* A schema holds only numbers, texts and structs. A text's slice leaves out its length. */
+static sp_slice read_scalar(reader *in, unsigned type)
 {
     const char *start = in->at;
     if (type == SP_THRIFT_BINARY) {
@@ -92,10 +87,10 @@ static span read_scalar(reader *in, unsigned type)
     } else {
         in->failed |= type != SP_THRIFT_TRUE && type != SP_THRIFT_FALSE;
     }
-    return (span){start, (size_t)(in->at - start)};
+    return (sp_slice){start, (size_t)(in->at - start)};
 }
 
-static span read_value(reader *in, unsigned type)
+static sp_slice read_value(reader *in, unsigned type)
 {
     if (type != SP_THRIFT_STRUCT)
         return read_scalar(in, type);
@@ -110,7 +105,7 @@ static span read_value(reader *in, unsigned type)
         else
             (void)read_scalar(in, inner);
     }
-    return (span){start, (size_t)(in->at - start)};
+    return (sp_slice){start, (size_t)(in->at - start)};
 }
 
 static element read_element(reader *in)
@@ -118,7 +113,7 @@ static element read_element(reader *in)
     element read = {0};
     uint64_t id = 0;
     for (unsigned type = 0; (type = read_field(in, &id)) != 0;) {
-        const span value = read_value(in, type);
+        const sp_slice value = read_value(in, type);
         if (id < SP_COUNT(read.fields))
             read.fields[id] = value;
     }
@@ -140,15 +135,13 @@ static uint64_t open_schema(reader *in)
 
 static bool has_same(const element *a, const element *b, unsigned field)
 {
-    const span x = a->fields[field];
-    const span y = b->fields[field];
-    return x.size == y.size && (x.size == 0 || memcmp(x.data, y.data, x.size) == 0);
+    return sp_slice_equal(a->fields[field], b->fields[field]);
 }
 
 /* Other writers do not annotate signed integers of 32 and 64 bits. Thrift doubles a number. */
 static bool is_plain(const element *e)
 {
-    const span type = e->fields[CONVERTED_TYPE];
+    const sp_slice type = e->fields[CONVERTED_TYPE];
     if (type.size == 0)
         return e->fields[LOGICAL_TYPE].size == 0;
     return type.data[0] == 2 * CONVERTED_INT_32 || type.data[0] == 2 * CONVERTED_INT_64;
@@ -178,7 +171,7 @@ static const char *compare(reader *old, reader *fresh, sp_arena *arena)
     for (size_t i = 0; i < count && !old->failed; i++) {
         const element then = read_element(old);
         const element now = read_element(fresh);
-        const span name = now.fields[NAME];
+        const sp_slice name = now.fields[NAME];
         if (!old->failed && !has_same(&then, &now, NAME))
             return sp_arena_printf(arena, "does not have \"%.*s\" as column %zu", (int)name.size,
                                    name.data, i + 1);
@@ -200,7 +193,7 @@ static bool read_footer_start(int file, sp_buffer *start)
     if (end >= 0 && pread(file, trailer, sizeof trailer, end) < 0)
         return false;
     const off_t size = trailer[0] | trailer[1] << 8 | trailer[2] << 16 | (off_t)trailer[3] << 24;
-    if (memcmp(trailer + 4, "PAR1", 4) != 0 || size > end)
+    if (memcmp(trailer + 4, SP_PARQUET_MAGIC, 4) != 0 || size > end)
         return true;
 
     const size_t wanted = size < LONGEST_SCHEMA ? (size_t)size : LONGEST_SCHEMA;
@@ -211,21 +204,23 @@ static bool read_footer_start(int file, sp_buffer *start)
     return read >= 0;
 }
 
-splitplan_status sp_parquet_compare_schema(const char *path, const sp_buffer *footer,
-                                           sp_arena *arena, const char **difference,
-                                           splitplan_error *error)
+splitplan_status sp_parquet_compare_file(const sp_schema *schema, const char *path, sp_arena *arena,
+                                         const char **difference, splitplan_error *error)
 {
+    sp_buffer footer = {0};
     sp_buffer start = {0};
-    splitplan_status status = SPLITPLAN_OK;
     const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file >= 0 && sp_file_close(file, read_footer_start(file, &start))) {
+    const splitplan_status status =
+        file >= 0 && sp_file_close(file, read_footer_start(file, &start))
+            ? sp_parquet_add_footer(schema, 0, NULL, 0, &footer, error)
+            : sp_file_fail(error, "read \"%s\"", path);
+    if (status == SPLITPLAN_OK) {
         const char *bytes = start.size > 0 ? start.data : "";
         reader old = {bytes, bytes + start.size, false};
-        reader fresh = {footer->data, footer->data + footer->size, false};
+        reader fresh = {footer.data, footer.data + footer.size, false};
         *difference = compare(&old, &fresh, arena);
-    } else {
-        status = sp_file_fail(error, "read \"%s\"", path);
     }
+    sp_buffer_free(&footer);
     sp_buffer_free(&start);
     return status;
 }

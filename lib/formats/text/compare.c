@@ -1,0 +1,123 @@
+/* Telling from its first records whether a text file is written as a new part would be. */
+#include "base/files.h"
+#include "formats/text/encoder.h"
+
+enum {
+    SAMPLE_SIZE = 1 << 20,
+    SAMPLED_RECORDS = 100
+};
+
+static bool starts_with(sp_slice text, sp_slice start)
+{
+    return start.size > 0 && text.size >= start.size &&
+           memcmp(text.data, start.data, start.size) == 0;
+}
+
+/* Passes the character if it comes next. */
+static bool take(sp_slice *text, sp_slice character)
+{
+    if (!starts_with(*text, character))
+        return false;
+    *text = (sp_slice){text->data + character.size, text->size - character.size};
+    return true;
+}
+
+/* The fields of the next record; 0 if the text ends before it does. */
+static size_t count_fields(sp_slice *text, const sp_delimiters *d)
+{
+    size_t fields = 1;
+    for (bool is_enclosed = false; text->size > 0;) {
+        if (take(text, d->enclosure))
+            is_enclosed = !is_enclosed;
+        else if (take(text, d->escape))
+            (void)take(text, (sp_slice){text->data, 1});
+        else if (!is_enclosed && take(text, d->line))
+            return fields;
+        else if (!is_enclosed && take(text, d->field))
+            fields++;
+        else
+            (void)take(text, (sp_slice){text->data, 1});
+    }
+    return 0;
+}
+
+/* Sqoop writes delimiters in values as they are, so only most of its records need to fit. */
+static const char *compare_records(const sp_text_schema *schema, sp_slice text, sp_arena *arena)
+{
+    const sp_delimiters *d = &schema->delimiters;
+    const size_t columns = schema->parts.column_count;
+    const bool is_short = text.size < SAMPLE_SIZE / 2;
+    if (d->always_encloses && !starts_with(text, d->enclosure))
+        return "does not have its fields enclosed in this way";
+
+    size_t records = 0;
+    size_t fitting = 0;
+    size_t other = 0;
+    for (size_t fields = 0; records < SAMPLED_RECORDS && (fields = count_fields(&text, d));
+         records++) {
+        if (fields == columns || (d->may_be_in_values && fields > columns))
+            fitting++;
+        else
+            other = fields;
+    }
+    if (records == 0 && is_short)
+        return "does not have its records ended in this way";
+    if (2 * fitting >= records)
+        return NULL;
+    return sp_arena_printf(arena, "has records of %zu field%s under these delimiters, not of %zu",
+                           other, other == 1 ? "" : "s", columns);
+}
+
+static const char *compare(const sp_text_schema *schema, sp_slice text, sp_slice header,
+                           sp_arena *arena)
+{
+    /* Parquet, Avro, sequence files and gzip, where the name does not tell. */
+    static const char *const magic_numbers[] = {"PAR1\025", "Obj\001", "SEQ\006", "\037\213"};
+    const sp_format_spec *spec = schema->parts.spec;
+    const sp_text_style *style = spec->format->style;
+    for (size_t i = 0; i < SP_COUNT(magic_numbers); i++) {
+        if (starts_with(text, sp_slice_of(magic_numbers[i])))
+            return sp_arena_printf(arena, "is not in the format %s", spec->format->name);
+    }
+    if (style->compare_start)
+        return style->compare_start(&schema->parts, text);
+    if (starts_with(text, header))
+        return spec->no_header ? "has a header, and with --no-header the new parts have none"
+                               : NULL;
+    if (header.size == 0 || spec->no_header)
+        return compare_records(schema, text, arena);
+    return "does not start with the same header; if it has none, give --no-header";
+}
+
+/* Fills `text` with the first bytes that the file holds, once it is decompressed. */
+static splitplan_status read_start(const char *path, const sp_codec *codec, sp_buffer *text,
+                                   splitplan_error *error)
+{
+    if (!sp_file_load_start(AT_FDCWD, path, SAMPLE_SIZE, text))
+        return sp_file_fail(error, "read \"%s\"", path);
+    if (!codec)
+        return SPLITPLAN_OK;
+    sp_buffer stored = *text;
+    *text = (sp_buffer){0};
+    if (sp_buffer_reserve(text, SAMPLE_SIZE))
+        text->size = codec->read_start(&stored, text->data, SAMPLE_SIZE);
+    sp_buffer_free(&stored);
+    return sp_buffer_check(text, error);
+}
+
+splitplan_status sp_text_compare_file(const void *schema, const char *path, sp_arena *arena,
+                                      const char **difference, splitplan_error *error)
+{
+    const sp_text_schema *self = schema;
+    sp_buffer header = {0};
+    sp_buffer text = {0};
+    splitplan_status status = sp_text_add_header(self, &header, error);
+    if (status == SPLITPLAN_OK)
+        status = read_start(path, self->parts.spec->codec, &text, error);
+    if (status == SPLITPLAN_OK && text.size > 0)
+        *difference = compare(self, (sp_slice){text.data, text.size},
+                              (sp_slice){header.data, header.size}, arena);
+    sp_buffer_free(&header);
+    sp_buffer_free(&text);
+    return status;
+}

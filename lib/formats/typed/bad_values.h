@@ -1,0 +1,24 @@
+/* Values that their column's type cannot hold, and the options that will store them. */
+#ifndef SP_FORMATS_TYPED_BAD_VALUES_H
+#define SP_FORMATS_TYPED_BAD_VALUES_H
+
+#include "formats/typed/field.h"
+
+#include <stdatomic.h>
+
+/* Fails with an account of a value that the field cannot hold, and of how to store it. */
+splitplan_status sp_field_refuse(const sp_field *field, const splitplan_value *value,
+                                 splitplan_error *error);
+
+/*
+ * Notes in `marks`, which has one for each column and starts as zeros, which columns hold such a
+ * value. Returns whether the batch has any.
+ */
+bool sp_schema_mark_bad_values(const sp_schema *schema, const splitplan_batch *batch,
+                               atomic_uchar *marks);
+
+/* Makes the error about one value name all the marked columns, and the remedy for them all. */
+void sp_schema_explain_bad_values(const sp_schema *schema, const sp_hooks *hooks,
+                                  const atomic_uchar *marks, splitplan_error *error);
+
+#endif
