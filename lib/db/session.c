@@ -33,6 +33,7 @@ struct sp_session {
     const char *identity; /* of all sources, if the snapshot is not shared */
     bool tokens_expire;   /* a token dies with the connection that gave it out */
     bool only_connects;   /* the dialect will start the new connections together */
+    bool is_preview;      /* the other connections are only predicted */
     bool has_begun;
     bool has_ended;
     bool needs_refill; /* a source may have lost connections that the next one can use */
@@ -364,14 +365,36 @@ splitplan_status sp_session_enter(sp_session *session, splitplan_error *error)
     return SPLITPLAN_OK;
 }
 
+splitplan_status sp_session_preview(sp_session *session, splitplan_error *error)
+{
+    const sp_dialect *dialect = session->first->dialect;
+    sp_snapshot predicted = session->snapshot;
+    session->has_begun = session->is_preview = true;
+    SP_TRY(dialect->begin(&session->first, 1, &session->snapshot, error));
+    SP_TRY(dialect->predict_snapshot(session->first, &predicted, error));
+    if (session->size > 1) {
+        session->snapshot.shared = predicted.shared;
+        session->snapshot.note = predicted.note;
+    }
+    return SPLITPLAN_OK;
+}
+
+size_t sp_session_connection_count(const sp_session *session)
+{
+    return session->is_preview ? session->size : sp_pool_live_count(session->pool);
+}
+
+/* A server's refusal may abort the transaction, or roll it back, which would end its snapshot. */
 void sp_session_note_failure(sp_session *session, splitplan_status status)
 {
+    if (status != SPLITPLAN_ERROR_CONNECTION && status != SPLITPLAN_ERROR_DATABASE)
+        return;
     if (status == SPLITPLAN_ERROR_CONNECTION ||
-        (status == SPLITPLAN_ERROR_DATABASE && sp_session_has_more_sources(session) &&
-         sp_pool_live_count(session->pool) > 1)) {
+        (session->source_count > 1 && !session->first->login.handle))
         sp_pool_discard(session->pool, session->planning_slot);
-        session->needs_refill = true;
-    }
+    else
+        session->has_ended = true;
+    session->needs_refill = true;
 }
 
 splitplan_status sp_session_identify(sp_session *session, const sp_snapshot *reads,

@@ -47,7 +47,16 @@ splitplan_status sp_session_add(sp_session *session, const sp_snapshot *reads, s
  */
 splitplan_status sp_session_enter(sp_session *session, splitplan_error *error);
 
-/* Gives up the connection for planning, if this failure may have ended its transaction. */
+/*
+ * Comes before sp_session_enter where nothing will be read. It begins a snapshot on the first
+ * connection alone, and describes it as a run's connections would have it.
+ */
+splitplan_status sp_session_preview(sp_session *session, splitplan_error *error);
+
+/* How many connections are in the snapshot, or on their way to it. */
+size_t sp_session_connection_count(const sp_session *session);
+
+/* Gives up the connection for planning, if this outcome may have ended its transaction. */
 void sp_session_note_failure(sp_session *session, splitplan_status status);
 
 /* Before a source's first read: text that changes when it is replaced, or "". */

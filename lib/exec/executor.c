@@ -168,7 +168,10 @@ splitplan_status sp_exec_run(sp_session *session, const sp_exec_request *request
         request->checks_splits && sp_pool_first(pool)->dialect->check_snapshot;
     executor->progress = first_progress(request);
     executor->stats = stats;
-    executor->spare_connections = read_plan->max_connections - 1;
+    executor->spare_connections =
+        (read_plan->max_connections < request->connections ? read_plan->max_connections
+                                                           : request->connections) -
+        1;
     executor->worker_count = count;
     (void)sp_fail(&executor->loss, SPLITPLAN_ERROR_CONNECTION, "none could be made");
     executor->queue =

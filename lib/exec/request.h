@@ -9,6 +9,7 @@
 typedef struct sp_exec_request {
     const sp_config *config;
     const sp_read_plan *read_plan;
+    size_t connections; /* the most that may read; the pool may have more, for other sources */
     const char *sql; /* the query of a read plan of one range; NULL for the source's own ranges */
     const splitplan_sink *sink; /* begun */
     const bool *wanted;         /* for each split; the rows of the others are passed over */

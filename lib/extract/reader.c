@@ -50,7 +50,7 @@ splitplan_status sp_reader_plan(sp_reader *reader, sp_planner_request request,
     sp_session *session = reader->session;
     sp_reader_forget_plan(reader);
     SP_TRY(sp_session_enter(session, error));
-    const size_t live = sp_pool_live_count(sp_session_pool(session));
+    const size_t live = sp_session_connection_count(session);
     request.config = reader->config;
     request.snapshot = sp_session_snapshot(session);
     request.connections = live < reader->connections ? live : reader->connections;
@@ -58,10 +58,6 @@ splitplan_status sp_reader_plan(sp_reader *reader, sp_planner_request request,
         sp_plan_source_read(reader->source, sp_session_connection(session), &request, &reader->plan,
                             &reader->read_plan, error);
     sp_session_note_failure(session, status);
-    /* The pool may be larger, for the sake of another source. */
-    if (reader->read_plan && reader->read_plan->max_connections > reader->connections &&
-        sp_pool_size(sp_session_pool(session)) > reader->connections)
-        reader->read_plan->max_connections = reader->connections;
     return status;
 }
 
@@ -70,6 +66,7 @@ sp_exec_request sp_reader_exec_request(const sp_reader *reader, const splitplan_
 {
     return (sp_exec_request){.config = reader->config,
                              .read_plan = reader->read_plan,
+                             .connections = reader->connections,
                              .sink = sink,
                              .wanted = wanted,
                              .started = reader->started};
