@@ -48,8 +48,10 @@ static splitplan_status read_password(command_run *run, const char *path, splitp
     char *text = NULL;
     if (!place.on_hadoop)
         SP_TRY(sp_read_text_file(&run->arena, "password file", place.path, &text, error));
-    else if (sp_hadoop_fs(hadoop, &run->draft.config, &run->arena, SP_ARGUMENTS("-cat", "--", path),
-                          SP_STOP_AT_ONCE, (const char **)&text, error))
+    else if (sp_hadoop_fs(
+                 &(sp_storage){
+                     .hadoop = hadoop, .config = &run->draft.config, .arena = &run->arena},
+                 SP_ARGUMENTS("-cat", "--", path), SP_STOP_AT_ONCE, (const char **)&text, error))
         return sp_error_prefix(error, "cannot read the password file \"%s\" on Hadoop", path);
     SP_TRY(sp_trim_password(&run->draft.config, path, &text, error));
     sp_draft_set(&run->draft, "password", text);

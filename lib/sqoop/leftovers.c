@@ -2,6 +2,7 @@
 
 #include "targets/existing.h"
 #include "targets/names.h"
+#include "targets/storage/backends.h"
 
 #include <string.h>
 

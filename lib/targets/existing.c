@@ -5,11 +5,32 @@
 #include "targets/document.h"
 #include "targets/names.h"
 
+/* Gives a local directory that holds one of the target's files, or a copy of it if it is listed. */
+static splitplan_status reach_file(sp_storage *target, const char *name, const char **directory,
+                                   splitplan_error *error)
+{
+    *directory = target->local_path;
+    if (*directory)
+        return SPLITPLAN_OK;
+
+    /* Copies serve for as long as no file has come or gone. */
+    if (!target->copies || target->copied_from != target->listing.count)
+        SP_TRY(sp_staging_renew(&target->staging, SP_STAGED_WORK "/copies", target->arena,
+                                &target->copies, error));
+    target->copied_from = target->listing.count;
+    *directory = target->copies;
+    const char *copy = sp_arena_printf(target->arena, "%s/%s", target->copies, name);
+    SP_TRY(sp_arena_check(target->arena, error));
+    if (!sp_listing_find(&target->listing, name) || sp_file_exists(AT_FDCWD, copy))
+        return SPLITPLAN_OK;
+    return target->backend->fetch(target, name, copy, error);
+}
+
 /* Gives the parts that the target's manifest lists, keyed by their files. */
 static splitplan_status load_records(sp_storage *target, json_t **records, splitplan_error *error)
 {
     const char *directory = NULL;
-    SP_TRY(sp_storage_reach(target, SP_MANIFEST_NAME, &directory, error));
+    SP_TRY(reach_file(target, SP_MANIFEST_NAME, &directory, error));
     return sp_document_load_parts(directory, records, error);
 }
 
@@ -94,7 +115,7 @@ static splitplan_status check_append(sp_storage *target, sp_addition *addition,
 {
     json_t *manifest = NULL;
     addition->shown = target->path;
-    SP_TRY(sp_storage_reach(target, SP_MANIFEST_NAME, &addition->directory, error));
+    SP_TRY(reach_file(target, SP_MANIFEST_NAME, &addition->directory, error));
     if (sp_document_load(addition->directory, &manifest, error) != SPLITPLAN_OK)
         return sp_error_prefix(error, "cannot append to \"%s\"", target->path);
 
@@ -102,7 +123,7 @@ static splitplan_status check_append(sp_storage *target, sp_addition *addition,
     const sp_entry *sample = choose_sample(target, addition, records);
     splitplan_status status = records ? SPLITPLAN_OK : sp_out_of_memory(error);
     if (status == SPLITPLAN_OK && sample)
-        status = sp_storage_reach(target, sample->name, &addition->directory, error);
+        status = reach_file(target, sample->name, &addition->directory, error);
     if (status == SPLITPLAN_OK)
         status = sp_append_check(addition, manifest, &target->listing, error);
     json_decref(records);
@@ -117,7 +138,7 @@ splitplan_status sp_existing_check_append(sp_storage *target, sp_addition additi
         return SPLITPLAN_OK;
     if (target->local_path || target->staging.is_locked)
         return check_append(target, &addition, error);
-    SP_TRY(sp_storage_resolve(target, error));
+    SP_TRY(target->backend->resolve(target, error));
     SP_TRY(sp_staging_lock(&target->staging, SP_ROLE_RUN, target->path, error));
     const splitplan_status status = check_append(target, &addition, error);
     sp_staging_unlock(&target->staging, sp_staging_is_idle(&target->staging));

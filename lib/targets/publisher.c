@@ -9,6 +9,7 @@
 #include "targets/existing.h"
 #include "targets/names.h"
 #include "targets/records.h"
+#include "targets/storage/backends.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -91,7 +92,6 @@ static splitplan_status open_remote(sp_publisher *publisher, splitplan_error *er
     const sp_target_request *request = &publisher->request;
     if (request->role == SP_ROLE_COORDINATOR || (request->role == SP_ROLE_TASK && request->token))
         return sp_refuse(error, "--target-dir must be a local path for coordinated tasks");
-    SP_TRY(name_upload(publisher, error));
     SP_TRY(begin(publisher, SP_ROLE_RUN, error));
     if (request->role == SP_ROLE_RUN)
         return SPLITPLAN_OK;
@@ -109,12 +109,14 @@ splitplan_status sp_publisher_open(sp_publisher *publisher, const sp_target_requ
                                 .request = *request};
     sp_storage *storage = &publisher->storage;
     SP_TRY(sp_storage_locate(storage, error));
-    SP_TRY(sp_storage_resolve(storage, error));
+    if (!request->run_id && (request->log || request->merge_key || !storage->local_path))
+        SP_TRY(make_run_id(publisher, error));
+    if (!storage->local_path)
+        SP_TRY(name_upload(publisher, error));
+    SP_TRY(storage->backend->resolve(storage, error));
     if (request->merge_key && storage->fixed_role)
         return sp_refuse(error, "cannot merge into \"%s\": it is %s", storage->path,
                          storage->fixed_role);
-    if (!request->run_id && (request->log || request->merge_key || !storage->local_path))
-        SP_TRY(make_run_id(publisher, error));
     return storage->local_path ? open_local(publisher, error) : open_remote(publisher, error);
 }
 
@@ -284,7 +286,7 @@ static splitplan_status recover(sp_storage *storage, const sp_commit_log *log,
     } else if (storage->local_path) {
         return sp_refuse(error, "its target \"%s\" was not local, as it is now", storage->path);
     } else {
-        SP_TRY(sp_storage_resolve(storage, error));
+        SP_TRY(storage->backend->resolve(storage, error));
         SP_TRY(sp_staging_lock(&storage->staging, SP_ROLE_RUN, storage->path, error));
         SP_TRY(storage->backend->finish(storage, error));
     }

@@ -115,6 +115,62 @@ static void a_command_that_hangs_can_be_cancelled(void **state)
     assert_tidy();
 }
 
+static test_result run_on_cluster(const test_db *db, const char *const *arguments)
+{
+    const test_command command = {
+        .argv = joined(TEST_LIST(test_cli_path(), "run", "--connect", db->url), arguments),
+        .env = cluster};
+    return test_run(&command);
+}
+
+static void parts_that_only_the_manifest_knows_are_replaced(void **state)
+{
+    const char *target = make_target("prefixed", 0755);
+    assert_status(run_on_cluster(*state, TEST_LIST(ITEMS, "--part-prefix", "items_", "--target-dir",
+                                                   url_of("prefixed"))),
+                  0);
+    assert_status(
+        run_on_cluster(*state, TEST_LIST(ITEMS, "--overwrite", "--target-dir", url_of("prefixed"))),
+        0);
+    assert_string_equal(list_names(target),
+                        "_SUCCESS _manifest.json part-00000.csv part-00001.csv");
+    assert_tidy();
+}
+
+static void a_task_uploads_its_own_split(void **state)
+{
+    require_hadoop();
+    const test_db *db = *state;
+    const char *plan = test_path(test_temp_dir(), "plan.json");
+    test_write_text(
+        plan,
+        assert_status(test_cli("explain", "--connect", db->url, ITEMS, "--portable", "--json"), 0)
+            .out);
+    assert_status(run_on_cluster(db, TEST_LIST("--plan", plan, "--split", "1", "--target-dir",
+                                               url_of("task"))),
+                  0);
+    assert_string_equal(test_read_file(test_path(disk, "task/part-00001.csv"), NULL),
+                        "id\n4\n5\n6\n");
+    assert_false(test_exists(test_path(disk, "task/part-00000.csv")));
+    assert_tidy();
+}
+
+static void a_run_whose_upload_failed_is_resumed(void **state)
+{
+    require_hadoop();
+    const char *const *resume =
+        joined(TEST_LIST(ITEMS, "--resume", "--target-dir", url_of("resumed")), NULL);
+    plan_fault("*-put*", "true");
+    assert_contains(assert_status(run_on_cluster(*state, resume), 1).err, "cannot upload");
+    assert_false(test_exists(test_path(disk, "resumed")));
+
+    assert_status(run_on_cluster(*state, resume), 0);
+    assert_contains(test_read_file(test_path(disk, "resumed/_manifest.json"), NULL),
+                    "\"resumed\": true");
+    assert_status(test_cli("verify", test_path(disk, "resumed")), 0);
+    assert_tidy();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -123,6 +179,9 @@ int main(void)
         cmocka_unit_test(an_append_fits_and_keeps_the_manifest_whole),
         cmocka_unit_test(a_rename_that_only_seemed_to_fail_loses_nothing),
         cmocka_unit_test(a_command_that_hangs_can_be_cancelled),
+        cmocka_unit_test(parts_that_only_the_manifest_knows_are_replaced),
+        cmocka_unit_test(a_task_uploads_its_own_split),
+        cmocka_unit_test(a_run_whose_upload_failed_is_resumed),
     };
     return TEST_RUN_ON_BACKENDS(tests, "postgres-libpq", start_cluster);
 }

@@ -3,7 +3,6 @@
 #define SP_TARGETS_HADOOP_ACCESS_H
 
 #include "targets/hadoop/hadoop.h"
-#include "targets/storage/storage.h"
 
 /*
  * Makes the empty directory `path` with the target's access, `wanted`, where a new one would get

@@ -40,16 +40,7 @@ typedef struct layout {
 static splitplan_status fs(const sp_storage *storage, const char *const *arguments,
                            splitplan_error *error)
 {
-    return sp_hadoop_fs(storage->hadoop, storage->config, storage->arena, arguments,
-                        SP_STOP_IF_HUNG, NULL, error);
-}
-
-/* Runs a command that a cancellation stops at once. */
-static splitplan_status stoppable_fs(const sp_storage *storage, const char *const *arguments,
-                                     splitplan_error *error)
-{
-    return sp_hadoop_fs(storage->hadoop, storage->config, storage->arena, arguments,
-                        SP_STOP_AT_ONCE, NULL, error);
+    return sp_hadoop_fs(storage, arguments, SP_STOP_IF_HUNG, NULL, error);
 }
 
 static const char *join(const sp_storage *storage, const char *directory, const char *name)
@@ -57,13 +48,13 @@ static const char *join(const sp_storage *storage, const char *directory, const 
     return sp_arena_printf(storage->arena, "%s/%s", directory, name);
 }
 
-static splitplan_status locate(sp_storage *storage, splitplan_error *error)
+static splitplan_status locate(sp_storage *storage, bool *is_own, splitplan_error *error)
 {
     sp_place place = {.path = storage->path};
     if (storage->hadoop)
         SP_TRY(sp_hadoop_reach(storage->hadoop, storage->arena, storage->path, &place, error));
     storage->path = place.path;
-    storage->backend = place.on_hadoop ? &sp_hadoop_storage : NULL;
+    *is_own = place.on_hadoop;
     return SPLITPLAN_OK;
 }
 
@@ -75,12 +66,9 @@ static splitplan_status resolve(sp_storage *storage, splitplan_error *error)
     storage->own = at;
     SP_TRY(sp_hadoop_split(storage->arena, storage->path, &at->parent, &at->name, error));
     at->target = sp_arena_printf(storage->arena, "%s%s", at->parent, at->name);
-    return sp_arena_check(storage->arena, error);
-}
-
-static splitplan_status place_upload(sp_storage *storage, splitplan_error *error)
-{
-    layout *at = storage->own;
+    SP_TRY(sp_staging_place(&storage->staging, at->target, storage->arena, error));
+    if (!storage->run_id)
+        return SPLITPLAN_OK;
     at->owner_name = sp_arena_printf(storage->arena, "_%s.splitplan-%s", at->name, storage->owner);
     at->owner_directory = sp_arena_printf(storage->arena, "%s%s", at->parent, at->owner_name);
     at->run_directory = join(storage, at->owner_directory, storage->run_id);
@@ -89,23 +77,18 @@ static splitplan_status place_upload(sp_storage *storage, splitplan_error *error
     return sp_arena_check(storage->arena, error);
 }
 
-/* Lists a pattern, and empties `listing`, with room for all that matched. */
-static splitplan_status list_pattern(const sp_storage *storage, const char *pattern,
-                                     sp_hadoop_entry **entries, size_t *count, sp_listing *listing,
-                                     splitplan_error *error)
-{
-    SP_TRY(sp_hadoop_list(storage->hadoop, storage->config, storage->arena, pattern,
-                          storage->is_cleaning_up ? SP_STOP_IF_HUNG : SP_STOP_AT_ONCE, entries,
-                          count, error));
-    *listing = (sp_listing){sp_arena_array(storage->arena, *count + 1, sizeof(sp_entry)), 0};
-    return listing->entries ? SPLITPLAN_OK : sp_out_of_memory(error);
-}
-
 /* Tells the entries apart by their depth. The run's directory is as deep as the target's files. */
 static splitplan_status classify(sp_storage *storage, const sp_hadoop_entry *entries, size_t count,
-                                 const sp_hadoop_entry *run, splitplan_error *error)
+                                 splitplan_error *error)
 {
     layout *at = storage->own;
+    const sp_hadoop_entry *run = entries;
+    while (run < entries + count && strcmp(run->file.name, storage->run_id) != 0)
+        run++;
+    if (run == entries + count)
+        return sp_fail(error, SPLITPLAN_ERROR_OUTPUT, "hadoop fs does not list \"%s\"",
+                       at->run_directory);
+
     at->usual_access = run->access;
     at->exists = false;
     at->displaced = NULL;
@@ -128,40 +111,30 @@ static splitplan_status classify(sp_storage *storage, const sp_hadoop_entry *ent
     }
     at->has_run_directory = true;
     sp_listing_sort(&at->uploaded);
-    sp_listing_sort(&storage->listing);
     return SPLITPLAN_OK;
 }
 
-/* Lists the target and the upload at once. Finding the run's directory proves the listing sound. */
-static splitplan_status list_with_upload(sp_storage *storage, splitplan_error *error)
-{
-    const layout *at = storage->own;
-    const char *name = at->name;
-    const char *pattern = sp_arena_printf(
-        storage->arena, "%s{%s,%s/*,%s/*,%s/*,_%s.splitplan-*/*/%s.old}", at->parent, name, name,
-        at->owner_name, at->fresh + strlen(at->parent), name, name);
-    sp_hadoop_entry *entries = NULL;
-    size_t count = 0;
-    SP_TRY(list_pattern(storage, pattern, &entries, &count, &storage->listing, error));
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(entries[i].file.name, storage->run_id) == 0)
-            return classify(storage, entries, count, &entries[i], error);
-    }
-    return sp_fail(error, SPLITPLAN_ERROR_OUTPUT, "hadoop fs does not list \"%s\"",
-                   at->run_directory);
-}
-
+/* A run lists its upload too. Finding its own directory proves the listing sound. */
 static splitplan_status list(sp_storage *storage, splitplan_error *error)
 {
+    const layout *at = storage->own;
+    const char *pattern = join(storage, storage->path, "*");
     if (storage->run_id)
-        return list_with_upload(storage, error);
-    sp_listing *listing = &storage->listing;
+        pattern = sp_arena_printf(storage->arena, "%s{%s,%s/*,%s/*,%s/*,_%s.splitplan-*/*/%s.old}",
+                                  at->parent, at->name, at->name, at->owner_name,
+                                  at->fresh + strlen(at->parent), at->name, at->name);
     sp_hadoop_entry *entries = NULL;
     size_t count = 0;
-    SP_TRY(
-        list_pattern(storage, join(storage, storage->path, "*"), &entries, &count, listing, error));
-    for (; listing->count < count; listing->count++)
-        listing->entries[listing->count] = entries[listing->count].file;
+    SP_TRY(sp_hadoop_list(storage, pattern, &entries, &count, error));
+    sp_listing *listing = &storage->listing;
+    *listing = (sp_listing){sp_arena_array(storage->arena, count + 1, sizeof(sp_entry)), 0};
+    if (!listing->entries)
+        return sp_out_of_memory(error);
+
+    if (storage->run_id)
+        SP_TRY(classify(storage, entries, count, error));
+    for (size_t i = 0; !storage->run_id && i < count; i++)
+        listing->entries[listing->count++] = entries[i].file;
     sp_listing_sort(listing);
     return SPLITPLAN_OK;
 }
@@ -183,7 +156,8 @@ static splitplan_status fetch(sp_storage *storage, const char *name, const char 
     const char *path = name ? join(storage, at->target, name) : at->target;
     const char *local = sp_hadoop_local_uri(storage->arena, to);
     SP_TRY(sp_hadoop_check_literal(path, error));
-    if (stoppable_fs(storage, SP_ARGUMENTS("-get", "--", path, local), error))
+    if (sp_hadoop_fs(storage, SP_ARGUMENTS("-get", "--", path, local), SP_STOP_AT_ONCE, NULL,
+                     error))
         return sp_error_prefix(error, "cannot download \"%s\"", path);
     return SPLITPLAN_OK;
 }
@@ -191,8 +165,8 @@ static splitplan_status fetch(sp_storage *storage, const char *name, const char 
 static splitplan_status begin(sp_storage *storage, splitplan_error *error)
 {
     const layout *at = storage->own;
-    SP_TRY(place_upload(storage, error));
-    if (stoppable_fs(storage, SP_ARGUMENTS("-mkdir", "-p", "--", at->run_directory), error))
+    if (sp_hadoop_fs(storage, SP_ARGUMENTS("-mkdir", "-p", "--", at->run_directory),
+                     SP_STOP_AT_ONCE, NULL, error))
         return sp_error_prefix(error, "cannot stage beside \"%s\"", storage->path);
     SP_TRY(list(storage, error));
     if (at->exists || !at->displaced)
@@ -228,7 +202,8 @@ static splitplan_status upload(sp_storage *storage, splitplan_error *error)
         sp_hadoop_make_like_target(storage, at->fresh, &at->access, &at->usual_access, error))
         return sp_error_prefix(error, "cannot give the parts the permissions of \"%s\"",
                                storage->path);
-    if (stoppable_fs(storage, SP_ARGUMENTS("-put", "--", uri, at->run_directory), error))
+    if (sp_hadoop_fs(storage, SP_ARGUMENTS("-put", "--", uri, at->run_directory), SP_STOP_AT_ONCE,
+                     NULL, error))
         return sp_error_prefix(error, "cannot upload the parts for \"%s\"", storage->path);
     return sp_cancel_requested(storage->config->hooks.cancel) ? sp_cancelled(error) : SPLITPLAN_OK;
 }
@@ -331,7 +306,6 @@ static splitplan_status publish(sp_storage *storage, const sp_texts *parts, bool
 static splitplan_status finish(sp_storage *storage, splitplan_error *error)
 {
     const layout *at = storage->own;
-    SP_TRY(place_upload(storage, error));
     SP_TRY(list(storage, error));
     bool has_parts = false;
     for (size_t i = 0; i < at->uploaded.count; i++)

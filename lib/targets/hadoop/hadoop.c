@@ -42,8 +42,7 @@ static splitplan_status locate_file(const char *rest, sp_place *place, splitplan
     else if (sp_starts_with(rest, "///"))
         rest += 2;
     else if (sp_starts_with(rest, "//"))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "\"file:%s\" names a host; a local path has three slashes", rest);
+        return sp_refuse(error, "\"file:%s\" names a host; a local path has three slashes", rest);
     *place = (sp_place){.path = rest};
     return SPLITPLAN_OK;
 }
@@ -116,10 +115,11 @@ static splitplan_status write_properties(const sp_hadoop *hadoop, sp_arena *aren
     return sp_write_temporary_file(arena, sp_arena_take(arena, &xml), path, error);
 }
 
-splitplan_status sp_hadoop_fs(const sp_hadoop *hadoop, const sp_config *config, sp_arena *arena,
-                              const char *const *arguments, sp_stopping stopping,
-                              const char **output, splitplan_error *error)
+splitplan_status sp_hadoop_fs(const sp_storage *storage, const char *const *arguments,
+                              sp_stopping stopping, const char **output, splitplan_error *error)
 {
+    const sp_hadoop *hadoop = storage->hadoop;
+    sp_arena *arena = storage->arena;
     const char *program = sp_hadoop_program(hadoop, arena);
     if (!program)
         return sp_fail(error, SPLITPLAN_ERROR_OUTPUT, "the hadoop command was not found");
@@ -135,12 +135,12 @@ splitplan_status sp_hadoop_fs(const sp_hadoop *hadoop, const sp_config *config, 
         sp_texts_add(arena, &command,
                      i < hadoop->files.count ? hadoop->files.items[i] : properties);
     }
-    sp_log_debug(&config->hooks, "running %s fs %s", program, *arguments);
+    sp_log_debug(&storage->config->hooks, "running %s fs %s", program, *arguments);
     for (; *arguments; arguments++)
         sp_texts_add(arena, &command, *arguments);
 
     const splitplan_status status =
-        sp_program_run(config, arena, &command, stopping, output, error);
+        sp_program_run(storage->config, arena, &command, stopping, output, error);
     if (properties)
         unlink(properties);
     return status;
@@ -207,13 +207,15 @@ static bool read_entry(sp_arena *arena, const char *line, size_t size, sp_hadoop
     return true;
 }
 
-splitplan_status sp_hadoop_list(const sp_hadoop *hadoop, const sp_config *config, sp_arena *arena,
-                                const char *pattern, sp_stopping stopping,
+splitplan_status sp_hadoop_list(const sp_storage *storage, const char *pattern,
                                 sp_hadoop_entry **entries, size_t *count, splitplan_error *error)
 {
+    sp_arena *arena = storage->arena;
+    const sp_stopping stopping = storage->is_cleaning_up ? SP_STOP_IF_HUNG : SP_STOP_AT_ONCE;
     const char *output = "";
-    if (sp_hadoop_fs(hadoop, config, arena, SP_ARGUMENTS("-ls", "-d", "--", pattern), stopping,
-                     &output, error) != SPLITPLAN_OK &&
+    if (sp_hadoop_fs(storage, SP_ARGUMENTS("-ls", "-d", "--", pattern), stopping, &output, error) !=
+            SPLITPLAN_OK &&
+        /* Hadoop has no exit status of its own for a pattern that matches nothing. */
         !strstr(error->message, "': No such file or directory"))
         return error->status;
 

@@ -2,8 +2,8 @@
 #ifndef SP_TARGETS_HADOOP_HADOOP_H
 #define SP_TARGETS_HADOOP_HADOOP_H
 
-#include "base/files.h"
 #include "targets/hadoop/program.h"
+#include "targets/storage/storage.h"
 
 /* What a command line adds to Hadoop's own configuration. Zero-initialise it. */
 typedef struct sp_hadoop {
@@ -42,10 +42,9 @@ splitplan_status sp_hadoop_reach(const sp_hadoop *hadoop, sp_arena *arena, const
 /* Fails if Hadoop would read the path as a pattern or a list. */
 splitplan_status sp_hadoop_check_literal(const char *path, splitplan_error *error);
 
-/* Runs `hadoop fs` with SP_ARGUMENTS, as sp_program_run does. */
-splitplan_status sp_hadoop_fs(const sp_hadoop *hadoop, const sp_config *config, sp_arena *arena,
-                              const char *const *arguments, sp_stopping stopping,
-                              const char **output, splitplan_error *error);
+/* Runs `hadoop fs` with SP_ARGUMENTS, as sp_program_run does. Only the caller's fields are used. */
+splitplan_status sp_hadoop_fs(const sp_storage *storage, const char *const *arguments,
+                              sp_stopping stopping, const char **output, splitplan_error *error);
 
 /* The URI of an absolute local path, as -put and -get read it. */
 const char *sp_hadoop_local_uri(sp_arena *arena, const char *path);
@@ -65,8 +64,7 @@ typedef struct sp_hadoop_entry {
 } sp_hadoop_entry;
 
 /* What matches a pattern, which may be nothing. */
-splitplan_status sp_hadoop_list(const sp_hadoop *hadoop, const sp_config *config, sp_arena *arena,
-                                const char *pattern, sp_stopping stopping,
+splitplan_status sp_hadoop_list(const sp_storage *storage, const char *pattern,
                                 sp_hadoop_entry **entries, size_t *count, splitplan_error *error);
 
 /* A path's directory, which is empty or ends in a slash, and its name. A root has none. */

@@ -26,10 +26,10 @@ typedef struct publication {
     int old;   /* the target, or -1 if it does not exist */
 } publication;
 
-static splitplan_status locate(sp_storage *target, splitplan_error *error)
+static splitplan_status locate(sp_storage *target, bool *is_own, splitplan_error *error)
 {
     (void)error;
-    target->backend = &sp_posix_storage;
+    *is_own = true;
     target->local_path = target->path;
     return SPLITPLAN_OK;
 }

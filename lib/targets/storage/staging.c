@@ -1,8 +1,11 @@
 #include "targets/storage/staging.h"
 
+#include "base/hash.h"
 #include "base/text.h"
+#include "base/text_file.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +17,15 @@ enum {
     LOCK_ATTEMPTS = 25,
     LOCK_PAUSE_NANOSECONDS = 10 * 1000 * 1000
 };
+
+splitplan_status sp_staging_place(sp_staging *staging, const char *target, sp_arena *arena,
+                                  splitplan_error *error)
+{
+    const char *path =
+        sp_arena_printf(arena, "%s/splitplan-%u-%016" PRIx64, sp_temporary_directory(),
+                        (unsigned)geteuid(), XXH3_64bits(target, strlen(target)));
+    return sp_absolute_path(arena, path, &staging->path, error);
+}
 
 static bool make_parents(const sp_staging *staging)
 {

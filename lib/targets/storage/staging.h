@@ -37,6 +37,10 @@ typedef struct sp_staging {
     int coordinator_lock;
 } sp_staging;
 
+/* Places the staging of a target that is not local among the temporary files. */
+splitplan_status sp_staging_place(sp_staging *staging, const char *target, sp_arena *arena,
+                                  splitplan_error *error);
+
 /* Makes it and its parents, if they are missing. Messages call the target `shown`. */
 splitplan_status sp_staging_lock(sp_staging *staging, sp_role role, const char *shown,
                                  splitplan_error *error);

@@ -3,7 +3,7 @@
  *
  * Parts are always written to a local staging. A back end says where that is, and makes what is
  * put together there appear in the target. Its operations are whole steps and not single files, so
- * that it can take few round trips, and needs no rename. storage.c lists the back ends.
+ * that it can take few round trips, and needs no rename. backends.c lists the back ends.
  */
 #ifndef SP_TARGETS_STORAGE_STORAGE_H
 #define SP_TARGETS_STORAGE_STORAGE_H
@@ -36,8 +36,8 @@ typedef struct sp_storage {
 } sp_storage;
 
 typedef struct sp_storage_backend {
-    /* Sets `backend` if the path is on this storage. It may put `path` in a plainer form. */
-    splitplan_status (*locate)(sp_storage *storage, splitplan_error *error);
+    /* Says whether the path is on this storage. It may put `path` in a plainer form. */
+    splitplan_status (*locate)(sp_storage *storage, bool *is_own, splitplan_error *error);
 
     /* Sets `listing`. A directory that does not exist is empty. */
     splitplan_status (*list)(sp_storage *storage, splitplan_error *error);
@@ -48,7 +48,7 @@ typedef struct sp_storage_backend {
     /* Removes the target, and all in it. */
     splitplan_status (*remove)(sp_storage *storage, splitplan_error *error);
 
-    /* Checks the path, and writes nothing. Storage with a `local_path` places the staging. */
+    /* Checks the path and places the staging. It writes nothing. */
     splitplan_status (*resolve)(sp_storage *storage, splitplan_error *error);
 
     /* The rest run under the staging's lock. This repairs what a crash left, and sets `listing`. */
@@ -76,18 +76,5 @@ typedef struct sp_storage_backend {
     /* Removes the upload, if there is one and `keeps_upload` is not set. */
     void (*end)(sp_storage *storage);
 } sp_storage_backend;
-
-extern const sp_storage_backend sp_posix_storage;
-extern const sp_storage_backend sp_hadoop_storage;
-
-/* Chooses the back end for the path. */
-splitplan_status sp_storage_locate(sp_storage *storage, splitplan_error *error);
-
-/* Then checks the path, and places the staging: among the temporary files, if it is not local. */
-splitplan_status sp_storage_resolve(sp_storage *storage, splitplan_error *error);
-
-/* Gives a local directory that holds one of the target's files, or a copy of it if it is listed. */
-splitplan_status sp_storage_reach(sp_storage *storage, const char *name, const char **directory,
-                                  splitplan_error *error);
 
 #endif
