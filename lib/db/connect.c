@@ -1,7 +1,6 @@
 #include "db/connect.h"
 
 #include "base/text.h"
-#include "db/dialects/registry.h"
 #include "db/drivers/builtin.h"
 #include "db/urls/mysql.h"
 #include "db/urls/odbc.h"

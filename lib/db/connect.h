@@ -2,7 +2,7 @@
 #ifndef SP_DB_CONNECT_H
 #define SP_DB_CONNECT_H
 
-#include "db/connection.h"
+#include "db/dialects/registry.h"
 
 /*
  * Logs in, chooses the dialect and applies its settings. `config` and `hooks` must outlive the

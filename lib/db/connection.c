@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "db/dialects/dialect.h"
+#include "db/drivers/transport.h"
 #include "db/urls/secrets.h"
 #include "values/types.h"
 
@@ -49,10 +50,8 @@ static splitplan_status log_in(sp_connection *connection, const splitplan_login 
                                splitplan_error *error)
 {
     const splitplan_driver *driver = connection->driver;
-    connection->login = *login;
-    connection->login.url = sp_arena_text(&connection->arena, login->url);
-    connection->login.user = sp_arena_text(&connection->arena, login->user);
-    connection->login.password = sp_arena_text(&connection->arena, login->password);
+    connection->login = sp_login_copy(&connection->arena, login);
+    connection->login.cancel = login->cancel;
     SP_TRY(sp_arena_check(&connection->arena, error));
     SP_TRY(outcome(connection, SPLITPLAN_OK, error));
     const splitplan_status status = driver->connect(
@@ -99,8 +98,8 @@ splitplan_status sp_connection_open(const sp_config *config, const splitplan_dri
     return SPLITPLAN_OK;
 }
 
-splitplan_status(sp_connection_clone)(const sp_connection *model, splitplan_cancel *cancel,
-                                      sp_connection **clone, splitplan_error *error)
+splitplan_status sp_connection_clone(const sp_connection *model, splitplan_cancel *cancel,
+                                     sp_connection **clone, splitplan_error *error)
 {
     *clone = NULL;
     if (model->login.handle)
@@ -117,6 +116,12 @@ splitplan_status(sp_connection_clone)(const sp_connection *model, splitplan_canc
         *clone = NULL;
     }
     return status;
+}
+
+sp_arena *sp_scratch(sp_connection *connection)
+{
+    sp_arena_free(&connection->scratch);
+    return &connection->scratch;
 }
 
 void sp_execute_cleanup(sp_connection *connection, const char *sql)
@@ -140,6 +145,7 @@ void sp_connection_close(sp_connection *connection)
     sp_buffer_free(&connection->undo);
     sp_cancel_unwatch(connection->login.cancel, &connection->watcher);
     connection->driver->disconnect(connection->handle);
+    sp_arena_free(&connection->scratch);
     sp_arena_free(&connection->arena);
     free(connection);
 }

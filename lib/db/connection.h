@@ -24,10 +24,10 @@ typedef struct sp_connection {
     bool was_silent; /* a call failed after waiting for all of the timeout */
     sp_watcher watcher;
     sp_arena arena;
+    sp_arena scratch; /* see sp_scratch */
 
     /* Optional, after a bulk query: fails if the server says that its result was not exact. */
     splitplan_status (*check_warnings)(struct sp_connection *connection, splitplan_error *error);
-    bool source_is_plain;  /* it is known to use nothing that a limit of the server cuts short */
     bool keeps_rows;       /* those of the query go to the output, so no warning may go unseen */
     double warning_excess; /* if the check failed on more warnings than were listed: their ratio */
     bool owes_check;       /* for the query in progress */
@@ -47,12 +47,13 @@ typedef struct sp_connection {
      */
     uint64_t server_id;
 
+    bool refusal_may_abort; /* the transaction, on a server that may also lack savepoints */
+    sp_buffer undo;         /* a statement that gives a host's connection its settings back */
+
     /* The dialect's own. */
-    unsigned version; /* 15.4 is 150004, and 10.11.2 is 101102 */
-    unsigned traits;  /* flags for what this server is, or how it is set up */
-    sp_buffer undo;   /* a statement that gives a host's connection its settings back */
-    bool is_fragile;  /* in a transaction that a refusal may spoil, on an unknown server */
-    struct sp_write_barrier *gate; /* a lock that has to last as long as the transaction */
+    unsigned version;        /* as a number that rises */
+    unsigned traits;         /* flags for what this server is, or how it is set up */
+    void *transaction_state; /* from `begin` to `end` */
 } sp_connection;
 
 /* Logs in, and chooses no dialect. Copies the login, and keeps the other arguments. */
@@ -66,6 +67,12 @@ splitplan_status sp_connection_new(const sp_connection_config *config, const sp_
  */
 splitplan_status sp_connection_clone(const sp_connection *model, splitplan_cancel *cancel,
                                      sp_connection **clone, splitplan_error *error);
+
+/*
+ * Empties the connection's scratch arena, and returns it. It serves a function that needs memory
+ * only until it returns, and that meanwhile calls no other which takes the arena in this way.
+ */
+sp_arena *sp_scratch(sp_connection *connection);
 
 /* Runs a statement that cleans up, and so has no way to report failure. */
 void sp_execute_cleanup(sp_connection *connection, const char *sql);
@@ -102,13 +109,6 @@ splitplan_status sp_connection_fetch(sp_connection *connection, splitplan_batch 
 void sp_connection_finish(sp_connection *connection);
 
 /* TEMPORARY */
-#define SP_FIFTH(a, b, c, d, e, ...) e
-#define sp_old_clone(model, clone, error) \
-    (sp_connection_clone)(model, (model)->login.cancel, clone, error)
-#define sp_connection_clone(...) \
-    SP_FIFTH(__VA_ARGS__, (sp_connection_clone), sp_old_clone, 0)(__VA_ARGS__)
-#define sp_connect_again(model, clone, error) \
-    (sp_connection_clone)(model, (model)->hooks->cancel, clone, error)
 splitplan_status sp_connection_open(const sp_config *config, const splitplan_driver *driver,
                                     const splitplan_login *login, sp_connection **connection,
                                     splitplan_error *error);

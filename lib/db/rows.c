@@ -29,3 +29,15 @@ bool sp_rows_flag(const sp_rows *rows, size_t row, size_t column)
 {
     return fabs(sp_rows_number(rows, row, column)) > 0;
 }
+
+const char *sp_rows_joined(const sp_rows *rows, sp_arena *arena)
+{
+    sp_buffer text = {0};
+    for (size_t row = 0; row < rows->row_count; row++) {
+        for (size_t column = 0; column < rows->column_count; column++) {
+            const char *value = sp_rows_string(rows, row, column);
+            sp_buffer_printf(&text, "%zu:%s ", strlen(value), value);
+        }
+    }
+    return sp_arena_take(arena, &text);
+}

@@ -12,7 +12,7 @@ typedef struct sp_rows {
     size_t column_count;
 } sp_rows;
 
-/* Each of these takes a place outside the result for SQL NULL. */
+/* In these functions, a row or column that the result lacks counts as SQL NULL. */
 
 /* The value, or NULL for SQL NULL. */
 const char *sp_rows_text(const sp_rows *rows, size_t row, size_t column);
@@ -25,5 +25,8 @@ double sp_rows_number(const sp_rows *rows, size_t row, size_t column);
 
 /* Whether the value is a number other than 0. */
 bool sp_rows_flag(const sp_rows *rows, size_t row, size_t column);
+
+/* All of the values as one text, which differs for any other values. */
+const char *sp_rows_joined(const sp_rows *rows, sp_arena *arena);
 
 #endif

@@ -1,6 +1,7 @@
 /* The planners that need no database, in the SQL of the dialect that the options name. */
 #include "plan/offline.h"
 #include "db/dialects/dialect.h"
+#include "db/dialects/registry.h"
 
 #include <string.h>
 

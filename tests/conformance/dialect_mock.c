@@ -30,9 +30,9 @@ static splitplan_status mock_execute(void *handle, const char *sql, splitplan_er
     pthread_mutex_unlock(&self->mock->lock);
 
     const test_answer *answer = self->mock->answers;
-    while (answer->mark && !strstr(sql, answer->mark))
+    while (answer->pattern && !strstr(sql, answer->pattern))
         answer++;
-    self->rest = answer->mark ? answer->rows : "";
+    self->rest = answer->pattern ? answer->rows : "";
     return self->rest ? SPLITPLAN_OK
                       : splitplan_error_set(error, SPLITPLAN_ERROR_DATABASE, "refused");
 }

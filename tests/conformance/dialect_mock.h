@@ -9,13 +9,13 @@
 #include <pthread.h>
 
 typedef struct {
-    const char *mark; /* the first answer whose mark a statement holds is the one */
-    const char *rows; /* "a,b;c,d", in which an empty value is NULL; NULL to refuse */
+    const char *pattern; /* the first answer whose pattern a statement holds is the one */
+    const char *rows;    /* "a,b;c,d", in which an empty value is NULL; NULL to refuse */
 } test_answer;
 
 typedef struct {
     const char *product;
-    const test_answer *answers; /* ends in one with no mark; other statements give no rows */
+    const test_answer *answers; /* ends in one with no pattern; other statements give no rows */
     const splitplan_column *columns;
     size_t column_count;
 

@@ -101,22 +101,23 @@ typedef struct {
     test_connection *connection;
     const char *script;
     const char *failure;
-} errand;
+} background_sql;
 
-static void *run_errand(void *context)
+static void *run_background_sql(void *context)
 {
-    errand *self = context;
+    background_sql *self = context;
     self->failure = test_try_sql(self->connection, self->script);
     return NULL;
 }
 
-static void start_errand(errand *self, test_connection *connection, const char *script)
+static void start_background_sql(background_sql *self, test_connection *connection,
+                                 const char *script)
 {
-    *self = (errand){.connection = connection, .script = script};
-    assert_int_equal(pthread_create(&self->thread, NULL, run_errand, self), 0);
+    *self = (background_sql){.connection = connection, .script = script};
+    assert_int_equal(pthread_create(&self->thread, NULL, run_background_sql, self), 0);
 }
 
-static void finish_errand(errand *self)
+static void finish_background_sql(background_sql *self)
 {
     pthread_join(self->thread, NULL);
     test_disconnect(self->connection);
@@ -148,12 +149,12 @@ static void check_replacement(const test_db *db, const char *source, const char 
 
     test_connection *other = test_connect(db->native_url);
     test_sql(other, test_format("BEGIN; %s", change));
-    errand commit;
-    start_errand(&commit, other,
-                 "DO 'BEGIN WHILE (" POSTGRES_WAITERS ") = 0 LOOP PERFORM pg_sleep(0.005);"
-                 " END LOOP; END'; COMMIT");
+    background_sql commit;
+    start_background_sql(&commit, other,
+                         "DO 'BEGIN WHILE (" POSTGRES_WAITERS ") = 0 LOOP PERFORM pg_sleep(0.005);"
+                         " END LOOP; END'; COMMIT");
     assert_int_equal(group_begin(&group), 2);
-    finish_errand(&commit);
+    finish_background_sql(&commit);
     for (size_t i = 0; i < group.count; i++)
         assert_int_equal(dialect_number(&group.members[i], test_format("SELECT n FROM %s", source)),
                          2);
@@ -182,8 +183,8 @@ static void postgres_never_queues_a_joiner_behind_ddl(void **state)
     assert_done(
         first, first->dialect->begin(group.connections, 1, &group.snapshot, &first->fixture.error));
 
-    errand ddl;
-    start_errand(&ddl, test_connect(db->native_url), "TRUNCATE counter");
+    background_sql ddl;
+    start_background_sql(&ddl, test_connect(db->native_url), "TRUNCATE counter");
     await_waiter(db);
     for (size_t known = 0; known < 2; known++) {
         group.snapshot.table_count = group.snapshot.all_tables_known = known;
@@ -195,7 +196,7 @@ static void postgres_never_queues_a_joiner_behind_ddl(void **state)
     }
     assert_int_equal(dialect_number(first, "SELECT count(*) FROM counter"), 1);
     group_close(&group);
-    finish_errand(&ddl);
+    finish_background_sql(&ddl);
 }
 
 static void postgres_reports_a_partition_attached_during_the_read(void **state)
@@ -287,19 +288,19 @@ static void myisam_stays_locked_and_readable_to_the_end(void **state)
     assert_int_equal(group_begin(&group), 2);
     assert_true(group.snapshot.shared);
 
-    /* The gate is the newest connection to this database. */
-    const long long gate = test_query_number(
+    /* The lock's holder is the newest connection to this database. */
+    const long long holder = test_query_number(
         db->admin, "SELECT MAX(id) FROM information_schema.processlist WHERE db = DATABASE()");
-    errand writer;
-    start_errand(&writer, test_connect(db->native_url), "UPDATE counter SET n = 1");
+    background_sql writer;
+    start_background_sql(&writer, test_connect(db->native_url), "UPDATE counter SET n = 1");
     await_waiter(db);
     last->dialect->end(group.connections[0]);
     assert_int_equal(dialect_number(last, "SELECT n FROM counter"), 0);
     assert_done(last, last->dialect->check_snapshot(last->connection, &group.snapshot,
                                                     &last->fixture.error));
 
-    test_sql(db->admin, test_format("KILL %lld", gate));
-    finish_errand(&writer);
+    test_sql(db->admin, test_format("KILL %lld", holder));
+    finish_background_sql(&writer);
     assert_int_not_equal(
         last->dialect->check_snapshot(last->connection, &group.snapshot, &last->fixture.error), 0);
     assert_contains(last->fixture.error.message, "was lost");

@@ -1,9 +1,5 @@
 #include "db/dialects/attach.h"
 
-#include "db/dialects/statements.h"
-
-#include <string.h>
-
 splitplan_status sp_require_same_server(const sp_connection *connection, const sp_connection *first,
                                         splitplan_error *error)
 {
@@ -12,18 +8,6 @@ splitplan_status sp_require_same_server(const sp_connection *connection, const s
     return sp_fail(
         error, SPLITPLAN_ERROR_CONNECTION,
         "a connection reached another server than the first, or one with other settings");
-}
-
-const char *sp_rows_joined(const sp_rows *rows, sp_arena *arena)
-{
-    sp_buffer text = {0};
-    for (size_t row = 0; row < rows->row_count; row++) {
-        for (size_t column = 0; column < rows->column_count; column++) {
-            const char *value = sp_rows_string(rows, row, column);
-            sp_buffer_printf(&text, "%zu:%s ", strlen(value), value);
-        }
-    }
-    return sp_arena_take(arena, &text);
 }
 
 bool sp_is_survivable(splitplan_status status)
@@ -39,10 +23,16 @@ void sp_end_all(sp_connection *const *connections, size_t count)
     }
 }
 
-splitplan_status
-sp_attach_each(sp_connection *const *connections, size_t count, const sp_snapshot *snapshot,
-               splitplan_status (*attach)(sp_connection *, const sp_snapshot *, splitplan_error *),
-               splitplan_error *error)
+splitplan_status sp_begin_anew(sp_connection *connection, splitplan_error *error)
+{
+    sp_snapshot plain = {0};
+    connection->dialect->end(connection);
+    return connection->dialect->begin(&connection, 1, &plain, error);
+}
+
+splitplan_status sp_attach_each(sp_connection *const *connections, size_t count,
+                                const sp_snapshot *snapshot, sp_join_fn *attach,
+                                splitplan_error *error)
 {
     for (size_t i = 0; i < count; i++) {
         const splitplan_status status = attach(connections[i], snapshot, error);

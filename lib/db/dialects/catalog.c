@@ -1,6 +1,5 @@
 #include "db/dialects/catalog.h"
 
-#include "db/dialects/statements.h"
 #include "db/dialects/writing.h"
 #include "sql/scan.h"
 
@@ -24,7 +23,8 @@ void sp_table_set_columns(sp_table *table, sp_arena *arena, const sp_rows *rows)
         return;
     for (size_t i = 0; i < rows->row_count; i++)
         columns[i] = (sp_table_column){.name = sp_rows_string(rows, i, 0),
-                                       .not_null = sp_rows_flag(rows, i, 1)};
+                                       .not_null = sp_rows_flag(rows, i, 1),
+                                       .is_invisible = sp_rows_flag(rows, i, 2)};
     table->columns = columns;
     table->column_count = rows->row_count;
 }

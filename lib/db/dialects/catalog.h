@@ -8,7 +8,7 @@
 splitplan_status sp_table_new(const sp_connection *connection, sp_arena *arena, sp_table_name name,
                               sp_table **table, splitplan_error *error);
 
-/* From rows of a name, and 1 if the column is never NULL. */
+/* Takes rows of a name, 1 if the column is never NULL and, optionally, 1 if it is invisible. */
 void sp_table_set_columns(sp_table *table, sp_arena *arena, const sp_rows *rows);
 
 /* One row for each key column of each index, in key order, and the primary key first. */

@@ -16,8 +16,8 @@
 #include "db/dialects/table.h"
 #include "db/dialects/values.h"
 
-/* Sets a new connection's `syntax`, and the settings that change neither the user's SQL nor a
- * pooler's connection. */
+/* Sets a new connection's `syntax`, and settings that neither the user's SQL nor a pooler notices.
+ */
 typedef splitplan_status sp_prepare_fn(sp_connection *connection, splitplan_error *error);
 
 /* A set operation that is about to become a derived table. */
@@ -106,7 +106,5 @@ struct sp_dialect {
     const char *savepoint;
     const char *rollback_to_savepoint;
 };
-
-#include "db/dialects/registry.h" /* TEMPORARY */
 
 #endif

@@ -3,126 +3,65 @@
 #include "db/dialects/catalog.h"
 #include "db/dialects/sampling.h"
 #include "db/dialects/statements.h"
-#include "db/dialects/values.h"
 #include "db/dialects/writing.h"
-
-#include <string.h>
-
-/* On some servers a refusal spoils the transaction, and others have no savepoints. */
-static void mark(sp_connection *connection)
-{
-    if (connection->is_fragile)
-        sp_execute_cleanup(connection, "SAVEPOINT sp_attempt");
-}
-
-static splitplan_status recover(sp_connection *connection, splitplan_status status, bool *worked)
-{
-    if (status == SPLITPLAN_ERROR_DATABASE && connection->is_fragile)
-        sp_execute_cleanup(connection, "ROLLBACK TO SAVEPOINT sp_attempt");
-    return sp_unless_refused(status, worked);
-}
-
-/* A refusal gives no rows. */
-static splitplan_status attempt(sp_connection *connection, sp_arena *arena, const char *sql,
-                                sp_rows *rows, splitplan_error *error)
-{
-    bool worked = false;
-    mark(connection);
-    SP_TRY(recover(connection, sp_connection_rows(connection, arena, sql, rows, error), &worked));
-    if (!worked)
-        *rows = (sp_rows){0};
-    return SPLITPLAN_OK;
-}
-
-/* A refusal gives no columns. */
-static splitplan_status attempt_describe(sp_connection *connection, sp_arena *arena,
-                                         const char *from, splitplan_column **columns,
-                                         size_t *count, splitplan_error *error)
-{
-    bool worked = false;
-    const char *sql = sp_arena_printf(arena, "SELECT * FROM %s WHERE 1 = 0", from);
-    mark(connection);
-    SP_TRY(recover(connection,
-                   sp_connection_describe_raw(connection, arena, sql, columns, count, error),
-                   &worked));
-    if (!worked)
-        *count = 0;
-    return SPLITPLAN_OK;
-}
 
 static sp_table_name copy_of(sp_arena *arena, sp_table_name name)
 {
     return (sp_table_name){sp_arena_text(arena, name.schema), sp_arena_text(arena, name.name)};
 }
 
-static const char *in_lower_case(sp_arena *arena, const char *text)
-{
-    if (!text)
-        return NULL;
-    splitplan_value value = {.data = text, .size = (uint32_t)strlen(text)};
-    char *lower = sp_arena_array(arena, value.size + 1, 1);
-    if (lower)
-        sp_decode_lower_case(&value, lower);
-    return lower ? lower : "";
-}
-
 /* Without a schema, a name that several schemas have says nothing of this table. */
 static const char *catalog_filter(const sp_connection *connection, sp_arena *arena,
-                                  const char *alias, sp_table_name name)
+                                  sp_table_name name)
 {
     const char *table = sp_quote_text(connection, arena, name.name);
-    const char *schema =
-        name.schema
-            ? sp_arena_printf(arena, "%s.table_schema = %s", alias,
-                              sp_quote_text(connection, arena, name.schema))
-            : sp_arena_printf(
-                  arena,
-                  "(SELECT COUNT(*) FROM information_schema.tables WHERE table_name = %s) = 1",
-                  table);
-    return sp_arena_printf(arena, "%s.table_name = %s AND %s", alias, table, schema);
+    if (name.schema)
+        return sp_arena_printf(arena, "t.table_name = %s AND t.table_schema = %s", table,
+                               sp_quote_text(connection, arena, name.schema));
+    return sp_arena_printf(
+        arena,
+        "t.table_name = %s AND"
+        " (SELECT COUNT(*) FROM information_schema.tables WHERE table_name = %s) = 1",
+        table, table);
 }
 
 /* Some products declare keys that they do not enforce, so none is taken to be unique. */
 static splitplan_status read_catalog(sp_connection *connection, sp_arena *arena, sp_table *table,
                                      splitplan_error *error)
 {
-    const char *filter = catalog_filter(connection, arena, "t", table->name);
+    const char *filter = catalog_filter(connection, arena, table->name);
     sp_rows rows;
-    SP_TRY(attempt(connection, arena,
-                   sp_arena_printf(arena,
-                                   "SELECT v.view_definition FROM information_schema.tables t"
-                                   " LEFT JOIN information_schema.views v"
-                                   " ON v.table_schema = t.table_schema"
-                                   " AND v.table_name = t.table_name"
-                                   " WHERE t.table_type = 'VIEW' AND %s",
-                                   filter),
-                   &rows, error));
+    SP_TRY(sp_try_fetch_rows(connection, arena, &rows, error,
+                             "SELECT v.view_definition FROM information_schema.tables t"
+                             " LEFT JOIN information_schema.views v"
+                             " ON v.table_schema = t.table_schema"
+                             " AND v.table_name = t.table_name"
+                             " WHERE t.table_type = 'VIEW' AND %s",
+                             filter));
     table->is_view = rows.row_count > 0;
     table->definition = *sp_rows_string(&rows, 0, 0) ? sp_rows_text(&rows, 0, 0) : NULL;
 
-    SP_TRY(attempt(connection, arena,
-                   sp_arena_printf(arena,
-                                   "SELECT 0, k.column_name, 0, 1, 0"
-                                   " FROM information_schema.table_constraints t"
-                                   " JOIN information_schema.key_column_usage k"
-                                   " ON k.constraint_name = t.constraint_name"
-                                   " AND k.table_schema = t.table_schema"
-                                   " AND k.table_name = t.table_name"
-                                   " WHERE t.constraint_type = 'PRIMARY KEY' AND %s"
-                                   " ORDER BY k.ordinal_position",
-                                   filter),
-                   &rows, error));
+    SP_TRY(sp_try_fetch_rows(connection, arena, &rows, error,
+                             "SELECT 0, k.column_name, 0, 1, 0"
+                             " FROM information_schema.table_constraints t"
+                             " JOIN information_schema.key_column_usage k"
+                             " ON k.constraint_name = t.constraint_name"
+                             " AND k.table_schema = t.table_schema"
+                             " AND k.table_name = t.table_name"
+                             " WHERE t.constraint_type = 'PRIMARY KEY' AND %s"
+                             " ORDER BY k.ordinal_position",
+                             filter));
     sp_table_set_indexes(table, arena, &rows);
     return sp_arena_check(arena, error);
 }
 
-static splitplan_status find_as_spelt(sp_connection *connection, sp_arena *arena,
+static splitplan_status find_by_query(sp_connection *connection, sp_arena *arena,
                                       sp_table_name name, sp_table **table, splitplan_error *error)
 {
     splitplan_column *described = NULL;
     size_t count = 0;
-    SP_TRY(attempt_describe(connection, arena, sp_quote_table(connection, arena, name), &described,
-                            &count, error));
+    SP_TRY(sp_try_describe(connection, arena, sp_quote_table(connection, arena, name), &described,
+                           &count, error));
     if (count == 0)
         return SPLITPLAN_OK;
 
@@ -140,7 +79,7 @@ splitplan_status sp_find_unlisted_table(sp_connection *connection, sp_arena *are
                                         splitplan_error *error)
 {
     *table = NULL;
-    SP_TRY(find_as_spelt(connection, arena, copy_of(arena, name), table, error));
+    SP_TRY(find_by_query(connection, arena, copy_of(arena, name), table, error));
     if (*table)
         (*table)->is_remote = true;
     return SPLITPLAN_OK;
@@ -151,26 +90,26 @@ splitplan_status sp_portable_find_table(sp_connection *connection, sp_arena *are
                                         sp_table_name name, sp_table **table,
                                         splitplan_error *error)
 {
-    const sp_table_name spellings[] = {
+    const sp_table_name names[] = {
         copy_of(arena, name),
-        {in_lower_case(arena, name.schema), in_lower_case(arena, name.name)},
+        {sp_lower_case(arena, name.schema), sp_lower_case(arena, name.name)},
     };
     *table = NULL;
-    for (size_t i = 0; i < SP_COUNT(spellings) && !*table; i++)
-        SP_TRY(find_as_spelt(connection, arena, spellings[i], table, error));
+    for (size_t i = 0; i < SP_COUNT(names) && !*table; i++)
+        SP_TRY(find_by_query(connection, arena, names[i], table, error));
     return *table ? read_catalog(connection, arena, *table, error) : SPLITPLAN_OK;
 }
 
 splitplan_status sp_portable_list_tables(sp_connection *connection, sp_arena *arena,
                                          sp_rows *tables, splitplan_error *error)
 {
-    return attempt(connection, arena,
-                   "SELECT table_schema, table_name,"
-                   " CASE WHEN table_type = 'VIEW' THEN 1 ELSE 0 END,"
-                   " CASE WHEN table_schema = CURRENT_SCHEMA THEN 1 ELSE 0 END"
-                   " FROM information_schema.tables WHERE table_type IN ('BASE TABLE', 'VIEW')"
-                   " AND UPPER(table_schema) <> 'INFORMATION_SCHEMA' ORDER BY 2, 1",
-                   tables, error);
+    return sp_try_fetch_rows(
+        connection, arena, tables, error,
+        "SELECT table_schema, table_name,"
+        " CASE WHEN table_type = 'VIEW' THEN 1 ELSE 0 END,"
+        " CASE WHEN table_schema = CURRENT_SCHEMA THEN 1 ELSE 0 END"
+        " FROM information_schema.tables WHERE table_type IN ('BASE TABLE', 'VIEW')"
+        " AND UPPER(table_schema) <> 'INFORMATION_SCHEMA' ORDER BY 2, 1");
 }
 
 /* Drops the query if the server refuses it. */
@@ -180,9 +119,9 @@ static splitplan_status check_sample(sp_connection *connection, sp_arena *arena,
     splitplan_column *columns = NULL;
     size_t count = 0;
     if (query->sql)
-        SP_TRY(attempt_describe(connection, arena,
-                                sp_arena_printf(arena, "(%s) sp_sample", query->sql), &columns,
-                                &count, error));
+        SP_TRY(sp_try_describe(connection, arena,
+                               sp_arena_printf(arena, "(%s) sp_sample", query->sql), &columns,
+                               &count, error));
     if (count == 0)
         query->sql = NULL;
     return SPLITPLAN_OK;
@@ -209,10 +148,8 @@ splitplan_status sp_identify_tables(sp_connection *connection, sp_arena *arena,
                                     splitplan_error *error)
 {
     *identity = sp_arena_printf(arena, "%ju", (uintmax_t)connection->server_id);
-    for (size_t i = 0; i < snapshot->table_count + snapshot->beneath_count; i++) {
-        const sp_table *table = i < snapshot->table_count
-                                    ? snapshot->tables[i]
-                                    : snapshot->beneath[i - snapshot->table_count];
+    const sp_table *table = NULL;
+    for (size_t i = 0; (table = sp_snapshot_table_at(snapshot, i)); i++) {
         if (!table->name.schema)
             continue;
         sp_rows facts;

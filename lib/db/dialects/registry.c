@@ -3,9 +3,6 @@
 #include "base/text.h"
 #include "db/dialects/mysql/warnings.h"
 
-#include <string.h>
-#include <strings.h>
-
 /* One line a dialect. The last serves every product that no other does. */
 #define DIALECTS(X) \
     X(postgres)     \
@@ -22,15 +19,10 @@ DIALECTS(DECLARE)
 
 static const sp_dialect *const dialects[] = {DIALECTS(LIST)};
 
-static bool serves(const sp_dialect *dialect, const char *product)
-{
-    return product && sp_word_index(dialect->products, product, strlen(product)) >= 0;
-}
-
 static const sp_dialect *dialect_of(const char *product)
 {
     size_t i = 0;
-    while (i + 1 < SP_COUNT(dialects) && !serves(dialects[i], product))
+    while (i + 1 < SP_COUNT(dialects) && !sp_is_one_of(product, dialects[i]->products))
         i++;
     return dialects[i];
 }
@@ -39,7 +31,7 @@ splitplan_status sp_dialect_named(const char *name, const sp_dialect **dialect,
                                   splitplan_error *error)
 {
     for (size_t i = 0; i < SP_COUNT(dialects); i++) {
-        if (strcasecmp(name, dialects[i]->name) == 0 || serves(dialects[i], name)) {
+        if (sp_is_one_of(name, dialects[i]->name) || sp_is_one_of(name, dialects[i]->products)) {
             *dialect = dialects[i];
             return SPLITPLAN_OK;
         }

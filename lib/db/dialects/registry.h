@@ -4,7 +4,7 @@
 
 #include "db/dialects/dialect.h"
 
-/* The dialect with this name, or that serves this product. */
+/* Finds the dialect with this name, or that serves this product. */
 splitplan_status sp_dialect_named(const char *name, const sp_dialect **dialect,
                                   splitplan_error *error);
 

@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 
-#include <string.h>
-
 #define CLOCK_WORDS "current_date|current_time|current_timestamp|localtime|localtimestamp"
 #define TYPE_NAMES                                                                               \
     "bigint|binary|bit|char|character|date|datetime|dec|decimal|double|float|int|integer|nchar|" \
@@ -27,14 +25,9 @@ static const char varying_calls[] = CLOCK_WORDS
     "nth_value|ntile|percent_rank|percentile_cont|percentile_disc|rank|rollup|row_number|"
     "string_agg";
 
-bool sp_is_listed(const char *list, const char *word)
-{
-    return list && sp_word_index(list, word, strlen(word)) >= 0;
-}
-
 static bool is_in_any(const char *const *lists, const char *word)
 {
-    while (lists && *lists && !sp_is_listed(*lists, word))
+    while (lists && *lists && !sp_is_one_of(word, *lists))
         lists++;
     return lists && *lists;
 }
@@ -43,19 +36,25 @@ sp_function_kind sp_listed_function(const sp_semantics *semantics, const char *n
 {
     if (is_in_any(repeatable_calls, name) || is_in_any(semantics->repeatable, name))
         return SP_FUNCTION_REPEATABLE;
-    const bool varies = sp_is_listed(varying_calls, name) || sp_is_listed(semantics->varying, name);
+    const bool varies = sp_is_one_of(name, varying_calls) || sp_is_one_of(name, semantics->varying);
     return varies ? SP_FUNCTION_VARYING : SP_FUNCTION_UNKNOWN;
 }
 
 bool sp_is_varying_word(const sp_semantics *semantics, const char *word)
 {
-    return sp_is_listed(CLOCK_WORDS, word) || sp_is_listed(semantics->varying_words, word);
+    return sp_is_one_of(word, CLOCK_WORDS) || sp_is_one_of(word, semantics->varying_words);
 }
 
 bool sp_is_constant_word(const sp_semantics *semantics, const char *word)
 {
-    return sp_is_listed(TYPE_NAMES, word) || sp_is_listed(semantics->constants, word) ||
-           sp_is_listed("year|quarter|month|week|day|hour|minute|second|millisecond|microsecond|"
-                        "current_user|session_user",
-                        word);
+    return sp_is_one_of(word, TYPE_NAMES) || sp_is_one_of(word, semantics->constants) ||
+           sp_is_one_of(word,
+                        "year|quarter|month|week|day|hour|minute|second|millisecond|microsecond|"
+                        "current_user|session_user");
+}
+
+/* TEMPORARY */
+bool sp_is_listed(const char *list, const char *word)
+{
+    return sp_is_one_of(word, list);
 }

@@ -134,14 +134,7 @@ typedef struct sp_semantics {
                                           sp_rows *calls, splitplan_error *error);
 } sp_semantics;
 
-extern const sp_semantics sp_postgres_semantics;
-extern const sp_semantics sp_mysql_semantics;
-extern const sp_semantics sp_sqlite_semantics;
-extern const sp_semantics sp_oracle_semantics;
-extern const sp_semantics sp_sqlserver_semantics;
-extern const sp_semantics sp_standard_semantics;
-
-bool sp_is_listed(const char *list, const char *word);
+bool sp_is_listed(const char *list, const char *word); /* TEMPORARY */
 
 /* What the lists say of a built-in function. */
 sp_function_kind sp_listed_function(const sp_semantics *semantics, const char *name);

@@ -18,21 +18,18 @@ typedef struct sp_snapshot {
     const char *const *calls; /* likewise, the functions that are called, and any | */
     size_t call_count;
     const char *probe; /* the source as a SELECT of no rows */
-    const char
-        *query;       /* with `probe`: the source as a SELECT of all its rows, only to be planned */
-    bool takes_as_of; /* it reads one table, once, and `write_as_of` will follow that name */
-    bool waived;      /* each connection needs only a transaction of its own */
+    const char *query; /* with `probe`: the source as a SELECT of all its rows, only to plan */
+    bool takes_as_of;  /* it reads one table, once, and `write_as_of` will follow that name */
+    bool waived;       /* each connection needs only a transaction of its own */
 
     /* Set by the dialect. */
     bool shared;      /* all attached connections see the same data */
     char token[128];  /* if not empty, `join` can attach connections while the first stays open */
     const char *note; /* static; why it is not shared, and what grant would help */
-    bool lacks_isolation; /* not even one connection is shown to read one point in time */
-    size_t
-        max_connections; /* that the server can bear, the first included; 0 if there is no bound */
+    bool lacks_isolation;   /* not even one connection is shown to read one point in time */
+    size_t max_connections; /* that the server can bear; 0 if there is no bound */
     const char *max_connections_note; /* static; what sets that bound, and what would raise it */
-    bool
-        has_no_definitions; /* the source is one table, and uses nothing that a user can redefine */
+    unsigned traits;                  /* the dialect's own flags */
 } sp_snapshot;
 
 /* Whether all attached connections read one point in time. */
@@ -51,14 +48,22 @@ static inline bool sp_snapshot_has_source(const sp_snapshot *snapshot)
 void sp_snapshot_include(sp_snapshot *snapshot, const sp_snapshot *others, size_t source_count,
                          sp_arena *arena);
 
+/* Counts through `tables` and then `beneath`. Returns NULL past the last. */
+static inline const sp_table *sp_snapshot_table_at(const sp_snapshot *snapshot, size_t index)
+{
+    if (index < snapshot->table_count)
+        return snapshot->tables[index];
+    index -= snapshot->table_count;
+    return index < snapshot->beneath_count ? snapshot->beneath[index] : NULL;
+}
+
 /* Writes what follows a table's name to read it as of the snapshot. */
 typedef void sp_write_as_of_fn(sp_buffer *sql, const sp_snapshot *snapshot);
 
 /*
  * Starts a read-only transaction on each connection, at one point in time if it can. The first
  * connection is always attached; others that cannot be are left out. With no tables and no
- * probe it is a plain transaction, for catalog queries. The first connection's options must
- * outlive all.
+ * probe it is a plain transaction, for catalog queries.
  */
 typedef splitplan_status sp_begin_fn(sp_connection *const *connections, size_t count,
                                      sp_snapshot *snapshot, splitplan_error *error);
@@ -71,8 +76,7 @@ typedef splitplan_status sp_join_fn(sp_connection *connection, const sp_snapshot
 typedef splitplan_status sp_share_fn(sp_connection *connection, sp_snapshot *snapshot,
                                      splitplan_error *error);
 
-/* Sets `shared` and `note` as `begin` would for several connections, without locking anything.
- */
+/* Sets `shared` and `note` as `begin` would for several connections, but takes no lock. */
 typedef splitplan_status sp_predict_snapshot_fn(sp_connection *connection, sp_snapshot *snapshot,
                                                 splitplan_error *error);
 
@@ -97,7 +101,7 @@ typedef splitplan_status sp_check_read_fn(sp_connection *connection, const sp_sn
                                           splitplan_error *error);
 
 /*
- * Optional: fails if something that no lock can prevent has spoilt what any connection has
+ * Optional: fails if something that no lock can prevent has invalidated what any connection has
  * read. It is called on every connection that is left after the last read, and before a part is
  * recorded for a later run, but never on two connections at once.
  */

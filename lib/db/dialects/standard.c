@@ -2,9 +2,9 @@
  * Standard SQL, for products that have no dialect and for hosts' own drivers. Nothing is known of
  * the server, so whatever goes beyond a plain SELECT is tried first, and done without if refused.
  */
+#include "db/dialects/attach.h"
 #include "db/dialects/portable.h"
 #include "db/dialects/statements.h"
-#include "db/dialects/values.h"
 #include "db/dialects/writing.h"
 
 enum {
@@ -27,14 +27,14 @@ static sp_column_read read_column(const sp_connection *connection, sp_arena *are
                                   const char *expression, splitplan_column *column)
 {
     (void)arena, (void)expression;
-    sp_column_read reading = {0};
+    sp_column_read read = {0};
     if (connection->server.alters_values) {
         if (column->type == SPLITPLAN_TYPE_BOOLEAN)
-            reading.decoder.decode = sp_decode_boolean;
+            read.decoder.decode = sp_decode_boolean;
         else if (column->type == SPLITPLAN_TYPE_UUID)
-            reading.decoder.decode = sp_decode_lower_case;
+            read.decoder.decode = sp_decode_lower_case;
     }
-    return reading;
+    return read;
 }
 
 static void write_size(sp_buffer *sql, const char *expression, const splitplan_column *column)
@@ -70,7 +70,7 @@ static splitplan_status attach(sp_connection *connection, const sp_snapshot *sna
         SP_TRY(sp_unless_refused(sp_connection_execute(connection, starts[i], error), &started));
         connection->traits = started && i == 0 ? READS_REPEATABLY : 0;
     }
-    connection->is_fragile = started || connection->server.in_transaction;
+    connection->refusal_may_abort = started || connection->server.in_transaction;
     connection->attached = true;
     return SPLITPLAN_OK;
 }
@@ -97,11 +97,22 @@ static splitplan_status begin(sp_connection *const *connections, size_t count,
 
 static void end(sp_connection *connection)
 {
-    if (connection->is_fragile && !connection->server.in_transaction)
+    if (connection->refusal_may_abort && !connection->server.in_transaction)
         sp_execute_cleanup(connection, "ROLLBACK");
-    connection->is_fragile = false;
+    connection->refusal_may_abort = false;
     connection->attached = false;
 }
+
+static const sp_semantics semantics = {
+    .varying_words = "rownum|sysdate|systimestamp",
+    .clock_words = "now|today|tomorrow|yesterday",
+    .clock_calls = "date|time|timestamp|datetime",
+    .casts_read_clock = true,
+    .clock_without_arguments = "date|time|timestamp|datetime",
+    .takes_first_row = true,
+    .decimals_are_floats = true,
+    .views_have_own_scope = true,
+};
 
 const sp_dialect sp_standard_dialect = {
     .name = "standard",
@@ -117,7 +128,7 @@ const sp_dialect sp_standard_dialect = {
     .write_renamed = sp_write_renamed_by_alias,
     .find_table = sp_portable_find_table,
     .list_tables = sp_portable_list_tables,
-    .semantics = &sp_standard_semantics,
+    .semantics = &semantics,
     .read_column = read_column,
     .write_size = write_size,
     .sample = sample,

@@ -1,7 +1,6 @@
 #include "db/dialects/statements.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "base/hash.h"
 
 enum {
     LONGEST_LOCK_WAIT_SECONDS = 20
@@ -24,9 +23,7 @@ splitplan_status sp_execute(sp_connection *connection, splitplan_error *error, c
     return status;
 }
 
-static const char *format_in(sp_arena *arena, const char *format, va_list arguments)
-    SP_PRINTF(2, 0);
-
+SP_PRINTF(2, 0)
 static const char *format_in(sp_arena *arena, const char *format, va_list arguments)
 {
     sp_buffer sql = {0};
@@ -44,6 +41,27 @@ splitplan_status sp_fetch_rows(sp_connection *connection, sp_arena *arena, sp_ro
     return sp_connection_rows(connection, arena, sql, rows, error);
 }
 
+/* Runs the dialect's own statement or, on a server that may not know it, tries the standard one. */
+static splitplan_status use_savepoint(sp_connection *connection, const char *own,
+                                      const char *standard, splitplan_error *error)
+{
+    if (connection->refusal_may_abort)
+        sp_execute_cleanup(connection, standard);
+    return own && connection->attached ? sp_connection_execute(connection, own, error)
+                                       : SPLITPLAN_OK;
+}
+
+static splitplan_status set_savepoint(sp_connection *connection, splitplan_error *error)
+{
+    return use_savepoint(connection, connection->dialect->savepoint, "SAVEPOINT sp_attempt", error);
+}
+
+static splitplan_status roll_back(sp_connection *connection, splitplan_error *error)
+{
+    return use_savepoint(connection, connection->dialect->rollback_to_savepoint,
+                         "ROLLBACK TO SAVEPOINT sp_attempt", error);
+}
+
 splitplan_status sp_try_fetch_rows(sp_connection *connection, sp_arena *arena, sp_rows *rows,
                                    splitplan_error *error, const char *format, ...)
 {
@@ -52,18 +70,25 @@ splitplan_status sp_try_fetch_rows(sp_connection *connection, sp_arena *arena, s
     const char *sql = format_in(arena, format, arguments);
     va_end(arguments);
 
-    const sp_dialect *dialect = connection->dialect;
-    const bool guarded = dialect->savepoint && connection->attached;
-    if (guarded)
-        SP_TRY(sp_connection_execute(connection, dialect->savepoint, error));
-
-    bool worked = false;
-    SP_TRY(sp_unless_refused(sp_connection_rows(connection, arena, sql, rows, error), &worked));
-    if (worked)
-        return SPLITPLAN_OK;
+    SP_TRY(set_savepoint(connection, error));
+    const splitplan_status status = sp_connection_rows(connection, arena, sql, rows, error);
+    if (status != SPLITPLAN_ERROR_DATABASE)
+        return status;
     *rows = (sp_rows){0};
-    return guarded ? sp_connection_execute(connection, dialect->rollback_to_savepoint, error)
-                   : SPLITPLAN_OK;
+    return roll_back(connection, error);
+}
+
+splitplan_status sp_try_describe(sp_connection *connection, sp_arena *arena, const char *from,
+                                 splitplan_column **columns, size_t *count, splitplan_error *error)
+{
+    const char *sql = sp_arena_printf(arena, "SELECT * FROM %s WHERE 1 = 0", from);
+    SP_TRY(set_savepoint(connection, error));
+    const splitplan_status status =
+        sp_connection_describe_raw(connection, arena, sql, columns, count, error);
+    if (status != SPLITPLAN_ERROR_DATABASE)
+        return status;
+    *count = 0;
+    return roll_back(connection, error);
 }
 
 void sp_set_server_id(sp_connection *connection, const sp_rows *identity)

@@ -2,7 +2,6 @@
 #ifndef SP_DB_DIALECTS_STATEMENTS_H
 #define SP_DB_DIALECTS_STATEMENTS_H
 
-#include "db/dialects/attach.h" /* TEMPORARY */
 #include "db/dialects/dialect.h"
 
 /* Runs the statement that `format` makes. */
@@ -16,6 +15,10 @@ splitplan_status sp_fetch_rows(sp_connection *connection, sp_arena *arena, sp_ro
 /* Asks what the server may refuse, for want of a grant or a feature. A refusal gives no rows. */
 splitplan_status sp_try_fetch_rows(sp_connection *connection, sp_arena *arena, sp_rows *rows,
                                    splitplan_error *error, const char *format, ...) SP_PRINTF(5, 6);
+
+/* Likewise, for the columns of SELECT * FROM `from`. A refusal gives none. */
+splitplan_status sp_try_describe(sp_connection *connection, sp_arena *arena, const char *from,
+                                 splitplan_column **columns, size_t *count, splitplan_error *error);
 
 /* Sets `server_id` from all the values of a query's result. */
 void sp_set_server_id(sp_connection *connection, const sp_rows *identity);

@@ -1,5 +1,4 @@
-/* The part of a dialect that reads the catalog. A table lives in the arena that it was read into.
- */
+/* The part of a dialect that reads the catalog. A table lives in the arena it was read into. */
 #ifndef SP_DB_DIALECTS_TABLE_H
 #define SP_DB_DIALECTS_TABLE_H
 
@@ -59,11 +58,10 @@ typedef struct sp_table {
     const double *extents; /* the blocks of each member, where several tables make up this one */
     size_t extent_count;
     const char *signature; /* changes when its definition does */
-    bool can_lock;         /* the user may name it in a locking statement */
+    unsigned traits;       /* flags */
 } sp_table;
 
-/* Looks up a name that is already unquoted and folded. `*table` is NULL if no query could use it.
- */
+/* Looks up a name that is already unquoted and folded. `*table` is NULL if there is none. */
 typedef splitplan_status sp_find_table_fn(sp_connection *connection, sp_arena *arena,
                                           sp_table_name name, sp_table **table,
                                           splitplan_error *error);

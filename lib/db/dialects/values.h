@@ -1,5 +1,4 @@
-/* The part of a dialect that carries values exactly: to the server as literals, and back as rows.
- */
+/* The part of a dialect that carries values exactly: out as literals, and back as rows. */
 #ifndef SP_DB_DIALECTS_VALUES_H
 #define SP_DB_DIALECTS_VALUES_H
 
@@ -71,7 +70,7 @@ size_t sp_decode_boolean(splitplan_value *value, char *scratch);
 /* .5 to 0.5. */
 size_t sp_decode_decimal(splitplan_value *value, char *scratch);
 
-/* Any spelling of a double to its shortest. */
+/* Any text of a double to its shortest. */
 size_t sp_decode_double(splitplan_value *value, char *scratch);
 
 size_t sp_decode_lower_case(splitplan_value *value, char *scratch);

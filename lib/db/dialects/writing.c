@@ -1,7 +1,5 @@
 #include "db/dialects/writing.h"
 
-#include "base/text.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -117,16 +115,9 @@ bool sp_is_plain_text(const splitplan_value *value)
     return true;
 }
 
-bool sp_is_number_type(splitplan_type type)
-{
-    return type == SPLITPLAN_TYPE_INTEGER || type == SPLITPLAN_TYPE_DECIMAL ||
-           type == SPLITPLAN_TYPE_FLOAT;
-}
-
 bool sp_has_native_type(const splitplan_column *column, const char *names)
 {
-    const char *name = column->native_type;
-    return name && sp_word_index(names, name, strlen(name)) >= 0;
+    return sp_is_one_of(column->native_type, names);
 }
 
 const char *sp_fill(sp_arena *arena, const char *pattern, const char *expression)

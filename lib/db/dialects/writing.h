@@ -2,7 +2,9 @@
 #ifndef SP_DB_DIALECTS_WRITING_H
 #define SP_DB_DIALECTS_WRITING_H
 
+#include "base/text.h"
 #include "db/dialects/dialect.h"
+#include "values/types.h"
 
 void sp_write_double_quoted(sp_buffer *sql, const char *name);
 void sp_write_limit_offset(sp_buffer *sql, uint64_t offset);
@@ -42,8 +44,6 @@ void sp_write_numeral(sp_buffer *sql, splitplan_type type, const splitplan_value
 
 /* Printable ASCII with no quote or backslash: between quotes it means the same in every mode. */
 bool sp_is_plain_text(const splitplan_value *value);
-
-bool sp_is_number_type(splitplan_type type);
 
 /* Whether the column's native type is one of "a|b|c". */
 bool sp_has_native_type(const splitplan_column *column, const char *names);

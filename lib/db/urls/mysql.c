@@ -1,8 +1,6 @@
 #include "db/urls/mysql.h"
 
 #include "db/drivers/transport.h"
-#include "db/urls/mysql_parameters.h"
-#include "db/urls/option_files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,7 +53,7 @@ static splitplan_status check_parameter(sp_arena *arena, const char *name, bool 
     if (sp_is_one_of(name, login_names) || sp_mysql_is_tls_parameter(name) ||
         sp_mysql_is_session_parameter(name))
         return SPLITPLAN_OK;
-    if (sp_url_guards_connection(name))
+    if (sp_url_is_about_security(name))
         return sp_url_refuse_security(&parsed->parameters, name, error);
     sp_url_refuse(&parsed->parameters, name, "is not known", error);
     if (!is_jdbc)
@@ -95,6 +93,7 @@ static splitplan_status read_url(sp_arena *arena, const splitplan_login *login,
         .database = url.database,
         .connect_seconds = connect_seconds(parameters, sp_login_seconds(login)),
         .odbc_driver = sp_settings_get(parameters, "odbcDriver"),
+        .verifies_by_default = is_mariadb_jdbc,
         .parameters = *parameters,
     };
     for (size_t i = 0; i < parameters->count; i++)
@@ -105,16 +104,11 @@ static splitplan_status read_url(sp_arena *arena, const splitplan_login *login,
     return sp_arena_check(arena, error);
 }
 
-static bool verifies_by_default(const splitplan_login *login)
-{
-    return sp_url_after(login->url, "jdbc:mariadb") != NULL;
-}
-
 splitplan_status sp_mysql_login_parse(sp_arena *arena, const splitplan_login *login,
                                       sp_mysql_login *parsed, splitplan_error *error)
 {
     SP_TRY(read_url(arena, login, parsed, error));
-    return sp_mysql_read_tls(verifies_by_default(login), parsed, error);
+    return sp_mysql_read_tls(parsed, error);
 }
 
 /* NULL for an option that is bare or empty. */
@@ -143,10 +137,9 @@ splitplan_status sp_mysql_login_complete(sp_arena *arena, const splitplan_login 
 {
     SP_TRY(read_url(arena, login, parsed, error));
     const char *file = sp_settings_any(&parsed->parameters, OPTION_FILE_NAMES);
-    SP_TRY(file ? sp_read_option_file(arena, file, &parsed->options, error)
-                : sp_read_option_files(arena, &parsed->options, error));
+    SP_TRY(sp_read_option_files(arena, file, &parsed->options, error));
     parsed->uses_options = !parsed->password;
     if (parsed->uses_options)
         fill_from_options(parsed);
-    return sp_mysql_read_tls(verifies_by_default(login), parsed, error);
+    return sp_mysql_read_tls(parsed, error);
 }

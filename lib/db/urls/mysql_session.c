@@ -1,5 +1,5 @@
 /* The parameters of a MySQL or MariaDB URL that could change the values or rows of a session. */
-#include "db/urls/mysql_parameters.h"
+#include "db/urls/mysql_login.h"
 
 #include "values/zone.h"
 
@@ -24,21 +24,18 @@ static const char harmless[] =
     "charset|characterEncoding|useUnicode|use_unicode|allowPublicKeyRetrieval|autoReconnect|"
     "autoReconnectForPools|maxReconnects|initialTimeout|failOverReadOnly|retriesAllDown|"
     "socketTimeout|read_timeout|write_timeout|netTimeoutForStreamingResults|tcpKeepAlive|"
-    "tcpNoDelay|"
-    "tcpRcvBuf|tcpSndBuf|useCursorFetch|defaultFetchSize|useServerPrepStmts|cachePrepStmts|"
-    "prepStmtCacheSize|prepStmtCacheSqlLimit|cacheCallableStmts|cacheResultSetMetadata|"
-    "cacheServerConfiguration|useLocalSessionState|useLocalTransactionState|elideSetAutoCommits|"
-    "maintainTimeStats|rewriteBatchedStatements|useBulkStmts|allowMultiQueries|"
-    "allowLoadLocalInfile|"
-    "allowLocalInfile|allowUrlInLocalInfile|local_infile|useAffectedRows|jdbcCompliantTruncation|"
-    "dontTrackOpenResources|enableQueryTimeouts|maxAllowedPacket|max_allowed_packet|"
-    "useInformationSchema|nullCatalogMeansCurrent|nullDatabaseMeansCurrent|"
-    "nullNamePatternMatchesAll|"
+    "tcpNoDelay|tcpRcvBuf|tcpSndBuf|useCursorFetch|defaultFetchSize|useServerPrepStmts|"
+    "cachePrepStmts|prepStmtCacheSize|prepStmtCacheSqlLimit|cacheCallableStmts|"
+    "cacheResultSetMetadata|cacheServerConfiguration|useLocalSessionState|"
+    "useLocalTransactionState|elideSetAutoCommits|maintainTimeStats|rewriteBatchedStatements|"
+    "useBulkStmts|allowMultiQueries|allowLoadLocalInfile|allowLocalInfile|allowUrlInLocalInfile|"
+    "local_infile|useAffectedRows|jdbcCompliantTruncation|dontTrackOpenResources|"
+    "enableQueryTimeouts|maxAllowedPacket|max_allowed_packet|useInformationSchema|"
+    "nullCatalogMeansCurrent|nullDatabaseMeansCurrent|nullNamePatternMatchesAll|"
     "useOldAliasMetadataBehavior|treatUtilDateAsTimestamp|sendFractionalSeconds|autoDeserialize|"
     "createDatabaseIfNotExist|interactiveClient|connectionAttributes|program_name|profileSQL|"
-    "logger|"
-    "logSlowQueries|permitMysqlScheme|disableMariaDbDriver|pool|minPoolSize|maxPoolSize|autocommit|"
-    "binary_prefix|use_pure|buffered|auth_plugin";
+    "logger|logSlowQueries|permitMysqlScheme|disableMariaDbDriver|pool|minPoolSize|maxPoolSize|"
+    "autocommit|binary_prefix|use_pure|buffered|auth_plugin";
 
 /* They are refused unless they have one of the values that change nothing. */
 static const struct {
@@ -130,26 +127,16 @@ static splitplan_status add_collation(sp_arena *arena, const sp_settings *parame
     return SPLITPLAN_OK;
 }
 
-/* In Java's spelling: a zone, LOCAL, or NULL if the session keeps the server's. */
-static splitplan_status find_zone(const sp_settings *parameters, const char **zone,
-                                  splitplan_error *error)
+static splitplan_status read_zone(sp_arena *arena, sp_mysql_login *parsed, splitplan_error *error)
 {
+    const sp_settings *parameters = &parsed->parameters;
     bool is_forced = false;
     SP_TRY(sp_url_flag(parameters, "forceConnectionTimeZoneToSession", &is_forced, error));
     const char *named = sp_settings_any(parameters, "connectionTimeZone|serverTimezone");
-    *zone = sp_settings_get(parameters, "timezone");
-    if (!*zone && is_forced)
-        *zone = named ? named : "LOCAL";
-    if (sp_is_one_of(*zone, "disable|disabled|SERVER"))
-        *zone = NULL;
-    return SPLITPLAN_OK;
-}
-
-static splitplan_status read_zone(sp_arena *arena, sp_mysql_login *parsed, splitplan_error *error)
-{
-    const char *zone = NULL;
-    SP_TRY(find_zone(&parsed->parameters, &zone, error));
-    if (!zone)
+    const char *zone = sp_settings_get(parameters, "timezone");
+    if (!zone && is_forced)
+        zone = named ? named : "LOCAL";
+    if (!zone || sp_is_one_of(zone, "disable|disabled|SERVER"))
         return SPLITPLAN_OK;
     zone =
         sp_zone_for_mysql(arena, sp_is_one_of(zone, "LOCAL|auto") ? sp_zone_local_name(arena)

@@ -1,5 +1,5 @@
-/* The TLS settings of a MySQL or MariaDB login, in the spellings of each client. */
-#include "db/urls/mysql_parameters.h"
+/* The TLS settings of a MySQL or MariaDB login, in the words of each client. */
+#include "db/urls/mysql_login.h"
 
 #include <string.h>
 
@@ -114,8 +114,7 @@ static splitplan_status check_versions(const char *versions, splitplan_error *er
     return sp_refuse(error, "the TLS versions must be such as TLSv1.2,TLSv1.3");
 }
 
-splitplan_status sp_mysql_read_tls(bool verifies_by_default, sp_mysql_login *parsed,
-                                   splitplan_error *error)
+splitplan_status sp_mysql_read_tls(sp_mysql_login *parsed, splitplan_error *error)
 {
     const bool is_local = !parsed->host || sp_is_one_of(parsed->host, "localhost|127.0.0.1|::1");
     parsed->tls = is_local ? SP_TLS_DISABLED : SP_TLS_PREFERRED;
@@ -123,8 +122,8 @@ splitplan_status sp_mysql_read_tls(bool verifies_by_default, sp_mysql_login *par
         return sp_refuse(
             error, "an option file such as ~/.my.cnf has a TLS mode or switch that is not known");
     const sp_tls_mode of_files = parsed->tls;
-    SP_TRY(
-        read_source(&parsed->parameters, SP_TLS_DETAIL_COUNT, verifies_by_default, parsed, error));
+    SP_TRY(read_source(&parsed->parameters, SP_TLS_DETAIL_COUNT, parsed->verifies_by_default,
+                       parsed, error));
 
     /* Only a mode that the URL names, or its switching TLS off, weakens that of the files. */
     if (parsed->tls != SP_TLS_DISABLED && parsed->tls < of_files &&

@@ -1,6 +1,9 @@
-#include "db/urls/option_files.h"
+/*
+ * MySQL's option files, such as ~/.my.cnf. libmariadb would read them, but it ignores ssl-mode,
+ * takes a bare ssl-verify-server-cert for false, and lets the files override the URL.
+ */
+#include "db/urls/mysql_login.h"
 
-#include "base/text.h"
 #include "base/text_file.h"
 
 #include <dirent.h>
@@ -144,24 +147,8 @@ static splitplan_status read_file(const reader *self, const char *path, int dept
 
 // NOLINTEND(misc-no-recursion)
 
-static splitplan_status check(const reader *self)
-{
-    SP_TRY(sp_arena_check(self->arena, self->error));
-    if (!self->options->overflowed)
-        return SPLITPLAN_OK;
-    return sp_refuse(self->error, "MySQL's option files have more than the limit of %d options",
-                     SP_MAX_SETTINGS);
-}
-
-splitplan_status sp_read_option_file(sp_arena *arena, const char *path, sp_settings *options,
-                                     splitplan_error *error)
-{
-    const reader self = {arena, options, error};
-    SP_TRY(read_file(&self, path, 0));
-    return check(&self);
-}
-
-splitplan_status sp_read_option_files(sp_arena *arena, sp_settings *options, splitplan_error *error)
+splitplan_status sp_read_option_files(sp_arena *arena, const char *path, sp_settings *options,
+                                      splitplan_error *error)
 {
     const reader self = {arena, options, error};
     const char *installation = getenv("MARIADB_HOME");
@@ -171,10 +158,16 @@ splitplan_status sp_read_option_files(sp_arena *arena, sp_settings *options, spl
         {installation ? installation : getenv("MYSQL_HOME"), "my.cnf"},
         {getenv("HOME"), ".my.cnf"},
     };
-    for (size_t i = 0; i < SP_COUNT(places); i++) {
+    if (path)
+        SP_TRY(read_file(&self, path, 0));
+    for (size_t i = 0; !path && i < SP_COUNT(places); i++) {
         if (places[i][0])
             SP_TRY(read_if_there(&self, sp_arena_printf(arena, "%s/%s", places[i][0], places[i][1]),
                                  0));
     }
-    return check(&self);
+    SP_TRY(sp_arena_check(arena, error));
+    if (options->overflowed)
+        return sp_refuse(error, "MySQL's option files have more than the limit of %d options",
+                         SP_MAX_SETTINGS);
+    return SPLITPLAN_OK;
 }

@@ -5,8 +5,6 @@
  */
 #include "db/urls/odbc.h"
 
-#include "base/text.h"
-
 #include <string.h>
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-$#"

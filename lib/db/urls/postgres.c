@@ -1,7 +1,5 @@
 #include "db/urls/postgres.h"
 
-#include "base/text.h"
-
 #include <string.h>
 
 static const struct {

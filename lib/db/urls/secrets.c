@@ -118,7 +118,7 @@ static void hide(splitplan_error *error, const char *secret)
     hide_in(error->hint, sizeof error->hint, secret);
 }
 
-static void hide_each_spelling(splitplan_error *error, sp_arena *arena, span secret)
+static void hide_each_form(splitplan_error *error, sp_arena *arena, span secret)
 {
     const size_t size = (size_t)(secret.end - secret.start);
     const char *typed = sp_arena_bytes(arena, secret.start, size);
@@ -134,7 +134,7 @@ splitplan_status sp_hide_passwords(const splitplan_login *login, splitplan_error
     const char *url = login->url ? login->url : "";
     sp_arena arena = {0};
     for (span secret = find_next(url, (span){0}); secret.start; secret = find_next(url, secret))
-        hide_each_spelling(error, &arena, secret);
+        hide_each_form(error, &arena, secret);
     sp_arena_check(&arena, error);
     sp_arena_free(&arena);
     return error->status;

@@ -1,21 +1,12 @@
 #include "db/urls/sqlalchemy.h"
 
-#include "base/text.h"
-
 #include <string.h>
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 
-/* Each takes what follows the scheme, from the two slashes on. */
-typedef splitplan_status (*rewriter)(sp_arena *arena, const char *rest, sp_buffer *url,
-                                     splitplan_error *error);
-
-/* Of the drivers' own parameters, asyncpg's `ssl` is libpq's sslmode, and the others tune Python.
- */
-static splitplan_status rewrite_postgres(sp_arena *arena, const char *rest, sp_buffer *url,
-                                         splitplan_error *error)
+/* Of the drivers' own parameters, asyncpg's `ssl` is libpq's sslmode. The others tune Python. */
+static void rewrite_postgres(sp_arena *arena, const char *rest, sp_buffer *url)
 {
-    (void)error;
     const char *user_end = sp_url_user_end(rest + 2);
     const char *at = user_end ? user_end : rest;
     at += strcspn(at, "?");
@@ -33,26 +24,6 @@ static splitplan_status rewrite_postgres(sp_arena *arena, const char *rest, sp_b
         at += size;
     }
     url->size -= url->size > 0;
-    return SPLITPLAN_OK;
-}
-
-static splitplan_status rewrite_mysql(sp_arena *arena, const char *rest, sp_buffer *url,
-                                      splitplan_error *error)
-{
-    (void)arena, (void)error;
-    sp_buffer_printf(url, "mysql:%s", rest);
-    return SPLITPLAN_OK;
-}
-
-/* Three slashes come before the path, so an absolute one makes four. */
-static splitplan_status rewrite_sqlite(sp_arena *arena, const char *rest, sp_buffer *url,
-                                       splitplan_error *error)
-{
-    (void)arena, (void)error;
-    const char *path = rest + (sp_starts_with(rest, "///") ? 3 : 2);
-    const size_t size = sp_starts_with(path, "file:") ? strlen(path) : strcspn(path, "?");
-    sp_buffer_printf(url, "sqlite:%.*s", (int)size, path);
-    return SPLITPLAN_OK;
 }
 
 static void add_setting(sp_arena *arena, sp_buffer *url, const char *name, const char *value)
@@ -61,8 +32,7 @@ static void add_setting(sp_arena *arena, sp_buffer *url, const char *name, const
         sp_buffer_printf(url, ";%s=%s", name, sp_brace(arena, value, ""));
 }
 
-/* With pyodbc, the parameters are those of an ODBC connection string. A lone host is a data source.
- */
+/* With pyodbc, the parameters are an ODBC connection string's. A lone host is a data source. */
 static splitplan_status rewrite_pyodbc(sp_arena *arena, const char *rest, sp_buffer *url,
                                        splitplan_error *error)
 {
@@ -119,19 +89,28 @@ static splitplan_status rewrite_oracle(sp_arena *arena, const char *rest, sp_buf
     return sp_url_refuse_other_security(&parts.parameters, "", error);
 }
 
-static rewriter find_rewriter(const char *database, const char *driver)
+/* Writes nothing if the URL needs no change. `rest` follows the scheme, from the two slashes on. */
+static splitplan_status rewrite(sp_arena *arena, const char *database, const char *driver,
+                                const char *rest, sp_buffer *url, splitplan_error *error)
 {
-    if (sp_is_one_of(database, "mssql"))
-        return sp_is_one_of(driver, "+pymssql") ? rewrite_pymssql : rewrite_pyodbc;
+    const bool is_mysql = sp_is_one_of(database, "mysql|mariadb");
+    if (sp_is_one_of(database, "mssql") && sp_is_one_of(driver, "+pymssql"))
+        return rewrite_pymssql(arena, rest, url, error);
+    if (sp_is_one_of(database, "mssql") || (is_mysql && sp_is_one_of(driver, "+pyodbc")))
+        return rewrite_pyodbc(arena, rest, url, error);
     if (sp_is_one_of(database, "oracle"))
-        return rewrite_oracle;
-    if (!*driver)
-        return NULL;
-    if (sp_is_one_of(database, "postgresql|postgres"))
-        return rewrite_postgres;
-    if (sp_is_one_of(database, "mysql|mariadb"))
-        return sp_is_one_of(driver, "+pyodbc") ? rewrite_pyodbc : rewrite_mysql;
-    return sp_is_one_of(database, "sqlite") ? rewrite_sqlite : NULL;
+        return rewrite_oracle(arena, rest, url, error);
+    if (*driver && is_mysql) {
+        sp_buffer_printf(url, "mysql:%s", rest);
+    } else if (*driver && sp_is_one_of(database, "postgresql|postgres")) {
+        rewrite_postgres(arena, rest, url);
+    } else if (*driver && sp_is_one_of(database, "sqlite")) {
+        /* Three slashes come before the path, so an absolute one makes four. */
+        const char *path = rest + (sp_starts_with(rest, "///") ? 3 : 2);
+        const size_t size = sp_starts_with(path, "file:") ? strlen(path) : strcspn(path, "?");
+        sp_buffer_printf(url, "sqlite:%.*s", (int)size, path);
+    }
+    return SPLITPLAN_OK;
 }
 
 splitplan_status sp_url_from_sqlalchemy(sp_arena *arena, const char **url, splitplan_error *error)
@@ -141,14 +120,12 @@ splitplan_status sp_url_from_sqlalchemy(sp_arena *arena, const char **url, split
         *driver == '+' ? driver + 1 + strspn(driver + 1, LETTERS "0123456789_") : driver;
     if (!sp_starts_with(end, "://"))
         return SPLITPLAN_OK;
-    const rewriter rewrite = find_rewriter(sp_arena_bytes(arena, *url, (size_t)(driver - *url)),
-                                           sp_arena_bytes(arena, driver, (size_t)(end - driver)));
-    if (rewrite) {
-        sp_buffer text = {0};
-        const splitplan_status status = rewrite(arena, end + 1, &text, error);
-        const char *rewritten = sp_arena_take(arena, &text);
-        SP_TRY(status);
-        *url = rewritten;
-    }
+    sp_buffer text = {0};
+    const splitplan_status status =
+        rewrite(arena, sp_arena_bytes(arena, *url, (size_t)(driver - *url)),
+                sp_arena_bytes(arena, driver, (size_t)(end - driver)), end + 1, &text, error);
+    const char *rewritten = sp_arena_take(arena, &text);
+    SP_TRY(status);
+    *url = *rewritten ? rewritten : *url;
     return sp_arena_check(arena, error);
 }

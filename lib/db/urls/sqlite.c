@@ -1,7 +1,5 @@
 #include "db/urls/sqlite.h"
 
-#include "base/text.h"
-
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -1,8 +1,6 @@
 /* jdbc:sqlserver://[HOST[\INSTANCE][:PORT]][;NAME=VALUE]..., for Microsoft's driver or FreeTDS. */
 #include "db/urls/odbc.h"
 
-#include "base/text.h"
-
 #include <string.h>
 
 typedef struct place {

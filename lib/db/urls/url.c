@@ -1,7 +1,5 @@
 #include "db/urls/url.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -189,7 +187,7 @@ splitplan_status sp_url_refuse(const sp_settings *parameters, const char *name, 
     return sp_refuse(error, "the URL's parameter \"%s\" %s", name, reason);
 }
 
-bool sp_url_guards_connection(const char *name)
+bool sp_url_is_about_security(const char *name)
 {
     return sp_mentions(name,
                        "ssl|tls|trust|cert|encrypt|keystore|cipher|crypto|wallet|socketfactory");
@@ -208,7 +206,7 @@ splitplan_status sp_url_refuse_other_security(const sp_settings *parameters, con
 {
     for (size_t i = 0; i < parameters->count; i++) {
         const char *name = parameters->items[i].name;
-        if (sp_url_guards_connection(name) && !sp_is_one_of(name, understood))
+        if (sp_url_is_about_security(name) && !sp_is_one_of(name, understood))
             return sp_url_refuse_security(parameters, name, error);
     }
     return SPLITPLAN_OK;

@@ -58,8 +58,8 @@ const char *sp_url_decode(sp_arena *arena, const char *text, size_t size, sp_url
 splitplan_status sp_url_refuse(const sp_settings *parameters, const char *name, const char *reason,
                                splitplan_error *error);
 
-/* Whether a parameter's name sounds as if it guards the connection. */
-bool sp_url_guards_connection(const char *name);
+/* Whether a parameter's name sounds as if it secures the connection. */
+bool sp_url_is_about_security(const char *name);
 
 /* Fails, as such a parameter cannot be honoured. */
 splitplan_status sp_url_refuse_security(const sp_settings *parameters, const char *name,

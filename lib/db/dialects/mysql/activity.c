@@ -7,9 +7,6 @@
  */
 #include "db/dialects/mysql/activity.h"
 
-#include "db/dialects/mysql/mysql.h"
-#include "db/dialects/statements.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -106,8 +103,8 @@ static bool is_kept(const sp_rows *redo)
 }
 
 /* On MySQL, a commit is visible a little before it is "executed", and is "owned" until then. */
-splitplan_status sp_mysql_mark_logs(sp_connection *connection, sp_arena *arena, const char **mark,
-                                    splitplan_error *error)
+splitplan_status sp_mysql_log_position(sp_connection *connection, sp_arena *arena,
+                                       const char **position, splitplan_error *error)
 {
     const bool is_mariadb = sp_mysql_is_mariadb(connection);
     sp_rows owned = {0};
@@ -118,10 +115,10 @@ splitplan_status sp_mysql_mark_logs(sp_connection *connection, sp_arena *arena, 
     SP_TRY(sp_fetch_rows(connection, arena, &logged, error, "SELECT @@global.%s",
                          is_mariadb ? "gtid_binlog_pos" : "gtid_executed"));
     SP_TRY(show_redo(connection, arena, &redo, error));
-    *mark = is_kept(&redo) && !*sp_rows_string(&owned, 0, 0)
-                ? sp_arena_printf(arena, "%s %s", sp_rows_string(&logged, 0, 0),
-                                  sp_rows_joined(&redo, arena))
-                : NULL;
+    *position = is_kept(&redo) && !*sp_rows_string(&owned, 0, 0)
+                    ? sp_arena_printf(arena, "%s %s", sp_rows_string(&logged, 0, 0),
+                                      sp_rows_joined(&redo, arena))
+                    : NULL;
     return sp_arena_check(arena, error);
 }
 

@@ -1,9 +1,6 @@
 #include "db/dialects/mysql/mysql.h"
 
-#include "base/text.h"
 #include "db/dialects/catalog.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,7 +14,7 @@ enum {
     LARGE_SCAN_ROWS = 50000
 };
 
-/* The columns of the query in ask_object. */
+/* The columns of `object`. */
 enum {
     OBJECT_SCHEMA,
     OBJECT_NAME,
@@ -27,7 +24,7 @@ enum {
     OBJECT_BYTES
 };
 
-/* The columns of the query in ask_columns, as far as they are used one by one. */
+/* The columns of `columns`, as far as they are used one by one. */
 enum {
     COLUMN_NAME,
     COLUMN_IS_NEVER_NULL,
@@ -61,49 +58,41 @@ static sp_table_name stored_name(const sp_rows *object)
                            sp_rows_string(object, 0, OBJECT_NAME)};
 }
 
-static bool has_one_of(const sp_rows *object, size_t column, const char *words)
-{
-    const char *value = sp_rows_string(object, 0, column);
-    return sp_word_index(words, value, strlen(value)) >= 0;
-}
-
 static bool has_engine(const sp_rows *object, const char *engines)
 {
-    return has_one_of(object, OBJECT_ENGINE, engines);
+    return sp_is_one_of(sp_rows_text(object, 0, OBJECT_ENGINE), engines);
 }
 
 static bool is_view(const sp_rows *object)
 {
-    return has_one_of(object, OBJECT_TYPE, "VIEW");
+    return sp_is_one_of(sp_rows_text(object, 0, OBJECT_TYPE), "VIEW");
 }
 
 /* A name with a character that no name can hold is refused, and so not found. */
-static splitplan_status ask_object(sp_connection *connection, sp_arena *arena, sp_table_name name,
-                                   entry *found, splitplan_error *error)
+static splitplan_status look_up(sp_connection *connection, sp_arena *arena, sp_table_name name,
+                                entry *found, splitplan_error *error)
 {
-    return sp_try_fetch_rows(connection, arena, &found->object, error,
+    const sp_rows *object = &found->object;
+    SP_TRY(sp_try_fetch_rows(connection, arena, &found->object, error,
                              "SELECT table_schema, table_name, table_type, engine, table_rows,"
                              " data_length FROM information_schema.tables WHERE %s",
-                             name_filter(connection, arena, name));
-}
+                             name_filter(connection, arena, name)));
+    if (object->row_count == 0)
+        return SPLITPLAN_OK;
 
-/* The period columns that MariaDB adds to a system-versioned table by itself are not listed. */
-static splitplan_status ask_columns(sp_connection *connection, sp_arena *arena, entry *found,
-                                    splitplan_error *error)
-{
-    return sp_fetch_rows(connection, arena, &found->columns, error,
+    /* The period columns that MariaDB itself adds to a system-versioned table are not listed. */
+    const char *filter = name_filter(connection, arena, stored_name(object));
+    SP_TRY(sp_fetch_rows(connection, arena, &found->columns, error,
                          "SELECT column_name, is_nullable = 'NO' AND %d,"
                          " extra LIKE '%%INVISIBLE%%', data_type, column_type, collation_name"
                          " FROM information_schema.columns WHERE %s ORDER BY ordinal_position",
-                         !is_view(&found->object),
-                         name_filter(connection, arena, stored_name(&found->object)));
-}
-
-/* Two tables beneath a MERGE table can hold the same value of its "unique" key. */
-static splitplan_status ask_indexes(sp_connection *connection, sp_arena *arena, entry *found,
-                                    splitplan_error *error)
-{
-    const sp_rows *object = &found->object;
+                         !is_view(object), filter));
+    /* Without SHOW VIEW the definition is empty. */
+    if (is_view(object))
+        return sp_try_fetch_rows(connection, arena, &found->details, error,
+                                 "SELECT view_definition FROM information_schema.views WHERE %s",
+                                 filter);
+    /* Two tables beneath a MERGE table can hold the same value of its "unique" key. */
     return sp_fetch_rows(connection, arena, &found->details, error,
                          "SELECT index_name, IF(sub_part IS NULL, column_name, NULL),"
                          " non_unique = 0 AND %d, index_name = 'PRIMARY',"
@@ -112,27 +101,7 @@ static splitplan_status ask_indexes(sp_connection *connection, sp_arena *arena, 
                          " AND index_type IN ('BTREE', 'LSMTREE')"
                          " ORDER BY 4 DESC, index_name, seq_in_index",
                          !has_engine(object, "MRG_MyISAM"), has_engine(object, "InnoDB|RocksDB"),
-                         name_filter(connection, arena, stored_name(object)));
-}
-
-/* Without SHOW VIEW the definition is empty. */
-static splitplan_status ask_definition(sp_connection *connection, sp_arena *arena, entry *found,
-                                       splitplan_error *error)
-{
-    return sp_try_fetch_rows(connection, arena, &found->details, error,
-                             "SELECT view_definition FROM information_schema.views WHERE %s",
-                             name_filter(connection, arena, stored_name(&found->object)));
-}
-
-static splitplan_status look_up(sp_connection *connection, sp_arena *arena, sp_table_name name,
-                                entry *found, splitplan_error *error)
-{
-    SP_TRY(ask_object(connection, arena, name, found, error));
-    if (found->object.row_count == 0)
-        return SPLITPLAN_OK;
-    SP_TRY(ask_columns(connection, arena, found, error));
-    return is_view(&found->object) ? ask_definition(connection, arena, found, error)
-                                   : ask_indexes(connection, arena, found, error);
+                         filter);
 }
 
 static const char *signature_of(sp_arena *arena, const entry *found)
@@ -143,13 +112,22 @@ static const char *signature_of(sp_arena *arena, const entry *found)
                            sp_rows_joined(&found->details, arena));
 }
 
-splitplan_status sp_mysql_sign_table(sp_connection *connection, sp_arena *arena, sp_table_name name,
-                                     const char **signature, splitplan_error *error)
+splitplan_status sp_mysql_check_definitions(sp_connection *connection, sp_arena *arena,
+                                            const sp_snapshot *snapshot, splitplan_error *error)
 {
-    entry found = {0};
-    SP_TRY(look_up(connection, arena, name, &found, error));
-    *signature = signature_of(arena, &found);
-    return sp_arena_check(arena, error);
+    const sp_table *table = NULL;
+    for (size_t i = 0; (table = sp_snapshot_table_at(snapshot, i)); i++) {
+        entry found = {0};
+        SP_TRY(look_up(connection, arena, table->name, &found, error));
+        const char *signature = signature_of(arena, &found);
+        SP_TRY(sp_arena_check(arena, error));
+        if (strcmp(signature, table->signature) != 0) {
+            sp_error_format(error, SPLITPLAN_ERROR_DATABASE,
+                            "the definition of %s changed as the read began", table->sql);
+            return sp_hint(error, "run it again");
+        }
+    }
+    return SPLITPLAN_OK;
 }
 
 static splitplan_status measure(sp_connection *connection, sp_arena *arena, const sp_rows *object,
@@ -168,17 +146,6 @@ static splitplan_status measure(sp_connection *connection, sp_arena *arena, cons
     return SPLITPLAN_OK;
 }
 
-static void set_columns(sp_table *table, sp_arena *arena, const sp_rows *rows)
-{
-    sp_table_column *columns = sp_arena_array(arena, rows->row_count, sizeof *columns);
-    for (size_t i = 0; columns && i < rows->row_count; i++)
-        columns[i] = (sp_table_column){.name = sp_rows_string(rows, i, COLUMN_NAME),
-                                       .not_null = sp_rows_flag(rows, i, COLUMN_IS_NEVER_NULL),
-                                       .is_invisible = sp_rows_flag(rows, i, COLUMN_IS_INVISIBLE)};
-    table->columns = columns;
-    table->column_count = columns ? rows->row_count : 0;
-}
-
 static bool is_stored_by_integer(const sp_table *table, const sp_rows *columns)
 {
     const sp_index *key = table->index_count > 0 ? &table->indexes[0] : NULL;
@@ -187,7 +154,7 @@ static bool is_stored_by_integer(const sp_table *table, const sp_rows *columns)
     for (size_t i = 0; i < columns->row_count; i++) {
         const char *type = sp_rows_string(columns, i, COLUMN_TYPE);
         if (strcmp(sp_rows_string(columns, i, COLUMN_NAME), key->columns[0]) == 0)
-            return sp_word_index("smallint|mediumint|int|bigint", type, strlen(type)) >= 0;
+            return sp_is_one_of(type, "smallint|mediumint|int|bigint");
     }
     return false;
 }
@@ -197,7 +164,8 @@ static splitplan_status describe_table(sp_connection *connection, sp_arena *aren
                                        const entry *found, sp_table *table, splitplan_error *error)
 {
     const sp_rows *object = &found->object;
-    const bool is_stored = has_one_of(object, OBJECT_TYPE, "BASE TABLE|SYSTEM VERSIONED");
+    const bool is_stored =
+        sp_is_one_of(sp_rows_text(object, 0, OBJECT_TYPE), "BASE TABLE|SYSTEM VERSIONED");
     table->needs_lock =
         is_stored && has_engine(object, "MyISAM|Aria|MRG_MyISAM|MEMORY|CSV|ARCHIVE|BLACKHOLE|S3|"
                                         "Mroonga|TokuDB");
@@ -224,7 +192,7 @@ splitplan_status sp_mysql_find_table(sp_connection *connection, sp_arena *arena,
     sp_table *made = *table;
     made->is_view = is_view(&found.object);
     made->signature = signature_of(arena, &found);
-    set_columns(made, arena, &found.columns);
+    sp_table_set_columns(made, arena, &found.columns);
     if (!made->is_view)
         SP_TRY(describe_table(connection, arena, &found, made, error));
     else if (*sp_rows_string(&found.details, 0, 0))
@@ -249,21 +217,19 @@ splitplan_status sp_mysql_seeks(sp_connection *connection, const char *sql, bool
                                 splitplan_error *error)
 {
     const size_t shift = connection->traits & SP_MYSQL_IS_MARIADB ? 0 : 1; /* for `partitions` */
-    sp_arena arena = {0};
-    sp_rows plan = {0};
-    const splitplan_status status =
-        sp_try_fetch_rows(connection, &arena, &plan, error, "EXPLAIN FORMAT = TRADITIONAL %s", sql);
+    sp_rows plan;
+    SP_TRY(sp_try_fetch_rows(connection, sp_scratch(connection), &plan, error,
+                             "EXPLAIN FORMAT = TRADITIONAL %s", sql));
     bool any_seek = false;
     bool any_scan = false;
-    for (size_t i = 0; status == SPLITPLAN_OK && i < plan.row_count; i++) {
+    for (size_t i = 0; i < plan.row_count; i++) {
         const char *access = sp_rows_string(&plan, i, 3 + shift);
         const bool scans = strcmp(access, "ALL") == 0 || strcmp(access, "index") == 0;
         any_seek |= !scans && *access && strcmp(access, "eq_ref") != 0;
         any_scan |= scans && sp_rows_number(&plan, i, 8 + shift) > LARGE_SCAN_ROWS;
     }
     *seeks = any_seek && !any_scan;
-    sp_arena_free(&arena);
-    return status;
+    return SPLITPLAN_OK;
 }
 
 /*

@@ -1,11 +1,7 @@
 /* Bringing back dates and times: the offset of a TIMESTAMP, and what becomes of a zero date. */
 #include "db/dialects/mysql/mysql.h"
 
-#include "base/text.h"
-#include "db/dialects/values.h"
-#include "db/dialects/writing.h"
-#include "db/urls/settings.h"
-#include "values/calendar.h"
+#include "values/moment.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,15 +43,6 @@ static size_t decode_utc(splitplan_value *value, char *scratch)
     return with_offset(value, scratch, 0);
 }
 
-/* The digits at `at`, of which there are at most `most`. */
-static int64_t read_digits(const splitplan_value *value, size_t at, size_t most)
-{
-    int64_t number = 0;
-    for (size_t i = at; i < value->size && i < at + most && value->data[i] != '.'; i++)
-        number = number * 10 + (value->data[i] & 15);
-    return number;
-}
-
 /* From the seconds since 1970 and then, with nothing between, the time on the session's clock. */
 static size_t decode_instant(splitplan_value *value, char *scratch)
 {
@@ -64,15 +51,16 @@ static size_t decode_instant(splitplan_value *value, char *scratch)
     const char *dash = memchr(value->data, '-', value->size);
     if (!dash || dash - value->data < YEAR_DIGITS)
         return 0;
-    const size_t prefix = (size_t)(dash - value->data) - YEAR_DIGITS;
-    const int64_t instant = read_digits(value, 0, prefix < 12 ? prefix : 12);
-    sp_value_skip(value, prefix);
+    sp_cursor seconds = {value->data, dash - YEAR_DIGITS};
+    int64_t instant = 0;
+    for (unsigned digit = 0; instant < INT64_MAX / 100 && sp_scan_digit(&seconds, &digit);)
+        instant = instant * 10 + digit;
+    sp_value_skip(value, (size_t)(seconds.end - value->data));
 
-    const sp_date date = {(int)read_digits(value, 0, 4), (int)read_digits(value, 5, 2),
-                          (int)read_digits(value, 8, 2)};
-    const int64_t hours = sp_days_from_date(date) * 24 + read_digits(value, 11, 2);
-    const int64_t clock = (hours * 60 + read_digits(value, 14, 2)) * 60 + read_digits(value, 17, 2);
-    return with_offset(value, scratch, (long)(clock - instant));
+    sp_moment moment;
+    if (!sp_moment_parse(sp_value_text(value), &moment))
+        return 0;
+    return with_offset(value, scratch, (long)(sp_moment_clock(&moment) - instant));
 }
 
 bool sp_mysql_is_zero_date(const splitplan_value *value)
@@ -192,26 +180,26 @@ sp_column_read sp_mysql_read_date(const sp_connection *connection, sp_arena *are
                                   const char *expression, splitplan_column *column)
 {
     const date_decoders decoders = decoders_for(connection, column);
-    sp_column_read reading = {
+    sp_column_read read = {
         .decoder = {.decode = decoders.local,
                     .refusal = ZERO_DATE,
                     .hint = "set it to convertToNull or round, or leave it out"}};
     if (!sp_has_native_type(column, "timestamp|" SP_MYSQL_TIMESTAMP_KEY))
-        return reading;
+        return read;
 
     column->type = SPLITPLAN_TYPE_TIMESTAMP_TZ;
     column->is_unsigned = false;
-    reading.decoder.decode = connection->traits & SP_MYSQL_IN_UTC ? decoders.utc : decoders.instant;
+    read.decoder.decode = connection->traits & SP_MYSQL_IN_UTC ? decoders.utc : decoders.instant;
     if (!(connection->traits & SP_MYSQL_IN_UTC))
-        reading.expression = sp_fill(arena, INSTANT, expression);
+        read.expression = sp_fill(arena, INSTANT, expression);
     if (may_be_guessed(connection, expression)) {
-        reading.expression = sp_fill(arena, UNAMBIGUOUS_INSTANT, expression);
-        reading.decoder.refusal = connection->traits & SP_MYSQL_ZERO_DATE_IS_REFUSED
-                                      ? ZERO_DATE ", or " REPEATED_TIME
-                                      : REPEATED_TIME;
-        reading.decoder.hint = "pass --session-zone +00:00, in which no hour is repeated";
+        read.expression = sp_fill(arena, UNAMBIGUOUS_INSTANT, expression);
+        read.decoder.refusal = connection->traits & SP_MYSQL_ZERO_DATE_IS_REFUSED ? ZERO_DATE
+                                   ", or " REPEATED_TIME
+                                                                                  : REPEATED_TIME;
+        read.decoder.hint = "pass --session-zone +00:00, in which no hour is repeated";
     }
-    return reading;
+    return read;
 }
 
 /* MariaDB's functions work on the instant, but for MIN and MAX in a temporary table. */

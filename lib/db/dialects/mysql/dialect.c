@@ -1,7 +1,5 @@
 #include "db/dialects/mysql/mysql.h"
 
-#include "db/dialects/writing.h"
-
 #include <string.h>
 
 static void write_name(sp_buffer *sql, const char *name)
@@ -29,9 +27,9 @@ static void write_renamed_by_union(sp_buffer *sql, const char *list, const char 
 #define COMMON_MEMBERS                                    \
     .name = "mysql",                                      \
     .products = "MySQL|MariaDB",                          \
-    .style = {.write_literal = sp_mysql_write_literal, \
-                 .write_is_null = sp_mysql_write_is_null, \
-                 .write_bucket = sp_mysql_write_bucket},  \
+    .style = {.write_literal = sp_mysql_write_literal,    \
+              .write_is_null = sp_mysql_write_is_null,    \
+              .write_bucket = sp_mysql_write_bucket},     \
     .samples_short_runs = true,                           \
     .no_table = " FROM DUAL",                             \
     .keep_order = " LIMIT 18446744073709551614",          \
@@ -46,15 +44,15 @@ static void write_renamed_by_union(sp_buffer *sql, const char *list, const char 
     .list_writers = sp_mysql_list_writers,                \
     .refine_columns = sp_mysql_refine_columns,            \
     .read_column = sp_mysql_read_column,                  \
-    .read_known_column = sp_mysql_read_known_column, \
-    .reads_need_stored_columns = true, \
+    .read_known_column = sp_mysql_read_known_column,      \
+    .reads_need_stored_columns = true,                    \
     .adapt_key = sp_mysql_adapt_key,                      \
     .write_size = write_size,                             \
     .sample = sp_mysql_sample,                            \
     .begin = sp_mysql_begin,                              \
-    .predict_snapshot = sp_mysql_predict_snapshot,                          \
+    .predict_snapshot = sp_mysql_predict_snapshot,        \
     .identify_source = sp_mysql_identify_source,          \
-    .check_snapshot = sp_mysql_check_snapshot,                          \
+    .check_snapshot = sp_mysql_check_snapshot,            \
     .end = sp_mysql_end,
 // clang-format on
 

@@ -1,9 +1,6 @@
 /* What the SQL of MySQL and MariaDB means. */
 #include "db/dialects/mysql/mysql.h"
 
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
-
 #include <string.h>
 
 static const char *const repeatable[] = {

@@ -1,13 +1,10 @@
 /* Keys and their literals. None holds a quote or a backslash, whose meaning sql_mode changes. */
 #include "db/dialects/mysql/mysql.h"
 
-#include "db/dialects/mysql/text.h"
-#include "db/dialects/writing.h"
-#include "values/calendar.h"
+#include "values/moment.h"
 #include "values/number.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The native type that adapt_key gives to a date in a connection that refuses zeros. */
@@ -20,12 +17,11 @@ enum {
 /* The day before the first real date after 2018-06-00 or 2018-00-00. False for any other text. */
 static bool write_eve(sp_buffer *sql, const splitplan_value *value)
 {
-    char text[DATE_SIZE + 1] = {0};
-    memcpy(text, value->data, value->size < DATE_SIZE ? value->size : DATE_SIZE);
-    if (strspn(text, "-0123456789") != DATE_SIZE || !strstr(text + 4, "-00"))
+    sp_cursor text = sp_cursor_of(value);
+    sp_date date;
+    if (!sp_scan_date(&text, &date) || (date.month > 0 && date.day > 0))
         return false;
-    const int month = (int)strtol(text + 5, NULL, 10);
-    const sp_date first = {(int)strtol(text, NULL, 10), month >= 1 && month <= 12 ? month : 1, 1};
+    const sp_date first = {date.year, date.month > 0 ? date.month : 1, 1};
     const sp_date eve = sp_date_from_days(sp_days_from_date(first) - 1);
     sp_buffer_printf(sql, "'%04d-%02d-%02d 23:59:59.999999'", (int)eve.year, eve.month, eve.day);
     return true;
@@ -60,9 +56,9 @@ void sp_mysql_write_literal(sp_buffer *sql, const sp_key_part *part, const split
     const splitplan_type type = part->column.type;
     const splitplan_value text =
         type == SPLITPLAN_TYPE_TIMESTAMP_TZ ? without_offset(*value) : *value;
-    if (sp_mysql_is_dated(type) && write_zero_date(sql, part, &text))
+    if (sp_type_has_date(type) && write_zero_date(sql, part, &text))
         return;
-    if (sp_is_number_type(type) && sp_is_numeral(&text)) {
+    if (sp_type_is_number(type) && sp_is_numeral(&text)) {
         sp_write_numeral(sql, type, &text);
     } else if (type == SPLITPLAN_TYPE_BINARY) {
         sp_write_hex(sql, "X'", &text, "'");
@@ -78,7 +74,7 @@ void sp_mysql_write_literal(sp_buffer *sql, const sp_key_part *part, const split
 void sp_mysql_write_is_null(sp_buffer *sql, const sp_key_part *part)
 {
     sp_buffer_printf(sql, "%s %s", part->expression,
-                     sp_mysql_is_dated(part->column.type) ? "<=> NULL" : "IS NULL");
+                     sp_type_has_date(part->column.type) ? "<=> NULL" : "IS NULL");
 }
 
 /* INTERVAL may compare as doubles, which is exact for integer cuts that a double holds. */
@@ -149,9 +145,9 @@ void sp_mysql_adapt_key(const sp_connection *connection, sp_arena *arena, sp_key
                (splitplan_column){.native_type = SP_MYSQL_WIDENED_FLOAT,
                                   .type = SPLITPLAN_TYPE_FLOAT,
                                   .precision = 64});
-    else if (sp_mysql_is_dated(column->type) && !is_instant &&
+    else if (sp_type_has_date(column->type) && !is_instant &&
              connection->traits & SP_MYSQL_REFUSES_ZEROS)
         part->column.native_type = STRICT_DATE;
-    else if (sp_mysql_is_dated(column->type) && connection->traits & SP_MYSQL_CHANGES_ZERO_DATES)
+    else if (sp_type_has_date(column->type) && connection->traits & SP_MYSQL_CHANGES_ZERO_DATES)
         part->column.native_type = is_instant ? SP_MYSQL_TIMESTAMP_KEY : "date with zeros";
 }

@@ -5,7 +5,9 @@
 #ifndef SP_DB_DIALECTS_MYSQL_MYSQL_H
 #define SP_DB_DIALECTS_MYSQL_MYSQL_H
 
-#include "db/dialects/dialect.h"
+#include "db/dialects/attach.h"
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
 
 /* A connection's traits. */
 enum {
@@ -25,7 +27,8 @@ enum {
     SP_MYSQL_CHANGES_ZERO_DATES =
         SP_MYSQL_ZERO_DATE_IS_NULL | SP_MYSQL_ZERO_DATE_IS_ROUNDED | SP_MYSQL_ZERO_DATE_IS_REFUSED,
 
-    SP_MYSQL_COPIES_INSTANTS = 1 << 11 /* a temporary table takes a TIMESTAMP as it is stored */
+    SP_MYSQL_COPIES_INSTANTS = 1 << 11, /* a temporary table takes a TIMESTAMP as it is stored */
+    SP_MYSQL_HAS_PLAIN_SOURCE = 1 << 12 /* what it reads can cause only harmless warnings */
 };
 
 /* The native type that adapt_key gives to a FLOAT, whose cuts need all of a double's digits. */
@@ -33,12 +36,6 @@ enum {
 
 /* The native type that it gives to a TIMESTAMP whose zeros the output would change. */
 #define SP_MYSQL_TIMESTAMP_KEY "timestamp with zeros"
-
-static inline bool sp_mysql_is_dated(splitplan_type type)
-{
-    return type == SPLITPLAN_TYPE_DATE || type == SPLITPLAN_TYPE_TIMESTAMP ||
-           type == SPLITPLAN_TYPE_TIMESTAMP_TZ;
-}
 
 static inline bool sp_mysql_is_mariadb(const sp_connection *connection)
 {
@@ -50,7 +47,7 @@ static inline bool sp_mysql_is_mariadb(const sp_connection *connection)
 /* The dialect for a server with no WITH, which `prepare` puts in place of the usual one. */
 extern const sp_dialect sp_old_mysql_dialect;
 
-/* connection.c */
+/* settings.c */
 sp_prepare_fn sp_mysql_prepare;
 
 /* literals.c */
@@ -63,6 +60,20 @@ sp_adapt_key_fn sp_mysql_adapt_key;
 /* values.c */
 sp_refine_columns_fn sp_mysql_refine_columns;
 sp_read_column_fn sp_mysql_read_column;
+
+/* text.c */
+
+/* Adds the character set to the native type of each such column of the SELECT `sql`. */
+splitplan_status sp_mysql_note_character_sets(sp_connection *connection, sp_arena *arena,
+                                              const char *sql, splitplan_column *columns,
+                                              size_t count, splitplan_error *error);
+
+/* Takes the character set out of the native type again, and returns it. NULL if there is none. */
+const char *sp_mysql_take_character_set(sp_arena *arena, splitplan_column *column);
+
+/* Plans a read that refuses each value that does not convert. */
+sp_column_read sp_mysql_read_text(sp_arena *arena, const char *expression,
+                                  const char *character_set);
 
 /* dates.c */
 
@@ -80,19 +91,15 @@ sp_list_tables_fn sp_mysql_list_tables;
 sp_seeks_fn sp_mysql_seeks;
 sp_list_writers_fn sp_mysql_list_writers;
 
-/* What `signature` would be if the table were found now. */
-splitplan_status sp_mysql_sign_table(sp_connection *connection, sp_arena *arena, sp_table_name name,
-                                     const char **signature, splitplan_error *error);
+/* Fails if a table or view is no longer as it was when the source was resolved. */
+splitplan_status sp_mysql_check_definitions(sp_connection *connection, sp_arena *arena,
+                                            const sp_snapshot *snapshot, splitplan_error *error);
 
 /* identity.c */
 sp_identify_source_fn sp_mysql_identify_source;
 
 /* Sets the connection's `server_id`. */
 splitplan_status sp_mysql_identify_server(sp_connection *connection, splitplan_error *error);
-
-/* Fails if a table or view is no longer as it was when the source was resolved. */
-splitplan_status sp_mysql_check_definitions(sp_connection *connection, sp_arena *arena,
-                                            const sp_snapshot *snapshot, splitplan_error *error);
 
 /* storage.c */
 
@@ -106,7 +113,15 @@ sp_begin_fn sp_mysql_begin;
 sp_predict_snapshot_fn sp_mysql_predict_snapshot;
 sp_end_fn sp_mysql_end;
 
-/* gate.c */
+/* barrier.c */
 sp_check_snapshot_fn sp_mysql_check_snapshot;
+
+/* warnings.c */
+
+/* Whether the source's words and calls show that it can cause only harmless warnings. */
+bool sp_mysql_is_plain_source(const sp_snapshot *source);
+
+/* functions.c */
+extern const sp_semantics sp_mysql_semantics;
 
 #endif

@@ -1,19 +1,17 @@
 /*
  * There is no snapshot to export, so all connections have to start between the same two commits.
  *
- * A gate, which a further connection holds, keeps commits out for that moment. Tables with no
- * snapshots keep their gate to the end. Without the grant for it, the connections start again and
- * again until the server's logs show that no commit came between them.
+ * A write barrier keeps commits out for that moment. Tables with no
+ * snapshots keep their barrier to the end. Without the grant for it, the connections start again
+ * and again until the server's logs show that no commit came between them.
  *
  * A transaction keeps DDL off every table, view and function that it has opened. Each connection
  * opens the whole source at once, and no DDL can come between that and its snapshot.
  */
 #include "base/clock.h"
 #include "db/dialects/mysql/activity.h"
-#include "db/dialects/mysql/gate.h"
+#include "db/dialects/mysql/barrier.h"
 #include "db/dialects/mysql/mysql.h"
-#include "db/dialects/mysql/warnings.h"
-#include "db/dialects/statements.h"
 
 #include <string.h>
 
@@ -25,40 +23,34 @@ enum {
 };
 
 /* Connections on their way to a snapshot. */
-typedef struct party {
+typedef struct connection_group {
     sp_connection *const *connections;
     size_t count;
     sp_snapshot *snapshot;
     sp_arena arena;
     splitplan_error *error;
-} party;
+} connection_group;
 
 static bool is_guest(const sp_connection *connection)
 {
     return connection->server.in_transaction;
 }
 
-static bool has_remote(const sp_table *const *tables, size_t count)
-{
-    bool has = false;
-    for (size_t i = 0; i < count; i++)
-        has |= tables[i]->is_remote;
-    return has;
-}
-
 static bool reads_remote_table(const sp_snapshot *snapshot)
 {
-    return has_remote(snapshot->tables, snapshot->table_count) ||
-           has_remote(snapshot->beneath, snapshot->beneath_count);
+    size_t i = 0;
+    while (sp_snapshot_table_at(snapshot, i) && !sp_snapshot_table_at(snapshot, i)->is_remote)
+        i++;
+    return sp_snapshot_table_at(snapshot, i) != NULL;
 }
 
-static bool gate_would_do(const sp_connection *connection, const sp_snapshot *snapshot)
+static bool barrier_would_do(const sp_connection *connection, const sp_snapshot *snapshot)
 {
     return snapshot->all_tables_known && !reads_remote_table(snapshot) &&
            !(connection->traits & (SP_MYSQL_HAS_UNSEEN_WRITERS | SP_MYSQL_IS_SHARDED));
 }
 
-static const char *advice(const sp_connection *connection, const sp_snapshot *snapshot)
+static const char *why_unshared(const sp_connection *connection, const sp_snapshot *snapshot)
 {
     if (connection->traits & SP_MYSQL_HAS_UNSEEN_WRITERS)
         return "this server is part of a cluster whose other members write past its table locks, "
@@ -118,16 +110,14 @@ static splitplan_status open_source_briskly(sp_connection *connection, const sp_
 {
     SP_TRY(sp_execute(connection, error, "SET lock_wait_timeout = %d", JOIN_WAIT_SECONDS));
     const splitplan_status status = open_source(connection, snapshot, error);
-    sp_buffer sql = {0};
-    sp_buffer_printf(&sql, "SET lock_wait_timeout = %u", sp_lock_wait_seconds(connection));
-    sp_execute_cleanup(connection, sp_buffer_text(&sql));
-    sp_buffer_free(&sql);
+    sp_execute_cleanup(connection,
+                       sp_arena_printf(sp_scratch(connection), "SET lock_wait_timeout = %u",
+                                       sp_lock_wait_seconds(connection)));
     return status;
 }
 
-/* The first connection has opened it. After a refusal, those that were not reached must not read.
- */
-static splitplan_status open_source_in_others(party *all)
+/* Opens the source on all but the first. After a refusal, those not reached must not read. */
+static splitplan_status open_source_in_others(connection_group *all)
 {
     for (size_t i = 1; i < all->count; i++) {
         if (!all->connections[i]->attached)
@@ -143,19 +133,19 @@ static splitplan_status open_source_in_others(party *all)
     return SPLITPLAN_OK;
 }
 
-static splitplan_status start_behind(party *all, size_t count, sp_connection *holder)
+static splitplan_status start_behind(connection_group *all, size_t count, sp_connection *holder)
 {
     const sp_snapshot *snapshot = all->snapshot;
-    SP_TRY(sp_mysql_close_gate(holder, snapshot, all->error));
+    SP_TRY(sp_mysql_lock_tables(holder, snapshot, all->error));
     SP_TRY(sp_attach_each(all->connections, count, snapshot, start_at_once, all->error));
     SP_TRY(open_source_briskly(all->connections[0], snapshot, all->error));
     return snapshot->table_count > 0
-               ? sp_mysql_check_gate(holder, all->connections[0], snapshot, all->error)
+               ? sp_mysql_check_lock(holder, all->connections[0], snapshot, all->error)
                : SPLITPLAN_OK;
 }
 
 /* If the server allows no further connection, the last connection gives up its place. */
-static splitplan_status try_gate(party *all)
+static splitplan_status try_barrier(connection_group *all)
 {
     const bool is_kept = sp_mysql_needs_lock(all->snapshot);
     sp_connection *holder = NULL;
@@ -163,14 +153,14 @@ static splitplan_status try_gate(party *all)
     if (status == SPLITPLAN_OK) {
         status = start_behind(all, all->count, holder);
         if (status == SPLITPLAN_OK && is_kept)
-            status = sp_mysql_keep_gate(&holder, all->connections, all->count, all->error);
+            status = sp_mysql_keep_barrier(&holder, all->connections, all->count, all->error);
         if (holder)
-            sp_mysql_open_gate(holder);
+            sp_mysql_unlock_tables(holder);
         sp_connection_close(holder);
     } else if (sp_is_survivable(status) && all->count > 1 && !is_kept) {
         sp_connection *last = all->connections[all->count - 1];
         status = start_behind(all, all->count - 1, last);
-        sp_mysql_open_gate(last);
+        sp_mysql_unlock_tables(last);
     }
     all->snapshot->shared = status == SPLITPLAN_OK;
     if (status != SPLITPLAN_OK)
@@ -178,24 +168,24 @@ static splitplan_status try_gate(party *all)
     return sp_is_survivable(status) ? SPLITPLAN_OK : status;
 }
 
-static splitplan_status start_between_commits(party *all, bool *is_quiet)
+static splitplan_status start_between_commits(connection_group *all, bool *is_quiet)
 {
     sp_connection *first = all->connections[0];
     const char *before = NULL;
     const char *after = NULL;
     bool is_alone = false;
-    SP_TRY(sp_mysql_mark_logs(first, &all->arena, &before, all->error));
+    SP_TRY(sp_mysql_log_position(first, &all->arena, &before, all->error));
     SP_TRY(sp_mysql_runs_alone(first, &all->arena, &is_alone, all->error));
     if (!before || !is_alone)
         return SPLITPLAN_OK;
     SP_TRY(sp_attach_each(all->connections, all->count, all->snapshot, start_at_once, all->error));
     SP_TRY(open_source(first, all->snapshot, all->error));
-    SP_TRY(sp_mysql_mark_logs(first, &all->arena, &after, all->error));
+    SP_TRY(sp_mysql_log_position(first, &all->arena, &after, all->error));
     *is_quiet = after && strcmp(before, after) == 0;
     return SPLITPLAN_OK;
 }
 
-static splitplan_status try_quiet_moment(party *all)
+static splitplan_status try_quiet_moment(connection_group *all)
 {
     bool shows_commits = false;
     bool *is_quiet = &all->snapshot->shared;
@@ -220,8 +210,7 @@ static bool may_mix_engines(const sp_snapshot *snapshot)
            (snapshot->table_count > 1 || snapshot->tables[0]->is_view);
 }
 
-/* With no gate, says why even one connection may not read one point in time. `*doubt` may be NULL.
- */
+/* Says why even one connection, with no barrier, may not read one point in time, or gives NULL. */
 static splitplan_status doubt_isolation(sp_connection *connection, sp_arena *arena,
                                         const sp_snapshot *snapshot, const char **doubt,
                                         splitplan_error *error)
@@ -245,7 +234,7 @@ static splitplan_status doubt_isolation(sp_connection *connection, sp_arena *are
         *doubt = "a function or view in the source may read a table whose engine has no "
                  "snapshots, such as MyISAM";
     else if (may_mix_engines(snapshot))
-        *doubt = advice(connection, snapshot);
+        *doubt = why_unshared(connection, snapshot);
     return SPLITPLAN_OK;
 }
 
@@ -261,7 +250,7 @@ static splitplan_status take_snapshot(sp_connection *connection, const sp_snapsh
     return SPLITPLAN_OK;
 }
 
-static splitplan_status start_without_gate(party *all, bool wants_sharing)
+static splitplan_status start_without_barrier(connection_group *all, bool wants_sharing)
 {
     sp_connection *first = all->connections[0];
     sp_snapshot *snapshot = all->snapshot;
@@ -277,12 +266,12 @@ static splitplan_status start_without_gate(party *all, bool wants_sharing)
     snapshot->lacks_isolation = doubt != NULL;
     snapshot->shared = all->count == 1 && !needs_lock && !doubt;
     if (!snapshot->shared)
-        snapshot->note = doubt ? doubt : advice(first, snapshot);
+        snapshot->note = doubt ? doubt : why_unshared(first, snapshot);
     SP_TRY(open_source(first, snapshot, all->error));
     return take_snapshot(first, snapshot, all->error);
 }
 
-static splitplan_status attach_all(party *all)
+static splitplan_status attach_all(connection_group *all)
 {
     sp_connection *first = all->connections[0];
     sp_snapshot *snapshot = all->snapshot;
@@ -296,10 +285,10 @@ static splitplan_status attach_all(party *all)
 
     const bool wants_sharing =
         !snapshot->waived && !is_guest(first) && (all->count > 1 || sp_mysql_needs_lock(snapshot));
-    if (wants_sharing && gate_would_do(first, snapshot))
-        SP_TRY(try_gate(all));
+    if (wants_sharing && barrier_would_do(first, snapshot))
+        SP_TRY(try_barrier(all));
     if (!snapshot->shared)
-        SP_TRY(start_without_gate(all, wants_sharing));
+        SP_TRY(start_without_barrier(all, wants_sharing));
     SP_TRY(open_source_in_others(all));
     return sp_mysql_check_definitions(first, &all->arena, snapshot, all->error);
 }
@@ -307,16 +296,15 @@ static splitplan_status attach_all(party *all)
 splitplan_status sp_mysql_begin(sp_connection *const *connections, size_t count,
                                 sp_snapshot *snapshot, splitplan_error *error)
 {
-    const bool is_plain = snapshot->all_tables_known &&
-                          sp_mysql_words_are_plain(snapshot->names, snapshot->name_count) &&
-                          sp_mysql_calls_are_plain(snapshot->calls, snapshot->call_count);
+    const unsigned plain = sp_mysql_is_plain_source(snapshot) ? SP_MYSQL_HAS_PLAIN_SOURCE : 0;
     for (size_t i = 0; i < count; i++)
-        connections[i]->source_is_plain = is_plain;
+        connections[i]->traits =
+            (connections[i]->traits & ~(unsigned)SP_MYSQL_HAS_PLAIN_SOURCE) | plain;
 
-    party all = {.connections = connections,
-                 .count = is_guest(connections[0]) ? 1 : count,
-                 .snapshot = snapshot,
-                 .error = error};
+    connection_group all = {.connections = connections,
+                            .count = is_guest(connections[0]) ? 1 : count,
+                            .snapshot = snapshot,
+                            .error = error};
     const splitplan_status status = attach_all(&all);
     if (status != SPLITPLAN_OK)
         sp_end_all(connections, count);
@@ -324,16 +312,17 @@ splitplan_status sp_mysql_begin(sp_connection *const *connections, size_t count,
     return status;
 }
 
-static splitplan_status predict_snapshot(sp_connection *connection, sp_arena *arena,
-                                         sp_snapshot *snapshot, splitplan_error *error)
+splitplan_status sp_mysql_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
+                                           splitplan_error *error)
 {
+    sp_arena *arena = sp_scratch(connection);
     bool has_innodb = false;
     const char *doubt = NULL;
     bool *shared = &snapshot->shared;
     *shared = false;
     SP_TRY(sp_mysql_has_innodb(connection, arena, &has_innodb, error));
-    if (has_innodb && gate_would_do(connection, snapshot))
-        SP_TRY(sp_mysql_may_close_gate(connection, arena, snapshot, shared, error));
+    if (has_innodb && barrier_would_do(connection, snapshot))
+        SP_TRY(sp_mysql_may_lock_tables(connection, arena, snapshot, shared, error));
     if (!*shared)
         SP_TRY(doubt_isolation(connection, arena, snapshot, &doubt, error));
     if (!*shared && !doubt && !sp_mysql_needs_lock(snapshot)) {
@@ -345,17 +334,8 @@ static splitplan_status predict_snapshot(sp_connection *connection, sp_arena *ar
     snapshot->lacks_isolation = doubt != NULL;
     snapshot->note = NULL;
     if (!*shared)
-        snapshot->note = doubt ? doubt : advice(connection, snapshot);
+        snapshot->note = doubt ? doubt : why_unshared(connection, snapshot);
     return SPLITPLAN_OK;
-}
-
-splitplan_status sp_mysql_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
-                                           splitplan_error *error)
-{
-    sp_arena arena = {0};
-    const splitplan_status status = predict_snapshot(connection, &arena, snapshot, error);
-    sp_arena_free(&arena);
-    return status;
 }
 
 /* The setting completion_type could make a plain ROLLBACK begin again, or hang up. */
@@ -363,6 +343,6 @@ void sp_mysql_end(sp_connection *connection)
 {
     if (connection->attached && !is_guest(connection))
         sp_execute_cleanup(connection, "ROLLBACK AND NO CHAIN NO RELEASE");
-    sp_mysql_leave_gate(connection);
+    sp_mysql_leave_barrier(connection);
     connection->attached = false;
 }

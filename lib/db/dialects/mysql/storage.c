@@ -4,15 +4,14 @@
  */
 #include "db/dialects/mysql/mysql.h"
 
-#include "db/dialects/runs.h"
 #include "db/dialects/sampling.h"
-#include "db/dialects/writing.h"
+#include "db/dialects/segments.h"
 
 #include <inttypes.h>
 
 /* In the time that a pass takes over one row. */
 enum {
-    COST_OF_A_RUN = 30,
+    COST_OF_A_SEGMENT = 30,
     COST_OF_A_ROW = 2
 };
 
@@ -20,7 +19,8 @@ enum {
     RADIX = 32
 };
 
-/* The runs are counted in digits, since servers limit recursion. The limit keeps them a table. */
+/* The segments are counted in digits, since servers limit recursion. The limit keeps them a table.
+ */
 static void write_join(sp_buffer *sql, const char *list, size_t count, const char *start,
                        const char *from)
 {
@@ -41,11 +41,11 @@ static void write_join(sp_buffer *sql, const char *list, size_t count, const cha
                      count, from);
 }
 
-static sp_run_method by_primary_key(const sp_connection *connection, sp_arena *arena,
-                                    const sp_table *table)
+static sp_segment_method by_primary_key(const sp_connection *connection, sp_arena *arena,
+                                        const sp_table *table)
 {
     const sp_table_name column = {.name = table->indexes[0].columns[0]};
-    return (sp_run_method){sp_quote_table(connection, arena, column), write_join};
+    return (sp_segment_method){sp_quote_table(connection, arena, column), write_join};
 }
 
 splitplan_status sp_mysql_measure_density(sp_connection *connection, sp_arena *arena,
@@ -55,22 +55,22 @@ splitplan_status sp_mysql_measure_density(sp_connection *connection, sp_arena *a
                               error);
 }
 
-static bool runs_are_cheaper(const sp_sampling *sampling)
+static bool segments_are_cheaper(const sp_sampling *sampling)
 {
     const sp_table *table = sampling->table;
     if (!table || table->blocks <= 0)
         return false;
     const double rows = sampling->fraction * table->rows;
-    return (double)sampling->least_blocks * COST_OF_A_RUN + rows * COST_OF_A_ROW < table->rows;
+    return (double)sampling->least_blocks * COST_OF_A_SEGMENT + rows * COST_OF_A_ROW < table->rows;
 }
 
 splitplan_status sp_mysql_sample(sp_connection *connection, sp_arena *arena,
                                  const sp_sampling *sampling, sp_sample_query *query,
                                  splitplan_error *error)
 {
-    if (runs_are_cheaper(sampling)) {
-        *query = sp_sample_runs(connection, arena,
-                                by_primary_key(connection, arena, sampling->table), sampling);
+    if (segments_are_cheaper(sampling)) {
+        *query = sp_sample_segments(connection, arena,
+                                    by_primary_key(connection, arena, sampling->table), sampling);
     } else {
         const char *filter =
             sp_arena_printf(arena, "RAND(%" PRIu32 ") < %s", sp_spread_seed(sampling->seed),

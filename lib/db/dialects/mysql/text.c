@@ -1,27 +1,20 @@
-#include "db/dialects/mysql/text.h"
-
-#include "base/text.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
+/*
+ * Text in a character set that does not always convert. The server puts a question mark, without a
+ * warning, for bytes that have no Unicode form, and gives one form to some pairs of characters.
+ */
+#include "db/dialects/mysql/mysql.h"
 
 #include <string.h>
 
 #define NOTE " character set "
 
-/* Three noncharacters, which stand in for a value that does not convert. */
-#define STAND_IN "\xf4\x8f\xbf\xbf\xef\xbf\xbe\xf4\x8f\xbf\xbe"
+/* Three noncharacters, which are sent in place of a value that does not convert. */
+#define SENTINEL "\xf4\x8f\xbf\xbf\xef\xbf\xbe\xf4\x8f\xbf\xbe"
 
 static bool is_text(const splitplan_column *column)
 {
     return column->type == SPLITPLAN_TYPE_TEXT || column->type == SPLITPLAN_TYPE_JSON ||
            sp_has_native_type(column, "enum|set");
-}
-
-/* The server's latin1 has a character for each of the 256 bytes. */
-static bool always_converts(const char *character_set)
-{
-    return sp_word_index("utf8mb4|utf8mb3|utf8|utf16|utf16le|latin1|binary", character_set,
-                         strlen(character_set)) >= 0;
 }
 
 static const char *list_character_sets(const sp_connection *connection, sp_arena *arena,
@@ -79,7 +72,8 @@ splitplan_status sp_mysql_note_character_sets(sp_connection *connection, sp_aren
             return sp_fail(error, SPLITPLAN_ERROR_DATABASE,
                            "the server does not name the character set of column \"%s\"",
                            columns[i].name);
-        if (!always_converts(name))
+        /* The server's latin1 has a character for each of the 256 bytes. */
+        if (!sp_is_one_of(name, "utf8mb4|utf8mb3|utf8|utf16|utf16le|latin1|binary"))
             columns[i].native_type =
                 sp_arena_printf(arena, "%s" NOTE "%s", columns[i].native_type, name);
     }
@@ -106,25 +100,23 @@ static size_t refuse_high_bytes(splitplan_value *value,
     return bits < 0x80 ? 0 : SP_DECODE_REFUSED;
 }
 
-static size_t refuse_stand_in(splitplan_value *value,
+static size_t refuse_sentinel(splitplan_value *value,
                               char *scratch) // NOLINT(*-non-const-parameter)
 {
     (void)scratch;
-    const bool is_stand_in =
-        value->size == strlen(STAND_IN) && memcmp(value->data, STAND_IN, value->size) == 0;
-    return is_stand_in ? SP_DECODE_REFUSED : 0;
+    return sp_slice_equal(sp_value_text(value), sp_slice_of(SENTINEL)) ? SP_DECODE_REFUSED : 0;
 }
 
 /* The server sends a value only if it comes back the same from UTF-16, which has no surrogates. */
 static const char *round_trip(sp_arena *arena, const char *character_set)
 {
-    const splitplan_value stand_in = {.data = STAND_IN, .size = sizeof STAND_IN - 1};
+    const splitplan_value sentinel = {.data = SENTINEL, .size = sizeof SENTINEL - 1};
     sp_buffer pattern = {0};
     sp_buffer_printf(&pattern,
                      "IF(CONVERT(CONVERT(CONVERT(@ USING utf16) USING %s) USING binary)"
                      " <=> CONVERT(@ USING binary), CONVERT(@ USING utf8mb4), ",
                      character_set);
-    sp_write_hex(&pattern, "_utf8mb4 X'", &stand_in, "')");
+    sp_write_hex(&pattern, "_utf8mb4 X'", &sentinel, "')");
     return sp_arena_take(arena, &pattern);
 }
 
@@ -137,7 +129,7 @@ sp_column_read sp_mysql_read_text(sp_arena *arena, const char *expression,
                                    : round_trip(arena, character_set);
     return (sp_column_read){
         sp_fill(arena, pattern, expression),
-        {.decode = is_ascii ? refuse_high_bytes : refuse_stand_in,
+        {.decode = is_ascii ? refuse_high_bytes : refuse_sentinel,
          .refusal = "holds bytes that do not convert exactly from its character set to Unicode",
          .hint = "to copy its bytes, use CONVERT(column USING binary) in its place, in a --query "
                  "or in --split-by"}};

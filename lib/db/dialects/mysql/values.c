@@ -1,10 +1,6 @@
 /* Bringing back the values that the server, or its ODBC driver, would print inexactly. */
 #include "db/dialects/mysql/mysql.h"
 
-#include "db/dialects/mysql/text.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/values.h"
-#include "db/dialects/writing.h"
 #include "values/number.h"
 
 #include <float.h>
@@ -103,7 +99,7 @@ sp_column_read sp_mysql_read_column(const sp_connection *connection, sp_arena *a
     const char *character_set = sp_mysql_take_character_set(arena, column);
     if (character_set)
         return sp_mysql_read_text(arena, expression, character_set);
-    if (sp_mysql_is_dated(column->type))
+    if (sp_type_has_date(column->type))
         return sp_mysql_read_date(connection, arena, expression, column);
     if (sp_has_native_type(column, "bit"))
         return read_bits(arena, expression, column);
@@ -119,6 +115,6 @@ sp_column_read sp_mysql_read_column(const sp_connection *connection, sp_arena *a
                                    ? column->is_unsigned || column->type != SPLITPLAN_TYPE_INTEGER
                                    : strstr(column->native_type, "zerofill") != NULL;
     const bool strips =
-        sp_is_number_type(column->type) && (may_be_filled || sp_has_native_type(column, "year"));
+        sp_type_is_number(column->type) && (may_be_filled || sp_has_native_type(column, "year"));
     return (sp_column_read){NULL, {.decode = strips ? decode_zerofill : NULL}};
 }

@@ -1,6 +1,6 @@
 #include "db/dialects/mysql/warnings.h"
 
-#include "base/text.h"
+#include "db/dialects/mysql/mysql.h"
 #include "db/drivers/transport.h"
 
 #include <stdio.h>
@@ -133,9 +133,11 @@ static splitplan_status check_unlistable(sp_connection *connection, sp_arena *ar
                    "use a mysql:// URL in a build with libmariadb, or MySQL's own ODBC driver");
 }
 
-static splitplan_status check(sp_connection *connection, sp_arena *arena, splitplan_error *error)
+static splitplan_status check_warnings(sp_connection *connection, splitplan_error *error)
 {
-    const bool needs_all = connection->keeps_rows && !connection->source_is_plain;
+    sp_arena *arena = sp_scratch(connection);
+    const bool needs_all =
+        connection->keeps_rows && !(connection->traits & SP_MYSQL_HAS_PLAIN_SOURCE);
     if (needs_all && may_be_unlistable(connection))
         SP_TRY(sp_connection_execute(connection, "GET DIAGNOSTICS @splitplan_warnings = NUMBER",
                                      error));
@@ -149,39 +151,18 @@ static splitplan_status check(sp_connection *connection, sp_arena *arena, splitp
     return needs_all ? check_unlisted(connection, arena, &warnings, error) : SPLITPLAN_OK;
 }
 
-static splitplan_status check_warnings(sp_connection *connection, splitplan_error *error)
-{
-    sp_arena arena = {0};
-    const splitplan_status status = check(connection, &arena, error);
-    sp_arena_free(&arena);
-    return status;
-}
-
 void sp_mysql_heed_warnings(sp_connection *connection)
 {
     if (sp_is_one_of(connection->server.product, "MySQL|MariaDB"))
         connection->check_warnings = check_warnings;
 }
 
-static size_t count_among(const char *const *words, size_t count, const char *list)
+bool sp_mysql_is_plain_source(const sp_snapshot *source)
 {
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++)
-        found += sp_is_one_of(words[i], list);
-    return found;
-}
-
-/* Of the keywords and operators, these convert a value or meet a limit. */
-bool sp_mysql_words_are_plain(const char *const *words, size_t count)
-{
-    return count_among(words, count,
-                       "cast|convert|charset|character|collate|regexp|rlike|"
-                       "recursive|examined") == 0;
-}
-
-/* No result of these is much longer than an argument, or is clipped to fit a type. */
-bool sp_mysql_calls_are_plain(const char *const *calls, size_t count)
-{
+    /* Of the keywords and operators, these convert a value or meet a limit. */
+    static const char risky[] =
+        "cast|convert|charset|character|collate|regexp|rlike|recursive|examined";
+    /* No result of these functions is much longer than an argument, or is clipped to fit a type. */
     static const char plain[] =
         "if|ifnull|isnull|nullif|coalesce|greatest|least|count|sum|avg|min|max|row_number|rank|"
         "dense_rank|abs|sign|mod|floor|ceil|ceiling|round|truncate|sqrt|ln|log|log2|log10|"
@@ -189,5 +170,10 @@ bool sp_mysql_calls_are_plain(const char *const *calls, size_t count)
         "ltrim|rtrim|lower|upper|lcase|ucase|instr|locate|md5|sha1|crc32|date|year|quarter|month|"
         "week|day|dayofmonth|dayofweek|hour|minute|second|extract|datediff|timestampdiff|date_add|"
         "date_sub|date_format|str_to_date|to_days|unix_timestamp|now|curdate";
-    return count_among(calls, count, plain) == count;
+    bool is_plain = source->all_tables_known;
+    for (size_t i = 0; i < source->name_count; i++)
+        is_plain &= !sp_is_one_of(source->names[i], risky);
+    for (size_t i = 0; i < source->call_count; i++)
+        is_plain &= sp_is_one_of(source->calls[i], plain);
+    return is_plain;
 }

@@ -10,11 +10,4 @@
 /* Sets `check_warnings`, if the connection's server is MySQL or MariaDB. */
 void sp_mysql_heed_warnings(sp_connection *connection);
 
-/*
- * A source is plain if its words and its calls, with those of its views and functions, show that it
- * can cause only harmless warnings.
- */
-bool sp_mysql_words_are_plain(const char *const *words, size_t count);
-bool sp_mysql_calls_are_plain(const char *const *calls, size_t count);
-
 #endif

@@ -1,11 +1,8 @@
 /* Oracle 12.1 and later. Whatever needs a grant beyond SELECT is tried, and done without. */
 #include "db/dialects/oracle/oracle.h"
 
-#include "base/text.h"
 #include "db/dialects/portable.h"
 #include "db/dialects/sampling.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -40,30 +37,23 @@ static splitplan_status align_sorting(sp_connection *connection, sp_arena *arena
     return sp_execute(connection, error, "ALTER SESSION SET NLS_SORT = 'BINARY'");
 }
 
+/* The instances of a cluster share their change numbers, but a standby has another unique name. */
 static splitplan_status prepare(sp_connection *connection, splitplan_error *error)
 {
-    sp_arena arena = {0};
+    sp_arena *arena = sp_scratch(connection);
     connection->syntax = (sp_syntax){.folding = SP_FOLD_UPPER, .q_quotes = true};
-    splitplan_status status = sp_oracle_identify_server(connection, &arena, error);
-    if (status == SPLITPLAN_OK)
-        status = align_sorting(connection, &arena, error);
-    sp_arena_free(&arena);
-    return status;
-}
-
-static bool may_have_with(const char *query)
-{
-    for (; *query; query++) {
-        if (sp_word_index("with |with\n|with\r|with\t|with/", query, strlen("with ")) >= 0)
-            return true;
-    }
-    return false;
+    sp_rows names;
+    SP_TRY(sp_try_fetch_rows(connection, arena, &names, error,
+                             "SELECT SYS_CONTEXT('USERENV', 'DB_UNIQUE_NAME'),"
+                             " SYS_CONTEXT('USERENV', 'CON_NAME') FROM DUAL"));
+    sp_set_server_id(connection, &names);
+    return align_sorting(connection, arena, error);
 }
 
 /* A derived table takes no column list, and one WITH cannot stand inside another. */
 static void write_renamed(sp_buffer *sql, const char *list, const char *query, size_t count)
 {
-    if (!may_have_with(query)) {
+    if (!sp_mentions(query, "with |with\n|with\r|with\t|with/")) {
         sp_write_renamed_by_with(sql, list, query, count);
         return;
     }
@@ -167,6 +157,29 @@ static splitplan_status divide_storage(sp_connection *connection, sp_arena *aren
     return sp_arena_check(arena, error);
 }
 
+static const char *const repeatable[] = {
+    "number|varchar2|nvarchar2|raw|day|second|year",
+    "bitand|decode|lnnvl|nanvl|nvl|nvl2|ora_hash|remainder|standard_hash|vsize|width_bucket",
+    "asciistr|chr|convert|initcap|instr|instrb|lengthb|nchr|nls_lower|nls_upper|nlssort|"
+    "regexp_count|regexp_instr|regexp_like|regexp_replace|regexp_substr|substrb|unistr",
+    "add_months|from_tz|last_day|months_between|next_day|numtodsinterval|numtoyminterval|"
+    "sys_extract_utc",
+    "chartorowid|hextoraw|rawtohex|rowidtochar|to_binary_double|to_binary_float|to_char|"
+    "to_clob|to_date|to_nchar|to_number|to_timestamp|to_timestamp_tz|json_query|json_value",
+    NULL,
+};
+
+/* A function that is called with no parentheses is found as no column. */
+static const sp_semantics semantics = {
+    .repeatable = repeatable,
+    .varying = "median|prior|subpartition|pivot|unpivot|sys_guid|sys_context",
+    .varying_words = "rownum|sysdate|systimestamp|level",
+    .constants = "user|uid",
+    .addresses = "rowid",
+    .converts_branches = true,
+    .views_have_own_scope = true,
+};
+
 /* There is no `seeks`, since EXPLAIN PLAN writes to a table. */
 const sp_dialect sp_oracle_dialect = {
     .name = "oracle",
@@ -183,7 +196,7 @@ const sp_dialect sp_oracle_dialect = {
     .write_as_of = sp_oracle_write_as_of,
     .find_table = sp_oracle_find_table,
     .list_tables = sp_oracle_list_tables,
-    .semantics = &sp_oracle_semantics,
+    .semantics = &semantics,
     .read_column = sp_oracle_read_column,
     .adapt_key = sp_oracle_adapt_key,
     .write_size = sp_oracle_write_size,

@@ -2,7 +2,9 @@
 #ifndef SP_DB_DIALECTS_ORACLE_ORACLE_H
 #define SP_DB_DIALECTS_ORACLE_ORACLE_H
 
-#include "db/dialects/dialect.h"
+#include "db/dialects/attach.h"
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
 
 /* values.c */
 sp_write_literal_fn sp_oracle_write_literal;
@@ -19,8 +21,6 @@ sp_write_as_of_fn sp_oracle_write_as_of;
 sp_begin_fn sp_oracle_begin;
 sp_join_fn sp_oracle_join;
 sp_predict_snapshot_fn sp_oracle_predict_snapshot;
-splitplan_status sp_oracle_identify_server(sp_connection *connection, sp_arena *arena,
-                                           splitplan_error *error);
 sp_identify_source_fn sp_oracle_identify_source;
 sp_end_fn sp_oracle_end;
 void sp_oracle_add_hint(splitplan_error *error);

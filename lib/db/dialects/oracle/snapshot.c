@@ -8,7 +8,6 @@
 #include "db/dialects/oracle/oracle.h"
 
 #include "db/dialects/portable.h"
-#include "db/dialects/statements.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -78,19 +77,16 @@ static splitplan_status choose_token(sp_connection *connection, sp_arena *arena,
 splitplan_status sp_oracle_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
                                             splitplan_error *error)
 {
-    sp_arena arena = {0};
-    splitplan_status status = SPLITPLAN_OK;
     snapshot->token[0] = '\0';
     if (sp_snapshot_has_source(snapshot) && !snapshot->waived)
-        status = choose_token(connection, &arena, snapshot, error);
-    sp_arena_free(&arena);
+        SP_TRY(choose_token(connection, sp_scratch(connection), snapshot, error));
     snapshot->shared = snapshot->token[0] != '\0';
     snapshot->lacks_isolation = !snapshot->shared;
     snapshot->note = snapshot->shared
                          ? NULL
                          : "one point in time needs EXECUTE on DBMS_FLASHBACK or, for a "
                            "single table, FLASHBACK on it and SELECT on V_$DATABASE";
-    return status;
+    return SPLITPLAN_OK;
 }
 
 splitplan_status sp_oracle_join(sp_connection *connection, const sp_snapshot *snapshot,
@@ -125,19 +121,6 @@ splitplan_status sp_oracle_begin(sp_connection *const *connections, size_t count
     SP_TRY(sp_refuse_hidden_rows(connections[0], snapshot, error));
     SP_TRY(sp_oracle_predict_snapshot(connections[0], snapshot, error));
     return sp_attach_each(connections, count, snapshot, attach, error);
-}
-
-/* The instances of a cluster share their change numbers, but a standby has another unique name. */
-splitplan_status sp_oracle_identify_server(sp_connection *connection, sp_arena *arena,
-                                           splitplan_error *error)
-{
-    sp_rows names;
-    SP_TRY(
-        sp_try_fetch_rows(connection, arena, &names, error,
-                          "SELECT SYS_CONTEXT('USERENV', 'DB_UNIQUE_NAME'), SYS_CONTEXT('USERENV', "
-                          "'CON_NAME') FROM DUAL"));
-    sp_set_server_id(connection, &names);
-    return SPLITPLAN_OK;
 }
 
 splitplan_status sp_oracle_identify_source(sp_connection *connection, sp_arena *arena,

@@ -1,14 +1,12 @@
-/* Values and literals name their formats, since the connection's own NLS settings are the user's.
- */
+/* Values and literals name their formats, since a connection's NLS settings are the user's. */
 #include "db/dialects/oracle/oracle.h"
 
-#include "base/text.h"
 #include "base/utf8.h"
-#include "db/dialects/values.h"
-#include "db/dialects/writing.h"
+#include "values/moment.h"
 #include "values/number.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define SECONDS "SYYYY-MM-DD HH24:MI:SS"
@@ -64,29 +62,23 @@ static void write_float(sp_buffer *sql, const splitplan_value *value)
  * A TIMESTAMP literal needs a time, and a space before any offset. It would keep a DATE, which has
  * no fraction, from using its index.
  */
-static void write_moment(sp_buffer *sql, const splitplan_column *column, splitplan_value value)
+static void write_moment(sp_buffer *sql, const splitplan_column *column, sp_moment moment)
 {
-    const size_t era = strlen(BEFORE_CHRIST);
-    const bool is_bc =
-        value.size > era && memcmp(value.data + value.size - era, BEFORE_CHRIST, era) == 0;
     const bool is_date = sp_has_native_type(column, "date");
-    const size_t size = value.size - (is_bc ? era : 0);
-    const char *colon = memchr(value.data, ':', size);
-    size_t local = colon ? (size_t)(colon - value.data) : size;
-    while (local < size && !strchr(is_date ? ".+-" : "+-", value.data[local]))
-        local++;
-
-    sp_buffer text = {0};
-    sp_buffer_printf(&text, "%s%.*s%s", is_bc ? "-" : "", (int)local, value.data,
-                     colon ? "" : " 00:00:00");
-    if (local < size && !is_date)
-        sp_buffer_printf(&text, " %.*s", (int)(size - local), value.data + local);
-    sp_buffer_add(sql, is_date ? "TO_DATE(" : "TIMESTAMP ");
-    sp_write_string(sql,
-                    &(splitplan_value){.data = sp_buffer_text(&text), .size = (uint32_t)text.size});
-    sp_buffer_add(sql, is_date ? ", '" SECONDS "', " GREGORIAN ")" : "");
-    sql->failed |= text.failed;
-    sp_buffer_free(&text);
+    const sp_moment local = {
+        .has_date = true,
+        .has_time = true,
+        .date = {moment.is_bc ? 1 - moment.date.year : moment.date.year, moment.date.month,
+                 moment.date.day},
+        .seconds = moment.seconds,
+        .fraction = {moment.fraction.data, is_date ? 0 : moment.fraction.size}};
+    const int minutes = abs((int)moment.offset) / 60;
+    sp_buffer_printf(sql, "%s'%s", is_date ? "TO_DATE(" : "TIMESTAMP ", moment.is_bc ? "-" : "");
+    sp_buffer_add_moment(sql, &local);
+    if (moment.has_offset && !is_date)
+        sp_buffer_printf(sql, " %c%02d:%02d", moment.offset < 0 ? '-' : '+', minutes / 60,
+                         minutes % 60);
+    sp_buffer_add(sql, is_date ? "', '" SECONDS "', " GREGORIAN ")" : "'");
 }
 
 /* A UNION does not convert text to these types, as a comparison would. NULL for any other. */
@@ -106,21 +98,22 @@ void sp_oracle_write_literal(sp_buffer *sql, const sp_key_part *part, const spli
     static const splitplan_value least = {.data = "", .size = 1};
     const splitplan_column *column = &part->column;
     const splitplan_value *cut = value->size > 0 ? value : &least;
+    sp_moment moment;
     if (conversion_to(part)) {
         sp_buffer_printf(sql, "%s(", conversion_to(part));
         sp_write_string(sql, cut);
         sp_buffer_add_char(sql, ')');
     } else if (column->type == SPLITPLAN_TYPE_FLOAT) {
         write_float(sql, cut);
-    } else if (sp_is_number_type(column->type) && sp_is_numeral(cut)) {
+    } else if (sp_type_is_number(column->type) && sp_is_numeral(cut)) {
         sp_write_numeral(sql, column->type, cut);
     } else if (column->type == SPLITPLAN_TYPE_BINARY) {
         sp_write_hex(sql, "HEXTORAW('", cut, "')");
-    } else if (column->type == SPLITPLAN_TYPE_TIMESTAMP ||
-               column->type == SPLITPLAN_TYPE_TIMESTAMP_TZ) {
-        write_moment(sql, column, *cut);
     } else if (column->type == SPLITPLAN_TYPE_DATE || column->type == SPLITPLAN_TYPE_BOOLEAN) {
         sp_standard_style.write_literal(sql, part, cut);
+    } else if (sp_type_has_date(column->type) && sp_moment_parse(sp_value_text(cut), &moment) &&
+               moment.has_date) {
+        write_moment(sql, column, moment);
     } else if (is_national(column)) {
         write_national(sql, *cut);
     } else {
@@ -191,7 +184,7 @@ sp_column_read sp_oracle_read_column(const sp_connection *connection, sp_arena *
 {
     if (!connection->server.alters_values)
         return (sp_column_read){0};
-    if (sp_is_number_type(column->type))
+    if (sp_type_is_number(column->type))
         return read_number(arena, expression, column);
     if (sp_has_native_type(column, "date") || sp_starts_with(column->native_type, "timestamp"))
         return read_moment(arena, expression, column);
@@ -207,8 +200,7 @@ void sp_oracle_adapt_key(const sp_connection *connection, sp_arena *arena, sp_ke
         part->column.type = SPLITPLAN_TYPE_OTHER;
 }
 
-/* VSIZE does not take a large object, and no function takes a LONG or an object of a user's type.
- */
+/* VSIZE does not take a large object, and no function takes a LONG or a user's own type. */
 void sp_oracle_write_size(sp_buffer *sql, const char *expression, const splitplan_column *column)
 {
     const bool is_text = column->type == SPLITPLAN_TYPE_TEXT;

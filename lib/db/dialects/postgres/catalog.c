@@ -2,8 +2,6 @@
 
 #include "db/dialects/catalog.h"
 #include "db/dialects/sampling.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
 
 #include <math.h>
 #include <string.h>
@@ -217,7 +215,8 @@ static splitplan_status describe(sp_connection *connection, sp_arena *arena, con
     table->definition = sp_rows_text(members, 0, MEMBER_DEFINITION);
     table->has_policies = sp_rows_flag(members, 0, MEMBER_HAS_POLICIES);
     table->hides_rows = sp_rows_flag(members, 0, MEMBER_HIDES_ROWS);
-    table->can_lock = (kind == 'r' || kind == 'p') && sp_rows_flag(members, 0, MEMBER_IS_READABLE);
+    if ((kind == 'r' || kind == 'p') && sp_rows_flag(members, 0, MEMBER_IS_READABLE))
+        table->traits = SP_POSTGRES_CAN_LOCK;
     if (!table->is_view)
         read_storage(connection, arena, members, table);
     if (!table->is_view && !table->is_remote)

@@ -11,14 +11,18 @@
 #include "db/dialects/postgres/change_queries.h"
 
 #include "db/dialects/postgres/postgres.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
 
 #include <stdlib.h>
 
-typedef splitplan_status (*change_finder)(sp_connection *connection, sp_arena *arena,
-                                          const sp_snapshot *snapshot, const char **change,
-                                          splitplan_error *error);
+/* One search for a change. */
+typedef struct search {
+    sp_connection *connection;
+    sp_arena *arena;
+    const sp_snapshot *snapshot;
+    splitplan_error *error;
+    bool is_plain;      /* the transaction has read one table, and nothing else */
+    const char *change; /* the first that was found, in words, or NULL */
+} search;
 
 static void add_element(sp_buffer *array, const sp_connection *connection, sp_arena *arena,
                         const char *text)
@@ -52,43 +56,52 @@ static const char *query_text(const sp_connection *connection, sp_arena *arena,
     return sp_arena_take(arena, &sql);
 }
 
-static splitplan_status ask(sp_connection *connection, sp_arena *arena, const sp_snapshot *snapshot,
-                            const sp_postgres_query *query, sp_rows *rows, splitplan_error *error)
+static splitplan_status ask(const search *self, const sp_postgres_query *query, sp_rows *rows)
 {
-    return sp_connection_rows(connection, arena, query_text(connection, arena, snapshot, query),
-                              rows, error);
+    const char *sql = query_text(self->connection, self->arena, self->snapshot, query);
+    return sp_connection_rows(self->connection, self->arena, sql, rows, self->error);
 }
 
-static const char *describe_change(sp_arena *arena, const sp_rows *changes, size_t row)
+static const char *quote(const search *self, const char *text)
 {
-    return row < changes->row_count
-               ? sp_arena_printf(arena, "%s %s", sp_rows_string(changes, row, SP_CHANGE_OBJECT),
-                                 sp_rows_string(changes, row, SP_CHANGE_EVENT))
-               : NULL;
+    return sp_quote_text(self->connection, self->arena, text);
 }
 
-static splitplan_status find_first(sp_connection *connection, sp_arena *arena,
-                                   const sp_snapshot *snapshot, const sp_postgres_query *query,
-                                   const char **change, splitplan_error *error)
+/* Takes that row, if there is one, as the change that was found. */
+static splitplan_status report(search *self, const sp_rows *changes, size_t row)
 {
-    sp_rows changes;
-    SP_TRY(ask(connection, arena, snapshot, query, &changes, error));
-    *change = describe_change(arena, &changes, 0);
-    return sp_arena_check(arena, error);
+    if (row < changes->row_count)
+        self->change =
+            sp_arena_printf(self->arena, "%s %s", sp_rows_string(changes, row, SP_CHANGE_OBJECT),
+                            sp_rows_string(changes, row, SP_CHANGE_EVENT));
+    return sp_arena_check(self->arena, self->error);
 }
 
 /* A new partition does no harm unless the snapshot sees rows in it, as after COPY FREEZE. */
-static splitplan_status is_shown_empty(sp_connection *connection, sp_arena *arena,
-                                       const char *table, bool *is_empty, splitplan_error *error)
+static splitplan_status is_shown_empty(const search *self, const char *table, bool *is_empty)
 {
     sp_rows answer;
-    SP_TRY(sp_fetch_rows(connection, arena, &answer, error,
-                         "SELECT (pg_relation_size(%s) = 0)::int",
-                         sp_quote_text(connection, arena, table)));
+    SP_TRY(sp_fetch_rows(self->connection, self->arena, &answer, self->error,
+                         "SELECT (pg_relation_size(%s) = 0)::int", quote(self, table)));
     if (!sp_rows_flag(&answer, 0, 0))
-        SP_TRY(sp_try_fetch_rows(connection, arena, &answer, error,
+        SP_TRY(sp_try_fetch_rows(self->connection, self->arena, &answer, self->error,
                                  "SELECT (NOT EXISTS (SELECT FROM ONLY %s))::int", table));
     *is_empty = sp_rows_flag(&answer, 0, 0);
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status find_changed_relation(search *self)
+{
+    sp_rows changes;
+    SP_TRY(ask(self, &sp_postgres_relation_changes, &changes));
+    for (size_t row = 0; row < changes.row_count; row++) {
+        bool is_harmless = false;
+        if (self->snapshot->all_tables_known && sp_rows_flag(&changes, row, SP_CHANGE_IS_UNNAMED))
+            SP_TRY(is_shown_empty(self, sp_rows_string(&changes, row, SP_CHANGE_OBJECT),
+                                  &is_harmless));
+        if (!is_harmless)
+            return report(self, &changes, row);
+    }
     return SPLITPLAN_OK;
 }
 
@@ -96,88 +109,62 @@ splitplan_status sp_postgres_find_changed_relation(sp_connection *connection, sp
                                                    const sp_snapshot *snapshot, const char **change,
                                                    splitplan_error *error)
 {
-    sp_rows changes;
-    SP_TRY(ask(connection, arena, snapshot, &sp_postgres_relation_changes, &changes, error));
-    *change = NULL;
-    for (size_t row = 0; row < changes.row_count && !*change; row++) {
-        bool is_harmless = false;
-        if (snapshot->all_tables_known && sp_rows_flag(&changes, row, SP_CHANGE_IS_UNNAMED))
-            SP_TRY(is_shown_empty(connection, arena,
-                                  sp_rows_string(&changes, row, SP_CHANGE_OBJECT), &is_harmless,
-                                  error));
-        if (!is_harmless)
-            *change = describe_change(arena, &changes, row);
-    }
-    return sp_arena_check(arena, error);
+    search self = {connection, arena, snapshot, .error = error};
+    SP_TRY(find_changed_relation(&self));
+    *change = self.change;
+    return SPLITPLAN_OK;
 }
 
-/* The usual source is one table, and one small query shows that nothing else was read. */
-static splitplan_status has_read_one_table(sp_connection *connection, sp_arena *arena,
-                                           const sp_snapshot *snapshot, bool *has,
-                                           splitplan_error *error)
+/* Sets `is_plain`. The usual source is one table, and one small query shows that. */
+static splitplan_status check_plain(search *self)
 {
-    *has = false;
-    if (snapshot->table_count != 1 || !snapshot->tables[0]->can_lock ||
-        snapshot->tables[0]->extent_count != 1)
+    const sp_table *table = self->snapshot->table_count == 1 ? self->snapshot->tables[0] : NULL;
+    if (!table || !(table->traits & SP_POSTGRES_CAN_LOCK) || table->extent_count != 1)
         return SPLITPLAN_OK;
-    const sp_table_name name = snapshot->tables[0]->name;
     sp_rows answer;
     SP_TRY(sp_fetch_rows(
-        connection, arena, &answer, error,
+        self->connection, self->arena, &answer, self->error,
         "SELECT (bool_and(COALESCE((SELECT relkind IN ('i', 't') OR relkind = 'r' AND relname = %s"
         " AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = %s)"
         " FROM pg_class WHERE oid = relation), false))"
         " AND COALESCE(current_setting('" SP_POSTGRES_SHADOWED "', true), '') = '')::int"
         " FROM " SP_POSTGRES_OWN_LOCKS " locks",
-        sp_quote_text(connection, arena, name.name),
-        sp_quote_text(connection, arena, name.schema)));
-    *has = sp_rows_flag(&answer, 0, 0);
+        quote(self, table->name.name), quote(self, table->name.schema)));
+    self->is_plain = sp_rows_flag(&answer, 0, 0);
     return SPLITPLAN_OK;
 }
 
 splitplan_status sp_postgres_look_for_definitions(sp_connection *connection, sp_snapshot *snapshot,
                                                   splitplan_error *error)
 {
-    sp_arena arena = {0};
+    search self = {connection, sp_scratch(connection), snapshot, .error = error};
     sp_rows found = {0};
-    bool is_plain = false;
-    splitplan_status status = has_read_one_table(connection, &arena, snapshot, &is_plain, error);
-    if (status == SPLITPLAN_OK && is_plain)
-        status = ask(connection, &arena, snapshot, &sp_postgres_any_definition, &found, error);
-    snapshot->has_no_definitions = status == SPLITPLAN_OK && is_plain && found.row_count == 0;
-    sp_arena_free(&arena);
-    return status;
+    SP_TRY(check_plain(&self));
+    if (self.is_plain)
+        SP_TRY(ask(&self, &sp_postgres_any_definition, &found));
+    snapshot->traits = self.is_plain && found.row_count == 0 ? SP_POSTGRES_HAS_NO_DEFINITIONS : 0;
+    return SPLITPLAN_OK;
 }
 
 /* The query costs a new connection several milliseconds to plan, so the usual source is spared. */
-static splitplan_status list_changed_definitions(sp_connection *connection, sp_arena *arena,
-                                                 const sp_snapshot *snapshot, bool is_plain,
-                                                 sp_rows *changes, splitplan_error *error)
+static splitplan_status list_changed_definitions(const search *self, sp_rows *changes)
 {
     *changes = (sp_rows){0};
-    if (is_plain && snapshot->has_no_definitions)
+    if (self->is_plain && self->snapshot->traits & SP_POSTGRES_HAS_NO_DEFINITIONS)
         return SPLITPLAN_OK;
-    return ask(connection, arena, snapshot, &sp_postgres_definition_changes, changes, error);
+    return ask(self, &sp_postgres_definition_changes, changes);
 }
 
-static splitplan_status find_changed_relation_or_role(sp_connection *connection, sp_arena *arena,
-                                                      const sp_snapshot *snapshot, bool is_plain,
-                                                      const char **change, splitplan_error *error)
+/* Finds a change to a relation or a role, which may leave no lasting trace. */
+static splitplan_status find_passing_change(search *self)
 {
-    if (!is_plain)
-        SP_TRY(sp_postgres_find_changed_relation(connection, arena, snapshot, change, error));
-    if (*change || !connection->settings->allow_row_security)
+    if (!self->is_plain)
+        SP_TRY(find_changed_relation(self));
+    if (self->change || !self->connection->settings->allow_row_security)
         return SPLITPLAN_OK;
-    return find_first(connection, arena, snapshot, &sp_postgres_role_changes, change, error);
-}
-
-static splitplan_status find_passing_change(sp_connection *connection, sp_arena *arena,
-                                            const sp_snapshot *snapshot, const char **change,
-                                            splitplan_error *error)
-{
-    bool is_plain = false;
-    SP_TRY(has_read_one_table(connection, arena, snapshot, &is_plain, error));
-    return find_changed_relation_or_role(connection, arena, snapshot, is_plain, change, error);
+    sp_rows changes;
+    SP_TRY(ask(self, &sp_postgres_role_changes, &changes));
+    return report(self, &changes, 0);
 }
 
 /* A host's transaction is not ours to end. */
@@ -186,89 +173,65 @@ static bool can_conclude(const sp_connection *connection)
     return !connection->server.in_transaction;
 }
 
-/* What may be a GRANT is left for `check_after_snapshot`. A later run that resumes will see it
- * anyway. */
-static splitplan_status find_any_change(sp_connection *connection, sp_arena *arena,
-                                        const sp_snapshot *snapshot, const char **change,
-                                        splitplan_error *error)
+/* What may be a GRANT is left for `check_after_snapshot`. A run that resumes will see it anyway. */
+static splitplan_status find_any_change(search *self)
 {
     sp_rows changes = {0};
-    bool is_plain = false;
-    SP_TRY(has_read_one_table(connection, arena, snapshot, &is_plain, error));
-    SP_TRY(find_changed_relation_or_role(connection, arena, snapshot, is_plain, change, error));
-    if (!*change)
-        SP_TRY(list_changed_definitions(connection, arena, snapshot, is_plain, &changes, error));
-    for (size_t row = 0; row < changes.row_count && !*change; row++) {
-        if (!can_conclude(connection) || !sp_rows_text(&changes, row, SP_CHANGE_SUCCESSOR))
-            *change = describe_change(arena, &changes, row);
+    SP_TRY(find_passing_change(self));
+    if (!self->change)
+        SP_TRY(list_changed_definitions(self, &changes));
+    for (size_t row = 0; row < changes.row_count; row++) {
+        if (!can_conclude(self->connection) || !sp_rows_text(&changes, row, SP_CHANGE_SUCCESSOR))
+            return report(self, &changes, row);
     }
-    return sp_arena_check(arena, error);
+    return SPLITPLAN_OK;
 }
 
-/* No other meaning was ever visible if the transaction that ended a row also wrote today's. */
-static splitplan_status find_new_meaning(sp_connection *connection, sp_arena *arena,
-                                         const sp_rows *changes, const char **change,
-                                         splitplan_error *error)
+static splitplan_status find_change_afterwards(search *self)
 {
-    for (size_t row = 0; row < changes->row_count && !*change; row++) {
-        const char *successor = sp_rows_string(changes, row, SP_CHANGE_SUCCESSOR);
-        sp_rows found;
-        SP_TRY(sp_fetch_rows(connection, arena, &found, error,
-                             "SELECT 1 FROM %s WHERE id = '%lu' AND version = %s",
-                             sp_postgres_versions, strtoul(successor, NULL, 10),
-                             sp_quote_text(connection, arena, successor)));
-        if (found.row_count == 0)
-            *change = describe_change(arena, changes, row);
-    }
-    return sp_arena_check(arena, error);
-}
-
-/* What takes a type that is itself new, as in a new extension, cannot have been chosen. */
-static splitplan_status find_new_candidate(sp_connection *connection, sp_arena *arena,
-                                           const sp_snapshot *snapshot, const sp_rows *known,
-                                           const char **change, splitplan_error *error)
-{
-    sp_rows created;
-    SP_TRY(sp_fetch_rows(connection, arena, &created, error,
-                         "%s AND id <> ALL (%s::oid[]) AND newest <= %s::oid",
-                         query_text(connection, arena, snapshot, &sp_postgres_created_candidates),
-                         sp_quote_text(connection, arena, sp_rows_string(known, 0, 0)),
-                         sp_quote_text(connection, arena, sp_rows_string(known, 0, 1))));
-    *change = describe_change(arena, &created, 0);
-    return sp_arena_check(arena, error);
-}
-
-static splitplan_status find_change_afterwards(sp_connection *connection, sp_arena *arena,
-                                               const sp_snapshot *snapshot, const char **change,
-                                               splitplan_error *error)
-{
+    sp_connection *connection = self->connection;
     sp_rows changes;
     sp_rows known;
-    bool is_plain = false;
-    SP_TRY(has_read_one_table(connection, arena, snapshot, &is_plain, error));
-    SP_TRY(list_changed_definitions(connection, arena, snapshot, is_plain, &changes, error));
-    SP_TRY(ask(connection, arena, snapshot, &sp_postgres_known_candidates, &known, error));
-    sp_snapshot later = {0};
-    sp_postgres_end(connection);
-    SP_TRY(sp_postgres_begin(&connection, 1, &later, error));
+    sp_rows found;
+    SP_TRY(list_changed_definitions(self, &changes));
+    SP_TRY(ask(self, &sp_postgres_known_candidates, &known));
+    SP_TRY(sp_begin_anew(connection, self->error));
 
-    SP_TRY(find_new_meaning(connection, arena, &changes, change, error));
-    return *change ? SPLITPLAN_OK
-                   : find_new_candidate(connection, arena, snapshot, &known, change, error);
+    /* No other meaning was ever visible if the transaction that ended a row also wrote today's. */
+    for (size_t row = 0; row < changes.row_count; row++) {
+        const char *successor = sp_rows_string(&changes, row, SP_CHANGE_SUCCESSOR);
+        SP_TRY(sp_fetch_rows(connection, self->arena, &found, self->error,
+                             "SELECT 1 FROM %s WHERE id = '%lu' AND version = %s",
+                             sp_postgres_versions, strtoul(successor, NULL, 10),
+                             quote(self, successor)));
+        if (found.row_count == 0)
+            return report(self, &changes, row);
+    }
+
+    /* What takes a type that is itself new, as in a new extension, cannot have been chosen. */
+    SP_TRY(sp_fetch_rows(
+        connection, self->arena, &found, self->error,
+        "%s AND id <> ALL (%s::oid[]) AND newest <= %s::oid",
+        query_text(connection, self->arena, self->snapshot, &sp_postgres_created_candidates),
+        quote(self, sp_rows_string(&known, 0, 0)), quote(self, sp_rows_string(&known, 0, 1))));
+    return report(self, &found, 0);
 }
 
+/* Fails if `find` finds a change. */
 static splitplan_status reject(sp_connection *connection, const sp_snapshot *snapshot,
-                               change_finder find, splitplan_error *error)
+                               splitplan_status (*find)(search *self), splitplan_error *error)
 {
     if (connection->traits & SP_POSTGRES_IMITATION)
         return SPLITPLAN_OK;
     sp_arena arena = {0};
-    const char *change = NULL;
-    splitplan_status status = find(connection, &arena, snapshot, &change, error);
-    if (status == SPLITPLAN_OK && change) {
+    search self = {connection, &arena, snapshot, .error = error};
+    splitplan_status status = check_plain(&self);
+    if (status == SPLITPLAN_OK)
+        status = find(&self);
+    if (status == SPLITPLAN_OK && self.change) {
         sp_error_format(error, SPLITPLAN_ERROR_DATABASE,
                         "%s during the read, so the rows may not be from one point in time",
-                        change);
+                        self.change);
         status = sp_hint(error, "run again");
     }
     sp_arena_free(&arena);
@@ -324,7 +287,8 @@ splitplan_status sp_postgres_identify_source(sp_connection *connection, sp_arena
     SP_TRY(sp_try_fetch_rows(connection, arena, &system, error,
                              "SELECT system_identifier FROM pg_control_system()"));
     if (!(connection->traits & SP_POSTGRES_IMITATION))
-        SP_TRY(ask(connection, arena, snapshot, &sp_postgres_source_identity, &objects, error));
+        SP_TRY(ask(&(search){connection, arena, snapshot, .error = error},
+                   &sp_postgres_source_identity, &objects));
     *identity = sp_arena_printf(arena, "%s%s", sp_rows_joined(&system, arena),
                                 sp_rows_joined(&objects, arena));
     return sp_arena_check(arena, error);

@@ -1,7 +1,5 @@
 #include "db/dialects/postgres/postgres.h"
 
-#include "db/dialects/writing.h"
-
 const sp_dialect sp_postgres_dialect = {
     .name = "postgres",
     .products = "PostgreSQL",

@@ -1,9 +1,6 @@
 /* What PostgreSQL's SQL means. Functions are judged by its catalog. */
 #include "db/dialects/postgres/postgres.h"
 
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
-
 /* Whether the function `p` came with the server or with an extension. */
 #define IS_PACKAGED                                                                       \
     "(p.oid < " SP_POSTGRES_FIRST_USER_OID " OR EXISTS (SELECT FROM pg_catalog.pg_depend" \

@@ -2,7 +2,9 @@
 #ifndef SP_DB_DIALECTS_POSTGRES_POSTGRES_H
 #define SP_DB_DIALECTS_POSTGRES_POSTGRES_H
 
-#include "db/dialects/dialect.h"
+#include "db/dialects/attach.h"
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
 
 /* The first versions that have a feature. */
 enum {
@@ -24,14 +26,18 @@ enum {
     SP_POSTGRES_CITUS = 1 << 2,
     SP_POSTGRES_TIMESCALE = 1 << 3,
 
-    /* The connection's own settings print these values inexactly, or in a form that others misread.
-     */
+    /* The connection's settings print these values inexactly, or in a form that others misread. */
     SP_POSTGRES_ODD_DATES = 1 << 4,
     SP_POSTGRES_ODD_FLOATS = 1 << 5,
     SP_POSTGRES_ODD_BYTES = 1 << 6,
     SP_POSTGRES_ODD_INTERVALS = 1 << 7,
 
     SP_POSTGRES_LATE_CATALOG = 1 << 8 /* other schemas may come before pg_catalog */
+};
+
+enum {
+    SP_POSTGRES_CAN_LOCK = 1,          /* a table's trait: the user may name it in LOCK TABLE */
+    SP_POSTGRES_HAS_NO_DEFINITIONS = 1 /* a snapshot's: its one table uses nothing redefinable */
 };
 
 /* Whether the table `c` of pg_class is stored by the server's own access method. */
@@ -99,7 +105,7 @@ sp_share_fn sp_postgres_share;
 sp_predict_snapshot_fn sp_postgres_predict_snapshot;
 sp_end_fn sp_postgres_end;
 
-/* advice.c */
+/* hints.c */
 void sp_postgres_add_hint(splitplan_error *error);
 void sp_postgres_name_failed_column(sp_connection *connection, const char *sql,
                                     const splitplan_column *columns, size_t count,
@@ -118,8 +124,7 @@ splitplan_status sp_postgres_find_changed_relation(sp_connection *connection, sp
                                                    const sp_snapshot *snapshot, const char **change,
                                                    splitplan_error *error);
 
-/* Sets `has_no_definitions`, once, so that the connections that join need not each find that out.
- */
+/* Sets SP_POSTGRES_HAS_NO_DEFINITIONS once, so that each connection need not find that out. */
 splitplan_status sp_postgres_look_for_definitions(sp_connection *connection, sp_snapshot *snapshot,
                                                   splitplan_error *error);
 sp_guard_read_fn sp_postgres_guard_read;
@@ -127,5 +132,8 @@ sp_check_read_fn sp_postgres_check_read;
 sp_check_snapshot_fn sp_postgres_check_snapshot;
 sp_check_after_snapshot_fn sp_postgres_check_after_snapshot;
 sp_identify_source_fn sp_postgres_identify_source;
+
+/* functions.c */
+extern const sp_semantics sp_postgres_semantics;
 
 #endif

@@ -4,9 +4,6 @@
  */
 #include "db/dialects/postgres/postgres.h"
 
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
-
 /* The text of a view has its constants in the transaction's styles, so its words are compared. */
 static void write_same_definition(sp_buffer *sql, const sp_connection *connection, sp_arena *arena,
                                   const sp_table *view)
@@ -82,10 +79,8 @@ splitplan_status sp_postgres_check_tables(sp_connection *connection, sp_arena *a
     if (snapshot->table_count == 0 || connection->traits & SP_POSTGRES_IMITATION)
         return SPLITPLAN_OK;
     sp_buffer sql = {0};
-    for (size_t i = 0; i < snapshot->table_count; i++)
-        write_check(&sql, connection, arena, snapshot->tables[i]);
-    for (size_t i = 0; i < snapshot->beneath_count; i++)
-        write_check(&sql, connection, arena, snapshot->beneath[i]);
+    for (size_t i = 0; sp_snapshot_table_at(snapshot, i); i++)
+        write_check(&sql, connection, arena, sp_snapshot_table_at(snapshot, i));
 
     sp_rows changed;
     SP_TRY(sp_connection_rows(connection, arena, sp_arena_take(arena, &sql), &changed, error));

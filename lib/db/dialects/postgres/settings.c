@@ -4,16 +4,13 @@
  */
 #include "db/dialects/postgres/postgres.h"
 
-#include "base/text.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
 #include "db/urls/postgres.h"
 #include "values/zone.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* The columns of the query in ask_server. */
+/* The columns of the query in sp_postgres_prepare. */
 enum {
     SERVER_VERSION,
     SERVER_BANNER,
@@ -65,9 +62,10 @@ static unsigned traits_of(const sp_rows *server)
     return traits;
 }
 
-static splitplan_status ask_server(sp_connection *connection, sp_arena *arena,
-                                   splitplan_error *error)
+splitplan_status sp_postgres_prepare(sp_connection *connection, splitplan_error *error)
 {
+    SP_TRY(refuse_old_server(connection, error));
+    sp_arena *arena = sp_scratch(connection);
     sp_rows server;
     SP_TRY(sp_fetch_rows(connection, arena, &server, error,
                          "SELECT current_setting('server_version_num'), version(),"
@@ -87,15 +85,6 @@ static splitplan_status ask_server(sp_connection *connection, sp_arena *arena,
         .nested_comments = true,
     };
     return SPLITPLAN_OK;
-}
-
-splitplan_status sp_postgres_prepare(sp_connection *connection, splitplan_error *error)
-{
-    SP_TRY(refuse_old_server(connection, error));
-    sp_arena arena = {0};
-    const splitplan_status status = ask_server(connection, &arena, error);
-    sp_arena_free(&arena);
-    return status;
 }
 
 /* A setting of the transaction's own stays as it is when the server reloads its configuration. */

@@ -12,9 +12,6 @@
  */
 #include "db/dialects/postgres/postgres.h"
 
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
-
 #include <math.h>
 #include <stdio.h>
 
@@ -38,21 +35,23 @@ static splitplan_status open_transaction(sp_connection *connection, splitplan_er
     return sp_execute(connection, error, "SET LOCAL client_encoding = 'UTF8'");
 }
 
-static unsigned patience(const sp_connection *connection)
+static unsigned lock_wait_milliseconds(const sp_connection *connection)
 {
     return 1000 * sp_lock_wait_seconds(connection);
 }
 
-static splitplan_status be_patient(sp_connection *connection, splitplan_error *error)
+static splitplan_status allow_lock_waits(sp_connection *connection, splitplan_error *error)
 {
-    return sp_execute(connection, error, "SET LOCAL lock_timeout = %u", patience(connection));
+    return sp_execute(connection, error, "SET LOCAL lock_timeout = %u",
+                      lock_wait_milliseconds(connection));
 }
 
 static bool needs_planning(const sp_connection *connection, const sp_snapshot *snapshot)
 {
     bool needs = !snapshot->all_tables_known;
     for (size_t i = 0; i < snapshot->table_count; i++)
-        needs |= !snapshot->tables[i]->can_lock || snapshot->tables[i]->extent_count > 1;
+        needs |= !(snapshot->tables[i]->traits & SP_POSTGRES_CAN_LOCK) ||
+                 snapshot->tables[i]->extent_count > 1;
     return needs && snapshot->query && !(connection->traits & SP_POSTGRES_IMITATION);
 }
 
@@ -62,7 +61,7 @@ static splitplan_status lock_by_name(sp_connection *connection, sp_arena *arena,
 {
     sp_buffer list = {0};
     for (size_t i = 0; i < snapshot->table_count; i++) {
-        if (snapshot->tables[i]->can_lock)
+        if (snapshot->tables[i]->traits & SP_POSTGRES_CAN_LOCK)
             sp_buffer_printf(&list, "%sONLY %s", list.size > 0 ? ", " : "",
                              snapshot->tables[i]->sql);
     }
@@ -70,7 +69,7 @@ static splitplan_status lock_by_name(sp_connection *connection, sp_arena *arena,
     if (!*names || connection->traits & SP_POSTGRES_IMITATION)
         return sp_arena_check(arena, error);
     if (waits)
-        SP_TRY(be_patient(connection, error));
+        SP_TRY(allow_lock_waits(connection, error));
     return sp_execute(connection, error, "LOCK TABLE %s IN ACCESS SHARE MODE%s", names,
                       waits ? "" : " NOWAIT");
 }
@@ -89,16 +88,18 @@ static splitplan_status start_first(sp_connection *connection, sp_arena *arena,
     *change = NULL;
     SP_TRY(open_transaction(connection, error));
     SP_TRY(lock_by_name(connection, arena, snapshot, true, error));
-    SP_TRY(sp_postgres_apply_settings(connection, arena, snapshot, patience(connection), error));
+    SP_TRY(sp_postgres_apply_settings(connection, arena, snapshot,
+                                      lock_wait_milliseconds(connection), error));
     if (!needs_planning(connection, snapshot))
         return SPLITPLAN_OK;
     SP_TRY(lock_by_planning(connection, snapshot, error));
     return sp_postgres_find_changed_relation(connection, arena, snapshot, change, error);
 }
 
-static splitplan_status start_until_steady(sp_connection *connection, sp_arena *arena,
-                                           const sp_snapshot *snapshot, splitplan_error *error)
+static splitplan_status start_until_steady(sp_connection *connection, const sp_snapshot *snapshot,
+                                           splitplan_error *error)
 {
+    sp_arena *arena = sp_scratch(connection);
     const char *change = NULL;
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         SP_TRY(start_first(connection, arena, snapshot, &change, error));
@@ -110,10 +111,10 @@ static splitplan_status start_until_steady(sp_connection *connection, sp_arena *
     return sp_hint(error, "run again when it is not being changed");
 }
 
-static splitplan_status settle(sp_connection *connection, sp_arena *arena, splitplan_status status,
-                               splitplan_error *error)
+/* Ends the transaction, and adds a hint, if the attempt to attach has failed. */
+static splitplan_status end_on_failure(sp_connection *connection, splitplan_status status,
+                                       splitplan_error *error)
 {
-    sp_arena_free(arena);
     if (status == SPLITPLAN_ERROR_DATABASE)
         sp_postgres_add_hint(error);
     if (status != SPLITPLAN_OK)
@@ -124,47 +125,43 @@ static splitplan_status settle(sp_connection *connection, sp_arena *arena, split
 static splitplan_status attach_alone(sp_connection *connection, const sp_snapshot *snapshot,
                                      splitplan_error *error)
 {
-    sp_arena arena = {0};
-    return settle(connection, &arena, start_until_steady(connection, &arena, snapshot, error),
-                  error);
+    return end_on_failure(connection, start_until_steady(connection, snapshot, error), error);
 }
 
-static splitplan_status start_joined(sp_connection *connection, sp_arena *arena,
-                                     const sp_snapshot *snapshot, splitplan_error *error)
+static splitplan_status start_joined(sp_connection *connection, const sp_snapshot *snapshot,
+                                     splitplan_error *error)
 {
+    sp_arena *arena = sp_scratch(connection);
     const char *token = sp_quote_text(connection, arena, snapshot->token);
     SP_TRY(sp_arena_check(arena, error));
     SP_TRY(open_transaction(connection, error));
     SP_TRY(sp_execute(connection, error, "SET TRANSACTION SNAPSHOT %s", token));
     SP_TRY(lock_by_name(connection, arena, snapshot, false, error));
     if (!needs_planning(connection, snapshot))
-        return sp_postgres_apply_settings(connection, arena, snapshot, patience(connection), error);
+        return sp_postgres_apply_settings(connection, arena, snapshot,
+                                          lock_wait_milliseconds(connection), error);
     SP_TRY(sp_postgres_apply_settings(connection, arena, snapshot, JOIN_WAIT_MILLISECONDS, error));
     SP_TRY(lock_by_planning(connection, snapshot, error));
-    return be_patient(connection, error);
+    return allow_lock_waits(connection, error);
 }
 
 splitplan_status sp_postgres_join(sp_connection *connection, const sp_snapshot *snapshot,
                                   splitplan_error *error)
 {
-    sp_arena arena = {0};
-    return settle(connection, &arena, start_joined(connection, &arena, snapshot, error), error);
+    return end_on_failure(connection, start_joined(connection, snapshot, error), error);
 }
 
 splitplan_status sp_postgres_share(sp_connection *connection, sp_snapshot *snapshot,
                                    splitplan_error *error)
 {
-    sp_arena arena = {0};
     sp_rows id;
-    const splitplan_status status =
-        sp_fetch_rows(connection, &arena, &id, error, "SELECT pg_catalog.pg_export_snapshot()");
-    if (status == SPLITPLAN_OK)
-        (void)snprintf(snapshot->token, sizeof snapshot->token, "%s", sp_rows_string(&id, 0, 0));
-    sp_arena_free(&arena);
-    return status;
+    SP_TRY(sp_fetch_rows(connection, sp_scratch(connection), &id, error,
+                         "SELECT pg_catalog.pg_export_snapshot()"));
+    (void)snprintf(snapshot->token, sizeof snapshot->token, "%s", sp_rows_string(&id, 0, 0));
+    return SPLITPLAN_OK;
 }
 
-/* The columns of the query in examine_locks. */
+/* The columns of the query in sp_postgres_predict_snapshot. */
 enum {
     LOCKS_TABLE_SIZE,
     LOCKS_OF_OTHERS,
@@ -174,7 +171,7 @@ enum {
 };
 
 /* The server has two entries for holders to each one for an object. A quarter is left to others. */
-static void bound_sessions(const sp_rows *locks, sp_snapshot *snapshot)
+static void bound_connections(const sp_rows *locks, sp_snapshot *snapshot)
 {
     const double room = 1.5 * sp_rows_number(locks, 0, LOCKS_TABLE_SIZE) -
                         sp_rows_number(locks, 0, LOCKS_OF_OTHERS);
@@ -193,12 +190,17 @@ static void deny_isolation(sp_snapshot *snapshot, const char *note)
 }
 
 /* The locks show every table beneath the source, and how many another connection would take. */
-static splitplan_status examine_locks(sp_connection *connection, sp_arena *arena,
-                                      sp_snapshot *snapshot, splitplan_error *error)
+splitplan_status sp_postgres_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
+                                              splitplan_error *error)
 {
+    snapshot->shared = !snapshot->waived;
+    if (connection->traits & SP_POSTGRES_IMITATION) {
+        deny_isolation(snapshot, "the server is not PostgreSQL, and its snapshots are not known");
+        return SPLITPLAN_OK;
+    }
     sp_rows locks;
     SP_TRY(sp_fetch_rows(
-        connection, arena, &locks, error,
+        connection, sp_scratch(connection), &locks, error,
         "SELECT current_setting('max_locks_per_transaction')::int8"
         " * (current_setting('max_connections')::int + current_setting('max_worker_processes')::int"
         " + current_setting('max_prepared_transactions')::int),"
@@ -208,26 +210,12 @@ static splitplan_status examine_locks(sp_connection *connection, sp_arena *arena
         " count(*) FILTER (WHERE c.relkind IN ('r', 'm') AND NOT " SP_POSTGRES_IS_HEAP ")"
         " FROM pg_locks LEFT JOIN pg_class c ON c.oid = relation AND pid = pg_backend_pid()",
         sp_postgres_distributed_test(connection)));
-    bound_sessions(&locks, snapshot);
+    bound_connections(&locks, snapshot);
     if (sp_rows_flag(&locks, 0, LOCKS_ON_DISTRIBUTED))
         deny_isolation(snapshot, "Citus has no snapshot that covers all of its workers");
     else if (sp_rows_flag(&locks, 0, LOCKS_ON_OTHER_STORAGE))
         deny_isolation(snapshot, "a table's access method is not known to follow snapshots");
     return SPLITPLAN_OK;
-}
-
-splitplan_status sp_postgres_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
-                                              splitplan_error *error)
-{
-    snapshot->shared = !snapshot->waived;
-    if (connection->traits & SP_POSTGRES_IMITATION) {
-        deny_isolation(snapshot, "the server is not PostgreSQL, and its snapshots are not known");
-        return SPLITPLAN_OK;
-    }
-    sp_arena arena = {0};
-    const splitplan_status status = examine_locks(connection, &arena, snapshot, error);
-    sp_arena_free(&arena);
-    return status;
 }
 
 /* Some servers that speak this protocol cannot export, and nor can a host's savepoint. */
@@ -249,7 +237,7 @@ splitplan_status sp_postgres_begin(sp_connection *const *connections, size_t cou
 {
     snapshot->token[0] = '\0';
     snapshot->shared = false;
-    snapshot->has_no_definitions = false;
+    snapshot->traits = 0;
     SP_TRY(attach_alone(connections[0], snapshot, error));
     if (sp_snapshot_has_source(snapshot))
         SP_TRY(sp_postgres_predict_snapshot(connections[0], snapshot, error));

@@ -8,7 +8,6 @@
 #include "db/dialects/postgres/postgres.h"
 
 #include "db/dialects/sampling.h"
-#include "db/dialects/statements.h"
 #include "values/number.h"
 
 #include <inttypes.h>
@@ -183,18 +182,15 @@ static bool is_seek(const char *line)
 splitplan_status sp_postgres_seeks(sp_connection *connection, const char *sql, bool *seeks,
                                    splitplan_error *error)
 {
-    sp_arena arena = {0};
     sp_rows plan;
-    const splitplan_status status =
-        sp_fetch_rows(connection, &arena, &plan, error, "EXPLAIN %s", sql);
+    SP_TRY(sp_fetch_rows(connection, sp_scratch(connection), &plan, error, "EXPLAIN %s", sql));
     bool any_seek = false;
     bool any_scan = false;
-    for (size_t i = 0; status == SPLITPLAN_OK && i < plan.row_count; i++) {
+    for (size_t i = 0; i < plan.row_count; i++) {
         const bool has_condition = is_seek(sp_rows_string(&plan, i + 1, 0));
         any_seek |= has_condition;
         any_scan |= !has_condition && is_large_scan(sp_rows_string(&plan, i, 0));
     }
     *seeks = any_seek && !any_scan;
-    sp_arena_free(&arena);
-    return status;
+    return SPLITPLAN_OK;
 }

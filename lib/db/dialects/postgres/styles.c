@@ -7,9 +7,6 @@
  */
 #include "db/dialects/postgres/postgres.h"
 
-#include "base/text.h"
-#include "db/dialects/statements.h"
-
 #include <ctype.h>
 #include <string.h>
 

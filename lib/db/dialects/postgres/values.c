@@ -4,10 +4,6 @@
  */
 #include "db/dialects/postgres/postgres.h"
 
-#include "base/text.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/values.h"
-#include "db/dialects/writing.h"
 #include "db/drivers/codes.h"
 #include "values/number.h"
 
@@ -241,19 +237,19 @@ sp_column_read sp_postgres_read_column(const sp_connection *connection, sp_arena
 {
     if (column->type == SPLITPLAN_TYPE_BINARY)
         return read_bytea(arena, expression);
-    sp_column_read reading = {.expression =
-                                  sp_postgres_restyled(connection, arena, expression, column)};
-    const bool arrives_whole = sp_is_number_type(column->type) ||
+    sp_column_read read = {.expression =
+                               sp_postgres_restyled(connection, arena, expression, column)};
+    const bool arrives_whole = sp_type_is_number(column->type) ||
                                column->type == SPLITPLAN_TYPE_TEXT ||
                                !connection->server.alters_values;
-    if (!arrives_whole && !reading.expression)
-        reading.expression = sp_arena_printf(
+    if (!arrives_whole && !read.expression)
+        read.expression = sp_arena_printf(
             arena, "CASE WHEN %s IS DISTINCT FROM NULL THEN pg_catalog.concat(%s) END", expression,
             expression);
     if (column->type == SPLITPLAN_TYPE_FLOAT && connection->version < SP_POSTGRES_SHORTEST_FLOATS)
-        reading.decoder.decode =
+        read.decoder.decode =
             sp_has_native_type(column, "float4") ? decode_float : sp_decode_double;
-    return reading;
+    return read;
 }
 
 /* Neither function fetches a value that is stored out of line. */

@@ -1,8 +1,6 @@
 #include "db/dialects/sqlite/sqlite.h"
 
 #include "db/dialects/catalog.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
 
 #include <string.h>
 #include <strings.h>
@@ -101,36 +99,22 @@ static splitplan_status read_signature(sp_connection *connection, sp_arena *aren
 }
 
 /* Where the source may read other tables too, no change to the schema is known to be harmless. */
-static splitplan_status check_tables(sp_connection *connection, sp_arena *arena,
-                                     const sp_table *const *tables, size_t count, bool all_known,
-                                     splitplan_error *error)
+splitplan_status sp_sqlite_check_definitions(sp_connection *connection, const sp_snapshot *snapshot,
+                                             splitplan_error *error)
 {
-    for (size_t i = 0; i < count; i++) {
-        const char *then = tables[i]->signature;
+    const bool all_known = snapshot->all_tables_known;
+    const sp_table *table = NULL;
+    for (size_t i = 0; (table = sp_snapshot_table_at(snapshot, i)); i++) {
+        const char *then = table->signature;
         const char *now = NULL;
-        SP_TRY(read_signature(connection, arena, tables[i], &now, error));
+        SP_TRY(read_signature(connection, sp_scratch(connection), table, &now, error));
         if (strcmp(all_known ? strchr(then, ' ') : then, all_known ? strchr(now, ' ') : now) != 0) {
             sp_error_format(error, SPLITPLAN_ERROR_CONNECTION,
-                            "the definition of %s changed while the run was starting",
-                            tables[i]->sql);
+                            "the definition of %s changed while the run was starting", table->sql);
             return sp_hint(error, "run it again");
         }
     }
     return SPLITPLAN_OK;
-}
-
-splitplan_status sp_sqlite_check_definitions(sp_connection *connection, const sp_snapshot *snapshot,
-                                             splitplan_error *error)
-{
-    sp_arena arena = {0};
-    const bool all_known = snapshot->all_tables_known;
-    splitplan_status status =
-        check_tables(connection, &arena, snapshot->tables, snapshot->table_count, all_known, error);
-    if (status == SPLITPLAN_OK)
-        status = check_tables(connection, &arena, snapshot->beneath, snapshot->beneath_count,
-                              all_known, error);
-    sp_arena_free(&arena);
-    return status;
 }
 
 /*

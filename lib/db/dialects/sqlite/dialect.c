@@ -1,19 +1,8 @@
 #include "db/dialects/sqlite/sqlite.h"
 
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
-
 #include <string.h>
 
 #define KEEP_ORDER " LIMIT -1"
-
-static splitplan_status find_math(sp_connection *connection, splitplan_error *error)
-{
-    bool works = false;
-    SP_TRY(sp_unless_refused(sp_connection_execute(connection, "SELECT pow(1, 1)", error), &works));
-    connection->traits = works ? SP_SQLITE_HAS_MATH : 0;
-    return SPLITPLAN_OK;
-}
 
 static splitplan_status prepare(sp_connection *connection, splitplan_error *error)
 {
@@ -22,7 +11,12 @@ static splitplan_status prepare(sp_connection *connection, splitplan_error *erro
     if (file)
         sp_set_server_id(connection,
                          &(sp_rows){&(splitplan_value){file, (uint32_t)strlen(file), 0}, 1, 1});
-    return connection->server.alters_values ? find_math(connection, error) : SPLITPLAN_OK;
+    bool has_math = false;
+    if (connection->server.alters_values)
+        SP_TRY(sp_unless_refused(sp_connection_execute(connection, "SELECT pow(1, 1)", error),
+                                 &has_math));
+    connection->traits = has_math ? SP_SQLITE_HAS_MATH : 0;
+    return SPLITPLAN_OK;
 }
 
 /* Adds a first branch of no rows and no affinity, with the collations of `from` if that is set. */

@@ -1,6 +1,6 @@
 /* What SQLite's SQL means. */
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
+#include "db/dialects/sqlite/sqlite.h"
+
 #include "sql/select.h"
 
 #include <string.h>
@@ -81,7 +81,7 @@ static splitplan_status list_columns(sp_connection *connection, sp_arena *arena,
 /* The planner may pass a condition on one column to the other, which compares in another way. */
 static bool compares_by_plan(const char *a, const char *b)
 {
-    return strstr(a, " nocase") && sp_is_listed("text|blob|numeric", b);
+    return strstr(a, " nocase") && sp_is_one_of(b, "text|blob|numeric");
 }
 
 const sp_semantics sp_sqlite_semantics = {

@@ -9,60 +9,45 @@
  */
 #include "db/dialects/sqlite/sqlite.h"
 
-#include "db/dialects/statements.h"
-
 #include <string.h>
 
 enum {
     ATTEMPTS = 12,
-    GATE_WAIT_MILLISECONDS = 2000,
+    BARRIER_WAIT_MILLISECONDS = 2000,
     READER_WAIT_MILLISECONDS = 20
 };
 
 static const char version_query[] = "PRAGMA data_version";
 
-static splitplan_status open_transaction(sp_connection *connection, const sp_snapshot *snapshot,
-                                         splitplan_error *error)
+static splitplan_status open_transaction(sp_connection *connection, splitplan_error *error)
 {
-    (void)snapshot;
     if (!connection->server.in_transaction)
         SP_TRY(sp_connection_execute(connection, "BEGIN", error));
     connection->attached = true;
     return SPLITPLAN_OK;
 }
 
-/* The ODBC driver does not run a query until its rows are asked for. */
-static splitplan_status pin(sp_connection *connection, const sp_snapshot *snapshot,
-                            splitplan_error *error)
-{
-    (void)snapshot;
-    sp_arena arena = {0};
-    sp_rows version;
-    const splitplan_status status =
-        sp_connection_rows(connection, &arena, version_query, &version, error);
-    sp_arena_free(&arena);
-    return status;
-}
-
 static splitplan_status attach(sp_connection *connection, const sp_snapshot *snapshot,
                                splitplan_error *error)
 {
-    SP_TRY(open_transaction(connection, snapshot, error));
-    return pin(connection, snapshot, error);
+    (void)snapshot;
+    SP_TRY(open_transaction(connection, error));
+    return sp_connection_execute(connection, version_query, error);
 }
 
-static splitplan_status pin_all(sp_connection *const *connections, size_t count, sp_arena *arena,
-                                bool *same, splitplan_error *error)
+static splitplan_status pin_all(sp_connection *const *connections, size_t count, bool *same,
+                                splitplan_error *error)
 {
     sp_connection *last = connections[count - 1];
+    sp_arena *arena = sp_scratch(last);
     sp_rows before;
     sp_rows after;
     for (size_t i = 0; i + 1 < count; i++)
-        SP_TRY(open_transaction(connections[i], NULL, error));
+        SP_TRY(open_transaction(connections[i], error));
     SP_TRY(sp_connection_rows(last, arena, version_query, &before, error));
     for (size_t i = 0; i + 1 < count; i++)
-        SP_TRY(pin(connections[i], NULL, error));
-    SP_TRY(open_transaction(connections[count - 1], NULL, error));
+        SP_TRY(sp_connection_execute(connections[i], version_query, error));
+    SP_TRY(open_transaction(last, error));
     SP_TRY(sp_connection_rows(last, arena, version_query, &after, error));
     *same = strcmp(sp_rows_string(&before, 0, 0), sp_rows_string(&after, 0, 0)) == 0;
     return SPLITPLAN_OK;
@@ -73,9 +58,7 @@ static splitplan_status try_together(sp_connection *const *connections, size_t c
                                      bool *same, splitplan_error *error)
 {
     for (int attempt = 0; attempt < attempts && !*same; attempt++) {
-        sp_arena arena = {0};
-        const splitplan_status status = pin_all(connections, count, &arena, same, error);
-        sp_arena_free(&arena);
+        const splitplan_status status = pin_all(connections, count, same, error);
         if (!*same)
             sp_end_all(connections, count);
         if (!sp_is_survivable(status))
@@ -84,27 +67,27 @@ static splitplan_status try_together(sp_connection *const *connections, size_t c
     return SPLITPLAN_OK;
 }
 
-static splitplan_status close_gate(sp_connection *gate, splitplan_error *error)
+static splitplan_status lock_out_writers(sp_connection *holder, splitplan_error *error)
 {
-    SP_TRY(sp_execute(gate, error, "PRAGMA busy_timeout = %d", GATE_WAIT_MILLISECONDS));
-    SP_TRY(sp_execute(gate, error, "PRAGMA query_only = OFF"));
-    return sp_execute(gate, error, "BEGIN IMMEDIATE");
+    SP_TRY(sp_execute(holder, error, "PRAGMA busy_timeout = %d", BARRIER_WAIT_MILLISECONDS));
+    SP_TRY(sp_execute(holder, error, "PRAGMA query_only = OFF"));
+    return sp_execute(holder, error, "BEGIN IMMEDIATE");
 }
 
-/* On a read-only file the lock may be granted and stop nobody, so the check is made all the same.
- */
-static splitplan_status try_behind_gate(sp_connection *const *connections, size_t count, bool *same,
-                                        splitplan_error *error)
+/* On a read-only file the lock may be granted and stop nobody, so the check is still made. */
+static splitplan_status try_behind_barrier(sp_connection *const *connections, size_t count,
+                                           bool *same, splitplan_error *error)
 {
-    sp_connection *gate = NULL;
-    splitplan_status status = sp_connection_clone(connections[0], &gate, error);
+    sp_connection *holder = NULL;
+    splitplan_status status =
+        sp_connection_clone(connections[0], connections[0]->login.cancel, &holder, error);
     if (status == SPLITPLAN_OK)
-        status = close_gate(gate, error);
+        status = lock_out_writers(holder, error);
     if (status == SPLITPLAN_OK) {
         status = try_together(connections, count, 1, same, error);
-        sp_execute_cleanup(gate, "ROLLBACK");
+        sp_execute_cleanup(holder, "ROLLBACK");
     }
-    sp_connection_close(gate);
+    sp_connection_close(holder);
     return sp_is_survivable(status) ? SPLITPLAN_OK : status;
 }
 
@@ -133,7 +116,7 @@ static splitplan_status attach_all(sp_connection *const *connections, size_t cou
     if (!connections[0]->server.in_transaction) {
         SP_TRY(try_together(connections, count, ATTEMPTS, &same, error));
         if (!same)
-            SP_TRY(try_behind_gate(connections, count, &same, error));
+            SP_TRY(try_behind_barrier(connections, count, &same, error));
         for (; !same && count > 1; count /= 2)
             SP_TRY(try_together(connections, count, ATTEMPTS, &same, error));
     }

@@ -2,7 +2,9 @@
 #ifndef SP_DB_DIALECTS_SQLITE_SQLITE_H
 #define SP_DB_DIALECTS_SQLITE_SQLITE_H
 
-#include "db/dialects/dialect.h"
+#include "db/dialects/attach.h"
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
 
 /* A connection's traits. */
 enum {
@@ -18,11 +20,9 @@ sp_write_size_fn sp_sqlite_write_size;
 /* catalog.c */
 sp_find_table_fn sp_sqlite_find_table;
 sp_list_tables_fn sp_sqlite_list_tables;
-
 sp_identify_source_fn sp_sqlite_identify_source;
 
-/* Fails unless the connection's transaction has the source's tables and views as they were found.
- */
+/* Fails unless the transaction has the source's tables and views as they were found. */
 splitplan_status sp_sqlite_check_definitions(sp_connection *connection, const sp_snapshot *snapshot,
                                              splitplan_error *error);
 
@@ -38,5 +38,8 @@ sp_seeks_fn sp_sqlite_seeks;
 /* snapshot.c */
 sp_begin_fn sp_sqlite_begin;
 sp_end_fn sp_sqlite_end;
+
+/* functions.c */
+extern const sp_semantics sp_sqlite_semantics;
 
 #endif

@@ -1,11 +1,8 @@
 /* Measuring, sampling and dividing a table by its rowids, which are seeks. */
 #include "db/dialects/sqlite/sqlite.h"
 
-#include "base/text.h"
-#include "db/dialects/runs.h"
 #include "db/dialects/sampling.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
+#include "db/dialects/segments.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -17,8 +14,8 @@ enum {
 };
 
 /*
- * CROSS JOIN keeps the runs in the outer loop. They come from a WITH query, which unlike a derived
- * table has no rowid to make the user's own "rowid" ambiguous.
+ * CROSS JOIN keeps the segments in the outer loop. They come from a WITH query, which unlike a
+ * derived table has no rowid to make the user's own "rowid" ambiguous.
  */
 static void write_join(sp_buffer *sql, const char *list, size_t count, const char *start,
                        const char *from)
@@ -31,9 +28,9 @@ static void write_join(sp_buffer *sql, const char *list, size_t count, const cha
                      count, start, list, from);
 }
 
-static sp_run_method by_rowid(const sp_table *table)
+static sp_segment_method by_rowid(const sp_table *table)
 {
-    return (sp_run_method){table->address[0], write_join};
+    return (sp_segment_method){table->address[0], write_join};
 }
 
 static splitplan_status measure_row(sp_connection *connection, sp_arena *arena,
@@ -100,7 +97,7 @@ splitplan_status sp_sqlite_sample(sp_connection *connection, sp_arena *arena,
     if (!table || table->address_count == 0)
         *query = sp_sample_by_position(connection, arena, sampling, "row_number() OVER ()");
     else if (table->blocks > 0 && sampling->fraction <= 0.25)
-        *query = sp_sample_runs(connection, arena, by_rowid(table), sampling);
+        *query = sp_sample_segments(connection, arena, by_rowid(table), sampling);
     else
         *query = sample_rowids(connection, arena, sampling);
     return sp_arena_check(arena, error);
@@ -128,18 +125,16 @@ splitplan_status sp_sqlite_divide_storage(sp_connection *connection, sp_arena *a
 splitplan_status sp_sqlite_seeks(sp_connection *connection, const char *sql, bool *seeks,
                                  splitplan_error *error)
 {
-    sp_arena arena = {0};
     sp_rows plan;
-    const splitplan_status status =
-        sp_fetch_rows(connection, &arena, &plan, error, "EXPLAIN QUERY PLAN %s", sql);
+    SP_TRY(sp_fetch_rows(connection, sp_scratch(connection), &plan, error, "EXPLAIN QUERY PLAN %s",
+                         sql));
     bool any_seek = false;
     bool any_scan = false;
-    for (size_t i = 0; status == SPLITPLAN_OK && i < plan.row_count; i++) {
+    for (size_t i = 0; i < plan.row_count; i++) {
         const char *step = sp_rows_string(&plan, i, plan.column_count - 1);
         any_seek |= sp_starts_with(step, "SEARCH ");
         any_scan |= sp_starts_with(step, "SCAN ") && !sp_starts_with(step, "SCAN CONSTANT ROW");
     }
     *seeks = any_seek && !any_scan;
-    sp_arena_free(&arena);
-    return status;
+    return SPLITPLAN_OK;
 }

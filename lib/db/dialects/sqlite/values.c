@@ -8,9 +8,6 @@
  */
 #include "db/dialects/sqlite/sqlite.h"
 
-#include "base/text.h"
-#include "db/dialects/values.h"
-#include "db/dialects/writing.h"
 #include "values/number.h"
 
 #include <float.h>
@@ -73,7 +70,7 @@ void sp_sqlite_write_literal(sp_buffer *sql, const sp_key_part *part, const spli
     (void)part;
     if (value->type == SPLITPLAN_TYPE_BINARY)
         sp_write_hex(sql, "X'", value, "'");
-    else if (value->type != SPLITPLAN_TYPE_FLOAT && sp_is_number_type(value->type) &&
+    else if (value->type != SPLITPLAN_TYPE_FLOAT && sp_type_is_number(value->type) &&
              sp_is_numeral(value))
         sp_buffer_append(sql, value->data, value->size);
     else if (value->type != SPLITPLAN_TYPE_FLOAT || !write_real(sql, value))
@@ -85,13 +82,12 @@ static splitplan_type declared_type(const char *name)
 {
     if (strstr(name, "int"))
         return SPLITPLAN_TYPE_INTEGER;
-    if (strstr(name, "char") || strstr(name, "clob") || strstr(name, "text"))
+    if (sp_mentions(name, "char|clob|text"))
         return SPLITPLAN_TYPE_TEXT;
     if (strstr(name, "blob"))
         return SPLITPLAN_TYPE_BINARY;
-    if (strstr(name, "real") || strstr(name, "floa") || strstr(name, "doub"))
+    if (sp_mentions(name, "real|floa|doub"))
         return SPLITPLAN_TYPE_FLOAT;
-
     return SPLITPLAN_TYPE_OTHER;
 }
 
@@ -109,7 +105,7 @@ splitplan_status sp_sqlite_refine_columns(sp_connection *connection, sp_arena *a
         columns[i] = (splitplan_column){.name = columns[i].name,
                                         .native_type = columns[i].native_type,
                                         .type = type,
-                                        .precision = sp_is_number_type(type) ? 64 : 0,
+                                        .precision = sp_type_is_number(type) ? 64 : 0,
                                         .is_dynamic = true};
     }
     return SPLITPLAN_OK;

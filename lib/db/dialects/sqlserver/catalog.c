@@ -2,8 +2,6 @@
 
 #include "db/dialects/catalog.h"
 #include "db/dialects/portable.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
 
 enum {
     PAGE_BYTES = 8192

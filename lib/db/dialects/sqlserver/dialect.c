@@ -3,8 +3,6 @@
 
 #include "db/dialects/portable.h"
 #include "db/dialects/sampling.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,7 +10,7 @@
 
 #define ROW_NUMBER "ROW_NUMBER() OVER (ORDER BY (SELECT NULL))"
 
-/* The columns of the query in `learn`. */
+/* The columns of the second query in `prepare`. */
 enum {
     FACT_HAS_SNAPSHOTS,
     FACT_TEXT_SIZE,
@@ -29,9 +27,14 @@ static const char *isolation_name(const sp_rows *facts)
 }
 
 /* TEXTSIZE cuts long values short without a word. */
-static splitplan_status learn(sp_connection *connection, sp_arena *arena, splitplan_error *error)
+static splitplan_status prepare(sp_connection *connection, splitplan_error *error)
 {
+    connection->syntax =
+        (sp_syntax){.bracket_names = true, .nested_comments = true, .at_variables = true};
+    sp_arena *arena = sp_scratch(connection);
     sp_rows facts;
+    SP_TRY(sp_try_fetch_rows(connection, arena, &facts, error, "SELECT @@SERVERNAME, DB_NAME()"));
+    sp_set_server_id(connection, &facts);
     SP_TRY(sp_try_fetch_rows(connection, arena, &facts, error,
                              "SELECT (SELECT COUNT(*) FROM sys.databases WHERE name = DB_NAME()"
                              " AND snapshot_isolation_state = 1), @@TEXTSIZE, @@LOCK_TIMEOUT, %s,"
@@ -59,17 +62,6 @@ static splitplan_status learn(sp_connection *connection, sp_arena *arena, splitp
     SP_TRY(sp_execute(connection, error, "SET TEXTSIZE 2147483647"));
     return sp_execute(connection, error, "SET LOCK_TIMEOUT %u",
                       1000 * sp_lock_wait_seconds(connection));
-}
-
-static splitplan_status prepare(sp_connection *connection, splitplan_error *error)
-{
-    sp_arena arena = {0};
-    connection->syntax =
-        (sp_syntax){.bracket_names = true, .nested_comments = true, .at_variables = true};
-    SP_TRY(sp_sqlserver_identify_server(connection, error));
-    const splitplan_status status = learn(connection, &arena, error);
-    sp_arena_free(&arena);
-    return status;
 }
 
 static void write_name(sp_buffer *sql, const char *name)
@@ -104,6 +96,27 @@ static splitplan_status sample(sp_connection *connection, sp_arena *arena,
     return sp_portable_sample(connection, arena, sampling, ROW_NUMBER, query, error);
 }
 
+static const char *const repeatable[] = {
+    "nvarchar|datetime2|datetimeoffset",
+    "atn2|choose|count_big|iif|isnull|isnumeric|square|stdev|stdevp|var|varp",
+    "binary_checksum|charindex|checksum|convert|datalength|format|hashbytes|len|patindex|"
+    "quotename|replicate|space|str|stuff|try_convert|unicode",
+    "dateadd|datediff|datediff_big|datefromparts|datename|datepart|datetrunc|day|eomonth|isdate|"
+    "month|switchoffset|todatetimeoffset|year|isjson|json_query|json_value",
+    NULL,
+};
+
+/* Table hints such as NOLOCK are outside the grammar of sql/tree.h. */
+static const sp_semantics semantics = {
+    .repeatable = repeatable,
+    .varying = "pivot|unpivot|getdate|getutcdate|sysdatetime|sysutcdatetime|"
+               "sysdatetimeoffset|newid|rand",
+    .constants = "max|nvarchar|datetime2|datetimeoffset|money|tinyint|uniqueidentifier|"
+                 "yy|yyyy|qq|mm|wk|ww|dd|hh|mi|ss|ms|weekday|dayofyear|iso_week",
+    .converts_branches = true,
+    .views_have_own_scope = true,
+};
+
 const sp_dialect sp_sqlserver_dialect = {
     .name = "sqlserver",
     .products = "Microsoft SQL Server|mssql",
@@ -118,7 +131,7 @@ const sp_dialect sp_sqlserver_dialect = {
     .write_renamed = sp_write_renamed_by_alias,
     .find_table = sp_sqlserver_find_table,
     .list_tables = sp_sqlserver_list_tables,
-    .semantics = &sp_sqlserver_semantics,
+    .semantics = &semantics,
     .read_column = sp_sqlserver_read_column,
     .adapt_key = sp_sqlserver_adapt_key,
     .write_size = sp_sqlserver_write_size,

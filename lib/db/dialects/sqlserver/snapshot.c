@@ -8,10 +8,9 @@
 #include "db/dialects/sqlserver/sqlserver.h"
 
 #include "db/dialects/portable.h"
-#include "db/dialects/statements.h"
 
 enum {
-    GATE_WAIT_MILLISECONDS = 3000
+    BARRIER_WAIT_MILLISECONDS = 3000
 };
 
 static bool has_snapshots(const sp_connection *connection)
@@ -20,7 +19,7 @@ static bool has_snapshots(const sp_connection *connection)
 }
 
 /* A view's first row may come without opening all of its tables. */
-static bool can_gate(const sp_snapshot *snapshot)
+static bool can_lock_tables(const sp_snapshot *snapshot)
 {
     bool can = snapshot->all_tables_known && snapshot->table_count > 0;
     for (size_t i = 0; i < snapshot->table_count; i++)
@@ -48,18 +47,6 @@ static splitplan_status attach(sp_connection *connection, const sp_snapshot *sna
     return read_each(connection, snapshot, "", error);
 }
 
-splitplan_status sp_sqlserver_identify_server(sp_connection *connection, splitplan_error *error)
-{
-    sp_arena arena = {0};
-    sp_rows names;
-    const splitplan_status status =
-        sp_try_fetch_rows(connection, &arena, &names, error, "SELECT @@SERVERNAME, DB_NAME()");
-    if (status == SPLITPLAN_OK)
-        sp_set_server_id(connection, &names);
-    sp_arena_free(&arena);
-    return status;
-}
-
 splitplan_status sp_sqlserver_identify_source(sp_connection *connection, sp_arena *arena,
                                               const sp_snapshot *snapshot, const char **identity,
                                               splitplan_error *error)
@@ -70,30 +57,28 @@ splitplan_status sp_sqlserver_identify_source(sp_connection *connection, sp_aren
         "SCHEMA_NAME(schema_id)", "name", identity, error);
 }
 
-/* The commit also proves that the gate's connection, and so its lock, lasted. */
-static splitplan_status attach_behind(sp_connection *gate, sp_connection *const *connections,
+/* The commit also proves that the holder's connection, and so its lock, lasted. */
+static splitplan_status attach_behind(sp_connection *holder, sp_connection *const *connections,
                                       size_t count, const sp_snapshot *snapshot,
                                       splitplan_error *error)
 {
-    gate->dialect = connections[0]->dialect;
-    SP_TRY(sp_sqlserver_identify_server(gate, error));
-    SP_TRY(sp_require_same_server(gate, connections[0], error));
-    SP_TRY(sp_execute(gate, error, "SET LOCK_TIMEOUT %d", GATE_WAIT_MILLISECONDS));
-    SP_TRY(sp_execute(gate, error, "BEGIN TRANSACTION"));
-    SP_TRY(read_each(gate, snapshot, " WITH (TABLOCK, HOLDLOCK)", error));
+    SP_TRY(sp_require_same_server(holder, connections[0], error));
+    SP_TRY(sp_execute(holder, error, "SET LOCK_TIMEOUT %d", BARRIER_WAIT_MILLISECONDS));
+    SP_TRY(sp_execute(holder, error, "BEGIN TRANSACTION"));
+    SP_TRY(read_each(holder, snapshot, " WITH (TABLOCK, HOLDLOCK)", error));
     SP_TRY(sp_attach_each(connections, count, snapshot, attach, error));
-    return sp_execute(gate, error, "COMMIT TRANSACTION");
+    return sp_execute(holder, error, "COMMIT TRANSACTION");
 }
 
 splitplan_status sp_sqlserver_predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
                                                splitplan_error *error)
 {
     (void)error;
-    const bool can_lock = !(connection->traits & SP_SQLSERVER_MAY_BE_REPLICA);
+    const bool takes_locks = !(connection->traits & SP_SQLSERVER_MAY_BE_REPLICA);
     snapshot->shared =
-        has_snapshots(connection) && can_lock && can_gate(snapshot) && !snapshot->waived;
+        has_snapshots(connection) && takes_locks && can_lock_tables(snapshot) && !snapshot->waived;
     snapshot->lacks_isolation = !has_snapshots(connection);
-    if (!can_lock)
+    if (!takes_locks)
         snapshot->note =
             "a read-only database may be a replica, where connections cannot share a snapshot";
     else if (has_snapshots(connection))
@@ -110,11 +95,12 @@ splitplan_status sp_sqlserver_begin(sp_connection *const *connections, size_t co
     SP_TRY(sp_refuse_hidden_rows(connections[0], snapshot, error));
     SP_TRY(sp_sqlserver_predict_snapshot(connections[0], snapshot, error));
     if (snapshot->shared && count > 1) {
-        sp_connection *gate = NULL;
-        splitplan_status status = sp_connection_clone(connections[0], &gate, error);
+        sp_connection *holder = NULL;
+        splitplan_status status =
+            sp_connection_clone(connections[0], connections[0]->login.cancel, &holder, error);
         if (status == SPLITPLAN_OK)
-            status = attach_behind(gate, connections, count, snapshot, error);
-        sp_connection_close(gate);
+            status = attach_behind(holder, connections, count, snapshot, error);
+        sp_connection_close(holder);
         if (status == SPLITPLAN_OK)
             return SPLITPLAN_OK;
         sp_end_all(connections, count);

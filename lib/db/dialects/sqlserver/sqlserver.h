@@ -2,7 +2,9 @@
 #ifndef SP_DB_DIALECTS_SQLSERVER_SQLSERVER_H
 #define SP_DB_DIALECTS_SQLSERVER_SQLSERVER_H
 
-#include "db/dialects/dialect.h"
+#include "db/dialects/attach.h"
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
 
 /* A connection's traits. */
 enum {
@@ -24,7 +26,6 @@ sp_list_tables_fn sp_sqlserver_list_tables;
 /* snapshot.c */
 sp_begin_fn sp_sqlserver_begin;
 sp_predict_snapshot_fn sp_sqlserver_predict_snapshot;
-splitplan_status sp_sqlserver_identify_server(sp_connection *connection, splitplan_error *error);
 sp_identify_source_fn sp_sqlserver_identify_source;
 sp_end_fn sp_sqlserver_end;
 

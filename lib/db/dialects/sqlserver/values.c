@@ -1,9 +1,6 @@
 /* Each literal has its key's own type, since SQL Server would otherwise convert the key instead. */
 #include "db/dialects/sqlserver/sqlserver.h"
 
-#include "db/dialects/values.h"
-#include "db/dialects/writing.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -78,7 +75,7 @@ void sp_sqlserver_write_literal(sp_buffer *sql, const sp_key_part *part,
                                 const splitplan_value *value)
 {
     const splitplan_column *column = &part->column;
-    if (sp_is_number_type(column->type) && sp_is_numeral(value))
+    if (sp_type_is_number(column->type) && sp_is_numeral(value))
         sp_write_numeral(sql, column->type, value);
     else if (column->type == SPLITPLAN_TYPE_BOOLEAN)
         sp_buffer_add(sql, value->size > 0 && value->data[0] == 't' ? "1" : "0");

@@ -1,22 +1,18 @@
-#include "db/dialects/mysql/gate.h"
-
-#include "base/text.h"
-#include "db/dialects/mysql/mysql.h"
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
+#include "db/dialects/mysql/barrier.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    GATE_WAIT_SECONDS = 3, /* writers queue behind a gate that waits */
-    HOLDER_ATTEMPTS = 4    /* a balancer may send a connection to another server */
+    BARRIER_WAIT_SECONDS = 3, /* writers queue behind a barrier that waits */
+    HOLDER_ATTEMPTS = 4       /* a balancer may send a connection to another server */
 };
 
-struct sp_write_barrier {
+/* A barrier that lasts as long as its readers' transactions, whose state it is. */
+typedef struct kept_barrier {
     sp_connection *holder;
     atomic_size_t readers;
-};
+} kept_barrier;
 
 bool sp_mysql_needs_lock(const sp_snapshot *snapshot)
 {
@@ -39,18 +35,15 @@ static splitplan_status run_on_tables(sp_connection *connection, const sp_snapsh
 {
     if (snapshot->table_count == 0)
         return SPLITPLAN_OK;
-    sp_arena arena = {0};
+    sp_arena *arena = sp_scratch(connection);
     sp_buffer sql = {0};
     for (size_t i = 0; i < snapshot->table_count; i++)
         sp_buffer_printf(&sql, "%s %s", i > 0 ? "," : start,
-                         sp_fill(&arena, pattern, snapshot->tables[i]->sql));
+                         sp_fill(arena, pattern, snapshot->tables[i]->sql));
     sp_buffer_add(&sql, end);
-    const char *text = sp_arena_take(&arena, &sql);
-    splitplan_status status = sp_arena_check(&arena, error);
-    if (status == SPLITPLAN_OK)
-        status = sp_connection_execute(connection, text, error);
-    sp_arena_free(&arena);
-    return status;
+    const char *text = sp_arena_take(arena, &sql);
+    SP_TRY(sp_arena_check(arena, error));
+    return sp_connection_execute(connection, text, error);
 }
 
 splitplan_status sp_mysql_touch_tables(sp_connection *connection, const sp_snapshot *snapshot,
@@ -65,15 +58,13 @@ splitplan_status sp_mysql_connect_holder(const sp_connection *first, sp_connecti
                                          splitplan_error *error)
 {
     for (int attempt = 1;; attempt++) {
-        SP_TRY(sp_connect_again(first, holder, error));
-        const splitplan_status prepared = sp_connection_prepare(*holder, error);
-        const splitplan_status status =
-            prepared == SPLITPLAN_OK ? sp_require_same_server(*holder, first, error) : prepared;
+        SP_TRY(sp_connection_clone(first, first->hooks->cancel, holder, error));
+        const splitplan_status status = sp_require_same_server(*holder, first, error);
         if (status == SPLITPLAN_OK)
             return SPLITPLAN_OK;
         sp_connection_close(*holder);
         *holder = NULL;
-        if (prepared != SPLITPLAN_OK || attempt == HOLDER_ATTEMPTS)
+        if (attempt == HOLDER_ATTEMPTS)
             return status;
     }
 }
@@ -82,11 +73,11 @@ splitplan_status sp_mysql_connect_holder(const sp_connection *first, sp_connecti
  * Locking a view or a MERGE table locks the tables beneath it. Without autocommit InnoDB takes a
  * lock of its own as well, and on MySQL 5.7 only that one stops the cascade of a foreign key.
  */
-splitplan_status sp_mysql_close_gate(sp_connection *holder, const sp_snapshot *snapshot,
-                                     splitplan_error *error)
+splitplan_status sp_mysql_lock_tables(sp_connection *holder, const sp_snapshot *snapshot,
+                                      splitplan_error *error)
 {
     const unsigned longest = sp_lock_wait_seconds(holder);
-    const unsigned wait = longest < GATE_WAIT_SECONDS ? longest : GATE_WAIT_SECONDS;
+    const unsigned wait = longest < BARRIER_WAIT_SECONDS ? longest : BARRIER_WAIT_SECONDS;
     SP_TRY(sp_execute(holder, error,
                       "SET autocommit = 0, innodb_table_locks = 1, lock_wait_timeout = %u,"
                       " innodb_lock_wait_timeout = %u",
@@ -100,7 +91,7 @@ splitplan_status sp_mysql_close_gate(sp_connection *holder, const sp_snapshot *s
  * A connection that holds table locks may open only what it has locked, and that only once. A
  * server or a proxy that has ignored the request, or has lost the lock, refuses nothing.
  */
-splitplan_status sp_mysql_check_gate(sp_connection *holder, const sp_connection *reader,
+splitplan_status sp_mysql_check_lock(sp_connection *holder, const sp_connection *reader,
                                      const sp_snapshot *snapshot, splitplan_error *error)
 {
     bool is_free = false;
@@ -111,45 +102,45 @@ splitplan_status sp_mysql_check_gate(sp_connection *holder, const sp_connection 
     return sp_require_same_server(holder, reader, error);
 }
 
-void sp_mysql_open_gate(sp_connection *holder)
+void sp_mysql_unlock_tables(sp_connection *holder)
 {
     sp_execute_cleanup(holder, "UNLOCK TABLES");
     sp_execute_cleanup(holder, "SET autocommit = 1");
 }
 
-splitplan_status sp_mysql_keep_gate(sp_connection **holder, sp_connection *const *connections,
-                                    size_t count, splitplan_error *error)
+splitplan_status sp_mysql_keep_barrier(sp_connection **holder, sp_connection *const *connections,
+                                       size_t count, splitplan_error *error)
 {
-    struct sp_write_barrier *gate = calloc(1, sizeof *gate);
-    if (!gate)
+    kept_barrier *barrier = calloc(1, sizeof *barrier);
+    if (!barrier)
         return sp_out_of_memory(error);
-    gate->holder = *holder;
+    barrier->holder = *holder;
     *holder = NULL;
-    atomic_init(&gate->readers, 1);
-    connections[0]->gate = gate;
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (connections[i]->attached) {
-            connections[i]->gate = gate;
-            atomic_fetch_add(&gate->readers, 1);
+            connections[i]->transaction_state = barrier;
+            atomic_fetch_add(&barrier->readers, 1);
         }
     }
     return SPLITPLAN_OK;
 }
 
-void sp_mysql_leave_gate(sp_connection *connection)
+void sp_mysql_leave_barrier(sp_connection *connection)
 {
-    if (connection->gate && atomic_fetch_sub(&connection->gate->readers, 1) == 1) {
-        sp_connection_close(connection->gate->holder);
-        free(connection->gate);
+    kept_barrier *barrier = connection->transaction_state;
+    connection->transaction_state = NULL;
+    if (barrier && atomic_fetch_sub(&barrier->readers, 1) == 1) {
+        sp_connection_close(barrier->holder);
+        free(barrier);
     }
-    connection->gate = NULL;
 }
 
 splitplan_status sp_mysql_check_snapshot(sp_connection *connection, const sp_snapshot *snapshot,
                                          splitplan_error *error)
 {
-    if (!connection->gate ||
-        sp_mysql_check_gate(connection->gate->holder, connection, snapshot, error) == SPLITPLAN_OK)
+    const kept_barrier *barrier = connection->transaction_state;
+    if (!barrier ||
+        sp_mysql_check_lock(barrier->holder, connection, snapshot, error) == SPLITPLAN_OK)
         return SPLITPLAN_OK;
     return sp_error_prefix(error, "the lock that kept writers off the source was lost");
 }
@@ -181,9 +172,9 @@ static bool is_granted(const sp_rows *grants, const char *privilege, const char 
     return false;
 }
 
-splitplan_status sp_mysql_may_close_gate(sp_connection *connection, sp_arena *arena,
-                                         const sp_snapshot *snapshot, bool *may,
-                                         splitplan_error *error)
+splitplan_status sp_mysql_may_lock_tables(sp_connection *connection, sp_arena *arena,
+                                          const sp_snapshot *snapshot, bool *may,
+                                          splitplan_error *error)
 {
     sp_rows grants;
     SP_TRY(sp_try_fetch_rows(connection, arena, &grants, error, "SHOW GRANTS"));

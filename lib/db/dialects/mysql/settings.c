@@ -1,8 +1,6 @@
 /* Learning what a server is, and setting up a connection so that no result is cut short. */
 #include "db/dialects/mysql/mysql.h"
 
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
 #include "db/urls/mysql.h"
 
 #include <stdlib.h>
@@ -60,7 +58,7 @@ static const struct {
     {"innodb_read_only", "ON", SP_MYSQL_HAS_UNSEEN_WRITERS}, /* a reader of shared storage */
 };
 
-/* The columns of the query in `learn`. */
+/* The columns of the query in sp_mysql_prepare. */
 enum {
     FACT_VERSION,
     FACT_MODE,
@@ -157,10 +155,9 @@ static splitplan_status learn_zone(sp_connection *connection, sp_arena *arena, c
 static splitplan_status set_zone(sp_connection *connection, sp_arena *arena, const char *zone,
                                  splitplan_error *error)
 {
-    const char *sql =
-        sp_arena_printf(arena, "SET time_zone = %s", sp_quote_text(connection, arena, zone));
+    const char *quoted = sp_quote_text(connection, arena, zone);
     SP_TRY(sp_arena_check(arena, error));
-    const splitplan_status status = sp_connection_execute(connection, sql, error);
+    const splitplan_status status = sp_execute(connection, error, "SET time_zone = %s", quoted);
     if (status != SPLITPLAN_ERROR_DATABASE)
         return status;
     (void)sp_hint(error, "give an offset such as +02:00, or load the server's time zone tables");
@@ -276,8 +273,9 @@ static splitplan_status change_settings(sp_connection *connection, sp_arena *are
 }
 
 /* The limits on a SELECT hold for SHOW too, so they are lifted first. LIMIT overrides the one. */
-static splitplan_status learn(sp_connection *connection, sp_arena *arena, splitplan_error *error)
+splitplan_status sp_mysql_prepare(sp_connection *connection, splitplan_error *error)
 {
+    sp_arena *arena = sp_scratch(connection);
     const char *zone = connection->settings->session_zone;
     SP_TRY(read_url(connection, arena, &zone, error));
     sp_rows facts;
@@ -313,13 +311,6 @@ static splitplan_status learn(sp_connection *connection, sp_arena *arena, splitp
         SP_TRY(set_zone(connection, arena, zone, error));
     SP_TRY(
         learn_zone(connection, arena, zone ? zone : sp_rows_string(&facts, 0, FACT_ZONE), error));
-    return copy_instants(connection, arena, error);
-}
-
-splitplan_status sp_mysql_prepare(sp_connection *connection, splitplan_error *error)
-{
-    sp_arena arena = {0};
-    const splitplan_status status = learn(connection, &arena, error);
-    sp_arena_free(&arena);
-    return status == SPLITPLAN_OK ? sp_mysql_identify_server(connection, error) : status;
+    SP_TRY(copy_instants(connection, arena, error));
+    return sp_mysql_identify_server(connection, error);
 }

@@ -1,9 +1,6 @@
 /* Adding to the server's errors what the user needs in order to act on them. */
 #include "db/dialects/postgres/postgres.h"
 
-#include "db/dialects/statements.h"
-#include "db/dialects/writing.h"
-
 #include <ctype.h>
 #include <string.h>
 
@@ -62,23 +59,20 @@ static const char *search_for(sp_arena *arena, const char *hex, const char *sql,
     return sp_arena_take(arena, &search);
 }
 
-/* The failure has spoilt the transaction, so the rows are searched in another. */
+/* The failure has aborted the transaction, so the rows are searched in another. */
 void sp_postgres_name_failed_column(sp_connection *connection, const char *sql,
                                     const splitplan_column *columns, size_t count,
                                     splitplan_error *error)
 {
-    if (!has_state(error, UNTRANSLATABLE_CHARACTER))
-        return;
-    sp_arena arena = {0};
-    sp_snapshot plain = {0};
-    sp_rows found = {0};
     splitplan_error ignored;
-    const char *search = search_for(&arena, listed_bytes(&arena, error->message), sql, count);
-    sp_postgres_end(connection);
-    if (sp_postgres_begin(&connection, 1, &plain, &ignored) == SPLITPLAN_OK &&
-        sp_fetch_rows(connection, &arena, &found, &ignored, "%s", search) == SPLITPLAN_OK &&
+    if (!has_state(error, UNTRANSLATABLE_CHARACTER) ||
+        sp_begin_anew(connection, &ignored) != SPLITPLAN_OK)
+        return;
+    sp_arena *arena = sp_scratch(connection);
+    sp_rows found;
+    const char *search = search_for(arena, listed_bytes(arena, error->message), sql, count);
+    if (sp_connection_rows(connection, arena, search, &found, &ignored) == SPLITPLAN_OK &&
         found.row_count > 0 && sp_rows_number(&found, 0, 0) < (double)count)
         sp_error_prefix(error, "column \"%s\" holds text that does not convert to Unicode",
                         columns[(size_t)sp_rows_number(&found, 0, 0)].name);
-    sp_arena_free(&arena);
 }

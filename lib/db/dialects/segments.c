@@ -1,4 +1,4 @@
-#include "db/dialects/runs.h"
+#include "db/dialects/segments.h"
 
 #include "db/dialects/sampling.h"
 #include "db/dialects/statements.h"
@@ -13,38 +13,39 @@ enum {
     MOST_INTEGERS_PER_ROW = 8 /* in a dense table */
 };
 
-/* Few enough rows for a run's start to be worked out in 64 bits, and in a double. */
+/* Few enough rows for a segment's start to be worked out in 64 bits, and in a double. */
 #define WIDEST_DENSE_SPAN 1e11
 
-/* From each stretch of `slots` runs of `length` integers, one run. */
+/* From each stretch of `slots` segments of `length` integers, one segment. */
 typedef struct layout {
     double length;
     double slots;
     uint32_t seed;
 } layout;
 
-static void write_runs(sp_buffer *sql, const sp_connection *connection, sp_arena *arena,
-                       sp_run_method method, layout runs, const sp_sampling *sampling)
+static void write_segments(sp_buffer *sql, const sp_connection *connection, sp_arena *arena,
+                           sp_segment_method method, layout segments, const sp_sampling *sampling)
 {
     const sp_table *table = sampling->table;
-    const double stretch = runs.length * runs.slots;
+    const double stretch = segments.length * segments.slots;
     sp_buffer start = {0};
     sp_buffer_printf(&start, "%" PRId64 " + sp_run * %.0f + %.0f * ", table->first_block, stretch,
-                     runs.length);
-    connection->dialect->write_remainder(&start,
-                                         sp_hash_expression(connection, arena, "sp_run", runs.seed),
-                                         sp_arena_printf(arena, "%.0f", runs.slots));
+                     segments.length);
+    connection->dialect->write_remainder(
+        &start, sp_hash_expression(connection, arena, "sp_run", segments.seed),
+        sp_arena_printf(arena, "%.0f", segments.slots));
     method.write_join(sql, sampling->select_list, (size_t)ceil(table->blocks / stretch),
                       sp_arena_take(arena, &start), sampling->from);
-    if (runs.length > 1)
+    if (segments.length > 1)
         sp_buffer_printf(sql, " WHERE %s BETWEEN sp_start AND sp_start + %.0f", method.integer,
-                         runs.length - 1);
+                         segments.length - 1);
     else
         sp_buffer_printf(sql, " WHERE %s = sp_start", method.integer);
 }
 
 splitplan_status sp_measure_density(sp_connection *connection, sp_arena *arena,
-                                    sp_run_method method, sp_table *table, splitplan_error *error)
+                                    sp_segment_method method, sp_table *table,
+                                    splitplan_error *error)
 {
     sp_rows found;
     SP_TRY(sp_try_fetch_rows(connection, arena, &found, error,
@@ -61,7 +62,7 @@ splitplan_status sp_measure_density(sp_connection *connection, sp_arena *arena,
     const layout probes = {PROBE_LENGTH, ceil(span / (PROBES * PROBE_LENGTH)), 0};
     const sp_sampling counting = {.select_list = "COUNT(*)", .from = table->sql, .table = table};
     sp_buffer sql = {0};
-    write_runs(&sql, connection, arena, method, probes, &counting);
+    write_segments(&sql, connection, arena, method, probes, &counting);
     SP_TRY(sp_try_fetch_rows(connection, arena, &found, error, "%s", sp_arena_take(arena, &sql)));
     const double rows = sp_rows_number(&found, 0, 0) * probes.slots;
     if (rows * MOST_INTEGERS_PER_ROW >= span)
@@ -71,21 +72,22 @@ splitplan_status sp_measure_density(sp_connection *connection, sp_arena *arena,
     return SPLITPLAN_OK;
 }
 
-/* CASE keeps the source's condition from choosing an index, which would be scanned for each run. */
-sp_sample_query sp_sample_runs(const sp_connection *connection, sp_arena *arena,
-                               sp_run_method method, const sp_sampling *sampling)
+/* CASE keeps the source's condition from choosing an index, which would be scanned for each
+ * segment. */
+sp_sample_query sp_sample_segments(const sp_connection *connection, sp_arena *arena,
+                                   sp_segment_method method, const sp_sampling *sampling)
 {
     const double slots = floor(1 / sampling->fraction);
     const double places = fmax((double)sampling->least_blocks, 1);
-    const layout runs = {fmax(floor(sampling->table->blocks / slots / places), 1), slots,
-                         sampling->seed};
+    const layout segments = {fmax(floor(sampling->table->blocks / slots / places), 1), slots,
+                             sampling->seed};
     sp_sampling sided = *sampling;
     sided.select_list =
         sp_arena_printf(arena, "%s, sp_run, CASE sp_run & 1 WHEN 0 THEN 1 ELSE -1 END AS sp_side",
                         sampling->select_list);
 
     sp_buffer sql = {0};
-    write_runs(&sql, connection, arena, method, runs, &sided);
+    write_segments(&sql, connection, arena, method, segments, &sided);
     if (sampling->where)
         sp_buffer_printf(&sql, " AND CASE WHEN %s THEN 1 END", sampling->where);
     return (sp_sample_query){sp_arena_take(arena, &sql), 1 / slots, true};
