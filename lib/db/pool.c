@@ -80,7 +80,6 @@ splitplan_status sp_pool_open(const sp_config *config, sp_pool_attach_fn *attach
     SP_TRY(sp_connect(&config->connection, opened->hooks, opened->first_cancel, &opened->first,
                       error));
     opened->slots[0].connection = opened->first;
-    opened->first->config = config; /* TEMPORARY */
     return SPLITPLAN_OK;
 }
 

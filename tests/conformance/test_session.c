@@ -162,6 +162,23 @@ static void references_hold_between_tables_under_a_live_writer(void **state)
     }
 }
 
+static void a_hosts_connection_reads_every_table_in_one_transaction(void **state)
+{
+    const test_db *db = *state;
+    if (db->family != TEST_POSTGRES || db->odbc)
+        test_skip("the test lends a libpq connection");
+    test_connection *own = test_connect(db->native_url);
+    session_fixture self = {0};
+    splitplan_options *options = test_request_options(&(test_request){0}, &self.outcome);
+    splitplan_options_set_connection(options, "postgres", test_connection_handle(own));
+    assert_int_equal(splitplan_session_open(options, &self.session, NULL), SPLITPLAN_OK);
+    splitplan_options_free(options);
+    extract_under_writer(&self, db);
+    assert_true(tables_agree(&self));
+    assert_string_equal(test_query_text(own, "SHOW transaction_read_only"), "off");
+    test_disconnect(own);
+}
+
 static void one_transaction_serves_where_no_snapshot_can_be_shared(void **state)
 {
     const test_db *db = *state;
@@ -381,6 +398,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(references_hold_between_tables_under_a_live_writer),
+        cmocka_unit_test(a_hosts_connection_reads_every_table_in_one_transaction),
         cmocka_unit_test(one_transaction_serves_where_no_snapshot_can_be_shared),
         cmocka_unit_test(more_tables_take_no_more_logins),
         cmocka_unit_test(a_lost_snapshot_is_never_replaced),
