@@ -92,16 +92,15 @@ static splitplan_status refuse_word(const parser *p, const char *word, splitplan
     const bool may_be_secret = p->last_option && strcmp(p->last_option, "password") == 0;
     if (!is_option || (may_be_secret && (is_short || !nearest))) {
         if (p->last_option)
-            sp_error_format(error, SPLITPLAN_ERROR_USAGE, "there is a stray argument after --%s",
-                            p->last_option);
+            (void)sp_refuse(error, "there is a stray argument after --%s", p->last_option);
         else
-            sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the first argument is not an option");
+            (void)sp_refuse(error, "the first argument is not an option");
         return sp_hint(error, "quote a value that holds spaces, and leave nothing after a \\ that "
                               "ends a line");
     }
     const bool runs_on = sp_starts_with(name, "password") && name[strlen("password")];
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "there is no option %s%s",
-                    strlen(name) > 1 ? "--" : "-", runs_on ? "password..." : name);
+    (void)sp_refuse(error, "there is no option %s%s", strlen(name) > 1 ? "--" : "-",
+                    runs_on ? "password..." : name);
     return nearest ? sp_hint(error, "did you mean --%s?", nearest) : error->status;
 }
 
@@ -122,7 +121,7 @@ static bool is_next_option(const char *word)
     return !found.value || found.value[-1] == '=' || is_secret(found.term.name, found.value);
 }
 
-static void mark_secret(parser *p, const char *word)
+static void note_secret(parser *p, const char *word)
 {
     for (size_t i = 0; i < p->given_count; i++)
         p->arguments->is_secret[i] = p->arguments->is_secret[i] || p->given[i] == word;
@@ -170,7 +169,7 @@ static splitplan_status read_option(parser *p, splitplan_error *error)
     if (!name)
         return refuse_word(p, word, error);
     if (found.term.treatment == SP_TERM_REFUSED) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "--%s is not supported", name);
+        (void)sp_refuse(error, "--%s is not supported", name);
         return sp_hint(error, "%s", found.term.remedy);
     }
 
@@ -180,13 +179,13 @@ static splitplan_status read_option(parser *p, splitplan_error *error)
     if (!value && found.term.takes_value) {
         word = value = p->next < p->words.count ? p->words.items[p->next++] : NULL;
         if (!value || is_next_option(value)) {
-            sp_error_format(error, SPLITPLAN_ERROR_USAGE, "--%s needs a value", name);
+            (void)sp_refuse(error, "--%s needs a value", name);
             return sp_hint(error, "is a shell variable empty?");
         }
     }
     p->last_option = name;
     if (value && is_secret(name, value))
-        mark_secret(p, word);
+        note_secret(p, word);
     if (found.term.treatment != SP_TERM_IGNORED)
         take(p, name, value ? sp_unquote(p->arena, value, '"') : "true");
     return sp_arena_check(p->arena, error);

@@ -5,9 +5,7 @@
 #include "sqoop/decode.h"
 #include "sqoop/hive_load.h"
 #include "sqoop/options_file.h"
-#include "sqoop/output.h"
 #include "sqoop/vocabulary.h"
-#include "sqoop/zone.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -85,8 +83,7 @@ static splitplan_status check_supported(const sp_arguments *arguments, splitplan
 {
     if (sp_argument(arguments, "direct") && !sp_argument(arguments, "query") &&
         sp_url_after(sp_argument(arguments, "connect"), "jdbc:postgresql|jdbc:mysql")) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                        "--direct is not supported: with it, Sqoop writes another format");
+        (void)sp_refuse(error, "--direct is not supported: with it, Sqoop writes another format");
         return sp_hint(error, "leave it out, and set the NULL and quoting options that you need");
     }
     static const char *const validators[] = {"validator", "validation-threshold",
@@ -94,8 +91,7 @@ static splitplan_status check_supported(const sp_arguments *arguments, splitplan
     for (size_t i = 0; i < SP_COUNT(validators); i++) {
         const char *class_name = sp_argument(arguments, validators[i]);
         if (class_name && !sp_starts_with(class_name, "org.apache.sqoop.validation.")) {
-            sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                            "--%s with a class of your own is not supported", validators[i]);
+            (void)sp_refuse(error, "--%s with a class of your own is not supported", validators[i]);
             return sp_hint(error, "--validate alone compares the contents of every row");
         }
     }
@@ -137,9 +133,9 @@ static splitplan_status translate_plan(splitplan_sqoop *command, sp_draft *draft
 }
 
 /* Adds a file's properties to the URL's own, so that they are honoured or refused alike. */
-static splitplan_status add_parameters(sp_arena *arena, const char *path, sp_draft *draft,
-                                       splitplan_error *error)
+static splitplan_status add_parameters(const char *path, sp_draft *draft, splitplan_error *error)
 {
+    sp_arena *arena = draft->arena;
     sp_texts entries = {0};
     SP_TRY(sp_read_properties_file(arena, path, &entries, error));
     if (entries.count / 2 > SP_MAX_SETTINGS)
@@ -189,31 +185,31 @@ static splitplan_status translate_increment(splitplan_sqoop *command, sp_draft *
     const bool is_plain_text = !arguments->is_parquet && (!codec || sp_is_one_of(codec, "none"));
     if (!command->merge_key || (is_plain_text && !sp_is_standard_output(&draft->config.target)))
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                    "--merge-key is not supported but for a directory of uncompressed text");
+    (void)sp_refuse(error, "--merge-key is not supported but for a directory of uncompressed text");
     return sp_hint(error, "use --append and take each key's latest row when reading, or import the "
                           "whole table with --delete-target-dir");
 }
 
 /* The name is encoded, so that it makes one directory, and none that readers take for hidden. */
-const char *sp_sqoop_target(sp_arena *arena, const sp_arguments *arguments, const char *table)
+const char *sp_sqoop_target(const sp_draft *draft, const char *table)
 {
+    const sp_arguments *arguments = draft->arguments;
     if (sp_argument(arguments, "target-dir"))
         return sp_argument(arguments, "target-dir");
     const char *warehouse = sp_argument(arguments, "warehouse-dir");
-    const char *safe = *table ? sp_encode_percents(arena, table, "/\\*?[]{},:") : "%";
+    const char *safe = *table ? sp_encode_percents(draft->arena, table, "/\\*?[]{},:") : "%";
     if (*safe == '.' || strcmp(safe, "-") == 0 || (*safe == '_' && arguments->loads_hive))
-        safe = sp_arena_printf(arena, "%%%02X%s", (unsigned char)*safe, safe + 1);
+        safe = sp_arena_printf(draft->arena, "%%%02X%s", (unsigned char)*safe, safe + 1);
     if (!warehouse)
         return safe;
-    return sp_arena_printf(arena, "%s%s%s", warehouse,
+    return sp_arena_printf(draft->arena, "%s%s%s", warehouse,
                            warehouse[strlen(warehouse) - 1] == '/' ? "" : "/", safe);
 }
 
 /* Sets the options that have the same name and meaning in Sqoop as in the library. */
-static splitplan_status pass_on(const sp_arguments *arguments, sp_draft *draft,
-                                splitplan_error *error)
+static splitplan_status pass_on(sp_draft *draft, splitplan_error *error)
 {
+    const sp_arguments *arguments = draft->arguments;
     for (size_t i = 0; i < arguments->values.count; i++) {
         const char *name = arguments->names.items[i];
         const char *value = arguments->values.items[i];
@@ -229,25 +225,23 @@ static splitplan_status pass_on(const sp_arguments *arguments, sp_draft *draft,
 
 static splitplan_status translate(splitplan_sqoop *command, sp_draft *draft, splitplan_error *error)
 {
-    sp_arena *arena = &command->arena;
     const sp_arguments *arguments = &command->arguments;
     SP_TRY(check_combinations(arguments, error));
     SP_TRY(check_not_empty(arguments, error));
     SP_TRY(check_supported(arguments, error));
-    SP_TRY(pass_on(arguments, draft, error));
+    SP_TRY(pass_on(draft, error));
     const char *parameters = sp_argument(arguments, "connection-param-file");
     if (parameters)
-        SP_TRY(add_parameters(arena, parameters, draft, error));
+        SP_TRY(add_parameters(parameters, draft, error));
     SP_TRY(translate_plan(command, draft, error));
 
     sp_draft_set_flag(draft, "overwrite", sp_argument(arguments, "delete-target-dir"));
     if (!arguments->all_tables)
-        sp_draft_set(draft, "target-dir",
-                     sp_sqoop_target(arena, arguments, sp_argument(arguments, "table")));
-    SP_TRY(sp_translate_output(arena, arguments, draft, error));
-    SP_TRY(sp_translate_zone(arena, arguments, draft, &command->info, error));
+        sp_draft_set(draft, "target-dir", sp_sqoop_target(draft, sp_argument(arguments, "table")));
+    SP_TRY(sp_translate_output(draft, error));
+    SP_TRY(sp_translate_zone(draft, &command->info, error));
     SP_TRY(sp_draft_check(draft, error));
-    SP_TRY(sp_hive_translate(arena, arguments, draft, error));
+    SP_TRY(sp_hive_translate(draft, error));
     SP_TRY(translate_increment(command, draft, error));
     SP_TRY(sp_draft_check(draft, error));
 
@@ -268,8 +262,7 @@ splitplan_status splitplan_sqoop_parse(const char *const *arguments, size_t coun
     if (!made)
         return sp_out_of_memory(error);
 
-    sp_draft draft;
-    sp_draft_init(&draft, options);
+    sp_draft draft = sp_draft_of(&made->arena, &made->arguments, options);
     splitplan_status status = sp_arguments_parse(&draft.config.hooks, &made->arena, arguments,
                                                  count, &made->arguments, error);
     made->info = (splitplan_sqoop_info){.help = sp_argument(&made->arguments, "help"),

@@ -2,9 +2,7 @@
 #ifndef SP_SQOOP_COMMAND_H
 #define SP_SQOOP_COMMAND_H
 
-#include "sqoop/arguments.h"
-
-#include <splitplan/sqoop.h>
+#include "sqoop/draft.h"
 
 struct splitplan_sqoop {
     splitplan_sqoop_info info;
@@ -15,6 +13,6 @@ struct splitplan_sqoop {
 };
 
 /* Where a table's parts go: --target-dir, or else a directory that is named after the table. */
-const char *sp_sqoop_target(sp_arena *arena, const sp_arguments *arguments, const char *table);
+const char *sp_sqoop_target(const sp_draft *draft, const char *table);
 
 #endif

@@ -73,8 +73,7 @@ splitplan_status sp_decode_delimiter(const sp_hooks *hooks, sp_arena *arena, con
     const size_t size = *text ? sp_utf8_character_size(text, strlen(text)) : 0;
     unsigned long code = 0;
     if (size == 0 || (*text == '\\' && !read_delimiter_code(text + 1, &code))) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "--%s takes one character, not \"%s\"", name,
-                        text);
+        (void)sp_refuse(error, "--%s takes one character, not \"%s\"", name, text);
         return sp_hint(error, "write it as it is, or as \\t, \\n, \\001 (octal) or \\0x01 (hex)");
     }
     if (*text == '\\') {

@@ -2,7 +2,6 @@
 #include "sqoop/hive_load.h"
 
 #include "base/text.h"
-#include "db/urls/settings.h"
 #include "formats/text/hive_types.h"
 #include "formats/text/sqoop.h"
 #include "formats/typed/field.h"
@@ -12,13 +11,13 @@
 #include <string.h>
 #include <strings.h>
 
-/* The place of the first column that has a name, in any case as in Hive; or else their count. */
+/* The place of the column that has a name, or else their count. */
 static size_t find_column(const sp_schema *schema, const char *name)
 {
-    size_t c = 0;
-    while (c < schema->count && strcasecmp(schema->fields[c].column->name, name) != 0)
-        c++;
-    return c;
+    sp_lookup lookup = {.wanted = name};
+    for (size_t c = 0; c < schema->count; c++)
+        sp_lookup_offer(&lookup, schema->fields[c].column->name);
+    return lookup.matches > 0 ? lookup.index : schema->count;
 }
 
 static splitplan_status check_names(const sp_hive_load *load, const sp_schema *schema,
@@ -27,9 +26,11 @@ static splitplan_status check_names(const sp_hive_load *load, const sp_schema *s
     const char *key = load->partition_key;
     for (size_t c = 0; c < schema->count; c++) {
         const char *name = schema->fields[c].column->name;
-        if (find_column(schema, name) < c || (key && strcasecmp(key, name) == 0)) {
-            sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                            "the Hive table would have two columns named \"%s\"", name);
+        bool is_repeated = key && strcasecmp(key, name) == 0;
+        for (size_t earlier = 0; earlier < c; earlier++)
+            is_repeated |= strcasecmp(schema->fields[earlier].column->name, name) == 0;
+        if (is_repeated) {
+            (void)sp_refuse(error, "the Hive table would have two columns named \"%s\"", name);
             return sp_hint(error, "the partition key counts as one; leave the other out with "
                                   "--columns, or rename it with AS in --query");
         }
@@ -81,9 +82,8 @@ static splitplan_status take_existing_types(const sp_hive_load *load, const sp_s
         types[c] = existing_type(&load->table, schema, c);
         if (types[c])
             continue;
-        sp_error_format(
-            error, SPLITPLAN_ERROR_USAGE, "the Hive table has no column \"%s\"%s",
-            schema->fields[c].column->name,
+        (void)sp_refuse(
+            error, "the Hive table has no column \"%s\"%s", schema->fields[c].column->name,
             load->table.is_parquet ? "" : sp_arena_printf(load->arena, " in place %zu", c + 1));
         return sp_hint(error, "list the table's columns in its order with --columns or --query, "
                               "alter the table, or name another with --hive-table");
@@ -216,7 +216,7 @@ static splitplan_status store_as(const sp_hive_load *load, const sp_field *field
     const char *name = field->column->name;
     const char *stored = stored_type(load->arena, field->column, wanted);
     if (!stored || field->is_requested) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+        (void)sp_refuse(error,
                         "column \"%s\" is stored in Parquet as %s, which Hive cannot read as %s",
                         name, own, hive_type);
         return sp_hint(error, "make the Hive column a %s, or import text", own);
@@ -224,7 +224,7 @@ static splitplan_status store_as(const sp_hive_load *load, const sp_field *field
     sp_buffer request = {0};
     sp_buffer_add_quoted(&request, '"', '"', name, strlen(name));
     sp_buffer_printf(&request, "=%s", stored);
-    sp_draft_append(load->draft, load->arena, "column-types", sp_arena_take(load->arena, &request));
+    sp_draft_append(load->draft, "column-types", sp_arena_take(load->arena, &request));
     return SPLITPLAN_OK;
 }
 

@@ -2,30 +2,31 @@
 #ifndef SP_SQOOP_HIVE_LOAD_H
 #define SP_SQOOP_HIVE_LOAD_H
 
-#include "sqoop/arguments.h"
 #include "sqoop/draft.h"
 #include "sqoop/hive_table.h"
+#include "targets/storage/storage.h"
 
-/* The caller sets the members down to `location`, and zeroes the rest. */
+/* The caller sets the members down to `draft`, and zeroes the rest. */
 typedef struct sp_hive_load {
     sp_arena *arena;
     const sp_arguments *arguments;
     sp_draft *draft;
-    sp_place target;
+
+    sp_storage target;
     const char *from;     /* the target's URI */
     const char *location; /* the URI of an external table, or NULL */
-
     const char *database; /* NULL if none is named */
     const char *name;
     const char *partition_key; /* NULL if the table has no partitions */
     sp_hive_table table;       /* as Hive describes it, or as it is to be created */
     bool exists;
-    bool is_in_place; /* the target is the table's own directory */
+    bool is_in_place;        /* the target is the table's own directory */
+    bool has_unloaded_parts; /* the target has parts from a run whose load failed */
+    const char *script;      /* creates and loads the table */
 } sp_hive_load;
 
 /* Checks the Hive arguments against the rest, and adapts the format to Hive. */
-splitplan_status sp_hive_translate(sp_arena *arena, const sp_arguments *arguments, sp_draft *draft,
-                                   splitplan_error *error);
+splitplan_status sp_hive_translate(sp_draft *draft, splitplan_error *error);
 
 /* Sets the names of the database, the table and the partition key. */
 splitplan_status sp_hive_choose_names(sp_hive_load *load, const char *source_name,

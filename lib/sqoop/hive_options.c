@@ -74,9 +74,9 @@ static bool is_type(const char *text)
     return depth == 0;
 }
 
-splitplan_status sp_hive_translate(sp_arena *arena, const sp_arguments *arguments, sp_draft *draft,
-                                   splitplan_error *error)
+splitplan_status sp_hive_translate(sp_draft *draft, splitplan_error *error)
 {
+    const sp_arguments *arguments = draft->arguments;
     if (!arguments->loads_hive) {
         if (sp_argument(arguments, "hive-table") || sp_argument(arguments, "hive-database") ||
             sp_argument(arguments, "hive-overwrite"))
@@ -91,7 +91,7 @@ splitplan_status sp_hive_translate(sp_arena *arena, const sp_arguments *argument
 
     sp_mappings hive;
     const char *name = "map-column-hive";
-    SP_TRY(sp_read_mappings(arena, name, sp_argument(arguments, name), &hive, error));
+    SP_TRY(sp_read_mappings(draft->arena, name, sp_argument(arguments, name), &hive, error));
     for (size_t i = 0; i < hive.types.count; i++) {
         if (!is_type(hive.types.items[i]))
             return sp_refuse(error, "--%s: \"%s\" is not a Hive type", name, hive.types.items[i]);
@@ -149,7 +149,7 @@ static splitplan_status match_option(const sp_hive_load *load, const char *name,
         sp_draft_set(load->draft, name, in_table);
         return SPLITPLAN_OK;
     }
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the Hive table has '%s' where --%s is '%s'",
+    (void)sp_refuse(error, "the Hive table has '%s' where --%s is '%s'",
                     spelled(load->arena, in_table), name, spelled(load->arena, value));
     return sp_hint(error, "leave the option out to follow the table, or name another table with "
                           "--hive-table");
@@ -213,7 +213,6 @@ splitplan_status sp_hive_choose_storage(sp_hive_load *load, splitplan_error *err
     const char *mismatch = find_mismatch(load);
     if (!mismatch)
         return load->table.is_parquet ? SPLITPLAN_OK : match_text(load, error);
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the Hive table cannot take the parts: %s",
-                    mismatch);
+    (void)sp_refuse(error, "the Hive table cannot take the parts: %s", mismatch);
     return sp_hint(error, "import into a new table with --hive-table, and INSERT from there");
 }

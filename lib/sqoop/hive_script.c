@@ -30,7 +30,7 @@ splitplan_status sp_hive_check_name(const char *name, splitplan_error *error)
         is_safe = is_safe && (unsigned char)*c >= ' ';
     if (is_safe)
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "Hive cannot take the name \"%s\"", name);
+    (void)sp_refuse(error, "Hive cannot take the name \"%s\"", name);
     return sp_hint(error, "rename a table with --hive-table, and a column with AS in --query");
 }
 

@@ -1,15 +1,15 @@
-#include "sqoop/output.h"
+/* From Sqoop's arguments to the format and its options. */
+#include "sqoop/draft.h"
 
 #include "base/text.h"
-#include "db/urls/url.h"
 #include "sqoop/decode.h"
 
 #include <string.h>
 #include <strings.h>
 
-static splitplan_status translate_delimiters(sp_arena *arena, const sp_arguments *arguments,
-                                             sp_draft *draft, splitplan_error *error)
+static splitplan_status translate_delimiters(sp_draft *draft, splitplan_error *error)
 {
+    const sp_arguments *arguments = draft->arguments;
     if (sp_argument(arguments, "mysql-delimiters")) {
         sp_draft_set(draft, "escaped-by", "\\");
         sp_draft_set(draft, "optionally-enclosed-by", "'");
@@ -24,7 +24,8 @@ static splitplan_status translate_delimiters(sp_arena *arena, const sp_arguments
         if (!text)
             continue;
         any_given = true;
-        SP_TRY(sp_decode_delimiter(&draft->config.hooks, arena, names[i], text, &text, error));
+        SP_TRY(
+            sp_decode_delimiter(&draft->config.hooks, draft->arena, names[i], text, &text, error));
         sp_draft_set(draft, names[i], text);
     }
     if (sp_argument(arguments, "enclosed-by"))
@@ -34,9 +35,9 @@ static splitplan_status translate_delimiters(sp_arena *arena, const sp_arguments
     return SPLITPLAN_OK;
 }
 
-static splitplan_status translate_markers(sp_arena *arena, const sp_arguments *arguments,
-                                          sp_draft *draft, splitplan_error *error)
+static splitplan_status translate_markers(sp_draft *draft, splitplan_error *error)
 {
+    const sp_arguments *arguments = draft->arguments;
     static const char *const names[] = {"null-string", "null-non-string"};
     for (size_t i = 0; i < SP_COUNT(names); i++) {
         const char *text = sp_argument(arguments, names[i]);
@@ -47,15 +48,15 @@ static splitplan_status translate_markers(sp_arena *arena, const sp_arguments *a
             !sp_option_is_set(draft->options, "keep-raw-delimiters"))
             text = "\\N";
         if (text)
-            SP_TRY(sp_decode_java(arena, names[i], text, &text, error));
+            SP_TRY(sp_decode_java(draft->arena, names[i], text, &text, error));
         sp_draft_set(draft, names[i], text);
     }
 
     const char *name = "hive-delims-replacement";
     const char *text = sp_argument(arguments, name);
     if (text) {
-        SP_TRY(sp_decode_java(arena, name, text, &text, error));
-        sp_draft_set(draft, name, sp_decode_replacement(arena, text));
+        SP_TRY(sp_decode_java(draft->arena, name, text, &text, error));
+        sp_draft_set(draft, name, sp_decode_replacement(draft->arena, text));
     }
     return SPLITPLAN_OK;
 }
@@ -85,8 +86,7 @@ static const char *find_codec(const sp_arguments *arguments)
     return named ? named : "default";
 }
 
-static splitplan_status translate_codec(sp_arena *arena, const char *given, sp_draft *draft,
-                                        splitplan_error *error)
+static splitplan_status translate_codec(const char *given, sp_draft *draft, splitplan_error *error)
 {
     static const char *const codecs[][2] = {
         {"gzip", "gzip"},    {"bzip2", "bzip2"},         {"deflate|default", "deflate"},
@@ -94,7 +94,7 @@ static splitplan_status translate_codec(sp_arena *arena, const char *given, sp_d
         {"snappy", "snappy"}};
     static const char package[] = "org.apache.hadoop.io.compress.";
 
-    const char *name = sp_trimmed(arena, given, strlen(given));
+    const char *name = sp_trimmed(draft->arena, given, strlen(given));
     name += strncasecmp(name, package, strlen(package)) == 0 ? strlen(package) : 0;
     size_t size = strlen(name);
     size -= size > 5 && strcasecmp(name + size - 5, "codec") == 0 ? 5 : 0;
@@ -104,30 +104,29 @@ static splitplan_status translate_codec(sp_arena *arena, const char *given, sp_d
             return SPLITPLAN_OK;
         }
     }
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the codec \"%s\" is not supported", given);
+    (void)sp_refuse(error, "the codec \"%s\" is not supported", given);
     return sp_hint(error, "choose gzip, bzip2, deflate, zstd, snappy or lz4");
 }
 
-static splitplan_status translate_text(sp_arena *arena, const sp_arguments *arguments,
-                                       sp_draft *draft, splitplan_error *error)
+static splitplan_status translate_text(sp_draft *draft, splitplan_error *error)
 {
     const char *url = draft->config.connection.url;
-    const char *plain = sp_hadoop_property(&arguments->hadoop, "sqoop.bigdecimal.format.string");
+    const char *plain =
+        sp_hadoop_property(&draft->arguments->hadoop, "sqoop.bigdecimal.format.string");
     sp_draft_set(draft, "format", "sqoop");
-    sp_draft_set(draft, "map-column-java", sp_argument(arguments, "map-column-java"));
+    sp_draft_set(draft, "map-column-java", sp_argument(draft->arguments, "map-column-java"));
     sp_draft_set_flag(draft, "decimal-exponents", sp_is_one_of(plain, "false"));
     sp_draft_set_flag(draft, "tinyint1-is-bit",
                       !sp_mentions(url, "tinyInt1isBit=false|tinyInt1isBit=no"));
-    SP_TRY(translate_delimiters(arena, arguments, draft, error));
-    return translate_markers(arena, arguments, draft, error);
+    SP_TRY(translate_delimiters(draft, error));
+    return translate_markers(draft, error);
 }
 
 /* Sqoop ignores the options for text here. Only a column that is mapped to String changes type. */
-static splitplan_status translate_parquet(sp_arena *arena, const sp_arguments *arguments,
-                                          sp_draft *draft, splitplan_error *error)
+static splitplan_status translate_parquet(sp_draft *draft, splitplan_error *error)
 {
-    if (sp_argument(arguments, "hive-drop-import-delims") ||
-        sp_argument(arguments, "hive-delims-replacement"))
+    if (sp_argument(draft->arguments, "hive-drop-import-delims") ||
+        sp_argument(draft->arguments, "hive-delims-replacement"))
         sp_log_warning(&draft->config.hooks,
                        "Parquet has no delimiters, so line breaks stay in the values");
     sp_draft_set(draft, "format", "parquet");
@@ -137,21 +136,21 @@ static splitplan_status translate_parquet(sp_arena *arena, const sp_arguments *a
 
     sp_mappings java;
     const char *name = "map-column-java";
-    SP_TRY(sp_read_mappings(arena, name, sp_argument(arguments, name), &java, error));
+    SP_TRY(sp_read_mappings(draft->arena, name, sp_argument(draft->arguments, name), &java, error));
     for (size_t i = 0; i < java.types.count; i++) {
         if (sp_is_one_of(java.types.items[i], "String|java.lang.String"))
-            sp_draft_append(draft, arena, "as-text", java.columns.items[i]);
+            sp_draft_append(draft, "as-text", java.columns.items[i]);
     }
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_translate_output(sp_arena *arena, const sp_arguments *arguments,
-                                     sp_draft *draft, splitplan_error *error)
+splitplan_status sp_translate_output(sp_draft *draft, splitplan_error *error)
 {
-    const char *base = sp_hadoop_property(&arguments->hadoop, "mapreduce.output.basename");
-    sp_draft_set(draft, "part-prefix", sp_arena_printf(arena, "%s-m-", base ? base : "part"));
-    SP_TRY(arguments->is_parquet ? translate_parquet(arena, arguments, draft, error)
-                                 : translate_text(arena, arguments, draft, error));
-    const char *codec = find_codec(arguments);
-    return codec ? translate_codec(arena, codec, draft, error) : SPLITPLAN_OK;
+    const char *base = sp_hadoop_property(&draft->arguments->hadoop, "mapreduce.output.basename");
+    sp_draft_set(draft, "part-prefix",
+                 sp_arena_printf(draft->arena, "%s-m-", base ? base : "part"));
+    SP_TRY(draft->arguments->is_parquet ? translate_parquet(draft, error)
+                                        : translate_text(draft, error));
+    const char *codec = find_codec(draft->arguments);
+    return codec ? translate_codec(codec, draft, error) : SPLITPLAN_OK;
 }

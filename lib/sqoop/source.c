@@ -1,91 +1,164 @@
 #include "sqoop/source.h"
 
 #include "base/limits.h"
-#include "db/urls/settings.h"
+#include "base/text.h"
+#include "db/urls/url.h"
+#include "source/inspect.h"
+#include "source/resolve.h"
 #include "values/moment.h"
 #include "values/names.h"
 #include "values/number.h"
+#include "values/zone.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
-/* An exact match prevails, so that names which differ only in case can be told apart. */
+static splitplan_status log_in(sp_database *db, splitplan_error *error)
+{
+    if (!db->session)
+        SP_TRY(sp_session_open(&db->draft->config, &db->session, error));
+    db->connection = sp_session_connection(db->session);
+    return SPLITPLAN_OK;
+}
+
+/* Begins a plain transaction, which has the session's settings. The dialect's `end` ends it. */
+static splitplan_status begin(sp_database *db, splitplan_error *error)
+{
+    SP_TRY(log_in(db, error));
+    return db->connection->dialect->begin(&db->connection, 1, &(sp_snapshot){0}, error);
+}
+
+splitplan_status sp_database_open_source(sp_database *db, splitplan_error *error)
+{
+    if (db->rows.source)
+        return SPLITPLAN_OK;
+    const sp_config *config = &db->draft->config;
+    const sp_source_request request = {.config = config,
+                                       .filter_column = config->increment.check_column};
+    const sp_source *source = NULL;
+    SP_TRY(sp_draft_check(db->draft, error));
+    SP_TRY(log_in(db, error));
+    SP_TRY(sp_source_resolve(&request, db->connection, &source, error));
+    db->rows = sp_rowset_of(source, db->connection, db->draft->arena);
+    return SPLITPLAN_OK;
+}
+
+/* Sets an option that is part of what a source is, and drops any source that lacks it. */
+static void change_source(sp_database *db, const char *name, const char *value)
+{
+    sp_draft_set(db->draft, name, value);
+    sp_source_free(db->rows.source);
+    db->rows.source = NULL;
+}
+
+void sp_database_close(sp_database *db)
+{
+    sp_session_close(db->session);
+    sp_source_free(db->rows.source);
+}
+
+static const char *quote(const sp_database *db, const char *name)
+{
+    return sp_quote_name(db->connection->dialect, db->draft->arena, name);
+}
+
+/* Whether a row has this name. An exact match elsewhere hides one that differs in case. */
 static bool is_named(const sp_rows *rows, size_t row, size_t column, const char *name)
 {
     const char *own = sp_rows_text(rows, row, column);
     if (!own || strcasecmp(own, name) != 0)
         return false;
-    for (size_t i = 0; strcmp(own, name) != 0 && i < rows->row_count; i++) {
-        const char *other = sp_rows_text(rows, i, column);
-        if (other && strcmp(other, name) == 0)
-            return false;
-    }
-    return true;
-}
-
-static bool is_excluded(const sp_rows *rows, size_t row, const sp_texts *excluded)
-{
-    for (size_t i = 0; i < excluded->count; i++) {
-        if (is_named(rows, row, 1, excluded->items[i]))
-            return true;
-    }
-    return false;
+    sp_lookup lookup = {.wanted = name};
+    for (size_t i = 0; i < rows->row_count; i++)
+        sp_lookup_offer(&lookup, sp_rows_text(rows, i, column));
+    return !lookup.is_exact || strcmp(own, name) == 0;
 }
 
 /* PostgreSQL allows a table with no columns, which no format can hold and which has no values. */
-static splitplan_status add_table(sp_probe *probe, sp_table_name name, sp_texts *tables,
+static splitplan_status add_table(sp_database *db, sp_table_name name, sp_texts *tables,
                                   splitplan_error *error)
 {
     sp_arena scratch = {0};
     sp_table *table = NULL;
-    const sp_dialect *dialect = probe->connection->dialect;
+    const sp_dialect *dialect = db->connection->dialect;
     const splitplan_status status =
         strcmp(dialect->name, "postgres") == 0
-            ? dialect->find_table(probe->connection, &scratch, name, &table, error)
+            ? dialect->find_table(db->connection, &scratch, name, &table, error)
             : SPLITPLAN_OK;
     const bool has_no_columns = status == SPLITPLAN_OK && table && table->column_count == 0;
     sp_arena_free(&scratch);
     if (has_no_columns) {
-        sp_log_warning(&probe->config->hooks, "table \"%s\" has no columns, and is left out",
+        sp_log_warning(&db->draft->config.hooks, "table \"%s\" has no columns, and is left out",
                        name.name);
         return SPLITPLAN_OK;
     }
-    const char *sql = sp_probe_quote(probe, name.name);
+    const char *sql = quote(db, name.name);
     if (name.schema)
-        sql = sp_arena_printf(probe->arena, "%s.%s", sp_probe_quote(probe, name.schema), sql);
-    sp_texts_add(probe->arena, tables, name.name);
-    sp_texts_add(probe->arena, tables, sql);
+        sql = sp_arena_printf(db->draft->arena, "%s.%s", quote(db, name.schema), sql);
+    sp_texts_add(db->draft->arena, tables, name.name);
+    sp_texts_add(db->draft->arena, tables, sql);
     return status;
 }
 
-splitplan_status sp_sqoop_list_tables(const splitplan_sqoop *command, sp_probe *probe,
-                                      sp_texts *tables, splitplan_error *error)
+splitplan_status sp_database_list_tables(sp_database *db, sp_texts *tables, splitplan_error *error)
 {
-    SP_TRY(sp_probe_begin(probe, error));
+    const sp_draft *draft = db->draft;
     sp_rows rows = {0};
-    SP_TRY(probe->connection->dialect->list_tables(probe->connection, probe->arena, &rows, error));
+    SP_TRY(begin(db, error));
+    SP_TRY(db->connection->dialect->list_tables(db->connection, draft->arena, &rows, error));
 
-    const char *schema = sp_argument(&command->arguments, "schema");
+    const char *schema = sp_argument(draft->arguments, "schema");
     const sp_texts excluded =
-        sp_split_names(probe->arena, sp_argument(&command->arguments, "exclude-tables"));
+        sp_split_names(draft->arena, sp_argument(draft->arguments, "exclude-tables"));
     bool found = false;
     for (size_t row = 0; row < rows.row_count; row++) {
         if (sp_rows_number(&rows, row, 2) > 0 ||
             !(schema ? is_named(&rows, row, 0, schema) : sp_rows_number(&rows, row, 3) > 0))
             continue;
         found = true;
-        if (is_excluded(&rows, row, &excluded))
-            continue;
+        bool is_excluded = false;
+        for (size_t i = 0; i < excluded.count; i++)
+            is_excluded |= is_named(&rows, row, 1, excluded.items[i]);
         const sp_table_name name = {schema ? sp_rows_text(&rows, row, 0) : NULL,
                                     sp_rows_text(&rows, row, 1)};
-        SP_TRY(add_table(probe, name, tables, error));
+        if (!is_excluded)
+            SP_TRY(add_table(db, name, tables, error));
     }
     if (!found)
-        sp_log_warning(&probe->config->hooks, "this user sees no tables in %s",
+        sp_log_warning(&draft->config.hooks, "this user sees no tables in %s",
                        schema ? schema : "the current schema");
-    return sp_arena_check(probe->arena, error);
+    return sp_draft_check(draft, error);
+}
+
+/*
+ * Asks a MySQL server for its zone. It may know only an abbreviation, so the zone's offsets in a
+ * winter and a summer are checked against the server's.
+ */
+static splitplan_status use_server_zone(sp_database *db, splitplan_error *error)
+{
+    static const int instants[] = {1705320000, 1721044800};
+    sp_arena *arena = db->draft->arena;
+    const char *sql = "SELECT IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone)";
+    for (size_t i = 0; i < SP_COUNT(instants); i++)
+        sql = sp_arena_printf(arena,
+                              "%s, TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME(%d)) - %d",
+                              sql, instants[i], instants[i]);
+    sp_rows rows = {0};
+    SP_TRY(sp_connection_rows(db->connection, arena, sql, &rows, error));
+    const char *own = sp_rows_text(&rows, 0, 0) ? sp_rows_text(&rows, 0, 0) : "";
+    const char *name = sp_zone_from_java(arena, own);
+    const sp_zone *zone = NULL;
+    bool agrees = sp_zone_load(arena, name, &zone, error) == SPLITPLAN_OK;
+    SP_TRY(sp_arena_check(arena, error));
+    for (size_t i = 0; agrees && i < SP_COUNT(instants); i++)
+        agrees = sp_zone_offset(zone, instants[i]) == (int32_t)sp_rows_number(&rows, 0, i + 1);
+    sp_draft_set(db->draft, "connection-zone", name);
+    if (agrees)
+        return SPLITPLAN_OK;
+    (void)sp_refuse(
+        error, "the URL asks for the server's time zone, but \"%s\" does not identify it", own);
+    return sp_hint(error, "name it in the URL, as in connectionTimeZone=Asia/Shanghai");
 }
 
 /* Sqoop quotes names, except where they fold to upper case, and in its generic dialect. */
@@ -98,79 +171,84 @@ static bool quotes_names(const sp_arguments *arguments, const sp_connection *con
 }
 
 /* A column of exactly this name, quoted; anything else is SQL, and stays as it is. */
-static const char *exact_column(sp_probe *probe, const sp_table *table, const char *name)
+static const char *exact_column(const sp_database *db, const sp_table *table, const char *name)
 {
     for (size_t i = 0; name && i < table->column_count; i++) {
         if (strcmp(table->columns[i].name, name) == 0)
-            return sp_probe_quote(probe, name);
+            return quote(db, name);
     }
     return name;
 }
 
-static splitplan_status quote_names(const sp_arguments *arguments, sp_probe *probe, sp_draft *draft,
-                                    splitplan_error *error)
+static splitplan_status quote_names(sp_database *db, splitplan_error *error)
 {
-    const sp_table_name name = {sp_argument(arguments, "schema"), draft->config.source.table};
+    sp_draft *draft = db->draft;
+    const sp_config *config = &draft->config;
+    const sp_table_name name = {sp_argument(draft->arguments, "schema"), config->source.table};
     if (name.schema)
         sp_draft_set(draft, "table",
-                     sp_arena_printf(probe->arena, "%s.%s", name.schema, name.name));
-    if (!quotes_names(arguments, probe->connection))
-        return SPLITPLAN_OK;
+                     sp_arena_printf(draft->arena, "%s.%s", name.schema, name.name));
     sp_table *table = NULL;
-    SP_TRY(probe->connection->dialect->find_table(probe->connection, probe->arena, name, &table,
-                                                  error));
+    if (quotes_names(draft->arguments, db->connection))
+        SP_TRY(
+            db->connection->dialect->find_table(db->connection, draft->arena, name, &table, error));
     if (!table)
         return SPLITPLAN_OK;
 
-    const sp_config *config = &draft->config;
     sp_draft_set(draft, "table", table->sql);
-    sp_draft_set(draft, "split-by", exact_column(probe, table, config->plan.split_by));
-    sp_draft_set(draft, "check-column", exact_column(probe, table, config->increment.check_column));
-    const sp_texts columns = sp_split_names(probe->arena, config->source.columns);
+    sp_draft_set(draft, "split-by", exact_column(db, table, config->plan.split_by));
+    sp_draft_set(draft, "check-column", exact_column(db, table, config->increment.check_column));
+    const sp_texts columns = sp_split_names(draft->arena, config->source.columns);
     sp_buffer list = {0};
     for (size_t i = 0; i < columns.count; i++)
-        sp_buffer_printf(&list, "%s%s", i ? "," : "", exact_column(probe, table, columns.items[i]));
-    sp_draft_set(draft, "columns", columns.count > 0 ? sp_arena_take(probe->arena, &list) : NULL);
+        sp_buffer_printf(&list, "%s%s", i ? "," : "", exact_column(db, table, columns.items[i]));
+    sp_draft_set(draft, "columns", columns.count > 0 ? sp_arena_take(draft->arena, &list) : NULL);
     return SPLITPLAN_OK;
 }
 
 /* Scripts repeat a query's own columns in --columns, which changes nothing. */
-static splitplan_status check_query_columns(sp_probe *probe, const char *list,
+static splitplan_status check_query_columns(sp_database *db, const char *list,
                                             splitplan_error *error)
 {
-    const sp_texts names = sp_split_names(probe->arena, list);
-    SP_TRY(sp_probe_open(probe, error));
-    const sp_source *source = probe->source;
-    bool is_same = names.count == source->column_count;
+    const sp_texts names = sp_split_names(db->draft->arena, list);
+    SP_TRY(sp_database_open_source(db, error));
+    bool is_same = names.count == db->rows.source->column_count;
     for (size_t i = 0; is_same && i < names.count; i++)
-        is_same = strcasecmp(names.items[i], source->columns[i].name) == 0;
+        is_same = strcasecmp(names.items[i], db->rows.source->columns[i].name) == 0;
     if (is_same)
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "--columns differs from the columns of --query");
+    (void)sp_refuse(error, "--columns differs from the columns of --query");
     return sp_hint(error, "choose them in the query's select list, and leave --columns out");
 }
 
 /* Sqoop's key is the primary key, which the planner would be free to pass over. */
-static splitplan_status use_primary_key(sp_probe *probe, sp_draft *draft, splitplan_error *error)
+static splitplan_status use_primary_key(sp_database *db, splitplan_error *error)
 {
-    SP_TRY(sp_probe_open(probe, error));
-    const sp_snapshot *source = &probe->source->snapshot;
-    const sp_table *table =
-        draft->config.source.table && source->table_count > 0 ? source->tables[0] : NULL;
-    if (table && !table->is_view && table->index_count > 0 && table->indexes[0].is_primary &&
+    SP_TRY(sp_database_open_source(db, error));
+    const sp_table *table = db->draft->config.source.table ? sp_base_table(&db->rows) : NULL;
+    if (table && table->index_count > 0 && table->indexes[0].is_primary &&
         table->indexes[0].column_count > 0)
-        sp_draft_set(draft, "split-by", sp_probe_quote(probe, table->indexes[0].columns[0]));
+        change_source(db, "split-by", quote(db, table->indexes[0].columns[0]));
     return SPLITPLAN_OK;
 }
 
-static splitplan_status read_bounds(const char *query, sp_probe *probe, sp_rows *bounds,
+/* Finds the column that "split-by" names. For an expression or a list, it leaves `key` alone. */
+static splitplan_status find_key(sp_database *db, sp_key_part *key, splitplan_error *error)
+{
+    SP_TRY(sp_database_open_source(db, error));
+    const splitplan_status status =
+        sp_inspect_column(&db->rows, db->draft->config.plan.split_by, key, error);
+    return status == SPLITPLAN_ERROR_USAGE ? SPLITPLAN_OK : status;
+}
+
+static splitplan_status read_bounds(sp_database *db, const char *query, sp_rows *bounds,
                                     splitplan_error *error)
 {
     size_t size = strlen(query);
     while (size > 0 && strchr("; \t\r\n", query[size - 1]))
         size--;
-    if (sp_connection_rows(probe->connection, probe->arena,
-                           sp_arena_bytes(probe->arena, query, size), bounds, error))
+    query = sp_arena_bytes(db->draft->arena, query, size);
+    if (sp_connection_rows(db->connection, db->draft->arena, query, bounds, error))
         return sp_error_prefix(error, "--boundary-query");
     if (bounds->row_count == 0 || bounds->column_count < 2)
         return sp_refuse(
@@ -179,31 +257,26 @@ static splitplan_status read_bounds(const char *query, sp_probe *probe, sp_rows 
 }
 
 /* With no bounds at all, the query has matched nothing, and only NULL keys are imported. */
-static splitplan_status apply_bounds(sp_probe *probe, const sp_rows *bounds, sp_draft *draft,
-                                     splitplan_error *error)
+static splitplan_status apply_bounds(sp_database *db, const sp_rows *bounds, splitplan_error *error)
 {
-    if (!draft->config.plan.split_by)
+    sp_arena *arena = db->draft->arena;
+    const sp_config *config = &db->draft->config;
+    if (!config->plan.split_by)
         return sp_refuse(error,
                          "--boundary-query needs --split-by, as the table has no primary key");
-    sp_draft_set(draft, "key-min", sp_rows_text(bounds, 0, 0));
-    sp_draft_set(draft, "key-max", sp_rows_text(bounds, 0, 1));
-    if (draft->config.plan.key_min || draft->config.plan.key_max)
+    change_source(db, "key-min", sp_rows_text(bounds, 0, 0));
+    change_source(db, "key-max", sp_rows_text(bounds, 0, 1));
+    if (config->plan.key_min || config->plan.key_max)
         return SPLITPLAN_OK;
 
     sp_log_warning(
-        &draft->config.hooks,
+        &config->hooks,
         "--boundary-query returned NULL twice, so every row that has a key lies outside it");
-    SP_TRY(sp_probe_open(probe, error));
     sp_key_part key = {0};
-    const splitplan_status status =
-        sp_inspect_column(&probe->set, draft->config.plan.split_by, &key, error);
-    if (status != SPLITPLAN_OK && status != SPLITPLAN_ERROR_USAGE)
-        return status;
-    const char *keyless = status == SPLITPLAN_OK
-                              ? sp_arena_printf(probe->arena, "%s IS NULL", key.expression)
-                              : "1 = 0";
-    sp_draft_set(draft, "where",
-                 sp_both_conditions(probe->arena, draft->config.source.where, keyless));
+    SP_TRY(find_key(db, &key, error));
+    const char *keyless =
+        key.expression ? sp_arena_printf(arena, "%s IS NULL", key.expression) : "1 = 0";
+    change_source(db, "where", sp_join_conditions(arena, config->source.where, keyless));
     return SPLITPLAN_OK;
 }
 
@@ -219,74 +292,80 @@ static double position_of(const char *text)
                : NAN;
 }
 
-static splitplan_status find_width(sp_probe *probe, const sp_draft *draft, double *width,
-                                   splitplan_error *error)
+/* The distance from the lowest key to the highest, or NaN if it has no meaning. */
+static splitplan_status find_width(sp_database *db, double *width, splitplan_error *error)
 {
-    *width = position_of(draft->config.plan.key_max) - position_of(draft->config.plan.key_min);
-    if (draft->config.plan.key_min || draft->config.plan.key_max || !draft->config.plan.split_by)
+    const sp_plan_config *plan = &db->draft->config.plan;
+    *width = position_of(plan->key_max) - position_of(plan->key_min);
+    if (plan->key_min || plan->key_max || !plan->split_by)
         return SPLITPLAN_OK;
 
-    SP_TRY(sp_probe_open(probe, error));
     sp_key_part key = {0};
-    const splitplan_status status =
-        sp_inspect_column(&probe->set, draft->config.plan.split_by, &key, error);
-    if (status != SPLITPLAN_OK)
-        return status == SPLITPLAN_ERROR_USAGE ? SPLITPLAN_OK : status;
+    SP_TRY(find_key(db, &key, error));
     const splitplan_type type = key.column.type;
-    if (type != SPLITPLAN_TYPE_INTEGER && type != SPLITPLAN_TYPE_DATE &&
-        type != SPLITPLAN_TYPE_TIMESTAMP && type != SPLITPLAN_TYPE_TIMESTAMP_TZ)
+    if (!key.expression ||
+        (type != SPLITPLAN_TYPE_INTEGER && type != SPLITPLAN_TYPE_DATE &&
+         type != SPLITPLAN_TYPE_TIMESTAMP && type != SPLITPLAN_TYPE_TIMESTAMP_TZ))
         return SPLITPLAN_OK;
     splitplan_value least = {0};
     splitplan_value most = {0};
-    SP_TRY(sp_probe_aggregate(probe, "MIN", &key, NULL, &least, error));
-    SP_TRY(sp_probe_aggregate(probe, "MAX", &key, NULL, &most, error));
+    SP_TRY(sp_inspect_aggregate(&db->rows, "MIN", &key, NULL, &least, error));
+    SP_TRY(sp_inspect_aggregate(&db->rows, "MAX", &key, NULL, &most, error));
     *width = position_of(most.data) - position_of(least.data);
     return SPLITPLAN_OK;
 }
 
 /* As many parts as Sqoop would make, but even ones, and on no more connections than -m allows. */
-static splitplan_status apply_limit(sp_probe *probe, uint64_t limit, sp_draft *draft,
-                                    splitplan_error *error)
+static splitplan_status apply_limit(sp_database *db, double limit, splitplan_error *error)
 {
+    sp_draft *draft = db->draft;
+    const uint64_t mappers = draft->config.plan.num_mappers;
     double width = NAN;
-    SP_TRY(find_width(probe, draft, &width, error));
-    if (!(floor(width / (double)draft->config.plan.num_mappers) > (double)limit))
+    SP_TRY(find_width(db, &width, error));
+    if (!(floor(width / (double)mappers) > limit))
         return SPLITPLAN_OK;
-    sp_draft_set(
-        draft, "jobs",
-        sp_arena_printf(probe->arena, "%zu",
-                        sp_connections_for(&draft->config, draft->config.plan.num_mappers)));
-    sp_draft_set(
-        draft, "num-mappers",
-        sp_arena_printf(probe->arena, "%.0f", fmin(ceil(width / (double)limit), SP_MAX_SPLITS)));
-    sp_log_info(&draft->config.hooks, "--split-limit makes %" PRIu64 " splits",
-                draft->config.plan.num_mappers);
+    const size_t jobs = sp_connections_for(&draft->config, mappers);
+    const double splits = fmin(ceil(width / limit), SP_MAX_SPLITS);
+    sp_draft_set(draft, "jobs", sp_arena_printf(draft->arena, "%zu", jobs));
+    sp_draft_set(draft, "num-mappers", sp_arena_printf(draft->arena, "%.0f", splits));
+    sp_log_info(&draft->config.hooks, "--split-limit makes %.0f splits", splits);
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_sqoop_resolve_source(const splitplan_sqoop *command, sp_probe *probe,
-                                         sp_draft *draft, splitplan_error *error)
+splitplan_status sp_database_complete_options(sp_database *db, uint64_t split_limit,
+                                              splitplan_error *error)
 {
-    const sp_arguments *arguments = &command->arguments;
-    const char *boundary_query = sp_argument(arguments, "boundary-query");
-    const bool has_name = draft->config.source.table && !arguments->all_tables;
-    sp_rows bounds = {0};
-    if (has_name || boundary_query) {
-        SP_TRY(sp_probe_begin(probe, error));
-        if (has_name)
-            SP_TRY(quote_names(arguments, probe, draft, error));
-        if (boundary_query)
-            SP_TRY(read_bounds(boundary_query, probe, &bounds, error));
-        probe->connection->dialect->end(probe->connection);
+    const sp_config *config = &db->draft->config;
+    const sp_arguments *arguments = db->draft->arguments;
+    if (!arguments->is_parquet && sp_url_after(config->connection.url, "odbc")) {
+        SP_TRY(log_in(db, error));
+        if (strcmp(db->connection->dialect->name, "mysql") == 0)
+            sp_keep_server_clock(db->draft);
     }
 
-    if (draft->config.source.query && sp_argument(arguments, "columns"))
-        SP_TRY(check_query_columns(probe, sp_argument(arguments, "columns"), error));
-    if (!draft->config.plan.split_by && (boundary_query || command->split_limit))
-        SP_TRY(use_primary_key(probe, draft, error));
+    const char *boundary_query = sp_argument(arguments, "boundary-query");
+    const bool has_name = config->source.table && !arguments->all_tables;
+    const bool needs_zone =
+        sp_is_one_of(splitplan_options_get(db->draft->options, "connection-zone"), "SERVER");
+    sp_rows bounds = {0};
+    if (needs_zone || has_name || boundary_query) {
+        SP_TRY(begin(db, error));
+        if (needs_zone)
+            SP_TRY(use_server_zone(db, error));
+        if (has_name)
+            SP_TRY(quote_names(db, error));
+        if (boundary_query)
+            SP_TRY(read_bounds(db, boundary_query, &bounds, error));
+        db->connection->dialect->end(db->connection);
+    }
+
+    if (!config->plan.split_by && (boundary_query || split_limit))
+        SP_TRY(use_primary_key(db, error));
     if (boundary_query)
-        SP_TRY(apply_bounds(probe, &bounds, draft, error));
-    if (command->split_limit && draft->config.plan.num_mappers > 1)
-        SP_TRY(apply_limit(probe, command->split_limit, draft, error));
-    return sp_arena_check(probe->arena, error);
+        SP_TRY(apply_bounds(db, &bounds, error));
+    if (config->source.query && sp_argument(arguments, "columns"))
+        SP_TRY(check_query_columns(db, sp_argument(arguments, "columns"), error));
+    if (split_limit && config->plan.num_mappers > 1)
+        SP_TRY(apply_limit(db, (double)split_limit, error));
+    return sp_draft_check(db->draft, error);
 }

@@ -1,17 +1,28 @@
-/* What Sqoop asks of the database before it reads: names, bounds, and the number of splits. */
+/* What an import asks of the database before it reads: names, bounds and a time zone. */
 #ifndef SP_SQOOP_SOURCE_H
 #define SP_SQOOP_SOURCE_H
 
-#include "extract/probe.h"
-#include "sqoop/command.h"
+#include "db/session.h"
+#include "source/rowset.h"
 #include "sqoop/draft.h"
 
-/* The tables of import-all-tables: for each, its name and then its name as SQL. */
-splitplan_status sp_sqoop_list_tables(const splitplan_sqoop *command, sp_probe *probe,
-                                      sp_texts *tables, splitplan_error *error);
+/* The caller sets `draft`. The rest is opened when it is first needed, and the run then uses it. */
+typedef struct sp_database {
+    sp_draft *draft;
+    sp_session *session;
+    sp_connection *connection;
+    sp_rowset rows; /* its source is NULL until it is resolved */
+} sp_database;
 
-/* Completes the options of the source and the plan. */
-splitplan_status sp_sqoop_resolve_source(const splitplan_sqoop *command, sp_probe *probe,
-                                         sp_draft *draft, splitplan_error *error);
+/* Sets `rows`, for the source that the options now name. */
+splitplan_status sp_database_open_source(sp_database *db, splitplan_error *error);
+void sp_database_close(sp_database *db);
+
+/* The tables of import-all-tables: for each, its name and then its name as SQL. */
+splitplan_status sp_database_list_tables(sp_database *db, sp_texts *tables, splitplan_error *error);
+
+/* Sets the options that depend on the database. `split_limit` is 0 for none. */
+splitplan_status sp_database_complete_options(sp_database *db, uint64_t split_limit,
+                                              splitplan_error *error);
 
 #endif

@@ -1,4 +1,5 @@
-#include "sqoop/zone.h"
+/* The time zones that Sqoop's mappers and their JDBC driver would have had. */
+#include "sqoop/draft.h"
 
 #include "base/text.h"
 #include "db/urls/mysql.h"
@@ -93,47 +94,46 @@ static splitplan_status read_driver_zone(const sp_settings *parameters, bool is_
     return SPLITPLAN_OK;
 }
 
-/* Writes timestamps as the server shows them, unless --utc asks for true instants. */
-static void keep_server_clock(sp_draft *draft)
+void sp_keep_server_clock(sp_draft *draft)
 {
     if (!sp_option_is_set(draft->options, "utc"))
         sp_draft_set(draft, "connection-zone", "LOCAL");
 }
 
-static splitplan_status translate_mysql(sp_arena *arena, const char *client, bool is_text,
-                                        sp_draft *draft, splitplan_error *error)
+static splitplan_status translate_mysql(const char *client, sp_draft *draft, splitplan_error *error)
 {
     const char *url = draft->config.connection.url;
     sp_mysql_login login;
-    SP_TRY(sp_mysql_login_parse(arena, &(splitplan_login){.url = url}, &login, error));
+    SP_TRY(sp_mysql_login_parse(draft->arena, &(splitplan_login){.url = url}, &login, error));
     driver_zone zone;
     SP_TRY(read_driver_zone(&login.parameters, sp_url_after(url, "jdbc:mariadb"), &zone, error));
     const bool is_local = sp_is_one_of(zone.name, "LOCAL");
     if (zone.is_forced && is_local && client && !draft->config.connection.session_zone)
-        sp_draft_set(draft, "session-zone", sp_zone_for_mysql(arena, client));
-    if (!is_text)
+        sp_draft_set(draft, "session-zone", sp_zone_for_mysql(draft->arena, client));
+    if (draft->arguments->is_parquet)
         return SPLITPLAN_OK;
 
     if (is_local || !zone.converts) {
-        keep_server_clock(draft);
+        sp_keep_server_clock(draft);
         return SPLITPLAN_OK;
     }
     const char *name = "SERVER";
-    if (!sp_is_one_of(zone.name, name) && read_java_zone(arena, zone.name, &name, error))
+    if (!sp_is_one_of(zone.name, name) && read_java_zone(draft->arena, zone.name, &name, error))
         return sp_error_prefix(error, "the URL's time zone");
     sp_draft_set(draft, "connection-zone", name);
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_translate_zone(sp_arena *arena, const sp_arguments *arguments, sp_draft *draft,
-                                   splitplan_sqoop_info *info, splitplan_error *error)
+splitplan_status sp_translate_zone(sp_draft *draft, splitplan_sqoop_info *info,
+                                   splitplan_error *error)
 {
+    sp_arena *arena = draft->arena;
     const char *url = draft->config.connection.url;
-    const bool is_text = !arguments->is_parquet;
-    const char *name = mapper_zone(arena, &arguments->hadoop);
+    const bool is_text = !draft->arguments->is_parquet;
+    const char *name = mapper_zone(arena, &draft->arguments->hadoop);
     /* For Oracle, Sqoop sets the mappers' zone itself: to this property, or else to GMT. */
     if (sp_url_after(url, "jdbc:oracle")) {
-        name = sp_hadoop_property(&arguments->hadoop, "oracle.sessionTimeZone");
+        name = sp_hadoop_property(&draft->arguments->hadoop, "oracle.sessionTimeZone");
         if (!name && is_text)
             sp_draft_set_flag(draft, "utc", true);
     }
@@ -146,7 +146,7 @@ splitplan_status sp_translate_zone(sp_arena *arena, const sp_arguments *argument
     if (is_text && !sp_option_is_set(draft->options, "utc"))
         sp_draft_set(draft, "client-zone", client);
     if (sp_url_after(url, SP_MYSQL_SCHEMES))
-        return translate_mysql(arena, client, is_text, draft, error);
+        return translate_mysql(client, draft, error);
 
     /* PostgreSQL's driver hands the zone to the server, where it decides what SQL means. */
     if (sp_url_after(url, "jdbc:postgresql")) {
@@ -157,49 +157,6 @@ splitplan_status sp_translate_zone(sp_arena *arena, const sp_arguments *argument
         info->session_zone = client;
         if (!draft->config.connection.session_zone)
             sp_draft_set(draft, "session-zone", chosen && *chosen ? chosen : client);
-    }
-    return SPLITPLAN_OK;
-}
-
-/*
- * Asks a MySQL server for its zone. It may know only an abbreviation, so the zone's offsets in a
- * winter and a summer are checked against the server's.
- */
-static splitplan_status find_server_zone(sp_probe *probe, const char **name, splitplan_error *error)
-{
-    static const int instants[] = {1705320000, 1721044800};
-    const char *sql = "SELECT IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone)";
-    for (size_t i = 0; i < SP_COUNT(instants); i++)
-        sql = sp_arena_printf(probe->arena,
-                              "%s, TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME(%d)) - %d",
-                              sql, instants[i], instants[i]);
-    sp_rows rows = {0};
-    SP_TRY(sp_probe_rows(probe, sql, &rows, error));
-    const char *own = sp_rows_text(&rows, 0, 0) ? sp_rows_text(&rows, 0, 0) : "";
-    *name = sp_zone_from_java(probe->arena, own);
-    const sp_zone *zone = NULL;
-    bool agrees = sp_zone_load(probe->arena, *name, &zone, error) == SPLITPLAN_OK;
-    SP_TRY(sp_arena_check(probe->arena, error));
-    for (size_t i = 0; agrees && i < SP_COUNT(instants); i++)
-        agrees = sp_zone_offset(zone, instants[i]) == (int32_t)sp_rows_number(&rows, 0, i + 1);
-    if (agrees)
-        return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                    "the URL asks for the server's time zone, but \"%s\" does not identify it",
-                    own);
-    return sp_hint(error, "name it in the URL, as in connectionTimeZone=Asia/Shanghai");
-}
-
-splitplan_status sp_resolve_zone(sp_probe *probe, sp_draft *draft, splitplan_error *error)
-{
-    const char *name = splitplan_options_get(draft->options, "connection-zone");
-    if (sp_is_one_of(name, "SERVER")) {
-        SP_TRY(find_server_zone(probe, &name, error));
-        sp_draft_set(draft, "connection-zone", name);
-    } else if (sp_url_after(draft->config.connection.url, "odbc")) {
-        SP_TRY(sp_probe_connect(probe, error));
-        if (strcmp(probe->connection->dialect->name, "mysql") == 0)
-            keep_server_clock(draft);
     }
     return SPLITPLAN_OK;
 }

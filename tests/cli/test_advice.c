@@ -1,4 +1,4 @@
-/* What the command says to a wrong guess, and that doing as it says works. */
+/* What the command says to another program's option, and that doing as it says works. */
 #include "sample_table.h"
 
 static void a_guessed_option_leads_to_the_real_one(void **state)

@@ -20,13 +20,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Whatever the names and values, Hive must see two statements and nothing to substitute. */
 static void check_hive_script(const splitplan_sqoop *command, splitplan_options *options)
 {
-    sp_draft draft;
-    sp_draft_init(&draft, options);
+    sp_arena arena = {0};
+    sp_draft draft = sp_draft_of(&arena, &command->arguments, options);
     const sp_source_config *source = &draft.config.source;
     const splitplan_column column = {.name = source->columns ? source->columns : "c",
                                      .native_type = "",
                                      .type = SPLITPLAN_TYPE_TEXT};
-    sp_arena arena = {0};
+
     sp_hive_load load = {.arena = &arena,
                          .arguments = &command->arguments,
                          .draft = &draft,

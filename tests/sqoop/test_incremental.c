@@ -74,16 +74,17 @@ static void lastmodified_takes_each_change_once(void **state)
         joined(TEST_LIST(EVENTS(s), "--incremental", "lastmodified", "--check-column", "at",
                          "--last-value", "2020-01-02 00:00:00.25", "--state", s.state),
                NULL);
-    const char *mark = logged_value(run_sqoop(s.db, "import", NULL, arguments));
+    const char *watermark = logged_value(run_sqoop(s.db, "import", NULL, arguments));
     assert_lines(s.db, s.target, "SELECT id FROM events WHERE id > 1");
 
-    /* A change at the very mark belongs to the next run, and one in the future to a later one. */
+    /* A change at the very watermark belongs to the next run, and one in the future to a later one.
+     */
     test_sql(s.db->admin, test_format("UPDATE events SET at = '%s' WHERE id = 3;"
                                       "INSERT INTO events VALUES (4, '2999-01-01 00:00:00', 'd')",
-                                      mark));
+                                      watermark));
     assert_contains(assert_status(run_sqoop(s.db, "import", NULL, arguments), 2).err, "--append");
     arguments = joined(arguments, TEST_LIST("--append"));
-    while (strcmp(logged_value(run_sqoop(s.db, "import", NULL, arguments)), mark) == 0)
+    while (strcmp(logged_value(run_sqoop(s.db, "import", NULL, arguments)), watermark) == 0)
         usleep(200000);
     assert_lines(s.db, s.target, "SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 3");
 }
@@ -182,13 +183,14 @@ static void every_spelling_of_an_instant_means_the_same(void **state)
     test_sql(s.db->admin, s.db->family == TEST_POSTGRES
                               ? "UPDATE events SET at = to_timestamp(1577836800 + 3600 * id)"
                               : "UPDATE events SET at = from_unixtime(1577836800 + 3600 * id)");
-    for (const char *const *mark =
+    for (const char *const *watermark =
              TEST_LIST("2020-01-01 01:30:00+00", "2020-01-01 10:30:00.5 +09:00",
                        "2019-12-31 20:30-05", "2020-1-1 1:30:00Z", "2020-01-01T01:30Z");
-         *mark; mark++) {
+         *watermark; watermark++) {
         const char *target = new_target();
         assert_status(import(s.db, "--table=events", "--columns=id", "-m1", "--target-dir", target,
-                             "--incremental=append", "--check-column=at", "--last-value", *mark),
+                             "--incremental=append", "--check-column=at", "--last-value",
+                             *watermark),
                       0);
         assert_lines(s.db, target, "SELECT id FROM events WHERE id > 1");
     }
@@ -197,11 +199,11 @@ static void every_spelling_of_an_instant_means_the_same(void **state)
 static void a_time_that_does_not_exist_is_refused(void **state)
 {
     const series s = start_series(state);
-    for (const char *const *mark = TEST_LIST("2020-13-01", "2020-02-30", "2020-01-02 25:00:00",
-                                             "2020-01-02 09", "2020-01-02 00:00:00.0.0");
-         *mark; mark++) {
+    for (const char *const *watermark = TEST_LIST("2020-13-01", "2020-02-30", "2020-01-02 25:00:00",
+                                                  "2020-01-02 09", "2020-01-02 00:00:00.0.0");
+         *watermark; watermark++) {
         const test_result result = import(s.db, EVENTS(s), "--incremental=lastmodified",
-                                          "--check-column=at", "--last-value", *mark);
+                                          "--check-column=at", "--last-value", *watermark);
         assert_contains(assert_status(result, 2).err, "not a time");
     }
 }

@@ -37,12 +37,12 @@ static int stop_server(void **state)
     return 0;
 }
 
-static const char *import_since(const char *target, const char *mode, const char *mark)
+static const char *import_since(const char *target, const char *mode, const char *watermark)
 {
     return logged_value(test_cli(
         "import", "--connect", test_format("mariadb://root@localhost/d?socket=%s", socket_path),
         "--table=events", "--columns=id", "--target-dir", test_format("file://%s", target),
-        "--append", "--check-column=at", "--incremental", mode, "--last-value", mark));
+        "--append", "--check-column=at", "--incremental", mode, "--last-value", watermark));
 }
 
 static void rows_of_the_repeated_hour_arrive_once(void **state)
@@ -53,14 +53,14 @@ static void rows_of_the_repeated_hour_arrive_once(void **state)
     const char *target = new_target();
     execute("CREATE DATABASE d; CREATE TABLE d.events (id int PRIMARY KEY, at timestamp(2) NULL);"
             "INSERT INTO d.events VALUES (0, '2020-01-01 10:30'), (1, '2020-10-25 00:30:00.25')");
-    const char *mark = import_since(target, "append", "2020-01-01 12:00:00.0");
-    assert_string_equal(mark, "2020-10-25 00:30:00.25+00");
+    const char *watermark = import_since(target, "append", "2020-01-01 12:00:00.0");
+    assert_string_equal(watermark, "2020-10-25 00:30:00.25+00");
 
     execute("INSERT INTO d.events VALUES (2, '2020-10-25 01:10:00')");
-    import_since(target, "append", mark);
+    import_since(target, "append", watermark);
     execute("INSERT INTO d.events VALUES (3, '2020-10-25 01:20:00')");
-    mark = import_since(target, "lastmodified", "2020-10-25 02:15:00+01");
-    import_since(target, "lastmodified", mark);
+    watermark = import_since(target, "lastmodified", "2020-10-25 02:15:00+01");
+    import_since(target, "lastmodified", watermark);
     assert_string_equal(read_parts(target), "1\n2\n3\n");
 }
 
