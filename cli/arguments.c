@@ -4,24 +4,13 @@
  */
 #include "cli.h"
 
-#include <getopt.h>
 #include <string.h>
 #include <strings.h>
-
-enum {
-    OPERAND = 1, /* as getopt returns it */
-    FIRST_LONG_CODE = 256
-};
 
 static const char name_characters[] =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
 
-typedef struct getopt_tables {
-    struct option longs[CLI_MAX_OPTIONS + 1];
-    char shorts[2 * CLI_MAX_OPTIONS + 3];
-} getopt_tables;
-
-/* The option that "--NAME" or "--NAME=VALUE" spells out in full. */
+/* The option that "--NAME" or "--NAME=VALUE" spells out. An abbreviation names none. */
 static size_t index_of_argument(const char *argument)
 {
     return strncmp(argument, "--", 2) == 0
@@ -176,21 +165,18 @@ static splitplan_status refuse_operand(const cli_call *call, int position, size_
     return last ? cli_hint(error, "--%s takes no value", last->name) : point_to_help(call, error);
 }
 
-static splitplan_status refuse_missing_value(size_t index, splitplan_error *error)
-{
-    const splitplan_option_info *option = cli_option_at(index);
-    (void)cli_refuse(error, "--%s needs a value", option->name);
-    return cli_hint(error, "write --%s %s", option->name, option->argument);
-}
-
 static splitplan_status take_option(cli_call *call, size_t index, char *value,
                                     splitplan_error *error)
 {
     const splitplan_option_info *option = cli_option_at(index);
     if (!cli_takes(call->command, index))
         return refuse_inapplicable(call, index, error);
-    if (value && index_of_argument(value) < CLI_MAX_OPTIONS)
-        return refuse_missing_value(index, error);
+    if (value && !option->argument)
+        return cli_refuse(error, "--%s takes no value", option->name);
+    if (value ? index_of_argument(value) < CLI_MAX_OPTIONS : option->argument != NULL) {
+        (void)cli_refuse(error, "--%s needs a value", option->name);
+        return cli_hint(error, "write --%s %s", option->name, option->argument);
+    }
     /* Elsewhere the last one wins, but here that would silently change which rows are read. */
     if (value && call->values[index] && option->group == SPLITPLAN_OPTION_SOURCE)
         return cli_refuse(error, "--%s is given twice", option->name);
@@ -204,63 +190,50 @@ static splitplan_status take_option(cli_call *call, size_t index, char *value,
     return SPLITPLAN_OK;
 }
 
-static void fill_tables(getopt_tables *tables)
+static size_t index_of_letter(char letter)
 {
-    char *letter = stpcpy(tables->shorts, "-:");
-    for (size_t i = 0; cli_option_at(i); i++) {
-        const splitplan_option_info *option = cli_option_at(i);
-        tables->longs[i] =
-            (struct option){option->name, option->argument ? required_argument : no_argument, NULL,
-                            FIRST_LONG_CODE + (int)i};
-        if (option->letter)
-            *letter++ = option->letter;
-        if (option->letter && option->argument)
-            *letter++ = ':';
-    }
-}
-
-/* The option that getopt means. An abbreviation is none: a new option could change its meaning. */
-static size_t index_of_code(int code, const char *argument)
-{
-    if (code == 0 || code >= FIRST_LONG_CODE)
-        return index_of_argument(argument);
     for (size_t i = 0; cli_option_at(i); i++)
-        if (cli_option_at(i)->letter == code)
+        if (cli_option_at(i)->letter == letter)
             return i;
     return CLI_MAX_OPTIONS;
 }
 
+/* Reads "--NAME[=VALUE]" or "-LETTERS[VALUE]". A value that is not attached advances `*at`. */
+static splitplan_status read_option(cli_call *call, int *at, size_t *index, splitplan_error *error)
+{
+    char *argument = call->argv[*at];
+    const bool is_long = argument[1] == '-';
+    char *rest = is_long ? strchrnul(argument, '=') : argument + 1;
+    do {
+        *index = is_long ? index_of_argument(argument) : index_of_letter(*rest++);
+        const splitplan_option_info *option = cli_option_at(*index);
+        if (!option)
+            return refuse_unknown(call, argument, error);
+        if (*rest && (is_long || option->argument))
+            return take_option(call, *index, rest + is_long, error);
+        CLI_TRY(take_option(call, *index, option->argument ? call->argv[++*at] : NULL, error));
+    } while (*rest);
+    return SPLITPLAN_OK;
+}
+
 splitplan_status cli_parse(cli_call *call, splitplan_error *error)
 {
-    getopt_tables tables = {0};
-    fill_tables(&tables);
-    size_t index = CLI_MAX_OPTIONS;
+    size_t last_option = CLI_MAX_OPTIONS;
     size_t operand_count = 0;
+    bool options_ended = false;
     call->operands = call->argv + 1; /* they move down, over arguments that have been read */
-
-    for (int at = optind, code = 0;
-         (code = getopt_long(call->argc, call->argv, tables.shorts, tables.longs, NULL)) != -1;
-         at = optind) {
-        if (code == OPERAND && operand_count == call->command->most_operands)
-            return refuse_operand(call, at, index, error);
-        if (code == OPERAND) {
-            call->operands[operand_count++] = optarg;
-            continue;
+    for (int at = 1; at < call->argc; at++) {
+        char *argument = call->argv[at];
+        if (options_ended || argument[0] != '-' || !argument[1]) {
+            if (operand_count == call->command->most_operands)
+                return refuse_operand(call, at, last_option, error);
+            call->operands[operand_count++] = argument;
+        } else if (strcmp(argument, "--") == 0) {
+            options_ended = true;
+            last_option = CLI_MAX_OPTIONS;
+        } else {
+            CLI_TRY(read_option(call, &at, &last_option, error));
         }
-        index = index_of_code(code == '?' || code == ':' ? optopt : code, call->argv[at]);
-        if (index == CLI_MAX_OPTIONS)
-            return refuse_unknown(call, call->argv[at], error);
-        if (code == ':')
-            return refuse_missing_value(index, error);
-        if (code == '?')
-            return cli_refuse(error, "--%s takes no value", cli_option_at(index)->name);
-        CLI_TRY(take_option(call, index, cli_option_at(index)->argument ? optarg : NULL, error));
-    }
-
-    for (; optind < call->argc; optind++) {
-        if (operand_count == call->command->most_operands)
-            return refuse_operand(call, optind, CLI_MAX_OPTIONS, error);
-        call->operands[operand_count++] = call->argv[optind];
     }
     call->operands[operand_count] = NULL;
     return SPLITPLAN_OK;

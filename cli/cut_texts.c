@@ -60,6 +60,8 @@ bool cli_cut_texts_make(cli_cut_texts *cuts, const splitplan_split *splits, size
         cuts->texts[i] = format_cut(cut, i == 0 ? "(start)" : "(end)");
         if (!cuts->texts[cuts->count++])
             return false;
+        const int width = cli_width(cuts->texts[i], strlen(cuts->texts[i]));
+        cuts->width = width > cuts->width ? width : cuts->width;
         cuts->are_numbers = cuts->are_numbers && (cut.count == 0 || is_number(cut));
         cuts->have_filler = cuts->have_filler ||
                             (computed && cut.count == 1 && cut.values->type == SPLITPLAN_TYPE_TEXT);
@@ -72,16 +74,6 @@ void cli_cut_texts_free(cli_cut_texts *cuts)
     for (size_t i = 0; i < cuts->count; i++)
         free(cuts->texts[i]);
     free(cuts->texts);
-}
-
-int cli_cut_texts_width(const cli_cut_texts *cuts)
-{
-    int widest = 0;
-    for (size_t i = 0; i < cuts->count; i++) {
-        const int width = cli_width(cuts->texts[i], strlen(cuts->texts[i]));
-        widest = width > widest ? width : widest;
-    }
-    return widest;
 }
 
 /* Where to cut a text so that as much as possible, from `start`, fits in `width` columns. */
@@ -121,8 +113,7 @@ static size_t shared_size(const char *text, const char *other)
     return size;
 }
 
-/* A computed cut is worth reading up to its first odd character that tells it from its neighbours.
- */
+/* A computed cut's filler starts after the first unusual character past `difference`. */
 static size_t filler_start(const char *text, size_t difference)
 {
     const size_t size = strlen(text);

@@ -8,6 +8,7 @@
 typedef struct cli_cut_texts {
     char **texts;
     size_t count;
+    int width; /* of the widest, in columns */
     bool are_numbers;
     bool have_filler;
 } cli_cut_texts;
@@ -19,8 +20,6 @@ typedef struct cli_cut_texts {
 bool cli_cut_texts_make(cli_cut_texts *cuts, const splitplan_split *splits, size_t split_count,
                         bool computed);
 void cli_cut_texts_free(cli_cut_texts *cuts);
-
-int cli_cut_texts_width(const cli_cut_texts *cuts);
 
 /* In at most `width` columns. A long one keeps the part that tells it from its neighbours. */
 void cli_print_cut(FILE *out, const cli_cut_texts *cuts, size_t index, int width, bool pad);

@@ -82,25 +82,16 @@ static splitplan_status print_json(const splitplan_plan *plan, splitplan_error *
     return SPLITPLAN_OK;
 }
 
-/* Exact for a program, and safe for a terminal. */
-static void print_statement(const char *sql)
-{
-    if (!isatty(STDOUT_FILENO)) {
-        fputs(sql, stdout);
-        return;
-    }
-    for (const char *end = NULL; (end = strchr(sql, '\n')); sql = end + 1) {
-        cli_write_safe(stdout, sql, (size_t)(end - sql));
-        putchar('\n');
-    }
-    cli_print_safe(stdout, sql);
-}
-
+/* The SQL is exact for a program, and safe for a terminal. */
 static void print_sql(const splitplan_plan_info *plan)
 {
     for (size_t i = 0; i < plan->split_count; i++) {
         const splitplan_split *split = &plan->splits[i];
-        print_statement(split->query ? split->query : split->predicate);
+        const char *sql = split->query ? split->query : split->predicate;
+        if (isatty(STDOUT_FILENO))
+            cli_print_safe_lines(stdout, sql);
+        else
+            fputs(sql, stdout);
         puts(split->query ? ";" : "");
     }
     cli_note_warnings(plan);

@@ -39,16 +39,15 @@ static void print_man_lines(const char *lines)
     fputs(".fi\n.PP\n", stdout);
 }
 
-/* The commands that take an option, between commas. */
-static void list_commands(size_t option, char *list, size_t size)
+/* Prints the commands that take an option, between commas. */
+static void print_commands_with(size_t option)
 {
-    size_t used = 0;
-    list[0] = '\0';
-    for (size_t i = 0; commands[i] && used < size; i++) {
-        const cli_command *command = commands[i];
-        if (command->summary && !command->parses_itself && cli_takes(command, option))
-            used +=
-                (size_t)snprintf(list + used, size - used, "%s%s", used ? ", " : "", command->name);
+    const char *separator = "";
+    for (const cli_command *const *command = commands; *command; command++) {
+        if ((*command)->summary && !(*command)->parses_itself && cli_takes(*command, option)) {
+            printf("%s%s", separator, (*command)->name);
+            separator = ", ";
+        }
     }
 }
 
@@ -61,10 +60,10 @@ static void print_man_options(unsigned group)
         if (cli_option_at(i)->group != group)
             continue;
         const cli_option_text text = cli_describe_option(cli_option_at(i));
-        char names[128];
-        list_commands(i, names, sizeof names);
         print_man_entry(text.usage, text.meaning);
-        printf("[%s]\n", names);
+        putchar('[');
+        print_commands_with(i);
+        puts("]");
     }
 }
 
@@ -104,13 +103,13 @@ static void print_reference(void)
             if (cli_option_at(i)->group != group)
                 continue;
             const cli_option_text text = cli_describe_option(cli_option_at(i));
-            char names[128];
-            list_commands(i, names, sizeof names);
             fputs("| `", stdout);
             print_escaped(text.usage, "|");
             fputs("` | ", stdout);
             print_escaped(text.meaning, "|*<$\\");
-            printf(" | %s |\n", names);
+            fputs(" | ", stdout);
+            print_commands_with(i);
+            puts(" |");
         }
     }
 }

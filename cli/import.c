@@ -4,12 +4,10 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 /* A line as Sqoop logs it. Scripts search these, and pick fields by position. */
-static void log_line(const char *logger, const char *format, ...) CLI_PRINTF(2);
-
+CLI_PRINTF(2)
 static void log_line(const char *logger, const char *format, ...)
 {
     const time_t now = time(NULL);
@@ -75,10 +73,8 @@ static void print_outcome(void *context, const splitplan_sqoop_outcome *outcome)
     fputs("\nA run would write to ", stdout);
     cli_print_safe(stdout, outcome->target);
     puts(outcome->hive_script ? ", and then give Hive this:" : "");
-    for (const char *line = outcome->hive_script; line && *line; line += strcspn(line, "\n") + 1) {
-        cli_write_safe(stdout, line, strcspn(line, "\n"));
-        putchar('\n');
-    }
+    if (outcome->hive_script)
+        cli_print_safe_lines(stdout, outcome->hive_script);
 }
 
 static splitplan_status run_parsed(cli_call *call, const splitplan_sqoop *command,

@@ -1,6 +1,8 @@
 #include "cli.h"
 #include "terminal.h"
 
+#include <libgen.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,54 +20,39 @@ static void print_result(FILE *out, const splitplan_job_info *result, const char
     }
 }
 
-/* Whether the last name in the path has this suffix, last or before another, as in x.tsv.gz/. */
-static bool has_suffix(const char *path, const char *suffix)
+static splitplan_status check_suffix(const cli_call *call, const char *option, const char *suffix,
+                                     splitplan_error *error)
 {
-    const char *found = NULL;
-    for (const char *at = path; (at = strcasestr(at, suffix)); at++)
-        found = at;
-    if (!found || found == path || found[-1] == '/')
-        return false;
-    const char *rest = found + strlen(suffix);
-    rest += *rest == '.' ? strcspn(rest, "/") : 0;
-    return rest[strspn(rest, "/")] == '\0';
+    const char *value = splitplan_value_for_suffix(option, suffix);
+    if (!value || cli_given(call, option))
+        return SPLITPLAN_OK;
+    (void)cli_refuse(error, "the target's name has .%s in it, but there is no --%s", suffix,
+                     option);
+    return cli_hint(error, "add --%s %s, or another --%s; the target is a directory of parts",
+                    option, value, option);
 }
 
-/* A directory called x.parquet that holds CSV would mislead whoever reads it. */
+/* A directory called x.parquet or x.tsv.gz that holds plain CSV would mislead whoever reads it. */
 static splitplan_status check_target_name(const cli_call *call, const char *target,
                                           splitplan_error *error)
 {
-    static const struct {
-        const char *suffix;
-        const char *option;
-        const char *value;
-    } names[] = {
-        {".parquet", "format", "parquet"}, {".pq", "format", "parquet"},
-        {".tsv", "format", "tsv"},         {".jsonl", "format", "jsonl"},
-        {".ndjson", "format", "jsonl"},    {".json", "format", "jsonl"},
-        {".gz", "compress", "gzip"},       {".zst", "compress", "zstd"},
-        {".bz2", "compress", "bzip2"},
-    };
-    for (size_t i = 0; i < CLI_COUNT(names); i++) {
-        if (cli_given(call, names[i].option) || !has_suffix(target, names[i].suffix))
-            continue;
-        (void)cli_refuse(error, "the target's name has %s in it, but there is no --%s",
-                         names[i].suffix, names[i].option);
-        return cli_hint(error, "add --%s %s, or another --%s; the target is a directory of parts",
-                        names[i].option, names[i].value, names[i].option);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", target);
+    char *rest = basename(path) + 1; /* a leading dot starts no suffix */
+    for (strsep(&rest, "."); rest;) {
+        const char *suffix = strsep(&rest, ".");
+        CLI_TRY(check_suffix(call, "format", suffix, error));
+        CLI_TRY(check_suffix(call, "compress", suffix, error));
     }
     return SPLITPLAN_OK;
 }
 
 static splitplan_status check_terminal(const cli_call *call, splitplan_error *error)
 {
-    const char *format = cli_value(call, "format");
-    const char *codec = cli_value(call, "compress");
-    const bool is_parquet = format && strcasestr(format, "parquet");
-    if (!is_parquet && (!codec || strcasestr(codec, "none")))
+    const char *binary = splitplan_options_binary_output(call->options);
+    if (!binary)
         return SPLITPLAN_OK;
-    (void)cli_refuse(error, "will not write %s to a terminal",
-                     is_parquet ? "Parquet" : "compressed bytes");
+    (void)cli_refuse(error, "will not write %s to a terminal", binary);
     return cli_hint(error, "send standard output to a file or a pipe, or name a directory");
 }
 

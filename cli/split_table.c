@@ -90,7 +90,7 @@ static void fit_table(layout *l, const table *t)
     const size_t digits = (size_t)snprintf(NULL, 0, "%zu", t->count - 1);
     widen(&l->number, t->folds ? 2 * digits + 1 : digits);
     if (!t->cuts.have_filler)
-        widen(&l->cut, (size_t)cli_cut_texts_width(&t->cuts));
+        widen(&l->cut, (size_t)t->cuts.width);
     for (size_t i = 0; i < t->count; i++) {
         const splitplan_split *split = &t->splits[i];
         if (rows_of(split) >= 0) {

@@ -79,6 +79,15 @@ void cli_print_safe(FILE *out, const char *text)
     cli_write_safe(out, text, strlen(text));
 }
 
+void cli_print_safe_lines(FILE *out, const char *text)
+{
+    for (const char *end = NULL; (end = strchr(text, '\n')); text = end + 1) {
+        cli_write_safe(out, text, (size_t)(end - text));
+        fputc('\n', out);
+    }
+    cli_print_safe(out, text);
+}
+
 int cli_width(const char *text, size_t size)
 {
     int width = 0;

@@ -21,6 +21,9 @@ cli_character cli_read_character(const char *text, size_t size);
 void cli_write_safe(FILE *out, const char *text, size_t size);
 void cli_print_safe(FILE *out, const char *text);
 
+/* Likewise, but line feeds stay as they are. */
+void cli_print_safe_lines(FILE *out, const char *text);
+
 /* The columns that cli_write_safe takes. */
 int cli_width(const char *text, size_t size);
 

@@ -125,12 +125,6 @@ static const char *field_type(const sp_hive_load *load, const sp_field *field)
     }
 }
 
-static bool is_flag(const splitplan_options *options, const splitplan_column *column)
-{
-    const sp_sqoop_settings settings = sp_sqoop_settings_of(options);
-    return sp_is_bit_flag(&settings, column);
-}
-
 /* The Hive type of a column of text. A Java type decides what is written, so it comes first. */
 static const char *text_type(const sp_hive_load *load, const sp_field *field, const char *java)
 {
@@ -140,7 +134,8 @@ static const char *text_type(const sp_hive_load *load, const sp_field *field, co
                                            {"Long", "BIGINT"},
                                            {"Float|Double", "DOUBLE"}};
     const splitplan_column *column = field->column;
-    if (!java && is_flag(load->draft->options, column))
+    const sp_sqoop_settings settings = sp_sqoop_settings_of(load->draft->options);
+    if (!java && sp_is_bit_flag(&settings, column))
         return "BOOLEAN";
     if (java && sp_starts_with(java, "java.lang."))
         java += strlen("java.lang.");

@@ -2,6 +2,7 @@
 #include "sqoop/hive_load.h"
 
 #include "base/text.h"
+#include "formats/text/sqoop.h"
 #include "sqoop/decode.h"
 
 #include <ctype.h>
@@ -16,27 +17,23 @@ static bool is_delimiter(const char *character)
 }
 
 /* Whether Hive can find a NULL marker, which it looks for after it has cut a line into fields. */
-static bool is_marker(const char *marker, const char *delimiter, const char *escape)
+static bool is_marker(const char *marker, const sp_sqoop_settings *text)
 {
     const size_t size = strlen(marker);
-    return !strpbrk(marker, "\r\n") && !strpbrk(marker, delimiter) &&
-           (size == 0 || !escape || marker[size - 1] != *escape);
+    return !strpbrk(marker, "\r\n") && !strpbrk(marker, text->fields_terminated_by) &&
+           (size == 0 || !text->escaped_by || marker[size - 1] != *text->escaped_by);
 }
 
 static const char *find_text_conflict(const splitplan_options *options)
 {
-    const char *line_end = splitplan_options_get(options, "lines-terminated-by");
-    const char *delimiter = splitplan_options_get(options, "fields-terminated-by");
-    const char *escape = splitplan_options_get(options, "escaped-by");
-    const char *quote = splitplan_options_get(options, "enclosed-by");
-    if (line_end && strcmp(line_end, "\n") != 0)
+    const sp_sqoop_settings text = sp_sqoop_settings_of(options);
+    if (text.lines_terminated_by && strcmp(text.lines_terminated_by, "\n") != 0)
         return "needs lines that end in \\n, as Hive reads no others";
-    if (!is_delimiter(delimiter) || !is_delimiter(escape))
+    if (!is_delimiter(text.fields_terminated_by) || !is_delimiter(text.escaped_by))
         return "needs ASCII delimiters other than letters, digits, signs and the point";
-    if (!is_marker(splitplan_options_get(options, "null-string"), delimiter, escape) ||
-        !is_marker(splitplan_options_get(options, "null-non-string"), delimiter, escape))
+    if (!is_marker(text.null_string, &text) || !is_marker(text.null_non_string, &text))
         return "needs NULL markers that hold no delimiter, and do not end in the escape character";
-    if (quote && *quote && !sp_option_is_set(options, "keep-raw-delimiters"))
+    if (text.enclosed_by && *text.enclosed_by && !text.keep_raw_delimiters)
         return "takes no --enclosed-by, as Hive reads it as data; --escaped-by protects delimiters";
     return NULL;
 }
@@ -200,14 +197,12 @@ static const char *find_mismatch(const sp_hive_load *load)
 splitplan_status sp_hive_choose_storage(sp_hive_load *load, splitplan_error *error)
 {
     if (!load->exists) {
-        const splitplan_options *options = load->draft->options;
-        const char *escape = splitplan_options_get(options, "escaped-by");
-        load->table =
-            (sp_hive_table){.location = load->location,
-                            .is_parquet = load->arguments->is_parquet,
-                            .delimiter = splitplan_options_get(options, "fields-terminated-by"),
-                            .escape = escape ? escape : "",
-                            .null = splitplan_options_get(options, "null-string")};
+        const sp_sqoop_settings text = sp_sqoop_settings_of(load->draft->options);
+        load->table = (sp_hive_table){.location = load->location,
+                                      .is_parquet = load->arguments->is_parquet,
+                                      .delimiter = text.fields_terminated_by,
+                                      .escape = text.escaped_by ? text.escaped_by : "",
+                                      .null = text.null_string};
         return SPLITPLAN_OK;
     }
     const char *mismatch = find_mismatch(load);

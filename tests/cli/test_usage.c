@@ -59,6 +59,8 @@ static void mistakes_get_a_cause_and_a_hint(void **state)
         {RUN "--table orders --overwrite true", "after --overwrite", "takes no value"},
         {RUN "--table orders --where id > 1", "after --where", "quotes"},
         {RUN "--table orders --where id>1 --where id<3", "--where is given twice", ""},
+        {RUN "--table=orders -qm0", "from 1 to 10000, not \"0\"", ""},
+        {RUN "--table orders -qx", "no option -q...", ""},
         {RUN "--table orders -m 0", "from 1 to 10000, not \"0\"", ""},
         {RUN "--table orders -m 10001", "from 1 to 10000", ""},
         {RUN "--table orders --strategy even", "not \"even\"", "quantile"},
