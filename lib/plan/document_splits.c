@@ -103,14 +103,6 @@ static splitplan_status read_list(const json_t *list, splitplan_plan *plan,
     return SPLITPLAN_OK;
 }
 
-static size_t shared_values(splitplan_bound a, splitplan_bound b)
-{
-    size_t count = 0;
-    while (count < a.count && count < b.count && sp_value_same(&a.values[count], &b.values[count]))
-        count++;
-    return count;
-}
-
 static bool read_exact_number(const splitplan_value *value, sp_decimal *number)
 {
     splitplan_error ignored;
@@ -122,7 +114,7 @@ static bool read_exact_number(const splitplan_value *value, sp_decimal *number)
 /* Whether `a` is known to come after `b`. */
 static bool is_after(const sp_key *key, splitplan_bound a, splitplan_bound b)
 {
-    const size_t part = shared_values(a, b);
+    const size_t part = sp_shared_values(a, b);
     sp_decimal left;
     sp_decimal right;
     if (part == a.count || part == b.count)
@@ -139,7 +131,7 @@ static splitplan_status check_join(const sp_key *key, splitplan_bound upper, spl
     const char *fault = "overlap or leave a gap";
     if (upper.count == 0 || lower.count == 0 || is_after(key, upper, lower))
         fault = "overlap";
-    else if (upper.count == lower.count && shared_values(upper, lower) == upper.count)
+    else if (sp_is_same_cut(upper, lower))
         return SPLITPLAN_OK;
     else if (is_after(key, lower, upper))
         fault = "leave a gap";

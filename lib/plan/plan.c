@@ -33,6 +33,14 @@ const splitplan_plan_info *splitplan_plan_get_info(const splitplan_plan *plan)
     return &plan->info;
 }
 
+size_t sp_shared_values(splitplan_bound a, splitplan_bound b)
+{
+    size_t count = 0;
+    while (count < a.count && count < b.count && sp_value_same(&a.values[count], &b.values[count]))
+        count++;
+    return count;
+}
+
 static splitplan_bound copy_bound(sp_arena *arena, splitplan_bound bound)
 {
     splitplan_value *values =
@@ -169,4 +177,33 @@ void sp_plan_warn(splitplan_plan *plan, const char *code, const char *message, c
                                           sp_arena_text(arena, remedy ? remedy : "")};
     plan->info.warnings = warnings;
     plan->info.warning_count++;
+}
+
+static void withdraw_warning(splitplan_plan *plan)
+{
+    const splitplan_warning *warnings = plan->info.warnings;
+    const size_t count = plan->info.warning_count;
+    plan->info.warning_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(warnings[i].code, SPLITPLAN_WARNING_NO_SNAPSHOT) != 0)
+            sp_plan_warn(plan, warnings[i].code, warnings[i].message, warnings[i].remedy);
+    }
+}
+
+void sp_state_consistency(splitplan_plan *plan, splitplan_consistency consistency, const char *note)
+{
+    plan->info.consistency = consistency;
+    plan->info.consistency_note = sp_arena_text(&plan->arena, note);
+    withdraw_warning(plan);
+    const char *effect = NULL;
+    if (consistency == SPLITPLAN_CONSISTENCY_KEY_RANGES)
+        effect = "The rows come from several points in time, and one whose key changes meanwhile "
+                 "may be missed or doubled";
+    else if (consistency == SPLITPLAN_CONSISTENCY_STATEMENT)
+        effect = "The rows come from one query, but are not shown to be from one point in time";
+    if (effect)
+        sp_plan_warn(plan, SPLITPLAN_WARNING_NO_SNAPSHOT,
+                     sp_arena_printf(&plan->arena, "%s: %s.", effect,
+                                     *note ? note : "the connections share no snapshot"),
+                     "");
 }

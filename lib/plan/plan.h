@@ -32,6 +32,14 @@ struct splitplan_plan {
 splitplan_status sp_plan_new(splitplan_strategy strategy, size_t requested_splits,
                              splitplan_plan **plan, splitplan_error *error);
 
+/* How many of two cuts' first values are the same bytes. */
+size_t sp_shared_values(splitplan_bound a, splitplan_bound b);
+
+static inline bool sp_is_same_cut(splitplan_bound a, splitplan_bound b)
+{
+    return a.count == b.count && sp_shared_values(a, b) == a.count;
+}
+
 /* The count + 1 splits between deep copies of `cuts`, with unknown counts and no predicates. */
 splitplan_split *sp_splits_between(sp_arena *arena, const splitplan_bound *cuts, size_t count);
 
@@ -55,6 +63,10 @@ void sp_plan_judge(splitplan_plan *plan);
 
 /* Copies the texts. */
 void sp_plan_warn(splitplan_plan *plan, const char *code, const char *message, const char *remedy);
+
+/* Replaces the plan's consistency, and warns if that is less than one point in time. */
+void sp_state_consistency(splitplan_plan *plan, splitplan_consistency consistency,
+                          const char *note);
 
 /* The plan file's document, which manifests embed. NULL if memory runs out. */
 json_t *sp_plan_to_document(const splitplan_plan *plan);

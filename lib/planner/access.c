@@ -1,41 +1,9 @@
 /* Gathering the facts that decide how a plan's rows are read, and stating the choice. */
 #include "planner/planning.h"
-#include "source/order.h"
-
-#include <string.h>
 
 enum {
     FEWEST_COLUMNS_IN_A_LIMIT = 1000 /* every server returns fewer than this */
 };
-
-static void withdraw_warning(splitplan_plan *plan)
-{
-    const splitplan_warning *warnings = plan->info.warnings;
-    const size_t count = plan->info.warning_count;
-    plan->info.warning_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(warnings[i].code, SPLITPLAN_WARNING_NO_SNAPSHOT) != 0)
-            sp_plan_warn(plan, warnings[i].code, warnings[i].message, warnings[i].remedy);
-    }
-}
-
-void sp_state_consistency(splitplan_plan *plan, splitplan_consistency consistency, const char *note)
-{
-    plan->info.consistency = consistency;
-    plan->info.consistency_note = sp_arena_text(&plan->arena, note);
-    withdraw_warning(plan);
-    const char *effect = NULL;
-    if (consistency == SPLITPLAN_CONSISTENCY_KEY_RANGES)
-        effect = "The rows come from several points in time, and one whose key changes meanwhile "
-                 "may be missed or doubled";
-    else if (consistency == SPLITPLAN_CONSISTENCY_STATEMENT)
-        effect = "The rows come from one query, but are not shown to be from one point in time";
-    if (effect)
-        sp_plan_warn(plan, SPLITPLAN_WARNING_NO_SNAPSHOT,
-                     sp_arena_printf(&plan->arena, "%s: %s.", effect,
-                                     *note ? note : "the connections share no snapshot"),
-                     "");
-}
 
 /* Whether each row depends on one row of one table, and the cuts are on that table's primary key.
  */

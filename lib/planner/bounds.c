@@ -1,7 +1,6 @@
 /* --key-min and --key-max: of the key's first part, or of the rows' numbers in a numbering. */
 #include "base/text.h"
 #include "planner/planning.h"
-#include "source/order.h"
 #include "values/number.h"
 
 #include <math.h>

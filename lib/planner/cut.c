@@ -64,72 +64,64 @@ splitplan_status sp_check_cut_types(const sp_key *key, sp_cuts cuts, splitplan_e
     return SPLITPLAN_OK;
 }
 
-static void write_typed_branch(sp_rowset *set, const sp_key *key, sp_buffer *sql)
+/* A query with a row for each of `cuts`: its values as sp_k0, sp_k1, ... and its index as sp_i. */
+static const char *as_rows(sp_rowset *set, const sp_key *key, const sp_cut *cuts, size_t count)
 {
-    sp_buffer_printf(sql, "SELECT %s, 0 AS sp_i FROM %s WHERE 1=0", sp_key_list(set, key),
+    sp_buffer sql = {0};
+    sp_buffer_printf(&sql, "SELECT %s, 0 AS sp_i FROM %s WHERE 1=0", sp_key_list(set, key),
                      set->form.from);
+    for (size_t c = 0; c < count; c++) {
+        const splitplan_bound cut = cuts[c].key;
+        sp_buffer_add(&sql, " UNION ALL SELECT ");
+        for (size_t i = 0; i < key->count; i++) {
+            if (i < cut.count && cut.values[i].data)
+                set->dialect->style.write_literal(&sql, &key->parts[i], &cut.values[i]);
+            else
+                sp_buffer_add(&sql, "NULL");
+            sp_buffer_add(&sql, ", ");
+        }
+        sp_buffer_printf(&sql, "%zu%s", c, set->dialect->no_table);
+    }
+    return sp_arena_take(set->arena, &sql);
 }
 
-static void write_cut_branch(const sp_rowset *set, const sp_key *key, splitplan_bound cut,
-                             size_t index, sp_buffer *sql)
+/* How many of the `left` cuts one UNION takes. */
+static size_t union_size(size_t left)
 {
-    sp_buffer_add(sql, " UNION ALL SELECT ");
-    for (size_t i = 0; i < key->count; i++) {
-        if (i < cut.count && cut.values[i].data)
-            set->dialect->style.write_literal(sql, &key->parts[i], &cut.values[i]);
-        else
-            sp_buffer_add(sql, "NULL");
-        sp_buffer_add(sql, ", ");
-    }
-    sp_buffer_printf(sql, "%zu%s", index, set->dialect->no_table);
+    return left < CUTS_A_UNION ? left : CUTS_A_UNION;
 }
 
 /*
- * Flags each cut from first + 1 to `last` that does not lie after the one before it. The longer cut
- * of each pair becomes a row, which the server tests against a range that ends at the other.
+ * Flags each of `count` cuts that does not lie after the one before it. The longer cut of each pair
+ * becomes a row, which the server tests against a range that ends at the other.
  */
 static splitplan_status find_out_of_order(sp_rowset *set, const sp_key *key, const sp_cut *cuts,
-                                          size_t first, size_t last, bool *out_of_order,
-                                          splitplan_error *error)
+                                          size_t count, bool *out_of_order, splitplan_error *error)
 {
     const sp_key aliased = sp_key_by_alias(set->arena, key);
     const splitplan_bound open = {0};
-    sp_buffer sql = {0};
-    sp_buffer rows = {0};
-    sp_buffer_add(&sql, "SELECT sp_i, CASE");
-    write_typed_branch(set, key, &rows);
-    for (size_t i = first + 1; i <= last; i++) {
-        const splitplan_bound before = cuts[i - 1].key;
-        const splitplan_bound after = cuts[i].key;
-        const bool after_is_row = before.count < after.count;
-        sp_buffer_printf(&sql, " WHEN sp_i = %zu AND ", i);
-        sp_write_range(&sql, &set->dialect->style, &aliased, after_is_row ? before : open,
-                       after_is_row ? open : after);
-        sp_buffer_add(&sql, " THEN 1");
-        write_cut_branch(set, key, after_is_row ? after : before, i, &rows);
+    sp_cut rows[CUTS_A_UNION];
+    sp_buffer tests = {0};
+    for (size_t i = 0; i < count; i++) {
+        const sp_cut *after = &cuts[i];
+        const sp_cut *before = after - 1;
+        const bool after_is_row = before->key.count < after->key.count;
+        rows[i] = after_is_row ? *after : *before;
+        sp_buffer_printf(&tests, " WHEN sp_i = %zu AND ", i);
+        sp_write_range(&tests, &set->dialect->style, &aliased, after_is_row ? before->key : open,
+                       after_is_row ? open : after->key);
+        sp_buffer_add(&tests, " THEN 1");
         out_of_order[i] = true;
     }
-    sp_buffer_printf(&sql, " ELSE 0 END FROM (%s) sp_cuts", sp_buffer_text(&rows));
-    sql.failed |= rows.failed;
-    sp_buffer_free(&rows);
-
     sp_rows verdicts;
-    SP_TRY(sp_run_query(set, &sql, &verdicts, error));
+    SP_TRY(sp_run_query(set, &verdicts, error, "SELECT sp_i, CASE%s ELSE 0 END FROM (%s) sp_cuts",
+                        sp_arena_take(set->arena, &tests), as_rows(set, key, rows, count)));
     for (size_t row = 0; row < verdicts.row_count; row++) {
         const size_t i = (size_t)sp_rows_number(&verdicts, row, 0);
-        if (i > first && i <= last)
+        if (i < count)
             out_of_order[i] = sp_rows_number(&verdicts, row, 1) < 1;
     }
     return SPLITPLAN_OK;
-}
-
-static bool is_same_cut(splitplan_bound a, splitplan_bound b)
-{
-    for (size_t i = 0; a.count == b.count && i < a.count; i++) {
-        if (!sp_value_same(&a.values[i], &b.values[i]))
-            return false;
-    }
-    return a.count == b.count;
 }
 
 /* Of each pair that is out of order, drops the later cut, or the earlier if the later is fixed. */
@@ -162,37 +154,26 @@ static bool is_written_as_text(const splitplan_column *column)
             column->type == SPLITPLAN_TYPE_OTHER);
 }
 
-static splitplan_status check_text(sp_rowset *set, const sp_key *key, const sp_cut *cuts,
-                                   size_t first, size_t end, splitplan_error *error)
-{
-    sp_key leading = *key;
-    leading.count = 1;
-    sp_buffer sql = {0};
-    size_t expected = 0;
-    sp_buffer_add(&sql, "SELECT COUNT(sp_k0) FROM (");
-    write_typed_branch(set, &leading, &sql);
-    for (size_t i = first; i < end; i++) {
-        write_cut_branch(set, &leading, cuts[i].key, i, &sql);
-        expected += cuts[i].key.count > 0 && cuts[i].key.values[0].data;
-    }
-    sp_buffer_add(&sql, ") sp_cuts");
-
-    sp_rows found;
-    SP_TRY(sp_run_query(set, &sql, &found, error));
-    if (sp_rows_number(&found, 0, 0) >= (double)expected)
-        return SPLITPLAN_OK;
-    (void)sp_refuse(error, "the plan has a cut that is not of the type of %s",
-                    key->parts[0].column.name);
-    return sp_hint(error, "make the plan again, with --strategy quantile");
-}
-
 splitplan_status sp_check_cut_values(sp_rowset *set, const sp_key *key, sp_cuts cuts,
                                      splitplan_error *error)
 {
-    const size_t count = is_written_as_text(&key->parts[0].column) ? cuts.count : 0;
-    for (size_t first = 0; first < count; first += CUTS_A_UNION) {
-        const size_t end = first + CUTS_A_UNION < count ? first + CUTS_A_UNION : count;
-        SP_TRY(check_text(set, key, cuts.items, first, end, error));
+    const splitplan_column *column = &key->parts[0].column;
+    const sp_key leading = {.parts[0] = key->parts[0], .count = 1};
+    for (size_t first = 0; is_written_as_text(column) && first < cuts.count;
+         first += CUTS_A_UNION) {
+        const sp_cut *some = &cuts.items[first];
+        const size_t count = union_size(cuts.count - first);
+        size_t expected = 0;
+        for (size_t i = 0; i < count; i++)
+            expected += some[i].key.count > 0 && some[i].key.values[0].data;
+        sp_rows found;
+        SP_TRY(sp_run_query(set, &found, error, "SELECT COUNT(sp_k0) FROM (%s) sp_cuts",
+                            as_rows(set, &leading, some, count)));
+        if (sp_rows_number(&found, 0, 0) < (double)expected) {
+            (void)sp_refuse(error, "the plan has a cut that is not of the type of %s",
+                            column->name);
+            return sp_hint(error, "make the plan again, with --strategy quantile");
+        }
     }
     return SPLITPLAN_OK;
 }
@@ -205,15 +186,14 @@ splitplan_status sp_confirm_cuts(sp_rowset *set, const sp_key *key, sp_cuts *cut
 
     /* Repeats are common, and need no server. */
     for (size_t i = 1; i < cuts->count; i++)
-        out_of_order[i] = is_same_cut(cuts->items[i - 1].key, cuts->items[i].key);
+        out_of_order[i] = sp_is_same_cut(cuts->items[i - 1].key, cuts->items[i].key);
     SP_TRY(drop_out_of_order(cuts, out_of_order, error));
 
     for (size_t before = 0; cuts->count > 1 && cuts->count != before;) {
         before = cuts->count;
-        for (size_t first = 0; first + 1 < before; first += CUTS_A_UNION) {
-            const size_t last = first + CUTS_A_UNION < before ? first + CUTS_A_UNION : before - 1;
-            SP_TRY(find_out_of_order(set, key, cuts->items, first, last, out_of_order, error));
-        }
+        for (size_t i = 1; i < before; i += CUTS_A_UNION)
+            SP_TRY(find_out_of_order(set, key, &cuts->items[i], union_size(before - i),
+                                     &out_of_order[i], error));
         SP_TRY(drop_out_of_order(cuts, out_of_order, error));
     }
     return SPLITPLAN_OK;
@@ -225,19 +205,15 @@ splitplan_status sp_sort_cuts(sp_rowset *set, const sp_key *key, sp_cuts *cuts,
     if (cuts->count < 2)
         return SPLITPLAN_OK;
     sp_buffer sql = {0};
-    sp_buffer_add(&sql, "SELECT sp_i FROM (");
-    for (size_t i = 0; i < cuts->count; i++) {
-        if (i % CUTS_A_UNION == 0) {
-            sp_buffer_printf(&sql, "%sSELECT * FROM (", i > 0 ? ") sp_some UNION ALL " : "");
-            write_typed_branch(set, key, &sql);
-        }
-        write_cut_branch(set, key, cuts->items[i].key, i, &sql);
-    }
-    sp_buffer_add(&sql, ") sp_some) sp_cuts ORDER BY sp_k0");
+    for (size_t first = 0; first < cuts->count; first += CUTS_A_UNION)
+        sp_buffer_printf(&sql, "%sSELECT sp_k0, sp_i + %zu AS sp_index FROM (%s) sp_some",
+                         first > 0 ? " UNION ALL " : "", first,
+                         as_rows(set, key, &cuts->items[first], union_size(cuts->count - first)));
 
     sp_rows order;
     sp_cuts sorted = sp_reserve_cuts(set, cuts->count);
-    SP_TRY(sp_run_query(set, &sql, &order, error));
+    SP_TRY(sp_run_query(set, &order, error, "SELECT sp_index FROM (%s) sp_cuts ORDER BY sp_k0",
+                        sp_arena_take(set->arena, &sql)));
     for (size_t row = 0; row < order.row_count && row < cuts->count; row++) {
         const size_t index = (size_t)sp_rows_number(&order, row, 0);
         if (index < cuts->count)

@@ -1,4 +1,5 @@
-#include "planner/estimate.h"
+/* How many rows each split holds: estimated from a sample, or counted. */
+#include "planner/planning.h"
 
 #include <math.h>
 
@@ -27,8 +28,7 @@ void sp_estimate_split(const sp_rowset *set, const sp_sample *sample, double row
 void sp_estimate_between_boundaries(const sp_rowset *set, const sp_sample *sample,
                                     splitplan_split *splits, size_t count)
 {
-    /* A quantile stands for the rows back to the one before it, so a stray first key counts once.
-     */
+    /* A quantile stands for the rows since the one before, so a stray first key counts once. */
     const double error_rows =
         sample->count > 0 ? ceil(sample->rows / (double)sample->count) - 1 : 0;
     double rows_before = 0;
@@ -49,27 +49,28 @@ void sp_estimate_between_boundaries(const sp_rowset *set, const sp_sample *sampl
     }
 }
 
+void sp_take_counts(sp_rowset *set, const sp_rows *counts, splitplan_split *splits, size_t count)
+{
+    for (size_t row = 0; row < counts->row_count; row++) {
+        const size_t split = (size_t)sp_rows_number(counts, row, 0);
+        if (split < count)
+            splits[split].rows = (int64_t)sp_rows_number(counts, row, 1);
+        set->count += sp_rows_number(counts, row, 1);
+    }
+}
+
 splitplan_status sp_count_splits(sp_rowset *set, const sp_key *key, const splitplan_bound *cuts,
                                  splitplan_split *splits, size_t count, splitplan_error *error)
 {
-    sp_buffer sql = {0};
-    sp_write_label(&sql, &set->dialect->style, key, cuts, count - 1);
-    sp_buffer_add(&sql, " AS sp_label");
-    const char *label = sp_arena_take(set->arena, &sql);
-    sp_buffer_printf(&sql, "SELECT sp_label, %s FROM (", set->connection->count_rows);
-    sp_write_select(&set->form, label, NULL, &sql);
-    sp_buffer_add(&sql, ") sp_labelled GROUP BY sp_label");
-
+    const char *label =
+        sp_arena_printf(set->arena, "%s AS sp_label", sp_label_sql(set, key, cuts, count - 1));
     sp_rows rows;
-    SP_TRY(sp_run_query(set, &sql, &rows, error));
+    SP_TRY(sp_run_query(set, &rows, error,
+                        "SELECT sp_label, %s FROM (%s) sp_labelled GROUP BY sp_label",
+                        set->connection->count_rows, sp_select_sql(set, label, NULL)));
     for (size_t i = 0; i < count; i++)
         splits[i].rows = 0;
     set->count = 0;
-    for (size_t row = 0; row < rows.row_count; row++) {
-        const size_t split = (size_t)sp_rows_number(&rows, row, 0);
-        if (split < count)
-            splits[split].rows = (int64_t)sp_rows_number(&rows, row, 1);
-        set->count += sp_rows_number(&rows, row, 1);
-    }
+    sp_take_counts(set, &rows, splits, count);
     return SPLITPLAN_OK;
 }

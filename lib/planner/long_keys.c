@@ -1,11 +1,10 @@
 /*
  * A cut is a literal in every statement, and a sample holds thousands of keys. Where a table's keys
  * are long, the plan is therefore on their first characters, and tie-breakers divide the rows that
- * share those. A small sample decides: values that it misses are too few to fill a sample.
+ * share those. A small probe decides: values that it misses are too few to matter.
  */
 #include "db/dialects/writing.h"
 #include "planner/planning.h"
-#include "source/order.h"
 
 enum {
     LONGEST_CUT_BYTES = 8192,
@@ -32,47 +31,28 @@ static bool may_be_long(sp_rowset *set, const sp_key *key, size_t index)
     return !table || !is_indexed || table->bytes > table->rows * WIDEST_NARROW_ROW;
 }
 
-/* Any other source is read whole, which also gives the count that its sample will need. */
-static splitplan_status write_probe(sp_rowset *set, const char *list, sp_buffer *sql,
-                                    bool *is_whole, splitplan_error *error)
-{
-    const sp_table *table = sp_base_table(set);
-    *is_whole = !table || table->rows < 10 * PROBED_ROWS;
-    if (*is_whole) {
-        sp_write_select(&set->form, list, NULL, sql);
-        return SPLITPLAN_OK;
-    }
-    const sp_sampling sampling = {.select_list = list,
-                                  .from = set->form.from,
-                                  .where = set->form.where,
-                                  .table = table,
-                                  .alias = set->form.alias,
-                                  .fraction = PROBED_ROWS / table->rows,
-                                  .least_blocks = PROBED_BLOCKS};
-    sp_sample_query query;
-    SP_TRY(sp_arena_check(set->arena, error));
-    SP_TRY(set->dialect->sample(set->connection, set->arena, &sampling, &query, error));
-    sp_buffer_add(sql, query.sql);
-    return SPLITPLAN_OK;
-}
-
 static splitplan_status has_long_values(sp_rowset *set, const sp_key_part *part, bool *is_long,
                                         splitplan_error *error)
 {
-    sp_buffer sql = {0};
-    set->dialect->write_size(&sql, part->expression, &part->column);
-    sp_buffer_add(&sql, " AS sp_size");
-    bool is_whole = false;
-    SP_TRY(write_probe(set, sp_arena_take(set->arena, &sql), &sql, &is_whole, error));
-    const char *sizes = sp_arena_take(set->arena, &sql);
+    sp_buffer size = {0};
+    set->dialect->write_size(&size, part->expression, &part->column);
+    sp_buffer_add(&size, " AS sp_size");
+    sp_sampling probe = {.select_list = sp_arena_take(set->arena, &size),
+                         .least_blocks = PROBED_BLOCKS};
+    sp_sample_query sizes = {.sql = sp_select_sql(set, probe.select_list, NULL)};
+    const sp_table *table = sp_base_table(set);
+    if (table && table->rows >= 10 * PROBED_ROWS) {
+        probe.fraction = PROBED_ROWS / table->rows;
+        SP_TRY(sp_write_sample(set, probe, &sizes, error));
+    }
 
     sp_rows counts;
-    sp_buffer_printf(&sql, "SELECT %s, COUNT(CASE WHEN sp_size > %d THEN 1 END) FROM (%s) sp_sizes",
-                     set->connection->count_rows, LONGEST_CUT_BYTES, sizes);
-    SP_TRY(sp_run_query(set, &sql, &counts, error));
+    SP_TRY(sp_run_query(set, &counts, error,
+                        "SELECT %s, COUNT(CASE WHEN sp_size > %d THEN 1 END) FROM (%s) sp_sizes",
+                        set->connection->count_rows, LONGEST_CUT_BYTES, sizes.sql));
     const double rows = sp_rows_number(&counts, 0, 0);
     *is_long = sp_rows_number(&counts, 0, 1) * ROWS_A_LONG_VALUE > rows;
-    if (is_whole && !sp_base_table(set))
+    if (!table) /* It was read whole, which gives the count that its sample will need. */
         set->count = rows;
     return SPLITPLAN_OK;
 }

@@ -1,4 +1,6 @@
 /* The stages of a plan, in their order. */
+#include "planner/planner.h"
+
 #include "planner/planning.h"
 #include "source/recheck.h"
 

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "db/dialects/writing.h"
 #include "source/names.h"
-#include "source/order.h"
 
 #include <math.h>
 
@@ -99,7 +98,7 @@ static size_t quantiles_for(const sp_rowset *set, size_t splits)
     return splits * (size_t)ceil(fmin(quantiles, MOST_QUANTILES) / (double)splits);
 }
 
-/* The commonest value and the NULLs, from the runs of quantiles that share a rank. */
+/* The commonest value and the NULLs, from the quantiles that share a rank. */
 static void note_groups(sp_planning *planning, const sp_sample *sample)
 {
     sp_key_facts *facts = &planning->facts;

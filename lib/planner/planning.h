@@ -5,14 +5,8 @@
 #include "plan/diagnosis.h"
 #include "planner/choice.h"
 #include "planner/cut.h"
-#include "planner/estimate.h"
-#include "planner/planner.h"
-
-/* Counted ranges of the order, so that a search for one row never sorts more than one of them. */
-typedef struct sp_counted_ranges {
-    splitplan_split *items;
-    size_t count;
-} sp_counted_ranges;
+#include "planner/read_plan.h"
+#include "planner/sampler.h"
 
 typedef struct sp_planning {
     sp_rowset *set; /* its arena is the read plan's */
@@ -25,7 +19,9 @@ typedef struct sp_planning {
     size_t own_parts;          /* its parts before any tie-breakers */
     sp_cuts widths;            /* equal widths on its first part; `items` is NULL if it has none */
     sp_sample sample; /* if it has quantiles, they are on `order` and labelled with their splits */
-    sp_counted_ranges counted_ranges; /* of storage, for a rownum plan in that order */
+    splitplan_split
+        *counted; /* ranges of storage with their rows, for a rownum plan in that order */
+    size_t counted_count;
     sp_key_facts facts;
     sp_access_choice access;
     sp_range *ranges; /* the read plan's, writable */
@@ -75,6 +71,24 @@ splitplan_status sp_decide_access(sp_planning *planning, splitplan_error *error)
 
 /* ranges.c: gives the read plan its ranges. */
 splitplan_status sp_make_ranges(sp_planning *planning, splitplan_error *error);
+
+/*
+ * estimate.c: fills in the estimates of a split that holds `rows` and `bytes` of the sample, give
+ * or take `error_rows`.
+ */
+void sp_estimate_split(const sp_rowset *set, const sp_sample *sample, double rows, double bytes,
+                       double error_rows, splitplan_split *split);
+
+/* Estimates the splits between the boundaries that the sample was labelled with. */
+void sp_estimate_between_boundaries(const sp_rowset *set, const sp_sample *sample,
+                                    splitplan_split *splits, size_t count);
+
+/* Sets the splits' rows from pairs of an index and a count, and adds them to the set's count. */
+void sp_take_counts(sp_rowset *set, const sp_rows *counts, splitplan_split *splits, size_t count);
+
+/* Counts the rows of each split between `cuts`, in one pass. */
+splitplan_status sp_count_splits(sp_rowset *set, const sp_key *key, const splitplan_bound *cuts,
+                                 splitplan_split *splits, size_t count, splitplan_error *error);
 
 /* planning.c: what the stages share. */
 

@@ -4,7 +4,6 @@
  * and with none it goes to the group's nearer end.
  */
 #include "planner/planning.h"
-#include "source/order.h"
 
 #include <math.h>
 

@@ -1,6 +1,5 @@
 /* Dividing the read into ranges. The cuts between ranges are confirmed just as a plan's are. */
 #include "planner/planning.h"
-#include "source/order.h"
 
 #include <math.h>
 

@@ -4,6 +4,18 @@
 
 #include "source/source.h"
 
+/* What a read plan is made for. */
+typedef struct sp_planner_request {
+    const sp_config *config;
+    const char *filter;          /* optional: a condition on the source's `filter_column` */
+    const sp_snapshot *snapshot; /* begun on the connection */
+    size_t connections;          /* attached to it */
+    const size_t *splits;        /* NULL for all, or only these of the saved plan, rising */
+    size_t split_count;
+    size_t least_queries; /* if not 0, the read plan has about as many, where it can be divided */
+    bool preview;         /* nothing will be read: gives equal widths and queries, but no ranges */
+} sp_planner_request;
+
 /* How the rows of a query find their splits. */
 typedef enum sp_routing {
     SP_ROUTE_TO_FIRST,   /* all belong to the range's first split */

@@ -4,7 +4,6 @@
  * storage is in that order, which comes to one pass in all; otherwise the server sorts once.
  */
 #include "planner/planning.h"
-#include "source/order.h"
 
 #include <math.h>
 
@@ -22,27 +21,26 @@ static bool is_in_storage_order(const sp_planning *planning)
 }
 
 /* A count of each range spares the server from labelling and grouping the rows. */
-static splitplan_status count_ranges(sp_planning *planning, splitplan_split *first, size_t count,
-                                     splitplan_error *error)
+static splitplan_status count_ranges(sp_planning *planning, size_t first, splitplan_error *error)
 {
     sp_rowset *set = planning->set;
+    splitplan_split *ranges = planning->counted;
     sp_buffer sql = {0};
-    for (size_t i = 0; i < count; i++) {
-        sp_buffer_add(&sql, i > 0 ? " UNION ALL " : "");
-        sp_write_select(
-            &set->form, sp_arena_printf(set->arena, "%zu, %s", i, set->connection->count_rows),
-            sp_range_sql(set, &planning->order.key, first[i].lower, first[i].upper), &sql);
+    for (size_t i = first; i < first + COUNTS_A_QUERY && i < planning->counted_count; i++) {
+        const char *list = sp_arena_printf(set->arena, "%zu, %s", i, set->connection->count_rows);
+        const char *range =
+            sp_range_sql(set, &planning->order.key, ranges[i].lower, ranges[i].upper);
+        sp_buffer_add(&sql, i > first ? " UNION ALL " : "");
+        sp_write_select(&set->form, list, range, &sql);
     }
     sp_rows counts;
-    SP_TRY(sp_run_query(set, &sql, &counts, error));
-    for (size_t row = 0; row < counts.row_count; row++) {
-        const size_t i = (size_t)sp_rows_number(&counts, row, 0);
-        if (i < count)
-            first[i].rows = (int64_t)sp_rows_number(&counts, row, 1);
-    }
+    SP_TRY(sp_run_query(set, &counts, error, "%s", sp_arena_take(set->arena, &sql)));
+    sp_take_counts(set, &counts, ranges, planning->counted_count);
     return SPLITPLAN_OK;
 }
 
+/* Counts small ranges of storage, so that a search for one row never sorts more than one of them.
+ */
 static splitplan_status count_storage(sp_planning *planning, splitplan_error *error)
 {
     sp_rowset *set = planning->set;
@@ -52,34 +50,29 @@ static splitplan_status count_storage(sp_planning *planning, splitplan_error *er
     SP_TRY(set->dialect->divide_storage(set->connection, set->arena, set->form.table,
                                         wanted < MOST_COUNTED_RANGES ? wanted : MOST_COUNTED_RANGES,
                                         &cuts, &count, error));
-    const sp_counted_ranges all = {sp_splits_between(set->arena, cuts, count), count + 1};
+    planning->counted = sp_splits_between(set->arena, cuts, count);
+    planning->counted_count = count + 1;
     SP_TRY(sp_arena_check(set->arena, error));
-
-    for (size_t i = 0; i < all.count; i += COUNTS_A_QUERY)
-        SP_TRY(count_ranges(planning, &all.items[i],
-                            all.count - i < COUNTS_A_QUERY ? all.count - i : COUNTS_A_QUERY,
-                            error));
     set->count = 0;
-    for (size_t i = 0; i < all.count; i++)
-        set->count += (double)all.items[i].rows;
-    planning->counted_ranges = all;
+    for (size_t first = 0; first <= count; first += COUNTS_A_QUERY)
+        SP_TRY(count_ranges(planning, first, error));
     return SPLITPLAN_OK;
 }
 
 splitplan_status sp_count_in_order(sp_planning *planning, splitplan_error *error)
 {
     sp_rowset *set = planning->set;
-    if (is_in_storage_order(planning) && (set->count < 0 || !planning->counted_ranges.items))
+    if (is_in_storage_order(planning) && (set->count < 0 || !planning->counted))
         SP_TRY(count_storage(planning, error));
     return sp_count_rows(set, error);
 }
 
-static splitplan_status seek_cuts(sp_planning *planning, sp_counted_ranges within, sp_cuts *cuts,
-                                  splitplan_error *error)
+static splitplan_status seek_cuts(sp_planning *planning, const splitplan_split *counted,
+                                  size_t count, sp_cuts *cuts, splitplan_error *error)
 {
     sp_rowset *set = planning->set;
     const size_t splits = planning->plan->info.requested_splits;
-    const splitplan_split *counted = within.items;
+    const splitplan_split *last = &counted[count - 1];
     double counted_end = (double)counted->rows;
     sp_cut from = {0};
 
@@ -87,7 +80,7 @@ static splitplan_status seek_cuts(sp_planning *planning, sp_counted_ranges withi
         sp_cut cut = {.rows = ceil(set->count * (double)i / (double)splits)};
         if (cut.rows >= set->count || (cuts->count > 0 && cut.rows <= from.rows))
             continue;
-        while (cut.rows >= counted_end && counted + 1 < within.items + within.count) {
+        while (cut.rows >= counted_end && counted < last) {
             counted++;
             from = (sp_cut){.key = counted->lower, .rows = counted_end};
             counted_end += (double)counted->rows;
@@ -128,23 +121,24 @@ static splitplan_status find_cuts(sp_planning *planning, sp_cuts *cuts, splitpla
         return sort_once(planning, cuts, error);
 
     SP_TRY(sp_count_in_order(planning, error));
-    const sp_counted_ranges whole = {&(splitplan_split){.rows = (int64_t)set->count}, 1};
-    return seek_cuts(planning, by_storage ? planning->counted_ranges : whole, cuts, error);
+    if (by_storage)
+        return seek_cuts(planning, planning->counted, planning->counted_count, cuts, error);
+    return seek_cuts(planning, &(splitplan_split){.rows = (int64_t)set->count}, 1, cuts, error);
 }
 
 /* The counted ranges' ends serve the read plan as a sample, which saves it a sample. */
 static void keep_as_sample(sp_planning *planning, sp_cuts cuts)
 {
-    const sp_counted_ranges *all = &planning->counted_ranges;
+    const size_t count = planning->counted_count;
     sp_sample *sample = &planning->sample;
-    sample->quantiles = sp_arena_array(planning->set->arena, all->count, sizeof *sample->quantiles);
+    sample->quantiles = sp_arena_array(planning->set->arena, count, sizeof(sp_quantile));
     double position = 0;
-    for (size_t i = 1, label = 0; sample->quantiles && i < all->count; i++) {
-        position += (double)all->items[i - 1].rows;
+    for (size_t i = 1, label = 0; sample->quantiles && i < count; i++) {
+        position += (double)planning->counted[i - 1].rows;
         while (label < cuts.count && cuts.items[label].rows < position)
             label++;
         sample->quantiles[sample->count++] =
-            (sp_quantile){.key = all->items[i].lower, .label = label};
+            (sp_quantile){.key = planning->counted[i].lower, .label = label};
     }
 }
 

@@ -7,11 +7,8 @@
  * turn, and the sides then alternate all the way up the order. Where so small a sample is cheap, it
  * is tried first.
  */
-#include "planner/sample.h"
-
 #include "db/dialects/sampling.h"
 #include "planner/sampler.h"
-#include "source/order.h"
 
 #include <math.h>
 
@@ -45,7 +42,7 @@ static double rows_needed(const sp_sample_request *request)
 }
 
 /*
- * Where the key follows storage, a cut can be off by the stretch that one block stands for. Members
+ * Where the key follows storage, a cut can be off by the range that one block stands for. Members
  * of a table share their addresses, so the blocks at one address count as one on that key.
  */
 static double blocks_needed(const sp_rowset *set, const sp_sample_request *request)
@@ -63,60 +60,47 @@ static double fraction_for(double needed, double source_rows)
     return worthwhile ? needed / (source_rows + needed) : 1;
 }
 
-static splitplan_status write_sample(sp_rowset *set, const sp_sample_request *request,
-                                     double fraction, double effort, sp_sample_query *query,
-                                     splitplan_error *error)
+splitplan_status sp_write_sample(sp_rowset *set, sp_sampling sampling, sp_sample_query *query,
+                                 splitplan_error *error)
 {
-    const sp_select_form *form = &set->form;
-    sp_buffer text = {0};
-    sp_buffer_add(&text, sp_key_list(set, &request->order->key));
-    if (request->weight)
-        sp_buffer_printf(&text, ", %s AS sp_w", request->weight);
-    if (fraction >= 1)
-        sp_buffer_add(&text, ", 0 AS sp_side");
-    const char *list = sp_arena_take(set->arena, &text);
-
-    if (fraction >= 1) {
-        sp_write_select(&set->form, list, request->condition, &text);
-        *query = (sp_sample_query){.sql = sp_arena_take(set->arena, &text), .fraction = 1};
-        return sp_arena_check(set->arena, error);
-    }
-    const sp_sampling sampling = {
-        .select_list = list,
-        .from = form->from,
-        .where = form->where,
-        .table = form->table,
-        .alias = form->alias,
-        .fraction = fraction,
-        .least_blocks = (size_t)fmin(effort * blocks_needed(set, request), MOST_BLOCKS),
-        .seed = request->seed};
+    sampling.from = set->form.from;
+    sampling.where = set->form.where;
+    sampling.table = set->form.table;
+    sampling.alias = set->form.alias;
     SP_TRY(sp_arena_check(set->arena, error));
     return set->dialect->sample(set->connection, set->arena, &sampling, query, error);
 }
 
-static splitplan_status take_sample(sp_rowset *set, const sp_sample_request *request,
-                                    const sp_sample_query *query, sp_sample *sample,
+static splitplan_status write_query(sp_sampler *s, double fraction, double effort,
                                     splitplan_error *error)
 {
-    *sample = (sp_sample){.ranked_parts = request->ranked_parts > 0 ? request->ranked_parts
-                                                                    : request->order->key.count,
-                          .fraction = query->fraction,
-                          .design_effect = 1,
-                          .block_effect = 1,
-                          .deviations = deviations(request)};
-    SP_TRY(set->connection->lacks_windows
-               ? sp_take_quantiles_by_streaming(set, request, query, sample, error)
-               : sp_take_quantiles_by_windows(set, request, query, sample, error));
-    sp_measure_weights(request, sample);
-    return SPLITPLAN_OK;
+    const char *list = sp_key_list(s->set, &s->request->order->key);
+    if (s->request->weight)
+        list = sp_arena_printf(s->set->arena, "%s, %s AS sp_w", list, s->request->weight);
+    if (fraction >= 1) {
+        list = sp_arena_printf(s->set->arena, "%s, 0 AS sp_side", list);
+        s->query = (sp_sample_query){.sql = sp_select_sql(s->set, list, NULL), .fraction = 1};
+        return SPLITPLAN_OK;
+    }
+    const double blocks = fmin(effort * blocks_needed(s->set, s->request), MOST_BLOCKS);
+    const sp_sampling sampling = {.select_list = list,
+                                  .fraction = fraction,
+                                  .least_blocks = (size_t)blocks,
+                                  .seed = s->request->seed};
+    return sp_write_sample(s->set, sampling, &s->query, error);
 }
 
-static splitplan_status guess_rows(sp_rowset *set, double *rows, splitplan_error *error)
+static splitplan_status take_sample(sp_sampler *s, splitplan_error *error)
 {
-    const sp_table *table = sp_base_table(set);
-    if (!table || table->rows < 0)
-        SP_TRY(sp_count_rows(set, error));
-    *rows = table && set->count < 0 ? table->rows : set->count;
+    const size_t ranked = s->request->ranked_parts;
+    *s->sample = (sp_sample){.ranked_parts = ranked > 0 ? ranked : s->key.count,
+                             .fraction = s->query.fraction,
+                             .design_effect = 1,
+                             .block_effect = 1,
+                             .deviations = deviations(s->request)};
+    SP_TRY(s->set->connection->lacks_windows ? sp_take_quantiles_by_streaming(s, error)
+                                             : sp_take_quantiles_by_windows(s, error));
+    sp_measure_weights(s);
     return SPLITPLAN_OK;
 }
 
@@ -132,16 +116,15 @@ static double widest_drift(const sp_sample *sample)
 }
 
 /* Sets `*suffices` if one row from each block shows that the key follows storage. */
-static splitplan_status try_single_rows(sp_rowset *set, const sp_sample_request *request,
-                                        double source_rows, sp_sample *sample, bool *suffices,
+static splitplan_status try_single_rows(sp_sampler *s, double source_rows, bool *suffices,
                                         splitplan_error *error)
 {
-    const double blocks = blocks_needed(set, request);
-    sp_sample_query query;
-    SP_TRY(write_sample(set, request, blocks / source_rows, 1, &query, error));
-    if (!query.by_blocks)
+    sp_sample *sample = s->sample;
+    const double blocks = blocks_needed(s->set, s->request);
+    SP_TRY(write_query(s, blocks / source_rows, 1, error));
+    if (!s->query.by_blocks)
         return SPLITPLAN_OK;
-    SP_TRY(take_sample(set, request, &query, sample, error));
+    SP_TRY(take_sample(s, error));
 
     sample->error_rows = widest_drift(sample) + 1;
     sample->design_effect = 0;
@@ -151,49 +134,49 @@ static splitplan_status try_single_rows(sp_rowset *set, const sp_sample_request 
 }
 
 /* The share of the source that gives the rows needed, if their variance is `effect` times more. */
-static double fraction_after(const sp_sample_request *request, const sp_sample *sample,
-                             double effect)
+static double fraction_after(const sp_sampler *s, double effect)
 {
-    const double needed =
-        rows_needed(request) * effect * (request->by_weight ? sample->weight_effect : 1);
-    return fraction_for(needed, (sample->rows + 1) / sample->fraction);
+    effect *= s->request->by_weight ? s->sample->weight_effect : 1;
+    return fraction_for(rows_needed(s->request) * effect,
+                        (s->sample->rows + 1) / s->sample->fraction);
 }
 
 /* The last attempt takes rows one by one, which no layout of the storage can defeat. */
-static splitplan_status sample_until_enough(sp_rowset *set, const sp_sample_request *request,
-                                            double fraction, sp_sample *sample,
-                                            splitplan_error *error)
+static splitplan_status sample_until_enough(sp_sampler *s, double fraction, splitplan_error *error)
 {
     double effort = 1;
     for (int attempt = 1;; attempt++) {
-        sp_sample_query query;
-        SP_TRY(write_sample(set, request, fraction, attempt < MOST_ATTEMPTS ? effort : MOST_BLOCKS,
-                            &query, error));
-        SP_TRY(take_sample(set, request, &query, sample, error));
-        if (query.by_blocks && !request->is_rough)
-            SP_TRY(sp_measure_blocks(set, request, &query, sample, error));
-        const double effect = sample->block_effect;
-        if (sample->fraction >= 1 || fraction >= 1 || attempt == MOST_ATTEMPTS ||
-            fraction_after(request, sample, LEAST_SHARE_OF_NEED * effect) <= sample->fraction)
+        SP_TRY(write_query(s, fraction, attempt < MOST_ATTEMPTS ? effort : MOST_BLOCKS, error));
+        SP_TRY(take_sample(s, error));
+        if (s->query.by_blocks && !s->request->is_rough)
+            SP_TRY(sp_measure_blocks(s, error));
+        const double effect = s->sample->block_effect;
+        if (s->sample->fraction >= 1 || fraction >= 1 || attempt == MOST_ATTEMPTS ||
+            fraction_after(s, LEAST_SHARE_OF_NEED * effect) <= s->sample->fraction)
             return SPLITPLAN_OK;
 
         const bool shortens_runs = effect > NOTABLE_EFFECT;
         effort *= shortens_runs ? fmax(effect, LEAST_SHORTENING) : effect;
-        fraction = fraction_after(request, sample, shortens_runs ? 1 : effect);
+        fraction = fraction_after(s, shortens_runs ? 1 : effect);
     }
 }
 
 splitplan_status sp_draw_sample(sp_rowset *set, const sp_sample_request *request, sp_sample *sample,
                                 splitplan_error *error)
 {
-    double source_rows = 0;
-    if (request->tolerance > 0)
-        SP_TRY(guess_rows(set, &source_rows, error));
-    const double fraction = source_rows > 0 ? fraction_for(rows_needed(request), source_rows) : 1;
+    sp_sampler s = {set, request, sp_key_by_alias(set->arena, &request->order->key),
+                    .sample = sample};
+    if (request->tolerance <= 0)
+        return sample_until_enough(&s, 1, error);
+    const sp_table *table = sp_base_table(set);
+    if (!table || table->rows < 0)
+        SP_TRY(sp_count_rows(set, error));
+    const double source_rows = table && set->count < 0 ? table->rows : set->count;
+    const double fraction = fraction_for(rows_needed(request), source_rows);
 
     bool suffices = false;
     if (fraction < 1 && set->dialect->samples_short_runs && !request->by_weight &&
         blocks_needed(set, request) * WORTHWHILE_SAVING < fraction * source_rows)
-        SP_TRY(try_single_rows(set, request, source_rows, sample, &suffices, error));
-    return suffices ? SPLITPLAN_OK : sample_until_enough(set, request, fraction, sample, error);
+        SP_TRY(try_single_rows(&s, source_rows, &suffices, error));
+    return suffices ? SPLITPLAN_OK : sample_until_enough(&s, fraction, error);
 }

@@ -1,6 +1,5 @@
-/* A sample from one query. The sample stays on the server, and only the quantiles come back. */
+/* Quantiles from one query, in which the server numbers the rows and returns only the quantiles. */
 #include "planner/sampler.h"
-#include "source/order.h"
 
 /* The columns that follow the key's values. */
 enum {
@@ -16,80 +15,60 @@ enum {
     LABEL
 };
 
-static void write_windows(sp_rowset *set, const sp_sample_request *request, const sp_key *key,
-                          const sp_sample_query *query, sp_buffer *sql)
+/* The sample's rows, each with its running totals. */
+static const char *numbered_rows(const sp_sampler *s)
 {
-    sp_buffer text = {0};
-    sp_buffer_add(&text, "OVER (ORDER BY ");
-    sp_write_sort(&text, set->dialect, key, key->count);
-    sp_buffer_add(&text, " ROWS UNBOUNDED PRECEDING)");
-    const char *running = sp_arena_take(set->arena, &text);
-
-    sp_buffer_add(sql, "SELECT ");
-    sp_buffer_add(sql, sp_key_list(set, key));
+    sp_rowset *set = s->set;
     const char *count = set->connection->count_rows;
-    sp_buffer_printf(sql, ", %s %s AS sp_through, %s OVER () AS sp_rows", count, running, count);
-    if (request->ranked_parts > 0) {
-        sp_buffer_add(sql, ", RANK() OVER (ORDER BY ");
-        sp_write_sort(sql, set->dialect, key, request->ranked_parts);
-        sp_buffer_add(sql, ") AS sp_rank");
-    }
-    if (query->by_blocks)
-        sp_buffer_printf(sql, ", SUM(sp_side) %s AS sp_drift", running);
-    if (request->weight)
-        sp_buffer_printf(sql, ", sp_w, SUM(sp_w) %s AS sp_w_through, SUM(sp_w) OVER () AS sp_bytes",
-                         running);
-    if (request->weight)
-        sp_buffer_add(sql, ", SUM(1e0 * sp_w * sp_w) OVER () AS sp_squares");
-    if (request->by_weight)
-        sp_buffer_printf(sql, ", SUM(1e0 * sp_w * sp_w) %s AS sp_squares_through", running);
-    sp_buffer_printf(sql, " FROM (%s) sp_sample", query->sql);
-}
-
-static void write_quantile_condition(sp_rowset *set, const sp_sample_request *request,
-                                     sp_buffer *sql)
-{
-    const size_t quantiles = request->quantiles;
-    sp_arena *arena = set->arena;
-    if (request->by_weight) {
-        set->dialect->write_remainder(
-            sql, sp_arena_printf(arena, "((sp_w_through - 1) * %zu)", quantiles), "sp_bytes");
-        sp_buffer_printf(sql, " < sp_w * %zu", quantiles);
-    } else {
-        set->dialect->write_remainder(
-            sql, sp_arena_printf(arena, "((sp_through - 1) * %zu)", quantiles), "sp_rows");
-        sp_buffer_printf(sql, " < %zu", quantiles);
-    }
-}
-
-static void write_sample(sp_rowset *set, const sp_sample_request *request,
-                         const sp_sample_query *query, sp_buffer *sql)
-{
-    const sp_key key = sp_key_by_alias(set->arena, &request->order->key);
-    sp_buffer_add(sql, "SELECT ");
-    sp_write_key_values(sql, request->order);
-    sp_buffer_printf(sql, ", sp_through - 1, %s - 1, sp_rows, %s, %s, %s, %s, ",
-                     request->ranked_parts > 0 ? "sp_rank" : "sp_through",
-                     query->by_blocks ? "sp_drift" : "0",
-                     request->weight ? "sp_w_through + 0, sp_w + 0, sp_bytes + 0" : "0, 0, 0",
-                     request->weight ? "sp_squares" : "0",
-                     request->by_weight ? "sp_squares_through - 1e0 * sp_w * sp_w" : "0");
-    sp_write_label(sql, &set->dialect->style, &key, request->boundaries, request->boundary_count);
-    sp_buffer_add(sql, " FROM (");
-    write_windows(set, request, &key, query, sql);
-    sp_buffer_add(sql, ") sp_sorted WHERE ");
-    write_quantile_condition(set, request, sql);
-    sp_buffer_add(sql, " ORDER BY sp_through");
-}
-
-splitplan_status sp_take_quantiles_by_windows(sp_rowset *set, const sp_sample_request *request,
-                                              const sp_sample_query *query, sp_sample *sample,
-                                              splitplan_error *error)
-{
+    const char *running = sp_arena_printf(set->arena, "OVER (ORDER BY %s ROWS UNBOUNDED PRECEDING)",
+                                          sp_sort_sql(set, &s->key, s->key.count));
     sp_buffer sql = {0};
+    sp_buffer_printf(&sql, "SELECT %s, %s %s AS sp_through, %s OVER () AS sp_rows",
+                     sp_key_list(set, &s->key), count, running, count);
+    if (s->request->ranked_parts > 0)
+        sp_buffer_printf(&sql, ", RANK() OVER (ORDER BY %s) AS sp_rank",
+                         sp_sort_sql(set, &s->key, s->request->ranked_parts));
+    if (s->query.by_blocks)
+        sp_buffer_printf(&sql, ", SUM(sp_side) %s AS sp_drift", running);
+    if (s->request->weight) {
+        sp_buffer_printf(&sql, ", sp_w, SUM(sp_w) %s AS sp_w_through", running);
+        sp_buffer_add(
+            &sql, ", SUM(sp_w) OVER () AS sp_bytes, SUM(1e0 * sp_w * sp_w) OVER () AS sp_squares");
+    }
+    if (s->request->by_weight)
+        sp_buffer_printf(&sql, ", SUM(1e0 * sp_w * sp_w) %s AS sp_squares_through", running);
+    sp_buffer_printf(&sql, " FROM (%s) sp_sample", s->query.sql);
+    return sp_arena_take(set->arena, &sql);
+}
+
+static const char *is_quantile(const sp_sampler *s)
+{
+    const bool by_weight = s->request->by_weight;
+    const char *scaled =
+        sp_arena_printf(s->set->arena, "((%s - 1) * %zu)",
+                        by_weight ? "sp_w_through" : "sp_through", s->request->quantiles);
+    sp_buffer sql = {0};
+    s->set->dialect->write_remainder(&sql, scaled, by_weight ? "sp_bytes" : "sp_rows");
+    sp_buffer_printf(&sql, " < %s%zu", by_weight ? "sp_w * " : "", s->request->quantiles);
+    return sp_arena_take(s->set->arena, &sql);
+}
+
+splitplan_status sp_take_quantiles_by_windows(sp_sampler *s, splitplan_error *error)
+{
+    sp_rowset *set = s->set;
+    const sp_sample_request *request = s->request;
+    sp_sample *sample = s->sample;
     sp_rows rows;
-    write_sample(set, request, query, &sql);
-    SP_TRY(sp_run_query(set, &sql, &rows, error));
+    SP_TRY(sp_run_query(
+        set, &rows, error,
+        "SELECT %s, sp_through - 1, %s - 1, sp_rows, %s, %s, %s, %s FROM (%s) sp_sorted WHERE %s "
+        "ORDER BY sp_through",
+        sp_key_values(set, request->order), request->ranked_parts > 0 ? "sp_rank" : "sp_through",
+        s->query.by_blocks ? "sp_drift" : "0",
+        request->weight ? "sp_w_through + 0, sp_w + 0, sp_bytes + 0, sp_squares" : "0, 0, 0, 0",
+        request->by_weight ? "sp_squares_through - 1e0 * sp_w * sp_w" : "0",
+        sp_label_sql(set, &s->key, request->boundaries, request->boundary_count), numbered_rows(s),
+        is_quantile(s)));
 
     const size_t at = request->order->key.count;
     sample->quantiles = sp_arena_array(set->arena, rows.row_count, sizeof *sample->quantiles);

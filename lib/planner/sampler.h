@@ -1,26 +1,78 @@
-/* Taking a sample's quantiles from one sample, which the server sorts. */
+/* Samples of a source. The server sorts a sample, and only its quantiles are kept. */
 #ifndef SP_PLANNER_SAMPLER_H
 #define SP_PLANNER_SAMPLER_H
 
-#include "planner/sample.h"
+#include "source/order.h"
+
+typedef struct sp_sample_request {
+    const sp_order *order;
+    size_t ranked_parts; /* rows that are equal on this many parts share a rank */
+    size_t quantiles;
+    size_t ranges;      /* the sample must tell the sizes of this many equal ranges... */
+    double tolerance;   /* ...to within this share of each; 0 takes every row */
+    const char *weight; /* optional: SQL for a row's bytes */
+    bool by_weight;     /* space the quantiles evenly in bytes, not in rows */
+    const splitplan_bound *boundaries; /* optional: cuts to label the quantiles with */
+    size_t boundary_count;
+    uint32_t seed;
+    bool is_rough;             /* it only divides work, so its variance need not be measured */
+    bool splits_at_boundaries; /* the plan will be cut at the boundaries, not at quantiles */
+} sp_sample_request;
+
+/* One row of the sample. Rows and bytes are the sample's own. */
+typedef struct sp_quantile {
+    splitplan_bound key;
+    double position; /* the rows before it */
+    double rank;     /* the rows before the first that equals it */
+    double bytes;    /* before it */
+    double squares;  /* the sum of the squared sizes before it, if spaced in bytes */
+    double drift; /* the running sum of sp_side, which stays near 0 on a key that follows storage */
+    size_t label; /* the boundaries at or before it */
+} sp_quantile;
+
+typedef struct sp_sample {
+    sp_quantile *quantiles; /* rising; every row, if there were no more than were asked for */
+    size_t count;
+    size_t ranked_parts;
+    double rows;
+    double bytes;         /* 0 without a weight */
+    double squares;       /* the sum of the rows' squared sizes */
+    double fraction;      /* of the source */
+    double design_effect; /* how many times the variance of independent rows its counts have */
+    double weight_effect; /* likewise, what the spread of the rows' sizes does to its bytes */
+    double block_effect;  /* likewise, what blocks do to the rows or bytes that it balances */
+    double deviations;    /* how many standard deviations its intervals allow on each side */
+    double error_rows;    /* rows by which any count may be off, besides */
+} sp_sample;
+
+/* sample.c: draws as many rows as the request's tolerance needs. */
+splitplan_status sp_draw_sample(sp_rowset *set, const sp_sample_request *request, sp_sample *sample,
+                                splitplan_error *error);
+
+/* The dialect's query for a share of the rows. `sampling` need not describe the select form. */
+splitplan_status sp_write_sample(sp_rowset *set, sp_sampling sampling, sp_sample_query *query,
+                                 splitplan_error *error);
+
+/* One draw, as the files below see it. */
+typedef struct sp_sampler {
+    sp_rowset *set;
+    const sp_sample_request *request;
+    sp_key key; /* the order's, by its aliases */
+    sp_sample_query query;
+    sp_sample *sample;
+} sp_sampler;
 
 /*
- * Both set the sample's quantiles and its totals. A row is a quantile if a whole multiple of the
- * total over the number of quantiles falls on it.
+ * sample_windowed.c, or sample_streamed.c where the server has no window functions: sets the
+ * quantiles and totals. A row is a quantile if a multiple of total / quantiles falls on it.
  */
+splitplan_status sp_take_quantiles_by_windows(sp_sampler *s, splitplan_error *error);
+splitplan_status sp_take_quantiles_by_streaming(sp_sampler *s, splitplan_error *error);
 
-/* quantiles_windowed.c: the server numbers the rows, and returns only the quantiles. */
-splitplan_status sp_take_quantiles_by_windows(sp_rowset *set, const sp_sample_request *request,
-                                              const sp_sample_query *query, sp_sample *sample,
-                                              splitplan_error *error);
+/* variance.c: sets `weight_effect` from the quantiles. */
+void sp_measure_weights(sp_sampler *s);
 
-/* quantiles_streamed.c: for a server with no window functions, which returns the whole sample. */
-splitplan_status sp_take_quantiles_by_streaming(sp_rowset *set, const sp_sample_request *request,
-                                                const sp_sample_query *query, sp_sample *sample,
-                                                splitplan_error *error);
+/* For a sample by blocks: sets `design_effect` and `block_effect`, with one query. */
+splitplan_status sp_measure_blocks(sp_sampler *s, splitplan_error *error);
 
-void sp_measure_weights(const sp_sample_request *request, sp_sample *sample);
-splitplan_status sp_measure_blocks(sp_rowset *set, const sp_sample_request *request,
-                                   const sp_sample_query *query, sp_sample *sample,
-                                   splitplan_error *error);
 #endif

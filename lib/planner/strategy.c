@@ -1,6 +1,5 @@
 /* Building the key of the chosen strategy, with the parts that break its ties. */
 #include "planner/planning.h"
-#include "source/order.h"
 
 enum {
     MOST_TIE_BREAK_COLUMNS = 4,

@@ -1,7 +1,6 @@
-/* Equal widths on a real source: as a strategy, and as the picture that other plans are held to. */
+/* Equal widths on a real source: as a strategy, and for comparison with other plans. */
 #include "plan/uniform.h"
 #include "planner/planning.h"
-#include "source/order.h"
 
 /* Every database has MIN and MAX for these, and finds both in one scan. */
 static bool has_min_and_max(const splitplan_column *column)
@@ -11,75 +10,52 @@ static bool has_min_and_max(const splitplan_column *column)
            column->type == SPLITPLAN_TYPE_TIMESTAMP;
 }
 
-static splitplan_status scan_for_extremes(sp_rowset *set, const sp_order *first_part,
-                                          splitplan_bound ends[2], splitplan_error *error)
+static splitplan_status scan_for_extremes(sp_rowset *set, sp_order order, splitplan_bound ends[2],
+                                          splitplan_error *error)
 {
-    const char *key = first_part->key.parts[0].expression;
-    sp_order both = *first_part;
-    both.key.parts[both.key.count++] = both.key.parts[0];
-    splitplan_column column = both.key.parts[0].column;
-    both.reads[1] = sp_plan_column_read(set, "sp_k1", &column);
-
-    sp_buffer sql = {0};
-    sp_buffer_add(&sql, "SELECT ");
-    sp_write_key_values(&sql, &both);
-    sp_buffer_add(&sql, " FROM (");
-    sp_write_select(&set->form,
-                    sp_arena_printf(set->arena, "MIN(%s) AS sp_k0, MAX(%s) AS sp_k1", key, key),
-                    NULL, &sql);
-    sp_buffer_add(&sql, ") sp_extremes");
+    splitplan_column column = order.key.parts[0].column;
+    order.key.parts[order.key.count++] = order.key.parts[0];
+    order.reads[1] = sp_plan_column_read(set, "sp_k1", &column);
+    const char *key = order.key.parts[0].expression;
+    const char *list = sp_arena_printf(set->arena, "MIN(%s) AS sp_k0, MAX(%s) AS sp_k1", key, key);
 
     sp_rows rows;
-    SP_TRY(sp_run_query(set, &sql, &rows, error));
+    SP_TRY(sp_run_query(set, &rows, error, "SELECT %s FROM (%s) sp_extremes",
+                        sp_key_values(set, &order), sp_select_sql(set, list, NULL)));
     splitplan_bound values = {0};
     if (rows.row_count > 0)
-        SP_TRY(sp_read_key_values(set, &both, rows.values, &values, error));
+        SP_TRY(sp_read_key_values(set, &order, rows.values, &values, error));
     for (size_t i = 0; i < values.count; i++)
         ends[i] = (splitplan_bound){&values.values[i], 1};
     return SPLITPLAN_OK;
 }
 
-static splitplan_status seek_extremes(sp_rowset *set, sp_order *first_part, splitplan_bound ends[2],
+static splitplan_status seek_extremes(sp_rowset *set, sp_order order, splitplan_bound ends[2],
                                       splitplan_error *error)
 {
-    sp_key_part *part = &first_part->key.parts[0];
-    sp_buffer sql = {0};
-    sp_buffer_add(&sql, "NOT (");
-    sp_write_is_null(&sql, &set->dialect->style, part);
-    sp_buffer_add_char(&sql, ')');
-    const char *has_key = sp_arena_take(set->arena, &sql);
-    if (part->not_null)
-        has_key = NULL;
+    sp_key_part *part = &order.key.parts[0];
+    sp_buffer is_null = {0};
+    sp_write_is_null(&is_null, &set->dialect->style, part);
+    const char *has_key =
+        sp_arena_printf(set->arena, "NOT (%s)", sp_arena_take(set->arena, &is_null));
+    const char *range = part->not_null ? NULL : has_key;
 
     part->not_null = true;
-    for (size_t i = 0; i < 2; i++) {
-        part->descending = i == 1;
-        SP_TRY(sp_find_row(set, first_part, has_key, 0, &ends[i], error));
-    }
-    return SPLITPLAN_OK;
+    SP_TRY(sp_find_row(set, &order, range, 0, &ends[0], error));
+    part->descending = true;
+    return sp_find_row(set, &order, range, 0, &ends[1], error);
 }
 
-/* The server may refuse made-up text, such as characters that the column's character set lacks. */
 static splitplan_status put_in_order(sp_planning *planning, const sp_key *key,
                                      splitplan_error *error)
 {
-    sp_rowset *set = planning->set;
-    sp_cuts *cuts = &planning->widths;
     const splitplan_column *column = &key->parts[0].column;
-    bool refused = false;
-    SP_TRY(sp_begin_attempt(set, error));
-    splitplan_status status = SPLITPLAN_OK;
     if (column->type == SPLITPLAN_TYPE_TEXT || column->type == SPLITPLAN_TYPE_UUID ||
         column->is_dynamic)
-        status = sp_sort_cuts(set, key, cuts, error);
-    if (status == SPLITPLAN_OK && planning->config->plan.strategy == SPLITPLAN_STRATEGY_UNIFORM)
-        status = sp_check_cut_values(set, key, *cuts, error);
-    if (status == SPLITPLAN_OK)
-        status = sp_confirm_cuts(set, key, cuts, error);
-    SP_TRY(sp_end_attempt(set, status, &refused, error));
-    if (refused)
-        *cuts = (sp_cuts){0};
-    return SPLITPLAN_OK;
+        SP_TRY(sp_sort_cuts(planning->set, key, &planning->widths, error));
+    if (planning->config->plan.strategy == SPLITPLAN_STRATEGY_UNIFORM)
+        SP_TRY(sp_check_cut_values(planning->set, key, planning->widths, error));
+    return sp_confirm_cuts(planning->set, key, &planning->widths, error);
 }
 
 splitplan_status sp_find_widths(sp_planning *planning, splitplan_error *error)
@@ -93,12 +69,12 @@ splitplan_status sp_find_widths(sp_planning *planning, splitplan_error *error)
 
     sp_order first_part = planning->order;
     first_part.key.count = 1;
-    const sp_key key = first_part.key;
+
     splitplan_bound ends[2] = {0};
-    if (has_min_and_max(&part->column) && !sp_index_for(set, &key))
-        SP_TRY(scan_for_extremes(set, &first_part, ends, error));
+    if (has_min_and_max(&part->column) && !sp_index_for(set, &first_part.key))
+        SP_TRY(scan_for_extremes(set, first_part, ends, error));
     else
-        SP_TRY(seek_extremes(set, &first_part, ends, error));
+        SP_TRY(seek_extremes(set, first_part, ends, error));
     if (ends[0].count == 0 || ends[1].count == 0 || !ends[0].values[0].data)
         return sp_arena_check(set->arena, error);
     planning->facts.min = ends[0].values[0];
@@ -113,7 +89,14 @@ splitplan_status sp_find_widths(sp_planning *planning, splitplan_error *error)
         return status == SPLITPLAN_ERROR_USAGE ? SPLITPLAN_OK : status;
     planning->widths = sp_cuts_at(set, bounds, count, false);
     SP_TRY(sp_arena_check(set->arena, error));
-    return put_in_order(planning, &key, error);
+
+    /* The server may refuse made-up text, such as characters that the column's encoding lacks. */
+    bool refused = false;
+    SP_TRY(sp_begin_attempt(set, error));
+    SP_TRY(sp_end_attempt(set, put_in_order(planning, &first_part.key, error), &refused, error));
+    if (refused)
+        planning->widths = (sp_cuts){0};
+    return SPLITPLAN_OK;
 }
 
 /* A small source is counted, unless the sample already holds each of its rows. */

@@ -38,17 +38,13 @@ static splitplan_status describe_part(sp_rowset *set, sp_key_part *part, bool co
                                       splitplan_error *error)
 {
     const char *key = part->expression;
-    sp_buffer sql = {0};
-    sp_write_select(&set->form, sp_arena_printf(set->arena, "%s AS sp_k", key),
-                    sp_arena_printf(set->arena, "1=0 AND %s %s%s", key, compare ? "< " : "IS NULL",
-                                    compare ? key : ""),
-                    &sql);
-    sp_buffer_add(&sql, compare ? " ORDER BY 1" : "");
-
+    const char *list = sp_arena_printf(set->arena, "%s AS sp_k", key);
+    const char *test = compare ? sp_arena_printf(set->arena, "1=0 AND %s < %s ORDER BY 1", key, key)
+                               : sp_arena_printf(set->arena, "1=0 AND %s IS NULL", key);
+    const char *sql = sp_select_sql(set, list, test);
     splitplan_column *columns = NULL;
     size_t count = 0;
-    SP_TRY(sp_connection_describe(set->connection, set->arena, sp_arena_take(set->arena, &sql),
-                                  &columns, &count, error));
+    SP_TRY(sp_connection_describe(set->connection, set->arena, sql, &columns, &count, error));
     if (count != 1)
         return sp_fail(error, SPLITPLAN_ERROR_DATABASE, "it is not a single value");
     part->column = columns[0];
@@ -255,10 +251,27 @@ const char *sp_within_bounds(sp_rowset *set, const sp_key_part *part)
     return sp_arena_take(set->arena, &sql);
 }
 
-void sp_write_key_values(sp_buffer *sql, const sp_order *order)
+const char *sp_key_values(sp_rowset *set, const sp_order *order)
 {
+    sp_buffer sql = {0};
     for (size_t i = 0; i < order->key.count; i++)
-        sp_buffer_printf(sql, "%s%s", i > 0 ? ", " : "", order->reads[i].expression);
+        sp_buffer_printf(&sql, "%s%s", i > 0 ? ", " : "", order->reads[i].expression);
+    return sp_arena_take(set->arena, &sql);
+}
+
+const char *sp_sort_sql(sp_rowset *set, const sp_key *key, size_t count)
+{
+    sp_buffer sql = {0};
+    sp_write_sort(&sql, set->dialect, key, count);
+    return sp_arena_take(set->arena, &sql);
+}
+
+const char *sp_label_sql(sp_rowset *set, const sp_key *key, const splitplan_bound *cuts,
+                         size_t count)
+{
+    sp_buffer sql = {0};
+    sp_write_label(&sql, &set->dialect->style, key, cuts, count);
+    return sp_arena_take(set->arena, &sql);
 }
 
 splitplan_status sp_decode_copy(sp_arena *arena, const splitplan_column *column,
@@ -293,20 +306,16 @@ splitplan_status sp_read_key_values(sp_rowset *set, const sp_order *order,
 splitplan_status sp_find_row(sp_rowset *set, const sp_order *order, const char *range,
                              uint64_t offset, splitplan_bound *row, splitplan_error *error)
 {
-    sp_buffer sql = {0};
-    sp_buffer_add(&sql, "SELECT ");
-    sp_write_key_values(&sql, order);
-    sp_buffer_add(&sql, " FROM (SELECT * FROM (");
-    sp_write_select(&set->form, sp_key_list(set, &order->key), range, &sql);
-    sp_buffer_add(&sql, ") sp_keys ORDER BY ");
     /* The sort is by alias, since ORDER BY would take a constant for a position. */
     const sp_key aliased = sp_key_by_alias(set->arena, &order->key);
-    sp_write_sort(&sql, set->dialect, &aliased, aliased.count);
-    set->dialect->write_one_row(&sql, offset);
-    sp_buffer_add(&sql, ") sp_row");
-
+    sp_buffer sort = {0};
+    sp_write_sort(&sort, set->dialect, &aliased, aliased.count);
+    set->dialect->write_one_row(&sort, offset);
     sp_rows rows;
-    SP_TRY(sp_run_query(set, &sql, &rows, error));
+    SP_TRY(sp_run_query(
+        set, &rows, error, "SELECT %s FROM (SELECT * FROM (%s) sp_keys ORDER BY %s) sp_row",
+        sp_key_values(set, order), sp_select_sql(set, sp_key_list(set, &order->key), range),
+        sp_arena_take(set->arena, &sort)));
     *row = (splitplan_bound){0};
     return rows.row_count > 0 ? sp_read_key_values(set, order, rows.values, row, error)
                               : SPLITPLAN_OK;

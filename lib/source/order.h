@@ -58,7 +58,12 @@ splitplan_status sp_decode_copy(sp_arena *arena, const splitplan_column *column,
                                 splitplan_error *error);
 
 /* A select list that brings back sp_k0, sp_k1, ... exactly. */
-void sp_write_key_values(sp_buffer *sql, const sp_order *order);
+const char *sp_key_values(sp_rowset *set, const sp_order *order);
+
+/* As sp_write_sort and sp_write_label. */
+const char *sp_sort_sql(sp_rowset *set, const sp_key *key, size_t count);
+const char *sp_label_sql(sp_rowset *set, const sp_key *key, const splitplan_bound *cuts,
+                         size_t count);
 
 /* The key of the row that is `offset` rows into a range, or an open end if there is no such row. */
 splitplan_status sp_find_row(sp_rowset *set, const sp_order *order, const char *range,

@@ -51,21 +51,22 @@ splitplan_status sp_ensure_transaction(sp_rowset *set, bool *is_own, splitplan_e
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_run_query(sp_rowset *set, sp_buffer *sql, sp_rows *rows, splitplan_error *error)
+splitplan_status sp_run_query(sp_rowset *set, sp_rows *rows, splitplan_error *error,
+                              const char *format, ...)
 {
-    const char *text = sp_buffer_text(sql);
-    set->arena->failed |= sql->failed;
-    const splitplan_status status =
-        sp_connection_rows(set->connection, set->arena, text, rows, error);
-    sp_buffer_free(sql);
-    return status;
+    sp_buffer sql = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    sp_buffer_vprintf(&sql, format, arguments);
+    va_end(arguments);
+    return sp_connection_rows(set->connection, set->arena, sp_arena_take(set->arena, &sql), rows,
+                              error);
 }
 
 splitplan_status sp_run_select(sp_rowset *set, const char *list, const char *condition,
                                sp_rows *rows, splitplan_error *error)
 {
-    const char *sql = sp_select_sql(set, list, condition);
-    return sp_connection_rows(set->connection, set->arena, sql, rows, error);
+    return sp_run_query(set, rows, error, "%s", sp_select_sql(set, list, condition));
 }
 
 splitplan_status sp_count_rows(sp_rowset *set, splitplan_error *error)
@@ -99,8 +100,7 @@ splitplan_status sp_attempt_query(sp_rowset *set, const char *sql, sp_rows *rows
 {
     *rows = (sp_rows){0};
     SP_TRY(sp_begin_attempt(set, error));
-    return sp_end_attempt(set, sp_connection_rows(set->connection, set->arena, sql, rows, error),
-                          refused, error);
+    return sp_end_attempt(set, sp_run_query(set, rows, error, "%s", sql), refused, error);
 }
 
 splitplan_status sp_attempt_describe(sp_rowset *set, const char *sql, splitplan_column **columns,

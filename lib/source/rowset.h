@@ -56,9 +56,9 @@ const char *sp_range_sql(const sp_rowset *set, const sp_key *key, splitplan_boun
  * it. */
 splitplan_status sp_ensure_transaction(sp_rowset *set, bool *is_own, splitplan_error *error);
 
-/* Runs a query that has a small result, and frees its text. */
-splitplan_status sp_run_query(sp_rowset *set, sp_buffer *sql, sp_rows *rows,
-                              splitplan_error *error);
+/* Runs the query that `format` makes, which has a small result. */
+splitplan_status sp_run_query(sp_rowset *set, sp_rows *rows, splitplan_error *error,
+                              const char *format, ...) SP_PRINTF(4, 5);
 
 /* Likewise, for SELECT `list` over the rows that meet an optional condition. */
 splitplan_status sp_run_select(sp_rowset *set, const char *list, const char *condition,
