@@ -1,6 +1,5 @@
 /* A plan from its JSON. Members that this version does not know are ignored. */
 #include "plan/document.h"
-#include "plan/names.h"
 #include "values/column_json.h"
 
 #include <string.h>
@@ -154,10 +153,19 @@ splitplan_status sp_plan_from_document(const json_t *document, splitplan_plan **
                                        splitplan_error *error)
 {
     SP_TRY(sp_plan_new(SPLITPLAN_STRATEGY_AUTO, 0, plan, error));
-    const splitplan_status status = read_plan(document, *plan, error);
-    if (status != SPLITPLAN_OK) {
-        splitplan_plan_free(*plan);
-        *plan = NULL;
-    }
+    return sp_plan_finish(read_plan(document, *plan, error), plan, error);
+}
+
+splitplan_status splitplan_plan_from_json(const char *json, size_t size, splitplan_plan **plan,
+                                          splitplan_error *error)
+{
+    SP_ALLOW_NULL(error);
+    json_t *document = NULL;
+    *plan = NULL;
+    if (size > SP_MAX_PLAN_BYTES)
+        return sp_refuse(error, "it is larger than the limit of %d bytes", SP_MAX_PLAN_BYTES);
+    SP_TRY(sp_json_parse(json, size, JSON_REJECT_DUPLICATES, &document, error));
+    const splitplan_status status = sp_plan_from_document(document, plan, error);
+    json_decref(document);
     return status;
 }

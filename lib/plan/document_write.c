@@ -177,3 +177,24 @@ json_t *sp_plan_to_document(const splitplan_plan *plan)
                      write_warnings(info), "uniform_splits",
                      write_splits(&plan->key, info->uniform_splits, info->uniform_split_count));
 }
+
+splitplan_status splitplan_plan_to_json(const splitplan_plan *plan, char **json,
+                                        splitplan_error *error)
+{
+    SP_ALLOW_NULL(error);
+    sp_buffer text = {0};
+    json_t *document = sp_plan_to_document(plan);
+    sp_json_dump(document, JSON_INDENT(2) | JSON_REAL_PRECISION(6), &text);
+    json_decref(document);
+    sp_buffer_add_char(&text, '\0');
+
+    splitplan_status status = sp_buffer_check(&text, error);
+    if (text.size > SP_MAX_PLAN_BYTES) {
+        (void)sp_refuse(error, "the plan is past the limit of %d bytes as JSON", SP_MAX_PLAN_BYTES);
+        status = sp_hint(error, "ask for fewer splits, or put a long query in a view");
+    }
+    if (status != SPLITPLAN_OK)
+        sp_buffer_free(&text);
+    *json = text.data;
+    return status;
+}

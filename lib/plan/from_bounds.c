@@ -62,7 +62,7 @@ static void assume_even_keys(splitplan_plan *plan, splitplan_key_kind kind)
                      "that order, or plan against the database with --connect.");
 }
 
-static splitplan_status plan_bounds(splitplan_plan *plan, sp_offline_sql sql,
+static splitplan_status plan_bounds(splitplan_plan *plan, const sp_sql_style *style,
                                     splitplan_key_kind kind, const char *min, const char *max,
                                     splitplan_error *error)
 {
@@ -72,9 +72,8 @@ static splitplan_status plan_bounds(splitplan_plan *plan, sp_offline_sql sql,
     if (sp_offline_key(kind, max, &facts.max, error) != SPLITPLAN_OK)
         return sp_error_prefix(error, "the maximum");
     if (sp_offline_compare(&facts.min, &facts.max) > 0)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "the minimum \"%.200s\" is above the maximum \"%.200s\"%s", min, max,
-                       kind == SPLITPLAN_KEY_TEXT ? " in code point order" : "");
+        return sp_refuse(error, "the minimum \"%.200s\" is above the maximum \"%.200s\"%s", min,
+                         max, kind == SPLITPLAN_KEY_TEXT ? " in code point order" : "");
     plan->info.source = sp_arena_printf(&plan->arena, "keys from %.*s to %.*s", (int)facts.min.size,
                                         facts.min.data, (int)facts.max.size, facts.max.data);
 
@@ -86,8 +85,8 @@ static splitplan_status plan_bounds(splitplan_plan *plan, sp_offline_sql sql,
     size_t count = 0;
     SP_TRY(sp_uniform_cuts(&plan->arena, facts.min, facts.max, splits, &cuts, &count, error));
     if (kind == SPLITPLAN_KEY_TEXT)
-        plan->key.parts[0].collating = sql.by_code_point;
-    SP_TRY(sp_plan_set_cuts(plan, sql.style, cuts, count, error));
+        plan->key.parts[0].collating = style->by_code_point;
+    SP_TRY(sp_plan_set_cuts(plan, style, cuts, count, error));
     if (kind == SPLITPLAN_KEY_ROWNUM)
         count_row_numbers(plan, &facts);
     else
@@ -96,12 +95,12 @@ static splitplan_status plan_bounds(splitplan_plan *plan, sp_offline_sql sql,
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_plan_bounds(const sp_config *config, sp_offline_sql sql,
+splitplan_status sp_plan_bounds(const sp_config *config, const sp_sql_style *style,
                                 splitplan_key_kind kind, const char *min, const char *max,
                                 splitplan_plan **plan, splitplan_error *error)
 {
     const splitplan_strategy strategy =
         kind == SPLITPLAN_KEY_ROWNUM ? SPLITPLAN_STRATEGY_ROWNUM : SPLITPLAN_STRATEGY_UNIFORM;
     SP_TRY(sp_offline_plan_new(config, kind, strategy, plan, error));
-    return sp_offline_finish(plan_bounds(*plan, sql, kind, min, max, error), plan, error);
+    return sp_plan_finish(plan_bounds(*plan, style, kind, min, max, error), plan, error);
 }

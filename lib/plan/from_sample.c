@@ -5,7 +5,6 @@
  */
 #include "plan/diagnosis.h"
 #include "plan/offline.h"
-#include "plan/text_order.h"
 #include "plan/uniform.h"
 
 #include <inttypes.h>
@@ -22,8 +21,7 @@ typedef struct sample {
 
 static splitplan_status refuse_order(const sample *s, size_t key, splitplan_error *error)
 {
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                    "the sample is not in rising order: key %zu, %.60s, follows %.60s", key,
+    (void)sp_refuse(error, "the sample is not in rising order: key %zu, %.60s, follows %.60s", key,
                     s->keys[key].data, s->keys[key - 1].data);
     return sp_hint(error,
                    "select the sample with ORDER BY on the key, or plan against the database");
@@ -64,16 +62,15 @@ static splitplan_status check_cuts(const splitplan_bound *cuts, size_t count,
         if (trend == SP_TEXT_RISES ||
             (trend == SP_TEXT_UNDECIDED && sp_offline_compare(before, after) < 0))
             continue;
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                        "the sample is not seen to be in rising order: %.60s follows %.60s",
+        (void)sp_refuse(error, "the sample is not seen to be in rising order: %.60s follows %.60s",
                         after->data, before->data);
         return sp_hint(error, "plan against the database, so that it orders the cuts");
     }
     return SPLITPLAN_OK;
 }
 
-/* Where the run of equal keys that starts at `start` ends. */
-static size_t run_end(const sample *s, size_t start)
+/* Where the group of equal keys that starts at `start` ends. */
+static size_t group_end(const sample *s, size_t start)
 {
     size_t end = start < s->nulls ? s->nulls : start + 1;
     while (start >= s->nulls && end < s->count &&
@@ -83,15 +80,15 @@ static size_t run_end(const sample *s, size_t start)
 }
 
 /*
- * Cuts at the edge between runs that is nearest to each target, and aims what is left at the splits
- * that are left. Fills in how many keys each split has, and returns the number of cuts.
+ * Cuts at the edge between groups that is nearest to each target, and aims what is left at the
+ * splits that are left. Fills in how many keys each split has, and returns the number of cuts.
  */
 static size_t choose_cuts(const sample *s, size_t splits, splitplan_bound *cuts, size_t *hits)
 {
     size_t count = 0;
     size_t first = 0;
     for (size_t start = 0, end = 0; start < s->count && count + 1 < splits; start = end) {
-        end = run_end(s, start);
+        end = group_end(s, start);
         const double target = (double)first + (double)(s->count - first) / (double)(splits - count);
         if (start > first && (double)(start + end) / 2 > target) {
             hits[count] = start - first;
@@ -136,7 +133,7 @@ static void gather_facts(const sample *s, sp_key_facts *facts)
     facts->high = s->keys[s->count - 1 - margin];
     for (size_t start = s->nulls, end = 0; start < s->count; start = end) {
         const splitplan_value *key = &s->keys[start];
-        end = run_end(s, start);
+        end = group_end(s, start);
         if ((double)(end - start) / (double)s->count > facts->hot_share) {
             facts->hot_share = (double)(end - start) / (double)s->count;
             facts->hot = (splitplan_bound){key, 1};
@@ -181,7 +178,7 @@ static splitplan_status compare_equal_widths(splitplan_plan *plan, sample *s,
     return SPLITPLAN_OK;
 }
 
-static splitplan_status plan_sample(splitplan_plan *plan, sp_offline_sql sql, sample *s,
+static splitplan_status plan_sample(splitplan_plan *plan, const sp_sql_style *style, sample *s,
                                     splitplan_error *error)
 {
     const size_t splits = plan->info.requested_splits;
@@ -192,7 +189,7 @@ static splitplan_status plan_sample(splitplan_plan *plan, sp_offline_sql sql, sa
     const size_t count = choose_cuts(s, splits, cuts, hits);
     if (s->by_dictionary)
         SP_TRY(check_cuts(cuts, count, error));
-    SP_TRY(sp_plan_set_cuts(plan, sql.style, cuts, count, error));
+    SP_TRY(sp_plan_set_cuts(plan, style, cuts, count, error));
     for (size_t i = 0; i <= count; i++)
         estimate(s, hits[i], &plan->splits[i]);
 
@@ -212,20 +209,20 @@ static splitplan_status plan_sample(splitplan_plan *plan, sp_offline_sql sql, sa
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_plan_sample(const sp_config *config, sp_offline_sql sql,
+splitplan_status sp_plan_sample(const sp_config *config, const sp_sql_style *style,
                                 splitplan_key_kind kind, const char *const *keys, size_t count,
                                 uint64_t total_rows, splitplan_plan **plan, splitplan_error *error)
 {
     *plan = NULL;
     if (total_rows > 0 && (count == 0 || total_rows < count || total_rows > INT64_MAX / 2))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "a sample of %zu keys cannot stand for %" PRIu64 " rows", count, total_rows);
+        return sp_refuse(error, "a sample of %zu keys cannot stand for %" PRIu64 " rows", count,
+                         total_rows);
     SP_TRY(sp_offline_plan_new(config, kind, SPLITPLAN_STRATEGY_QUANTILE, plan, error));
 
     sample s = {.count = count, .total_rows = (double)total_rows};
     splitplan_status status = read_keys(&s, kind, keys, error);
     if (status == SPLITPLAN_OK)
-        status = plan_sample(*plan, sql, &s, error);
+        status = plan_sample(*plan, style, &s, error);
     sp_arena_free(&s.arena);
-    return sp_offline_finish(status, plan, error);
+    return sp_plan_finish(status, plan, error);
 }

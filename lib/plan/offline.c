@@ -1,7 +1,6 @@
 #include "plan/offline.h"
 
 #include "base/utf8.h"
-#include "config/config.h"
 #include "values/decimal.h"
 
 #include <string.h>
@@ -28,7 +27,7 @@ splitplan_status sp_offline_plan_new(const sp_config *config, splitplan_key_kind
 {
     *plan = NULL;
     if ((size_t)kind >= SP_COUNT(kinds))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "there is no kind of key %d", (int)kind);
+        return sp_refuse(error, "there is no kind of key %d", (int)kind);
     SP_TRY(sp_plan_new(strategy, config->plan.num_mappers, plan, error));
 
     sp_arena *arena = &(*plan)->arena;
@@ -82,8 +81,8 @@ static splitplan_status check_number(splitplan_key_kind kind, splitplan_value *v
     if (!kinds[kind].least || (number.scale == 0 && compare_with(value, kinds[kind].least) >= 0 &&
                                compare_with(value, kinds[kind].most) <= 0))
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "%.*s is not a whole number from %s to %s",
-                    (int)value->size, value->data, kinds[kind].least, kinds[kind].most);
+    (void)sp_refuse(error, "%.*s is not a whole number from %s to %s", (int)value->size,
+                    value->data, kinds[kind].least, kinds[kind].most);
     return sp_hint(error, "the key type \"number\" takes wider numbers and fractions");
 }
 
@@ -91,27 +90,55 @@ splitplan_status sp_offline_key(splitplan_key_kind kind, const char *text, split
                                 splitplan_error *error)
 {
     if (!text)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "it is NULL");
+        return sp_refuse(error, "it is NULL");
     const size_t size = strnlen(text, SP_MAX_OPTION_BYTES + 1);
     if (size > SP_MAX_OPTION_BYTES)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "it is longer than the limit of %d bytes",
-                       SP_MAX_OPTION_BYTES);
+        return sp_refuse(error, "it is longer than the limit of %d bytes", SP_MAX_OPTION_BYTES);
     *value = (splitplan_value){text, (uint32_t)size, kinds[kind].type};
     if (kind != SPLITPLAN_KEY_TEXT)
         return check_number(kind, value, error);
-    return sp_utf8_is_valid(text, size)
-               ? SPLITPLAN_OK
-               : sp_fail(error, SPLITPLAN_ERROR_USAGE, "it is not valid UTF-8");
+    return sp_utf8_is_valid(text, size) ? SPLITPLAN_OK : sp_refuse(error, "it is not valid UTF-8");
 }
 
-splitplan_status sp_offline_finish(splitplan_status status, splitplan_plan **plan,
-                                   splitplan_error *error)
+enum {
+    LATIN_LEAD = 0xc3, /* in UTF-8, the first byte of U+00C0 to U+00FF */
+    LATIN_MASK = 0x3f
+};
+
+/* The plain letter of each of those characters, or a dash if it has none. */
+static const char latin_letters[] =
+    "aaaaaa-ceeeeiiii-nooooo--uuuuy--aaaaaa-ceeeeiiii-nooooo--uuuuy-y";
+
+/* The byte at `*at`, or the plain lower-case letter that starts there. Moves past it. */
+static unsigned char next_folded(const splitplan_value *text, size_t *at)
 {
-    if (status == SPLITPLAN_OK)
-        status = sp_arena_check(&(*plan)->arena, error);
-    if (status != SPLITPLAN_OK) {
-        splitplan_plan_free(*plan);
-        *plan = NULL;
+    const unsigned char c = (unsigned char)text->data[(*at)++];
+    if (c >= 'A' && c <= 'Z')
+        return (unsigned char)(c - 'A' + 'a');
+    if (c != LATIN_LEAD || *at == text->size || latin_letters[text->data[*at] & LATIN_MASK] == '-')
+        return c;
+    return (unsigned char)latin_letters[text->data[(*at)++] & LATIN_MASK];
+}
+
+static bool is_letter_or_digit(unsigned char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
+}
+
+sp_text_trend sp_dictionary_trend(const splitplan_value *a, const splitplan_value *b)
+{
+    size_t in_a = 0;
+    size_t in_b = 0;
+    while (in_a < a->size && in_b < b->size) {
+        const unsigned char left = next_folded(a, &in_a);
+        const unsigned char right = next_folded(b, &in_b);
+        if (left == right)
+            continue;
+        if (!is_letter_or_digit(left) || !is_letter_or_digit(right))
+            return SP_TEXT_UNDECIDED;
+        return left < right ? SP_TEXT_RISES : SP_TEXT_FALLS;
     }
-    return status;
+    if (in_a < a->size && is_letter_or_digit(next_folded(a, &in_a)))
+        return SP_TEXT_FALLS;
+    return in_b < b->size ? SP_TEXT_RISES : SP_TEXT_UNDECIDED;
 }

@@ -5,17 +5,11 @@
 #include "config/config.h"
 #include "plan/plan.h"
 
-/* How to write predicates for the database that will run them. */
-typedef struct sp_offline_sql {
-    const sp_sql_style *style;
-    const sp_wrapping *by_code_point; /* NULL if it is not known how to ask for that order */
-} sp_offline_sql;
-
 /* splitplan_plan_bounds and splitplan_plan_sample, once the dialect is known. */
-splitplan_status sp_plan_bounds(const sp_config *config, sp_offline_sql sql,
+splitplan_status sp_plan_bounds(const sp_config *config, const sp_sql_style *style,
                                 splitplan_key_kind kind, const char *min, const char *max,
                                 splitplan_plan **plan, splitplan_error *error);
-splitplan_status sp_plan_sample(const sp_config *config, sp_offline_sql sql,
+splitplan_status sp_plan_sample(const sp_config *config, const sp_sql_style *style,
                                 splitplan_key_kind kind, const char *const *keys, size_t count,
                                 uint64_t total_rows, splitplan_plan **plan, splitplan_error *error);
 
@@ -31,8 +25,13 @@ splitplan_status sp_offline_key(splitplan_key_kind kind, const char *text, split
 /* Orders two such keys: numbers by value, text by code point. */
 int sp_offline_compare(const splitplan_value *a, const splitplan_value *b);
 
-/* Returns `status`, or a failure to allocate, and frees the plan after either. */
-splitplan_status sp_offline_finish(splitplan_status status, splitplan_plan **plan,
-                                   splitplan_error *error);
+typedef enum sp_text_trend {
+    SP_TEXT_RISES,
+    SP_TEXT_FALLS,
+    SP_TEXT_UNDECIDED /* they are the same word, or first differ where collations disagree */
+} sp_text_trend;
+
+/* From `a` to `b`, in dictionary order: by letters and digits, whatever their case and accents. */
+sp_text_trend sp_dictionary_trend(const splitplan_value *a, const splitplan_value *b);
 
 #endif

@@ -5,6 +5,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const sp_strategy_names[] = {"auto",     "quantile", "uniform", "rownum",
+                                         "physical", "stream",   NULL};
+const char *const sp_access_names[] = {"unknown", "index_range", "storage_range",
+                                       "routed",  "full_scan",   NULL};
+const char *const sp_consistency_names[] = {"unknown", "snapshot",  "transaction", "key_ranges",
+                                            "waived",  "statement", NULL};
+
+#define NAME(names, value) (names)[(size_t)(value) < SP_COUNT(names) - 1 ? (value) : 0]
+
+const char *splitplan_strategy_name(splitplan_strategy strategy)
+{
+    return NAME(sp_strategy_names, strategy);
+}
+
+const char *splitplan_access_name(splitplan_access access)
+{
+    return NAME(sp_access_names, access);
+}
+
+const char *splitplan_consistency_name(splitplan_consistency consistency)
+{
+    return NAME(sp_consistency_names, consistency);
+}
+
 splitplan_status sp_plan_new(splitplan_strategy strategy, size_t requested_splits,
                              splitplan_plan **plan, splitplan_error *error)
 {
@@ -28,6 +52,17 @@ void splitplan_plan_free(splitplan_plan *plan)
     free(plan);
 }
 
+splitplan_status sp_plan_finish(splitplan_status status, splitplan_plan **plan,
+                                splitplan_error *error)
+{
+    if (status == SPLITPLAN_OK)
+        status = sp_arena_check(&(*plan)->arena, error);
+    if (status != SPLITPLAN_OK) {
+        splitplan_plan_free(*plan);
+        *plan = NULL;
+    }
+    return status;
+}
 const splitplan_plan_info *splitplan_plan_get_info(const splitplan_plan *plan)
 {
     return &plan->info;
@@ -125,6 +160,7 @@ static int64_t split_bytes(const splitplan_split *split)
     return split->estimated_bytes;
 }
 
+/* The largest split over the mean of `requested`; 0 if it is not known. */
 static double ratio_of(int64_t (*size_of)(const splitplan_split *), const splitplan_split *splits,
                        size_t count, size_t requested)
 {
@@ -142,24 +178,18 @@ static double ratio_of(int64_t (*size_of)(const splitplan_split *), const splitp
     return count > 0 ? 1 : 0; /* an empty source is even */
 }
 
-/* The largest split over the mean of `requested`, by counts where there are any; 0 if unknown. */
-static double skew_ratio(const splitplan_split *splits, size_t count, size_t requested)
-{
-    return ratio_of(sp_split_rows, splits, count, requested);
-}
-
 void sp_plan_judge(splitplan_plan *plan)
 {
     splitplan_plan_info *info = &plan->info;
     const size_t requested = info->requested_splits;
-    info->ratio = skew_ratio(info->splits, info->split_count, requested);
+    info->ratio = ratio_of(sp_split_rows, info->splits, info->split_count, requested);
     info->byte_ratio = ratio_of(split_bytes, info->splits, info->split_count, requested);
     if (info->balances_bytes && info->byte_ratio > 0)
         info->ratio = info->byte_ratio;
     info->flagged = info->ratio > SPLITPLAN_SKEW_THRESHOLD;
     if (info->uniform_split_count > 0)
         info->uniform_ratio =
-            skew_ratio(info->uniform_splits, info->uniform_split_count, requested);
+            ratio_of(sp_split_rows, info->uniform_splits, info->uniform_split_count, requested);
     else if (info->strategy == SPLITPLAN_STRATEGY_UNIFORM)
         info->uniform_ratio = info->ratio;
 }

@@ -28,9 +28,18 @@ struct splitplan_plan {
     sp_arena arena;          /* holds all of the above; check it before handing the plan out */
 };
 
+/* The names of a plan's enumerations, in the order of their values. Each list ends with NULL. */
+extern const char *const sp_strategy_names[];
+extern const char *const sp_access_names[];
+extern const char *const sp_consistency_names[];
+
 /* With no splits yet, and empty text in `info`. */
 splitplan_status sp_plan_new(splitplan_strategy strategy, size_t requested_splits,
                              splitplan_plan **plan, splitplan_error *error);
+
+/* Returns `status`, or a failure to allocate, and frees the plan after either. */
+splitplan_status sp_plan_finish(splitplan_status status, splitplan_plan **plan,
+                                splitplan_error *error);
 
 /* How many of two cuts' first values are the same bytes. */
 size_t sp_shared_values(splitplan_bound a, splitplan_bound b);

@@ -1,11 +1,40 @@
-/* Cuts as SQL. Every condition is a pure function of the row, and no row meets two neighbours'. */
+/* Keys, and cuts on them as SQL. No row meets the conditions of two neighbouring ranges. */
 #ifndef SP_PLAN_PREDICATE_H
 #define SP_PLAN_PREDICATE_H
 
 #include "base/buffer.h"
-#include "plan/key.h"
+#include "base/limits.h"
 
-/* How one database spells the pieces of a condition. */
+#include <splitplan/plan.h>
+
+/* SQL for either side of a literal. */
+typedef struct sp_wrapping {
+    const char *before;
+    const char *after;
+} sp_wrapping;
+
+typedef struct sp_key_part {
+    const char *expression;  /* SQL that can stand as an operand */
+    splitplan_column column; /* its type, and its name for people */
+    bool not_null;
+    bool descending;
+    bool nulls_last;     /* in the key's own direction: NULL belongs to the last split */
+    bool is_address;     /* where the row is stored, which holds only within one snapshot */
+    bool is_tie_breaker; /* added to divide rows that are equal on the parts before it */
+    const sp_wrapping *collating; /* optional, static: sets the collation of a one-part key */
+} sp_key_part;
+
+/*
+ * Rows are ordered part by part. A cut is a splitplan_bound over the first few parts, and lies just
+ * before every row that starts with its values.
+ */
+typedef struct sp_key {
+    sp_key_part parts[SP_MAX_KEY_PARTS];
+    size_t count;
+    bool is_order_assumed; /* no server has confirmed that the cuts rise under its collation */
+} sp_key;
+
+/* How one database writes the pieces of a condition. */
 typedef struct sp_sql_style {
     /*
      * A value that is not NULL, to compare with `part` under its own collation and through its
@@ -24,13 +53,14 @@ typedef struct sp_sql_style {
     bool (*write_bucket)(sp_buffer *sql, const sp_key_part *part, const splitplan_bound *cuts,
                          size_t cut_count);
 
+    const sp_wrapping
+        *by_code_point; /* optional: has a column compared with a literal in that order */
     bool compares_rows; /* (a, b) >= (x, y) is the form that uses an index */
 } sp_sql_style;
 
 extern const sp_sql_style sp_standard_style;
 
-/* Whether the text is a plain decimal number, with an optional exponent, that can stand unquoted.
- */
+/* Whether the text is a decimal number, perhaps with an exponent, that can stand unquoted. */
 bool sp_is_numeral(const splitplan_value *value);
 
 void sp_write_is_null(sp_buffer *sql, const sp_sql_style *style, const sp_key_part *part);

@@ -1,7 +1,6 @@
 #include "plan/uniform.h"
 
 #include "plan/widths.h"
-#include "values/types.h"
 
 static splitplan_status cut_booleans(sp_widths *widths, splitplan_error *error)
 {
@@ -34,7 +33,7 @@ static splitplan_status cut(sp_widths *widths, splitplan_error *error)
     case SPLITPLAN_TYPE_UUID:
         return sp_cut_strings(widths, error);
     default:
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "values of this type have no distances");
+        return sp_refuse(error, "values of this type have no distances");
     }
 }
 
@@ -44,10 +43,10 @@ static splitplan_status choose_type(sp_widths *widths, splitplan_error *error)
     const splitplan_type min = (splitplan_type)widths->min.type;
     const splitplan_type max = (splitplan_type)widths->max.type;
     if (!widths->min.data || !widths->max.data)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the minimum or the maximum is NULL");
+        return sp_refuse(error, "the minimum or the maximum is NULL");
     if (min != max && !(sp_type_is_number(min) && sp_type_is_number(max)))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the minimum is %s and the maximum is %s",
-                       splitplan_type_name(min), splitplan_type_name(max));
+        return sp_refuse(error, "the minimum is %s and the maximum is %s", splitplan_type_name(min),
+                         splitplan_type_name(max));
     widths->type = min > max ? min : max;
     return SPLITPLAN_OK;
 }

@@ -1,7 +1,6 @@
 /* Equal widths of dates, times and timestamps, counted in milliseconds as Sqoop counts them. */
 #include "plan/widths.h"
 #include "values/moment.h"
-#include "values/types.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,4 @@
-/* Equal widths of numbers. Integers and decimals are cut where Sqoop cuts them, without overflow.
- */
+/* Equal widths of numbers. Exact ones are cut where Sqoop cuts them, without overflow. */
 #include "plan/widths.h"
 #include "values/decimal.h"
 #include "values/number.h"
@@ -12,62 +11,62 @@ enum {
 };
 
 /* Positions are kept as offsets from the minimum, which are never negative. */
-typedef struct ruler {
+typedef struct division {
     sp_wide origin;
     sp_wide span;
     sp_wide step;
     size_t remainder;
     long scale;
-} ruler;
+} division;
 
 static void measure(const sp_decimal *min, const sp_decimal *max, long scale, size_t splits,
-                    ruler *rule)
+                    division *parts)
 {
     const long magnitude = min->magnitude > max->magnitude ? min->magnitude : max->magnitude;
-    sp_decimal_to_wide(min, magnitude, scale, &rule->origin);
-    sp_decimal_to_wide(max, magnitude, scale, &rule->span);
-    sp_wide_subtract(&rule->span, &rule->origin);
-    rule->step = rule->span;
-    rule->remainder = sp_wide_divide(&rule->step, splits);
-    rule->scale = scale;
+    sp_decimal_to_wide(min, magnitude, scale, &parts->origin);
+    sp_decimal_to_wide(max, magnitude, scale, &parts->span);
+    sp_wide_subtract(&parts->span, &parts->origin);
+    parts->step = parts->span;
+    parts->remainder = sp_wide_divide(&parts->step, splits);
+    parts->scale = scale;
 }
 
-static void cut_at(sp_widths *widths, const ruler *rule, const sp_wide *offset)
+static void cut_at(sp_widths *widths, const division *parts, const sp_wide *offset)
 {
-    sp_wide cut = rule->origin;
+    sp_wide cut = parts->origin;
     sp_wide_add(&cut, offset);
-    sp_buffer_add_wide(&widths->text, &cut, rule->scale);
+    sp_buffer_add_wide(&widths->text, &cut, parts->scale);
     sp_widths_cut(widths);
 }
 
 /* The first `remainder` ranges are one wider than the rest. */
-static void cut_integers(sp_widths *widths, const ruler *rule)
+static void cut_integers(sp_widths *widths, const division *parts)
 {
-    sp_wide offset = {.base = 10, .size = rule->span.size};
-    for (size_t i = 1; i < widths->splits && sp_wide_compare(&offset, &rule->span) < 0; i++) {
-        sp_wide_add(&offset, &rule->step);
-        if (i <= rule->remainder)
+    sp_wide offset = {.base = 10, .size = parts->span.size};
+    for (size_t i = 1; i < widths->splits && sp_wide_compare(&offset, &parts->span) < 0; i++) {
+        sp_wide_add(&offset, &parts->step);
+        if (i <= parts->remainder)
             sp_wide_increment(&offset);
-        cut_at(widths, rule, &offset);
+        cut_at(widths, parts, &offset);
     }
 }
 
 /* The step is exact if more digits can make it so, and is otherwise rounded up. */
 static void cut_decimals(sp_widths *widths, const sp_decimal *min, const sp_decimal *max,
-                         ruler *rule)
+                         division *parts)
 {
     long more = 0;
-    size_t remainder = rule->remainder;
+    size_t remainder = parts->remainder;
     for (; remainder != 0 && more < LONGEST_EXACT_QUOTIENT; more++)
         remainder = remainder * 10 % widths->splits;
-    if (remainder == 0 && rule->scale + more <= SP_MAX_DECIMAL_DIGITS)
-        measure(min, max, rule->scale + more, widths->splits, rule);
+    if (remainder == 0 && parts->scale + more <= SP_MAX_DECIMAL_DIGITS)
+        measure(min, max, parts->scale + more, widths->splits, parts);
     else
-        sp_wide_increment(&rule->step);
+        sp_wide_increment(&parts->step);
 
-    sp_wide offset = rule->step;
-    for (; sp_wide_compare(&offset, &rule->span) < 0; sp_wide_add(&offset, &rule->step))
-        cut_at(widths, rule, &offset);
+    sp_wide offset = parts->step;
+    for (; sp_wide_compare(&offset, &parts->span) < 0; sp_wide_add(&offset, &parts->step))
+        cut_at(widths, parts, &offset);
 }
 
 splitplan_status sp_cut_exact_numbers(sp_widths *widths, splitplan_error *error)
@@ -79,12 +78,12 @@ splitplan_status sp_cut_exact_numbers(sp_widths *widths, splitplan_error *error)
     if (sp_decimal_compare(&min, &max) > 0)
         return sp_widths_refuse_reversed(error);
 
-    ruler rule;
-    measure(&min, &max, min.scale > max.scale ? min.scale : max.scale, widths->splits, &rule);
+    division parts;
+    measure(&min, &max, min.scale > max.scale ? min.scale : max.scale, widths->splits, &parts);
     if (widths->type == SPLITPLAN_TYPE_INTEGER)
-        cut_integers(widths, &rule);
+        cut_integers(widths, &parts);
     else
-        cut_decimals(widths, &min, &max, &rule);
+        cut_decimals(widths, &min, &max, &parts);
     return SPLITPLAN_OK;
 }
 

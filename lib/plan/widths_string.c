@@ -106,33 +106,33 @@ static splitplan_status read_ends(const sp_widths *widths, fractions *ends, spli
     return SPLITPLAN_OK;
 }
 
-/* Moves a point to one that text can spell, keeping the order of points. */
-static void make_spellable(sp_wide *point)
+/* Moves a cut to one that is valid text, keeping the order of cuts. */
+static void make_valid_text(sp_wide *position)
 {
     bool ended = false;
-    for (size_t i = 0; i < point->size; i++) {
-        const uint32_t digit = point->digits[i];
+    for (size_t i = 0; i < position->size; i++) {
+        const uint32_t digit = position->digits[i];
         const bool is_surrogate = digit >= FIRST_SURROGATE && digit < AFTER_SURROGATES;
         if (ended)
-            point->digits[i] = 0;
+            position->digits[i] = 0;
         else if (is_surrogate)
-            point->digits[i] = AFTER_SURROGATES;
+            position->digits[i] = AFTER_SURROGATES;
         ended = ended || is_surrogate || digit == 0;
     }
 }
 
-static void write_point(sp_buffer *text, splitplan_type type, const sp_wide *point)
+static void write_cut(sp_buffer *text, splitplan_type type, const sp_wide *position)
 {
-    size_t size = point->size;
-    while (type != SPLITPLAN_TYPE_UUID && size > 0 && point->digits[size - 1] == 0)
+    size_t size = position->size;
+    while (type != SPLITPLAN_TYPE_UUID && size > 0 && position->digits[size - 1] == 0)
         size--;
     for (size_t i = 0; i < size; i++) {
         if (type == SPLITPLAN_TYPE_TEXT)
-            sp_buffer_add_code_point(text, point->digits[i]);
+            sp_buffer_add_code_point(text, position->digits[i]);
         else if (type == SPLITPLAN_TYPE_BINARY)
-            sp_buffer_add_char(text, (char)point->digits[i]);
+            sp_buffer_add_char(text, (char)position->digits[i]);
         else
-            sp_buffer_printf(text, "%s%02x", hyphen_precedes(i) ? "-" : "", point->digits[i]);
+            sp_buffer_printf(text, "%s%02x", hyphen_precedes(i) ? "-" : "", position->digits[i]);
     }
 }
 
@@ -146,18 +146,18 @@ splitplan_status sp_cut_strings(sp_widths *widths, splitplan_error *error)
     sp_wide step = ends.high;
     sp_wide_subtract(&step, &ends.low);
     const size_t remainder = sp_wide_divide(&step, widths->splits);
-    sp_wide point = ends.low;
+    sp_wide position = ends.low;
     for (size_t i = 1; i < widths->splits; i++) {
-        sp_wide_add(&point, &step);
+        sp_wide_add(&position, &step);
         if (i * remainder % widths->splits < remainder)
-            sp_wide_increment(&point);
-        sp_wide cut = point;
+            sp_wide_increment(&position);
+        sp_wide cut = position;
         if (widths->type == SPLITPLAN_TYPE_TEXT)
-            make_spellable(&cut);
+            make_valid_text(&cut);
         if (sp_wide_compare(&cut, &ends.low) <= 0)
             continue;
         sp_buffer_append(&widths->text, widths->min.data, ends.prefix_size);
-        write_point(&widths->text, widths->type, &cut);
+        write_cut(&widths->text, widths->type, &cut);
         sp_widths_cut(widths);
     }
     return SPLITPLAN_OK;

@@ -1,5 +1,6 @@
 /* Gathering the facts that decide how a plan's rows are read, and stating the choice. */
 #include "planner/planning.h"
+#include "source/names.h"
 
 enum {
     FEWEST_COLUMNS_IN_A_LIMIT = 1000 /* every server returns fewer than this */
@@ -75,10 +76,9 @@ static splitplan_status find_room_for_label(sp_rowset *set, bool *lacks_room,
     for (size_t i = 0; i < set->source->column_count; i++)
         sp_buffer_add(&sql, ", 0");
     sp_buffer_add(&sql, set->dialect->no_table);
-    splitplan_column *columns = NULL;
-    size_t count = 0;
-    SP_TRY(sp_attempt_describe(set, sp_arena_take(set->arena, &sql), &columns, &count, error));
-    *lacks_room = count == 0;
+    sp_names names;
+    SP_TRY(sp_attempt_names(set, sp_arena_take(set->arena, &sql), &names, error));
+    *lacks_room = names.count == 0;
     return SPLITPLAN_OK;
 }
 

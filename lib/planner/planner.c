@@ -222,8 +222,7 @@ static splitplan_status run_stages(sp_planning *planning, splitplan_error *error
         sp_read_plan_write_split(planning->read_plan, i, &sql);
         plan->splits[i].query = sp_arena_take(&plan->arena, &sql);
     }
-    SP_TRY(sp_arena_check(set->arena, error));
-    return sp_arena_check(&plan->arena, error);
+    return sp_arena_check(set->arena, error);
 }
 
 splitplan_status sp_plan_source_read(const sp_source *source, sp_connection *connection,
@@ -244,8 +243,6 @@ splitplan_status sp_plan_source_read(const sp_source *source, sp_connection *con
         .set = &set, .config = config, .request = request, .plan = *plan, .read_plan = *read_plan};
     if (status == SPLITPLAN_OK)
         status = run_stages(&planning, error);
-    if (status == SPLITPLAN_OK)
-        return status;
 
     /* A sample of a key can meet the same trouble as the rows themselves. */
     if (status == SPLITPLAN_ERROR_DATABASE && set.dialect->add_hint)
@@ -253,9 +250,10 @@ splitplan_status sp_plan_source_read(const sp_source *source, sp_connection *con
     if (status == SPLITPLAN_ERROR_DATABASE && set.dialect->name_failed_column)
         set.dialect->name_failed_column(connection, source->snapshot.query, source->columns,
                                         source->column_count, error);
-    splitplan_plan_free(*plan);
-    sp_read_plan_free(*read_plan);
-    *plan = NULL;
-    *read_plan = NULL;
+    status = sp_plan_finish(status, plan, error);
+    if (status != SPLITPLAN_OK) {
+        sp_read_plan_free(*read_plan);
+        *read_plan = NULL;
+    }
     return status;
 }

@@ -34,8 +34,8 @@ splitplan_status sp_decide_strategy(sp_planning *planning, splitplan_error *erro
 /* Adds some of the source's other columns to the order, where no unique key tells rows apart. */
 splitplan_status sp_add_tie_break_columns(sp_planning *planning, splitplan_error *error);
 
-/* Adds the row's address to the order, if the table has one and the plan may use it. */
-splitplan_status sp_add_address(sp_planning *planning, splitplan_error *error);
+/* Makes the order total, if the source has a unique key or, where that is allowed, an address. */
+splitplan_status sp_break_ties(sp_planning *planning, bool by_address, splitplan_error *error);
 
 /*
  * long_keys.c: puts a prefix in place of each part of the order, from `first` on, whose values are

@@ -37,9 +37,7 @@ static sp_cut cut_near(const sp_sample *sample, size_t index, double slack, doub
     return cut_before_group(sample, &sample->quantiles[next]);
 }
 
-/* Where a quantile is in what is being balanced. A row that a target falls within counts as past
- * it.
- */
+/* Whether a quantile lies before a share of the rows or bytes. A row lies where its middle does. */
 static bool is_before(const sp_sample *sample, size_t index, bool by_bytes, double share)
 {
     const sp_quantile *quantile = &sample->quantiles[index];
@@ -76,13 +74,13 @@ static sp_cuts pick_cuts(sp_planning *planning, bool *is_even)
 }
 
 /* Adds parts to the order, and sets `*finer` to the cuts that they give, if it gained any. */
-static splitplan_status cut_again(sp_planning *planning,
-                                  splitplan_status (*add_parts)(sp_planning *, splitplan_error *),
-                                  sp_cuts *finer, bool *is_even, splitplan_error *error)
+static splitplan_status cut_again(sp_planning *planning, bool by_address, sp_cuts *finer,
+                                  bool *is_even, splitplan_error *error)
 {
     const size_t parts = planning->order.key.count;
     const sp_key_facts facts = planning->facts;
-    SP_TRY(add_parts(planning, error));
+    SP_TRY(by_address ? sp_break_ties(planning, !planning->config->plan.portable, error)
+                      : sp_add_tie_break_columns(planning, error));
     if (planning->order.key.count == parts)
         return SPLITPLAN_OK;
     SP_TRY(sp_sample_order(planning, (sp_cuts){0}, &planning->sample, error));
@@ -99,14 +97,14 @@ static splitplan_status divide_equal_keys(sp_planning *planning, sp_cuts *cuts,
     sp_planning by_address = *planning;
     sp_cuts finer = {0};
     bool is_even = false;
-    SP_TRY(cut_again(&by_columns, sp_add_tie_break_columns, &finer, &is_even, error));
+    SP_TRY(cut_again(&by_columns, false, &finer, &is_even, error));
     if (is_even || finer.count > cuts->count) {
         *planning = by_columns;
         *cuts = finer;
     }
     if (is_even)
         return SPLITPLAN_OK;
-    SP_TRY(cut_again(&by_address, sp_add_address, &finer, &is_even, error));
+    SP_TRY(cut_again(&by_address, true, &finer, &is_even, error));
     if (is_even) {
         *planning = by_address;
         *cuts = finer;

@@ -1,6 +1,6 @@
 #include "planner/read_plan.h"
 
-#include "source/statement.h"
+#include "source/source.h"
 
 #include <stdlib.h>
 

@@ -12,22 +12,7 @@ static void mark_tie_breakers(sp_key *key, size_t first)
         key->parts[i].is_tie_breaker = i > 0;
 }
 
-static splitplan_status add_unless_long(sp_rowset *set, sp_order *order, const sp_index *index,
-                                        splitplan_error *error)
-{
-    const size_t first = order->key.count;
-    bool is_long = false;
-    SP_TRY(sp_order_add_index(set, order, index, error));
-    if (first > 0)
-        mark_tie_breakers(&order->key, first);
-    SP_TRY(sp_find_long_values(set, &order->key, first, &is_long, error));
-    if (is_long)
-        order->key.count = first;
-    return SPLITPLAN_OK;
-}
-
-/* Makes the order total, if the source has a unique key or, where allowed, an address. */
-static splitplan_status break_ties(sp_planning *planning, bool by_address, splitplan_error *error)
+splitplan_status sp_break_ties(sp_planning *planning, bool by_address, splitplan_error *error)
 {
     sp_rowset *set = planning->set;
     sp_order *order = &planning->order;
@@ -38,19 +23,21 @@ static splitplan_status break_ties(sp_planning *planning, bool by_address, split
         return SPLITPLAN_OK;
 
     const bool has_address = first > 0 && order->key.parts[0].is_address;
-    if (unique && !has_address && first + unique->column_count <= SP_MAX_KEY_PARTS)
-        SP_TRY(add_unless_long(set, order, unique, error));
+    if (unique && !has_address && first + unique->column_count <= SP_MAX_KEY_PARTS) {
+        bool is_long = false;
+        SP_TRY(sp_order_add_index(set, order, unique, error));
+        if (first > 0)
+            mark_tie_breakers(&order->key, first);
+        SP_TRY(sp_find_long_values(set, &order->key, first, &is_long, error));
+        if (is_long)
+            order->key.count = first;
+    }
     if (order->key.count == first && table && (by_address || has_address) &&
         first + table->address_count <= SP_MAX_KEY_PARTS)
         SP_TRY(sp_order_add_address(set, order, table->address_count, error));
     if (first > 0)
         mark_tie_breakers(&order->key, first);
     return SPLITPLAN_OK;
-}
-
-splitplan_status sp_add_address(sp_planning *planning, splitplan_error *error)
-{
-    return break_ties(planning, !planning->config->plan.portable, error);
 }
 
 /* 0 for the columns likeliest to have many short values, up to 2; 3 for those that will not do. */
@@ -187,7 +174,7 @@ splitplan_status sp_decide_strategy(sp_planning *planning, splitplan_error *erro
     if (is_too_long) {
         stream(planning, "its key has values that are too long to cut at");
     } else if (info->strategy == SPLITPLAN_STRATEGY_ROWNUM) {
-        SP_TRY(break_ties(planning, true, error));
+        SP_TRY(sp_break_ties(planning, true, error));
         if (!sp_is_total(set, key) && set->source->numbered)
             return sp_refuse(error,
                              "cannot number the rows of %s: no key of it tells them all apart",
@@ -199,8 +186,8 @@ splitplan_status sp_decide_strategy(sp_planning *planning, splitplan_error *erro
     } else if (info->strategy != SPLITPLAN_STRATEGY_UNIFORM &&
                !key->parts[key->count - 1].is_tie_breaker) {
         /* Others may run a previewed plan's predicates, so its addresses are a last resort. */
-        SP_TRY(break_ties(planning, !planning->config->plan.portable && !planning->request->preview,
-                          error));
+        SP_TRY(sp_break_ties(
+            planning, !planning->config->plan.portable && !planning->request->preview, error));
     }
     return SPLITPLAN_OK;
 }

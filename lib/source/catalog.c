@@ -12,15 +12,6 @@ typedef struct sp_known_table {
     struct sp_known_table *next;
 } sp_known_table;
 
-static sp_table_name name_of(sp_resolver *r, sp_path path)
-{
-    const sp_syntax *syntax = &r->set.connection->syntax;
-    return (sp_table_name){
-        .schema = path.qualifier ? sp_token_name(r->arena, syntax, path.qualifier) : NULL,
-        .name = sp_token_name(r->arena, syntax, path.name),
-    };
-}
-
 static bool same_name(sp_table_name a, sp_table_name b)
 {
     return strcmp(a.name, b.name) == 0 &&
@@ -36,7 +27,7 @@ static const char *own_schema(const sp_resolver *r, const sp_table *view)
 splitplan_status sp_find_mentioned_table(sp_resolver *r, sp_path path, const sp_table *view,
                                          const sp_table **table, splitplan_error *error)
 {
-    sp_table_name name = name_of(r, path);
+    sp_table_name name = {sp_name_in(r, path.qualifier), sp_name_in(r, path.name)};
     if (!name.schema)
         name.schema = own_schema(r, view);
     *table = NULL;
@@ -71,11 +62,10 @@ static const char *without_end(sp_arena *arena, const char *text)
 /* The expression of [BEGIN [ATOMIC]] RETURN|SELECT expression, or NULL for any other body. */
 static const sp_node *parse_body(sp_rowset *set, const char *text)
 {
-    splitplan_error unreadable;
+
     const sp_token *unknown = NULL;
     sp_span span;
-    if (sp_scan(set->arena, &set->connection->syntax, without_end(set->arena, text), &span,
-                &unreadable) != SPLITPLAN_OK)
+    if (!sp_try_scan(set, without_end(set->arena, text), &span))
         return NULL;
     while (sp_token_is(span.first, "begin|atomic"))
         span.first++;
@@ -140,7 +130,7 @@ splitplan_status sp_find_named_function(sp_resolver *r, sp_table_name name,
 splitplan_status sp_find_function(sp_resolver *r, sp_path path, const sp_table *view,
                                   const sp_known_function **function, splitplan_error *error)
 {
-    sp_table_name name = name_of(r, path);
+    sp_table_name name = {sp_name_in(r, path.qualifier), sp_name_in(r, path.name)};
     if (!name.schema && path.name->kind == SP_TOKEN_QUOTED_NAME)
         name.schema = own_schema(r, view);
     return sp_find_named_function(r, name, function, error);

@@ -42,10 +42,9 @@ static splitplan_status inspect_view(inspection *state, const sp_table *view, bo
                                      splitplan_error *error)
 {
     sp_resolver *r = state->resolver;
-    splitplan_error unreadable;
+
     sp_span span;
-    if (view->definition && sp_scan(r->arena, &r->set.connection->syntax, view->definition, &span,
-                                    &unreadable) == SPLITPLAN_OK)
+    if (sp_try_scan(&r->set, view->definition, &span))
         return inspect_definition(state, span, view, needs_lock, error);
     r->source.snapshot.all_tables_known = false;
     return sp_arena_check(r->arena, error);

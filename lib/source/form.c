@@ -66,14 +66,14 @@ static const char *all_columns(sp_resolver *r, const sp_select_form *form)
     return has_invisible ? named : qualified_star(r, form);
 }
 
-static splitplan_status resolve_table(sp_resolver *r, sp_span where, splitplan_error *error)
+static splitplan_status resolve_table(sp_resolver *r, splitplan_error *error)
 {
     sp_select_form *form = &r->set.form;
     SP_TRY(sp_find_typed_table(&r->set, r->source.named.table, &form->table, error));
     r->source.description = describe_table(r, "", form->table);
     sp_select_from_table(&r->set, NULL);
     form->list = all_columns(r, form);
-    form->where = condition_text(r, where);
+    form->where = condition_text(r, r->where);
 
     const char *columns = r->source.named.columns;
     if (columns && strcmp(columns, "*") != 0)
@@ -89,14 +89,15 @@ static bool has_column(sp_resolver *r, const sp_table *table, const char *typed)
 
 static bool splits_on_number(sp_resolver *r, const sp_token *number)
 {
-    splitplan_error reported_later;
-    sp_span key;
+
+    sp_span key = {0};
     sp_path path;
-    if (sp_scan_option(r, "split-by", r->source.named.split_by, &key, &reported_later))
+    /* A key that cannot be read is reported later. */
+    if (r->source.named.split_by && !sp_try_scan(&r->set, r->source.named.split_by, &key))
         return false;
     if (sp_span_size(key) == 0)
         return true;
-    const char *name = sp_token_name(r->arena, &r->set.connection->syntax, number);
+    const char *name = sp_name_in(r, number);
     return sp_span_is_path(key, &path) && sp_means(&r->set, token_text(r, path.name), name);
 }
 
@@ -127,11 +128,11 @@ static splitplan_status prove_numbering(sp_resolver *r, splitplan_error *error)
     const sp_numbered *numbered = r->source.numbered;
     SP_TRY(prove_text(r, sp_rows_sql(&r->set, NULL), error));
 
-    sp_buffer sql = {0};
-    sp_write_select(&r->set.form, "*", NULL, &sql);
+    const char *sql = sp_select_sql(&r->set, "*", NULL);
     if (sp_span_size(numbered->order) > 0)
-        sp_buffer_printf(&sql, " ORDER BY %s", sp_span_text(r->arena, numbered->order));
-    return prove_text(r, sp_arena_take(r->arena, &sql), error);
+        sql = sp_arena_printf(r->arena, "%s ORDER BY %s", sql,
+                              sp_span_text(r->arena, numbered->order));
+    return prove_text(r, sql, error);
 }
 
 static bool can_order_totally(const sp_table *table)
@@ -174,12 +175,6 @@ static splitplan_status is_aggregate(sp_resolver *r, bool *aggregate, splitplan_
     return SPLITPLAN_OK;
 }
 
-static bool is_streamed_by_choice(const sp_resolver *r)
-{
-    return r->source.saved ? r->source.saved->info.strategy == SPLITPLAN_STRATEGY_STREAM
-                           : r->config->plan.strategy == SPLITPLAN_STRATEGY_STREAM;
-}
-
 /* Leaves `numbered` NULL unless the query is a numbering idiom that can be cut. */
 static splitplan_status resolve_numbering(sp_resolver *r, splitplan_error *error)
 {
@@ -210,7 +205,7 @@ static splitplan_status resolve_numbering(sp_resolver *r, splitplan_error *error
     sp_numbered *numbered = sp_arena_array(r->arena, 1, sizeof *numbered);
     if (!numbered)
         return sp_out_of_memory(error);
-    const char *name = sp_token_name(r->arena, &r->set.connection->syntax, idiom.name);
+    const char *name = sp_name_in(r, idiom.name);
     *numbered = (sp_numbered){
         .outer_list = sp_span_text(r->arena, idiom.outer_list),
         .outer_alias = idiom.outer_alias ? token_text(r, idiom.outer_alias) : SP_WRAPPED_ALIAS,
@@ -307,7 +302,7 @@ static splitplan_status resolve_plain_query(sp_resolver *r, const sp_select *sel
     return SPLITPLAN_OK;
 }
 
-static splitplan_status resolve_query(sp_resolver *r, sp_span where, splitplan_error *error)
+static splitplan_status resolve_query(sp_resolver *r, splitplan_error *error)
 {
     const sp_span query = sp_span_unwrap(r->source.query);
     if (sp_span_size(query) == 0 || !(sp_token_is(query.first, "select|with|values|table") ||
@@ -317,7 +312,10 @@ static splitplan_status resolve_query(sp_resolver *r, sp_span where, splitplan_e
         return sp_refuse(error, "--query has INTO, so it returns no rows");
 
     SP_TRY(sp_add_dependencies(r, query, error));
-    if (sp_span_size(where) == 0 && !r->source.takes_filter && !is_streamed_by_choice(r))
+    const bool wants_stream = r->source.saved
+                                  ? r->source.saved->info.strategy == SPLITPLAN_STRATEGY_STREAM
+                                  : r->config->plan.strategy == SPLITPLAN_STRATEGY_STREAM;
+    if (sp_span_size(r->where) == 0 && !r->source.takes_filter && !wants_stream)
         SP_TRY(resolve_numbering(r, error));
     if (r->source.numbered)
         return SPLITPLAN_OK;
@@ -327,7 +325,7 @@ static splitplan_status resolve_query(sp_resolver *r, sp_span where, splitplan_e
     const sp_select select = sp_parse_select(query);
     const sp_select_form wrapped = {.list = SP_WRAPPED_ALIAS ".*",
                                     .from = sp_wrap_query(r, "(1=1)"),
-                                    .where = condition_text(r, where),
+                                    .where = condition_text(r, r->where),
                                     .is_wrapped = true};
     r->source.is_ordered = select.is_ordered;
 
@@ -345,24 +343,19 @@ static splitplan_status resolve_query(sp_resolver *r, sp_span where, splitplan_e
     return sp_mend_wrapping(r, error);
 }
 
-static splitplan_status scan_query(sp_resolver *r, splitplan_error *error)
-{
-    SP_TRY(sp_scan_option(r, "query", r->source.named.query, &r->source.query, error));
-    const char *bare = sp_without_tuning_words(r->arena, r->source.query);
-    return bare ? sp_scan_option(r, "query", bare, &r->source.query, error) : SPLITPLAN_OK;
-}
-
 splitplan_status sp_find_form(sp_resolver *r, splitplan_error *error)
 {
-    sp_span *where = &r->where;
-    SP_TRY(sp_scan_option(r, "where", r->source.named.where, where, error));
-    SP_TRY(scan_query(r, error));
-    if (sp_span_size(*where) > 1 && sp_token_is(where->first, "where"))
-        where->first++;
+
+    SP_TRY(sp_scan_option(r, "where", r->source.named.where, &r->where, error));
+    SP_TRY(sp_scan_option(r, "query", r->source.named.query, &r->source.query, error));
+    const char *bare = sp_without_tuning_words(r->arena, r->source.query);
+    if (bare)
+        SP_TRY(sp_scan_option(r, "query", bare, &r->source.query, error));
+    if (sp_span_size(r->where) > 1 && sp_token_is(r->where.first, "where"))
+        r->where.first++;
 
     r->source.snapshot.all_tables_known = true;
-    SP_TRY(sp_add_dependencies(r, *where, error));
-    SP_TRY(r->source.named.table ? resolve_table(r, *where, error)
-                                 : resolve_query(r, *where, error));
+    SP_TRY(sp_add_dependencies(r, r->where, error));
+    SP_TRY(r->source.named.table ? resolve_table(r, error) : resolve_query(r, error));
     return sp_arena_check(r->arena, error);
 }

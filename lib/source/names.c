@@ -114,7 +114,7 @@ sp_names sp_table_column_names(sp_rowset *set, const sp_table *table)
     return (sp_names){items, items ? count : 0};
 }
 
-sp_names sp_column_names(sp_rowset *set, const splitplan_column *columns, size_t count)
+static sp_names column_names(sp_rowset *set, const splitplan_column *columns, size_t count)
 {
     const char **items = sp_arena_array(set->arena, count, sizeof *items);
     for (size_t i = 0; items && i < count; i++)
@@ -124,7 +124,19 @@ sp_names sp_column_names(sp_rowset *set, const splitplan_column *columns, size_t
 
 sp_names sp_output_names(sp_rowset *set)
 {
-    return sp_column_names(set, set->source->columns, set->source->column_count);
+    return column_names(set, set->source->columns, set->source->column_count);
+}
+
+splitplan_status sp_attempt_names(sp_rowset *set, const char *sql, sp_names *names,
+                                  splitplan_error *error)
+{
+    splitplan_column *columns = NULL;
+    size_t count = 0;
+    SP_TRY(sp_begin_attempt(set, error));
+    const splitplan_status status =
+        sp_connection_describe(set->connection, set->arena, sql, &columns, &count, error);
+    *names = column_names(set, columns, status == SPLITPLAN_OK ? count : 0);
+    return sp_end_attempt(set, status, &(bool){false}, error);
 }
 
 sp_names sp_names_in_scope(sp_rowset *set)

@@ -16,10 +16,13 @@ typedef struct sp_names {
     size_t count;
 } sp_names;
 
-/* The names of a table's columns, or none for NULL; of the source's; and of any columns. */
+/* The names of a table's columns, or none for NULL; and of the source's. */
 sp_names sp_table_column_names(sp_rowset *set, const sp_table *table);
 sp_names sp_output_names(sp_rowset *set);
-sp_names sp_column_names(sp_rowset *set, const splitplan_column *columns, size_t count);
+
+/* The names of a query's columns, or none if the server refuses it. See sp_begin_attempt. */
+splitplan_status sp_attempt_names(sp_rowset *set, const char *sql, sp_names *names,
+                                  splitplan_error *error);
 
 /* The columns that can be named beside the select form's FROM, as far as they are known. */
 sp_names sp_names_in_scope(sp_rowset *set);

@@ -22,6 +22,12 @@ typedef struct sp_resolver {
     struct sp_prover *prover;      /* see proof/proof.h */
 } sp_resolver;
 
+/* A name as the catalog would store it. NULL stays NULL. */
+static inline const char *sp_name_in(const sp_resolver *r, const sp_token *token)
+{
+    return token ? sp_token_name(r->arena, &r->set.connection->syntax, token) : NULL;
+}
+
 /* form.c: sets the description, the select forms, the numbering, the tables and the volatility. */
 splitplan_status sp_find_form(sp_resolver *r, splitplan_error *error);
 

@@ -59,14 +59,25 @@ splitplan_status sp_run_query(sp_rowset *set, sp_rows *rows, splitplan_error *er
     va_start(arguments, format);
     sp_buffer_vprintf(&sql, format, arguments);
     va_end(arguments);
-    return sp_connection_rows(set->connection, set->arena, sp_arena_take(set->arena, &sql), rows,
-                              error);
+    const char *text = sp_buffer_text(&sql);
+    set->arena->failed |= sql.failed;
+    const splitplan_status status =
+        sp_connection_rows(set->connection, set->arena, text, rows, error);
+    sp_buffer_free(&sql);
+    return status;
 }
 
 splitplan_status sp_run_select(sp_rowset *set, const char *list, const char *condition,
                                sp_rows *rows, splitplan_error *error)
 {
     return sp_run_query(set, rows, error, "%s", sp_select_sql(set, list, condition));
+}
+
+bool sp_try_scan(sp_rowset *set, const char *sql, sp_span *span)
+{
+    splitplan_error ignored;
+    return sql &&
+           sp_scan(set->arena, &set->connection->syntax, sql, span, &ignored) == SPLITPLAN_OK;
 }
 
 splitplan_status sp_count_rows(sp_rowset *set, splitplan_error *error)
@@ -101,16 +112,4 @@ splitplan_status sp_attempt_query(sp_rowset *set, const char *sql, sp_rows *rows
     *rows = (sp_rows){0};
     SP_TRY(sp_begin_attempt(set, error));
     return sp_end_attempt(set, sp_run_query(set, rows, error, "%s", sql), refused, error);
-}
-
-splitplan_status sp_attempt_describe(sp_rowset *set, const char *sql, splitplan_column **columns,
-                                     size_t *count, splitplan_error *error)
-{
-    SP_TRY(sp_begin_attempt(set, error));
-    const splitplan_status status =
-        sp_connection_describe(set->connection, set->arena, sql, columns, count, error);
-    if (status != SPLITPLAN_OK)
-        *count = 0;
-    bool refused = false;
-    return sp_end_attempt(set, status, &refused, error);
 }

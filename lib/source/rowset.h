@@ -2,7 +2,7 @@
 #ifndef SP_SOURCE_ROWSET_H
 #define SP_SOURCE_ROWSET_H
 
-#include "source/statement.h"
+#include "source/source.h"
 
 typedef struct sp_rowset {
     const sp_source *source;
@@ -52,8 +52,7 @@ const char *sp_rows_sql(const sp_rowset *set, const char *condition);
 const char *sp_range_sql(const sp_rowset *set, const sp_key *key, splitplan_bound lower,
                          splitplan_bound upper);
 
-/* Begins a plain transaction unless the connection has one. Sets `*is_own` if the caller must end
- * it. */
+/* Begins a plain transaction if there is none, and sets `*is_own`: the caller must end it. */
 splitplan_status sp_ensure_transaction(sp_rowset *set, bool *is_own, splitplan_error *error);
 
 /* Runs the query that `format` makes, which has a small result. */
@@ -63,6 +62,9 @@ splitplan_status sp_run_query(sp_rowset *set, sp_rows *rows, splitplan_error *er
 /* Likewise, for SELECT `list` over the rows that meet an optional condition. */
 splitplan_status sp_run_select(sp_rowset *set, const char *list, const char *condition,
                                sp_rows *rows, splitplan_error *error);
+
+/* Scans SQL in the connection's syntax. False if it is NULL or cannot be read. */
+bool sp_try_scan(sp_rowset *set, const char *sql, sp_span *span);
 
 /* Sets `count`, unless it is known. */
 splitplan_status sp_count_rows(sp_rowset *set, splitplan_error *error);
@@ -78,9 +80,5 @@ splitplan_status sp_end_attempt(sp_rowset *set, splitplan_status status, bool *r
 /* Runs a query as such an attempt. */
 splitplan_status sp_attempt_query(sp_rowset *set, const char *sql, sp_rows *rows, bool *refused,
                                   splitplan_error *error);
-
-/* Describes a query as such an attempt. A refusal gives no columns. */
-splitplan_status sp_attempt_describe(sp_rowset *set, const char *sql, splitplan_column **columns,
-                                     size_t *count, splitplan_error *error);
 
 #endif

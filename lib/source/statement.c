@@ -1,4 +1,5 @@
-#include "source/statement.h"
+/* The statements that read a source's rows. Any thread may write them. */
+#include "source/source.h"
 
 #include <inttypes.h>
 #include <string.h>

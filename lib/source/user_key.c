@@ -11,12 +11,6 @@ static const char *operand(sp_resolver *r, sp_span span)
     return sp_arena_printf(r->arena, "(%s)", text);
 }
 
-static bool means_address(sp_resolver *r, const char *typed)
-{
-    const sp_table *table = r->set.form.table;
-    return table && table->address_count > 0 && sp_means(&r->set, typed, table->address[0]);
-}
-
 /* Adds one part to the key. An unknown name is refused just as the server would refuse it. */
 static splitplan_status add_item(sp_resolver *r, sp_span item, splitplan_error *error)
 {
@@ -36,7 +30,8 @@ static splitplan_status add_item(sp_resolver *r, sp_span item, splitplan_error *
     if (column)
         return sp_order_add(&r->set, &r->source.user_order, sp_quote(&r->set, column), column,
                             error);
-    if (means_address(r, typed))
+    const sp_table *table = r->set.form.table;
+    if (table && table->address_count > 0 && sp_means(&r->set, typed, table->address[0]))
         return sp_order_add_address(&r->set, &r->source.user_order, 1, error);
     const bool is_lone_string = sp_span_size(item) == 1 && item.first->text[0] == '"';
     if ((is_path || is_lone_string) && names.count > 0) {
@@ -108,12 +103,11 @@ static splitplan_status add_typed_key(sp_resolver *r, splitplan_error *error)
 {
     const char *typed = r->source.named.split_by;
     const char *column = sp_match_name(&r->set, sp_names_in_scope(&r->set), typed);
-    if (column) {
-        if (sp_order_add(&r->set, &r->source.user_order, sp_quote(&r->set, column), column, error))
-            return sp_error_prefix(error, "cannot split %s on \"%s\"", r->source.description,
-                                   column);
+    if (column &&
+        sp_order_add(&r->set, &r->source.user_order, sp_quote(&r->set, column), column, error))
+        return sp_error_prefix(error, "cannot split %s on \"%s\"", r->source.description, column);
+    if (column)
         return SPLITPLAN_OK;
-    }
 
     sp_span list;
     SP_TRY(sp_scan_option(r, "split-by", typed, &list, error));
@@ -158,10 +152,7 @@ static bool is_alias_in_list(sp_resolver *r, const char *typed)
     sp_span list = sp_parse_select(r->source.query).list;
     for (sp_span item; typed && sp_next_item(&list, &item);) {
         const sp_token *token = sp_item_alias(item);
-        if (!token)
-            continue;
-        const char *alias = sp_token_name(r->arena, &r->set.connection->syntax, token);
-        if (sp_means(&r->set, typed, alias))
+        if (token && sp_means(&r->set, typed, sp_name_in(r, token)))
             return true;
     }
     return false;
@@ -193,10 +184,9 @@ static splitplan_status try_key_at_marker(sp_resolver *r, bool *refused, splitpl
 
     const char *sql =
         sp_arena_printf(r->arena, "SELECT 1 FROM %s WHERE 1=0", sp_wrap_query(r, test));
-    splitplan_column *columns = NULL;
-    size_t count = 0;
-    SP_TRY(sp_attempt_describe(&r->set, sql, &columns, &count, error));
-    *refused = count == 0;
+    sp_names names;
+    SP_TRY(sp_attempt_names(&r->set, sql, &names, error));
+    *refused = names.count == 0;
     if (*refused)
         return SPLITPLAN_OK;
 

@@ -33,15 +33,6 @@ static const char *added_limit(const sp_resolver *r, const sp_select *select, sp
     return select->is_ordered || may_merge ? r->set.dialect->keep_order : "";
 }
 
-/* What follows any WITH clause of the query. */
-static sp_span body_of(sp_span query)
-{
-    const bool has_with = sp_token_is(query.first, "with");
-    while (has_with && query.first != query.end && !sp_token_is(query.first, "select|values"))
-        query.first += query.first->extent;
-    return query;
-}
-
 static void add_text(sp_resolver *r, sp_span span, const char *marker, sp_buffer *sql)
 {
     if (sp_span_size(span) > 0)
@@ -55,9 +46,7 @@ static const char *subquery_text(sp_resolver *r, const sp_token *start, const ch
     const sp_span query = sp_span_unwrap(r->source.query);
     const sp_select select = sp_parse_select(query);
     const sp_span last_clauses = {select.limit ? select.limit : query.end, query.end};
-    const sp_token *lock = last_clauses.first;
-    while (lock != query.end && !sp_token_is(lock, "for|lock"))
-        lock += lock->extent;
+    const sp_token *lock = sp_span_find(last_clauses, "for|lock");
 
     sp_buffer sql = {0};
     add_text(r, (sp_span){start, lock}, marker, &sql);
@@ -69,7 +58,8 @@ static const char *subquery_text(sp_resolver *r, const sp_token *start, const ch
 static const char *compound_text(sp_resolver *r, const char *marker)
 {
     const sp_span query = sp_span_unwrap(r->source.query);
-    const sp_token *body = body_of(query).first;
+    const sp_token *body =
+        sp_token_is(query.first, "with") ? sp_span_find(query, "select|values") : query.first;
     const char *with = sp_span_text_with(r->arena, (sp_span){query.first, body}, marker);
     sp_compound_query compound = {.text = sp_span_text(r->arena, r->source.query),
                                   .with = with ? with : "",
@@ -93,17 +83,6 @@ const char *sp_wrap_query(sp_resolver *r, const char *marker)
         query = sp_arena_take(r->arena, &renamed);
     }
     return sp_arena_printf(r->arena, "(%s) " SP_WRAPPED_ALIAS, query);
-}
-
-/* The names of a statement's columns, or none if the server refuses it. Frees the statement. */
-static splitplan_status try_names(sp_resolver *r, sp_buffer *sql, sp_names *names,
-                                  splitplan_error *error)
-{
-    splitplan_column *columns = NULL;
-    size_t count = 0;
-    SP_TRY(sp_attempt_describe(&r->set, sp_arena_take(r->arena, sql), &columns, &count, error));
-    *names = sp_column_names(&r->set, columns, count);
-    return SPLITPLAN_OK;
 }
 
 /* A server that does not refuse a second "id" may call it "id:1". */
@@ -137,33 +116,26 @@ static void rename_columns(sp_resolver *r, sp_names names)
     r->set.form.from = sp_wrap_query(r, "(1=1)");
 }
 
-static bool is_compound(sp_span query)
-{
-    while (query.first != query.end && !sp_token_is(query.first, "union|intersect|except"))
-        query.first += query.first->extent;
-    return query.first != query.end;
-}
-
 splitplan_status sp_mend_wrapping(sp_resolver *r, splitplan_error *error)
 {
-    sp_buffer sql = {0};
-    sp_names names = {0};
-    sp_buffer_printf(&sql, "SELECT * FROM %s WHERE 1=0", r->set.form.from);
-    SP_TRY(try_names(r, &sql, &names, error));
+    sp_span query = sp_span_unwrap(r->source.query);
+    const char *empty = sp_arena_printf(r->arena, "SELECT * FROM %s WHERE 1=0", r->set.form.from);
+    sp_names names;
+    SP_TRY(sp_attempt_names(&r->set, empty, &names, error));
     if (r->set.dialect->wrap_compound && r->source.volatility &&
-        is_compound(sp_span_unwrap(r->source.query))) {
+        sp_span_find(query, "union|intersect|except") != query.end) {
         r->compound_columns = names;
         r->set.form.from = sp_wrap_query(r, "(1=1)");
     }
     if (!may_hide_repeats(names))
         return SPLITPLAN_OK;
 
-    sp_span query = sp_span_unwrap(r->source.query);
+    sp_buffer sql = {0};
     const sp_token *limit = sp_parse_select(query).limit;
     query.end = limit ? limit : query.end;
     sp_buffer_add(&sql, sp_span_text(r->arena, query));
     r->set.dialect->write_one_row(&sql, 0);
-    SP_TRY(try_names(r, &sql, &names, error));
+    SP_TRY(sp_attempt_names(&r->set, sp_arena_take(r->arena, &sql), &names, error));
     if (sp_has_repeats(names))
         rename_columns(r, names);
     return SPLITPLAN_OK;

@@ -21,11 +21,7 @@ static const sp_token *skip_number(sp_span item, sp_span *order)
             return NULL;
         *order = (sp_span){window.first + 2, window.end};
     }
-    for (token = window.first; token < window.end; token += token->extent) {
-        if (sp_token_is(token, "rows|range|groups"))
-            return NULL;
-    }
-    return window.end + 1;
+    return sp_span_find(window, "rows|range|groups") == window.end ? window.end + 1 : NULL;
 }
 
 static bool find_number(sp_span list, sp_numbering *numbering)

@@ -180,14 +180,14 @@ static splitplan_status tokenise(const sp_syntax *syntax, const char *at, sp_tok
     for (*count = 0;; ++*count) {
         at = skip_blanks(syntax, at);
         if (!at)
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                           "a comment is never closed, or ends in a carriage return alone");
+            return sp_refuse(error,
+                             "a comment is never closed, or ends in a carriage return alone");
         if (!*at)
             return SPLITPLAN_OK;
         sp_token_kind kind = SP_TOKEN_EDGE;
         const char *end = skip_token(syntax, at, &kind);
         if (!end)
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the quote at %.40s is never closed", at);
+            return sp_refuse(error, "the quote at %.40s is never closed", at);
         if (tokens)
             tokens[*count] = (sp_token){kind, at, (size_t)(end - at), 1};
         at = end;
@@ -203,23 +203,22 @@ static splitplan_status match_brackets(sp_token *tokens, size_t count, splitplan
             continue;
         const char symbol = tokens[i].text[0];
         if (symbol == ';')
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE, "more follows a semicolon");
+            return sp_refuse(error, "more follows a semicolon");
         if (symbol == '(' || symbol == '[') {
             if (depth == SP_MAX_NESTING)
-                return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                               "parentheses are nested deeper than the limit of %d",
-                               SP_MAX_NESTING);
+                return sp_refuse(error, "parentheses are nested deeper than the limit of %d",
+                                 SP_MAX_NESTING);
             open[depth++] = i;
         } else if (symbol == ')' || symbol == ']') {
             if (depth == 0 || tokens[open[depth - 1]].text[0] != (symbol == ')' ? '(' : '['))
-                return sp_fail(error, SPLITPLAN_ERROR_USAGE, "a \"%c\" closes nothing", symbol);
+                return sp_refuse(error, "a \"%c\" closes nothing", symbol);
             depth--;
             tokens[open[depth]].extent = i - open[depth] + 1;
         }
     }
     if (depth > 0)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "the bracket at %.40s is never closed",
-                       tokens[open[depth - 1]].text);
+        return sp_refuse(error, "the bracket at %.40s is never closed",
+                         tokens[open[depth - 1]].text);
     return SPLITPLAN_OK;
 }
 
@@ -304,6 +303,13 @@ const char *sp_token_lower_case(sp_arena *arena, const sp_token *token)
 sp_span sp_token_inside(const sp_token *open)
 {
     return (sp_span){open + 1, open + open->extent - 1};
+}
+
+const sp_token *sp_span_find(sp_span span, const char *words)
+{
+    while (span.first != span.end && !sp_token_is(span.first, words))
+        span.first += span.first->extent;
+    return span.first;
 }
 
 bool sp_span_has(sp_span span, sp_token_kind kind)

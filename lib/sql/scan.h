@@ -61,6 +61,9 @@ const char *sp_token_lower_case(sp_arena *arena, const sp_token *token);
 /* What the opening bracket `open` encloses. */
 sp_span sp_token_inside(const sp_token *open);
 
+/* The first of "a|b|c" that is outside all brackets, or the span's end. */
+const sp_token *sp_span_find(sp_span span, const char *words);
+
 /* These four look at every depth. The last is for a name that no table qualifies. */
 bool sp_span_has(sp_span span, sp_token_kind kind);
 bool sp_span_has_symbol(sp_span span, char symbol);

@@ -6,7 +6,7 @@
 
 #define MODIFIERS \
     "all|distinct|distinctrow|unique|top|straight_join|sql_small_result|sql_big_result"
-/* These change no row, and no subquery may have them, */
+/* These change no row, and no subquery may have them. */
 #define TUNING_WORDS "high_priority|sql_buffer_result|sql_cache|sql_no_cache|sql_calc_found_rows"
 #define OTHER_CLAUSES "group|having|window|qualify|union|intersect|except|minus|into|connect|model"
 #define LAST_CLAUSES "limit|offset|fetch|for|lock|option|procedure"

@@ -110,7 +110,7 @@ static sp_facts prove_arithmetic(sp_prover *prover, sp_scope *scope, const sp_no
 
 static sp_value_kind cast_kind(const sp_prover *prover, const sp_node *node)
 {
-    const char *type = sp_name_of(prover, node->token);
+    const char *type = sp_name_in(prover->resolver, node->token);
     if (sp_token_is_symbol(node->span.end - 1, ']') || sp_token_is_symbol(node->span.end - 2, ']'))
         return SP_KIND_ANY;
     if (sp_is_listed(INTEGER_TYPES, type))
@@ -125,7 +125,7 @@ static sp_value_kind cast_kind(const sp_prover *prover, const sp_node *node)
 /* A type that is not known here may be a domain, an array or a range of dates. */
 static sp_facts prove_cast(sp_prover *prover, sp_scope *scope, const sp_node *node)
 {
-    const char *type = sp_name_of(prover, node->token);
+    const char *type = sp_name_in(prover->resolver, node->token);
     const bool may_be_time = !sp_is_listed(
         INTEGER_TYPES "|" DECIMAL_TYPES "|" TEXT_TYPES "|" PLAIN_TYPES "|json|jsonb|inet", type);
     const sp_node *part = sp_first_operand(node);
@@ -193,7 +193,7 @@ static sp_facts prove_operation(sp_prover *prover, sp_scope *scope, const sp_nod
 {
     sp_facts result = sp_prove_operands(prover, scope, node, SP_KIND_ANY);
     if (sp_token_is(node->token, "collate")) {
-        const char *name = sp_name_of(prover, sp_parse_path(node->token + 1).name);
+        const char *name = sp_name_in(prover->resolver, sp_parse_path(node->token + 1).name);
         result.has_loose_collation = !name || !sp_is_listed("C|POSIX|binary|nocase", name);
     }
     return result;

@@ -94,27 +94,7 @@ sp_facts sp_either(const sp_facts *a, const sp_facts *b)
     return result;
 }
 
-bool sp_passes_on_ties(const sp_facts *operand)
-{
-    return operand->ties != SP_TIES_NONE && !operand->is_literal;
-}
-
-bool sp_is_long_group(const sp_facts *value)
-{
-    return value->is_merged && value->ties == SP_TIES_LONG;
-}
-
 bool sp_same_type(const sp_facts *a, const sp_facts *b)
 {
     return a->type && b->type && strcmp(a->type, b->type) == 0;
-}
-
-bool sp_is_exact_number(const sp_facts *value)
-{
-    return value->kind == SP_KIND_INTEGER || value->kind == SP_KIND_DECIMAL;
-}
-
-bool sp_may_be_text(const sp_facts *value)
-{
-    return value->kind == SP_KIND_ANY || value->kind == SP_KIND_TEXT;
 }

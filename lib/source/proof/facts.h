@@ -50,13 +50,27 @@ sp_facts sp_merged(sp_facts value);
 sp_facts sp_either(const sp_facts *a, const sp_facts *b);
 
 /* Whether a result may take a type or a collation from the operand under which it has ties. */
-bool sp_passes_on_ties(const sp_facts *operand);
+static inline bool sp_passes_on_ties(const sp_facts *operand)
+{
+    return operand->ties != SP_TIES_NONE && !operand->is_literal;
+}
 
 /* Whether it stands for a group that a sort may have formed from the start of long values. */
-bool sp_is_long_group(const sp_facts *value);
+static inline bool sp_is_long_group(const sp_facts *value)
+{
+    return value->is_merged && value->ties == SP_TIES_LONG;
+}
 
 bool sp_same_type(const sp_facts *a, const sp_facts *b);
-bool sp_is_exact_number(const sp_facts *value);
-bool sp_may_be_text(const sp_facts *value);
+
+static inline bool sp_is_exact_number(const sp_facts *value)
+{
+    return value->kind == SP_KIND_INTEGER || value->kind == SP_KIND_DECIMAL;
+}
+
+static inline bool sp_may_be_text(const sp_facts *value)
+{
+    return value->kind == SP_KIND_ANY || value->kind == SP_KIND_TEXT;
+}
 
 #endif

@@ -199,9 +199,7 @@ const sp_node *sp_read_expression(sp_prover *prover, sp_span span)
 
 bool sp_read_definition(sp_prover *prover, const char *text, sp_span *span)
 {
-    splitplan_error unreadable;
-    if (text && sp_scan(prover->arena, &prover->connection->syntax, text, span, &unreadable) ==
-                    SPLITPLAN_OK)
+    if (sp_try_scan(&prover->resolver->set, text, span))
         return true;
     if (!sp_has_stopped(prover))
         prover->doubt =

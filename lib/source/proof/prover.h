@@ -129,8 +129,6 @@ bool sp_enter(sp_prover *prover);
 
 /* scope.c */
 
-const char *sp_name_of(const sp_prover *prover, const sp_token *token);
-
 /* A column as an expression names it. */
 typedef struct sp_reference {
     sp_scope *scope;      /* NULL if it names none */

@@ -18,7 +18,7 @@ void sp_prove_condition(sp_prover *prover, sp_scope *scope, const sp_node *condi
 static bool is_under_star(const sp_prover *prover, const sp_node *star, const sp_relation *relation)
 {
     return star->path.parts == 0 ||
-           strcasecmp(relation->name, sp_name_of(prover, star->path.name)) == 0;
+           strcasecmp(relation->name, sp_name_in(prover->resolver, star->path.name)) == 0;
 }
 
 static size_t count_outputs(const sp_prover *prover, const sp_scope *scope)
@@ -90,7 +90,7 @@ static sp_relation prove_list(sp_prover *prover, sp_scope *scope)
         sp_facts facts = sp_prove_expression(prover, scope, item);
         facts.is_literal = false;
         output.columns[output.count++] =
-            (sp_attribute){.name = sp_name_of(prover, output_name(item)), .facts = facts};
+            (sp_attribute){.name = sp_name_in(prover->resolver, output_name(item)), .facts = facts};
     }
     return output;
 }
@@ -191,7 +191,7 @@ static void prove_with(sp_prover *prover, sp_scope *scope, const sp_item *with)
             return;
         *relation = sp_prove_subquery(prover, scope, scope->pending->query);
         sp_rename_columns(prover, relation, scope->pending->column_names);
-        relation->name = sp_name_of(prover, scope->pending->alias);
+        relation->name = sp_name_in(prover->resolver, scope->pending->alias);
         relation->next = scope->with;
         scope->with = relation;
     }

@@ -117,7 +117,7 @@ void sp_rename_columns(sp_prover *prover, sp_relation *relation, const sp_node *
     if (names && relation->is_unordered)
         sp_doubt(prover, "new names for columns whose order is not known");
     for (size_t i = 0; names && i < relation->count; i++, names = names->next)
-        relation->columns[i].name = sp_name_of(prover, names->path.name);
+        relation->columns[i].name = sp_name_in(prover->resolver, names->path.name);
 }
 
 /* On some servers a WITH query can read itself, or one that follows it. */
@@ -125,7 +125,7 @@ static const sp_relation *find_with_query(sp_prover *prover, const sp_scope *sco
                                           const sp_token *name)
 {
     const bool folds = prover->connection->syntax.folding != SP_FOLD_NONE;
-    const char *wanted = sp_name_of(prover, name);
+    const char *wanted = sp_name_in(prover->resolver, name);
     for (; scope; scope = scope->outer) {
         for (const sp_item *item = scope->pending; item; item = item->next) {
             if (sp_token_could_be(item->alias, name))
@@ -155,7 +155,7 @@ static sp_relation prove_named(sp_prover *prover, const sp_scope *scope, sp_path
             sp_find_mentioned_table(prover->resolver, path, prover->view, &table, prover->error);
     if (!table)
         sp_doubt(prover, "%s, which this user's catalog does not show",
-                 sp_name_of(prover, path.name));
+                 sp_name_in(prover->resolver, path.name));
     else if (table->has_policies && prover->view &&
              prover->resolver->config->connection.allow_row_security)
         sp_doubt(prover, "table %s, whose rows a security policy may choose", table->name.name);
@@ -186,7 +186,8 @@ static sp_relation prove_item(sp_prover *prover, sp_scope *scope, const sp_item 
         relation = prove_named(prover, scope, item->table);
     }
     const sp_token *name = item->call ? item->call->path.name : item->table.name;
-    relation.name = item->alias || name ? sp_name_of(prover, item->alias ? item->alias : name) : "";
+    relation.name =
+        item->alias || name ? sp_name_in(prover->resolver, item->alias ? item->alias : name) : "";
     return relation;
 }
 
@@ -201,7 +202,7 @@ static void prove_join_by_name(sp_prover *prover, sp_scope *scope, const char *n
 static void prove_joins_by_name(sp_prover *prover, sp_scope *scope, const sp_branch *branch)
 {
     for (const sp_node *name = branch->using_columns; name; name = name->next)
-        prove_join_by_name(prover, scope, sp_name_of(prover, name->path.name));
+        prove_join_by_name(prover, scope, sp_name_in(prover->resolver, name->path.name));
     for (const sp_relation *relation = scope->relations; relation && branch->has_natural_join;
          relation = relation->next) {
         for (size_t i = 0; i < relation->count; i++) {

@@ -4,11 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-const char *sp_name_of(const sp_prover *prover, const sp_token *token)
-{
-    return token ? sp_token_name(prover->arena, &prover->connection->syntax, token) : NULL;
-}
-
 sp_facts sp_prove_column(sp_prover *prover, sp_relation *relation, sp_attribute *column)
 {
     const char *text = column->expression;
@@ -84,8 +79,8 @@ sp_reference sp_find_named_column(sp_prover *prover, sp_scope *scope, const char
 
 sp_reference sp_find_column(sp_prover *prover, sp_scope *scope, sp_path path)
 {
-    return sp_find_named_column(prover, scope, sp_name_of(prover, path.qualifier),
-                                sp_name_of(prover, path.name));
+    return sp_find_named_column(prover, scope, sp_name_in(prover->resolver, path.qualifier),
+                                sp_name_in(prover->resolver, path.name));
 }
 
 const sp_node *sp_find_alias(const sp_scope *scope, sp_path path)
@@ -134,7 +129,7 @@ static void refuse_hidden_call(sp_prover *prover, sp_path path)
     const sp_known_function *function = NULL;
     if (path.parts == 1 || !prover->semantics->has_row_values || sp_has_stopped(prover))
         return;
-    const sp_table_name name = {.name = sp_name_of(prover, path.name)};
+    const sp_table_name name = {.name = sp_name_in(prover->resolver, path.name)};
     prover->status = sp_find_named_function(prover->resolver, name, &function, prover->error);
     if (function && function->is_users)
         sp_doubt(prover, "%s, which may be a column or a function", name.name);
@@ -198,7 +193,7 @@ static bool prove_row(sp_prover *prover, sp_scope *scope, const char *name, sp_f
 sp_facts sp_prove_name(sp_prover *prover, sp_scope *scope, const sp_node *node)
 {
     const sp_token *word = node->path.name;
-    const char *name = sp_name_of(prover, word);
+    const char *name = sp_name_in(prover->resolver, word);
     sp_facts facts = sp_facts_of(SP_KIND_ANY);
     if (word->kind == SP_TOKEN_WORD && node->path.parts == 1 &&
         sp_is_varying_word(prover->semantics, name))

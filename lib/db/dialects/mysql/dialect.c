@@ -29,6 +29,7 @@ static void write_renamed_by_union(sp_buffer *sql, const char *list, const char 
     .products = "MySQL|MariaDB",                          \
     .style = {.write_literal = sp_mysql_write_literal,    \
               .write_is_null = sp_mysql_write_is_null,    \
+              .by_code_point = &(const sp_wrapping){"CAST(", " AS BINARY)"}, \
               .write_bucket = sp_mysql_write_bucket},     \
     .samples_short_runs = true,                           \
     .no_table = " FROM DUAL",                             \

@@ -6,6 +6,7 @@ const sp_dialect sp_postgres_dialect = {
     .style = {.write_literal = sp_postgres_write_literal,
               .write_is_null = sp_postgres_write_is_null,
               .write_bucket = sp_postgres_write_bucket,
+              .by_code_point = &(const sp_wrapping){"", " COLLATE \"C\""},
               .compares_rows = true},
     .nulls_sort_last = true,
     .no_table = "",

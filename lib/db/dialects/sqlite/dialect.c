@@ -59,7 +59,9 @@ static const char *wrap_compound(sp_arena *arena, const sp_compound_query *query
 const sp_dialect sp_sqlite_dialect = {
     .name = "sqlite",
     .products = "SQLite",
-    .style = {.write_literal = sp_sqlite_write_literal, .compares_rows = true},
+    .style = {.write_literal = sp_sqlite_write_literal,
+              .by_code_point = &(const sp_wrapping){"", " COLLATE BINARY"},
+              .compares_rows = true},
     .samples_short_runs = true,
     .no_table = "",
     .keep_order = KEEP_ORDER,

@@ -120,7 +120,8 @@ static const sp_semantics semantics = {
 const sp_dialect sp_sqlserver_dialect = {
     .name = "sqlserver",
     .products = "Microsoft SQL Server|mssql",
-    .style = {.write_literal = sp_sqlserver_write_literal},
+    .style = {.write_literal = sp_sqlserver_write_literal,
+              .by_code_point = &(const sp_wrapping){"", " COLLATE Latin1_General_100_BIN2"}},
     .no_table = "",
     /* With no FETCH the clause excludes no row, and the optimizer may drop the sort. */
     .keep_order = " OFFSET 0 ROWS FETCH NEXT 9223372036854775807 ROWS ONLY",
