@@ -11,7 +11,6 @@ void sp_config_read(const splitplan_options *options, sp_config *config)
         *config = *options;
     config->options = options;
     sp_options_read(options, &sp_config_options, config);
-    config->increment.mode = splitplan_options_get(options, "incremental"); /* TEMPORARY */
 
     /* TEMPORARY: whoever makes the configuration asks sp_format_shows_only_wall_times. */
     config->connection.needs_only_wall_times =
@@ -19,6 +18,8 @@ void sp_config_read(const splitplan_options *options, sp_config *config)
 
     /* A resumed run reads in a new snapshot, where row addresses would mean other rows. */
     config->plan.portable |= config->read.resume;
+    config->connection.needs_only_wall_times =
+        strcmp(config->format.name, "sqoop") == 0; /* TEMPORARY */
     config->target.append |= config->increment.kind == SP_INCREMENT_APPEND;
     if (config->read.snapshot && !config->read.snapshot[0])
         config->read.snapshot = NULL;

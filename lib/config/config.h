@@ -78,7 +78,6 @@ typedef enum sp_increment_mode {
 
 typedef struct sp_increment_config {
     sp_increment_mode kind;
-    const char *mode; /* TEMPORARY: use `kind` */
     const char *check_column;
     const char *last_value;
     const char *state;

@@ -115,7 +115,6 @@ static splitplan_status assign(splitplan_options *options, const sp_option *opti
     if (option >= sp_config_options.options &&
         option < sp_config_options.options + sp_config_options.count) /* TEMPORARY */
         (void)parse(option, text_of(options, option), (char *)options + option->offset);
-    options->increment.mode = splitplan_options_get(options, "incremental"); /* TEMPORARY */
     return SPLITPLAN_OK;
 }
 

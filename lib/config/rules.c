@@ -130,6 +130,8 @@ static splitplan_status check_target(const sp_config *config, sp_call call, spli
         (void)sp_refuse(error, "--target-dir is missing");
         return sp_hint(error, "name a directory for the parts, or - for standard output");
     }
+    if (call == SP_CALL_COORDINATE && strstr(target->directory, "://"))
+        return sp_refuse(error, "a coordinator needs a path as --target-dir, and not a URL");
     if (target->overwrite && target->append)
         return sp_refuse(error, "--overwrite and --append exclude each other");
     if (sp_is_standard_output(target) && (sp_option_is_set(config->options, "append") ||

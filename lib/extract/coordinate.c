@@ -1,5 +1,4 @@
-/* A coordinator holds a snapshot while tasks in other processes read it, and commits their parts.
- */
+/* A coordinator holds a snapshot for tasks in other processes, and commits their parts. */
 #include "base/clock.h"
 #include "extract/run.h"
 #include "extract/task.h"
@@ -32,18 +31,15 @@ static splitplan_status state_consistency(coordinator *self, splitplan_error *er
     return sp_arena_check(&plan->arena, error);
 }
 
-static splitplan_status begin(coordinator *self, const splitplan_plan *plan, splitplan_error *error)
+static splitplan_status begin(coordinator *self, const splitplan_options *options,
+                              const splitplan_plan *plan, splitplan_error *error)
 {
     sp_config *config = &self->config;
     sp_reader *reader = &self->reader;
-    SP_TRY(sp_task_settle_options(config, false, error));
-    if (!plan || config->read.split || config->read.snapshot || config->read.resume)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "a coordinator needs a plan, and takes no --split, --snapshot or --resume");
+    SP_TRY(sp_config_make(options, SP_CALL_COORDINATE, plan, config, error));
     const sp_target_request target = {.config = config, .role = SP_ROLE_COORDINATOR};
     SP_TRY(sp_target_open(&target, &self->target, error));
-    const sp_source_request request = {.config = config, .saved = plan};
-    SP_TRY(sp_reader_open(reader, NULL, &request, 1, error));
+    SP_TRY(sp_reader_open(reader, config, plan, 1, error));
     SP_TRY(sp_reader_plan(reader, (sp_planner_request){0}, error));
 
     self->token = sp_session_task_token(reader->session, &self->arena);
@@ -59,8 +55,8 @@ static splitplan_status commit(coordinator *self, splitplan_error *error)
 {
     sp_target *target = self->target;
     SP_TRY(target->calls->gather(target, error));
-    SP_TRY(
-        sp_report_new(target->plan, target->columns, target->column_count, &self->report, error));
+    SP_TRY(sp_report_new(target->plan, target->columns, target->column_count, NULL, &self->report,
+                         error));
     self->report->info.connections = 1;
     /* Tasks with no snapshot to share have made their own checks. */
     const sp_commit_request request = {.started = self->reader.started,
@@ -68,19 +64,19 @@ static splitplan_status commit(coordinator *self, splitplan_error *error)
     return sp_run_commit(&self->reader, target, &request, self->report, error);
 }
 
-splitplan_status splitplan_coordinate(const sp_config *config, const splitplan_plan *plan,
+splitplan_status splitplan_coordinate(const splitplan_options *options, const splitplan_plan *plan,
                                       splitplan_tasks_fn run_tasks, void *context,
                                       splitplan_report **report, splitplan_error *error)
 {
     SP_ALLOW_NULL(error);
     if (report)
         *report = NULL;
-    coordinator self = {.config = *config};
-    splitplan_status status = begin(&self, plan, error);
+    coordinator self = {0};
+    splitplan_status status = begin(&self, options, plan, error);
     if (status == SPLITPLAN_OK) {
         splitplan_error failure = {.message = "the job failed"};
         status = failure.status = run_tasks(context, self.token, &failure);
-        if (sp_cancel_requested(config->hooks.cancel))
+        if (sp_cancel_requested(self.config.hooks.cancel))
             status = sp_cancelled(error);
         else if (status != SPLITPLAN_OK)
             *error = failure;

@@ -4,20 +4,31 @@
 
 #include <string.h>
 
-splitplan_status sp_reader_open(sp_reader *reader, sp_session *session,
-                                const sp_source_request *request, size_t connections,
+splitplan_status sp_reader_resolve(sp_reader *reader, const sp_config *config,
+                                   const splitplan_plan *saved, splitplan_error *error)
+{
+    if (!reader->session)
+        SP_TRY(sp_session_open(config, &reader->session, error));
+    if (reader->source)
+        return SPLITPLAN_OK;
+    const sp_source_request request = {config, saved, config->increment.check_column};
+    return sp_source_resolve(&request, sp_session_connection(reader->session), &reader->source,
+                             error);
+}
+
+splitplan_status sp_reader_open(sp_reader *reader, const sp_config *config,
+                                const splitplan_plan *saved, size_t connections,
                                 splitplan_error *error)
 {
-    *reader = (sp_reader){.config = request->config,
-                          .started = sp_now(),
-                          .session = session,
-                          .owns_session = !session};
-    if (!session)
-        SP_TRY(sp_session_open(request->config, &reader->session, error));
-    SP_TRY(
-        sp_source_resolve(request, sp_session_connection(reader->session), &reader->source, error));
+    if (reader->connections > 0)
+        return SPLITPLAN_OK;
+    reader->config = config;
+    reader->started = sp_now();
+    SP_TRY(sp_reader_resolve(reader, config, saved, error));
+    const size_t all = saved ? saved->info.split_count : config->plan.num_mappers;
+    const size_t wanted = connections > 0 ? connections : sp_connections_for(config, all);
     const size_t useful = reader->source->useful_connections;
-    reader->connections = connections < useful ? connections : useful;
+    reader->connections = wanted < useful ? wanted : useful;
     return sp_session_add(reader->session, &reader->source->snapshot, reader->connections, error);
 }
 
@@ -32,7 +43,7 @@ void sp_reader_forget_plan(sp_reader *reader)
 void sp_reader_close(sp_reader *reader)
 {
     /* The session goes first, since its pending connections refer to the source's tables. */
-    if (reader->owns_session)
+    if (!reader->shares_session)
         sp_session_close(reader->session);
     sp_reader_forget_plan(reader);
     sp_source_free(reader->source);

@@ -14,7 +14,7 @@ typedef struct sp_reader {
     const sp_config *config;
     double started;
     sp_session *session; /* NULL if the login failed */
-    bool owns_session;
+    bool shares_session; /* the session is a host's, which the caller has set, and will close */
     const sp_source *source;
     size_t connections;   /* the most that are of use to it */
     splitplan_plan *plan; /* the latest; a caller may take it, and leave NULL */
@@ -22,12 +22,16 @@ typedef struct sp_reader {
     bool is_rejected; /* a check has found that what was read must not be used */
 } sp_reader;
 
+/* Logs in and resolves the source, as far as that is still to do. Keeps `config` and `saved`. */
+splitplan_status sp_reader_resolve(sp_reader *reader, const sp_config *config,
+                                   const splitplan_plan *saved, splitplan_error *error);
+
 /*
- * Resolves the source, and adds it to the session to be read by up to `connections`. If `session`
- * is NULL, the reader logs in to one of its own. Keeps the request's configuration and plan.
+ * Does the same, and adds the source to the session, to be read by up to `connections`, or with 0
+ * by as many as the options ask for. Does nothing to a reader that is open.
  */
-splitplan_status sp_reader_open(sp_reader *reader, sp_session *session,
-                                const sp_source_request *request, size_t connections,
+splitplan_status sp_reader_open(sp_reader *reader, const sp_config *config,
+                                const splitplan_plan *saved, size_t connections,
                                 splitplan_error *error);
 
 /* Needed even after a failure. A session that the reader was added to must be closed first. */

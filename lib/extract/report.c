@@ -5,17 +5,18 @@
 #include <stdlib.h>
 
 splitplan_status sp_report_new(const splitplan_plan *plan, const splitplan_column *columns,
-                               size_t column_count, splitplan_report **report,
-                               splitplan_error *error)
+                               size_t column_count, const char *last_value,
+                               splitplan_report **report, splitplan_error *error)
 {
     splitplan_report *made = calloc(1, sizeof *made);
     *report = made;
     if (!made)
         return sp_out_of_memory(error);
-    if (!plan) {
-        made->info.consistency_note = "";
-        return SPLITPLAN_OK;
-    }
+    made->job.last_value = sp_arena_text(&made->arena, last_value);
+    made->info =
+        (splitplan_report_info){.consistency_note = "", .last_value = made->job.last_value};
+    if (!plan)
+        return sp_arena_check(&made->arena, error);
     const splitplan_plan_info *info = splitplan_plan_get_info(plan);
     made->split_rows = sp_arena_array(&made->arena, info->split_count, sizeof *made->split_rows);
     made->info = (splitplan_report_info){
@@ -25,6 +26,7 @@ splitplan_status sp_report_new(const splitplan_plan *plan, const splitplan_colum
         .split_rows = made->split_rows,
         .consistency = info->consistency,
         .consistency_note = info->consistency_note,
+        .last_value = made->job.last_value,
     };
     made->job.report = &made->info;
     return sp_arena_check(&made->arena, error);

@@ -19,8 +19,8 @@ struct splitplan_report {
  * nothing can fail afterwards. With no plan, it is the report of an increment that has no new rows.
  */
 splitplan_status sp_report_new(const splitplan_plan *plan, const splitplan_column *columns,
-                               size_t column_count, splitplan_report **report,
-                               splitplan_error *error);
+                               size_t column_count, const char *last_value,
+                               splitplan_report **report, splitplan_error *error);
 
 /* Takes the counts of rows and bytes from the parts of the `wanted` splits, or with NULL of all. */
 void sp_report_set_parts(splitplan_report *report, const sp_part *parts, const bool *wanted);

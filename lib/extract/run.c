@@ -8,9 +8,10 @@
 #include "base/back_off.h"
 #include "base/clock.h"
 #include "extract/compare.h"
+#include "extract/increment/increment.h"
 #include "extract/selection.h"
 #include "extract/task.h"
-#include "planner/planner.h"
+#include "targets/hadoop/hadoop.h"
 #include "targets/kinds.h"
 
 #include <string.h>
@@ -21,20 +22,22 @@ enum {
 };
 
 typedef struct run_state {
-    sp_config config;
+    const sp_config *config;
     const sp_run_request *request;
     const splitplan_plan *plan; /* the caller's, or NULL */
-    const char *token;          /* a coordinator's, or NULL */
-    const size_t *splits;       /* NULL for all */
+    const sp_hadoop *hadoop;
+    const char *token;    /* a coordinator's, or NULL */
+    const size_t *splits; /* NULL for all */
     size_t split_count;
     double started;
     size_t retries;
     bool has_connected;
-    bool has_let_rows_out; /* to where a later attempt cannot take them back */
-    bool shuns_saved_plan;
-    bool has_timed_out; /* an earlier attempt ended after a query had outlasted the timeout */
-    unsigned divisions; /* how often its queries have been made smaller */
+    bool has_let_rows_out;   /* to where a later attempt cannot take them back */
+    bool ignores_saved_plan; /* the plan of an interrupted run no longer fits */
+    bool has_timed_out;      /* an earlier attempt ended after a query had outlasted the timeout */
+    unsigned divisions;      /* how often its queries have been made smaller */
     size_t least_queries;
+    sp_increment increment;
     sp_arena arena;
 } run_state;
 
@@ -46,39 +49,6 @@ typedef struct run_attempt {
     sp_exec_stats stats;
     splitplan_report *report;
 } run_attempt;
-
-static splitplan_status prepare(run_state *run, const splitplan_sink *sink, splitplan_error *error)
-{
-    sp_config *config = &run->config;
-    SP_TRY(sp_task_settle_options(config, run->request->hadoop != NULL, error));
-    if (sink && (config->read.verify || config->read.resume))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--%s works on part files, not on a sink",
-                       config->read.verify ? "verify" : "resume");
-    if (run->request->only_split)
-        config->read.split = sp_arena_printf(&run->arena, "%zu", *run->request->only_split);
-    SP_TRY(sp_arena_check(&run->arena, error));
-    run->token = config->read.snapshot;
-    if (sp_token_names_snapshot(run->token) && config->read.no_snapshot)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "give --snapshot or --no-snapshot, not both");
-    if (config->read.resume)
-        config->plan.portable = true;
-    if (!config->read.split)
-        return SPLITPLAN_OK;
-    if (!run->plan) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                        "--split needs a saved plan, since tasks that each made their own could "
-                        "cut in different places");
-        return sp_hint(error, "save one with explain --json, and pass it as --plan");
-    }
-    return sp_selection_parse(config->read.split, run->plan->info.split_count, &run->arena,
-                              &run->splits, &run->split_count, error);
-}
-
-static size_t connections_for(const run_state *run, const splitplan_plan *saved)
-{
-    const size_t all = saved ? saved->info.split_count : run->config.plan.num_mappers;
-    return sp_connections_for(&run->config, run->splits ? run->split_count : all);
-}
 
 static void warn_of_memory(const sp_reader *reader)
 {
@@ -96,30 +66,54 @@ static void warn_of_memory(const sp_reader *reader)
             "with libmariadb");
 }
 
-static splitplan_status visit_source(run_attempt *attempt, splitplan_error *error)
+static splitplan_status open_target(run_attempt *attempt, splitplan_error *error)
+{
+    const run_state *run = attempt->run;
+    const sp_commit_log *log = &run->increment.log;
+    const sp_target_request request = {.config = run->config,
+                                       .role = run->splits ? SP_ROLE_TASK : SP_ROLE_RUN,
+                                       .sink = run->request->sink,
+                                       .token = run->token,
+                                       .filter = run->increment.condition,
+                                       .merge_key = run->request->merge_key,
+                                       .hadoop = run->hadoop,
+                                       .log = log->path ? log : NULL};
+    if (sp_target_open(&request, &attempt->target, error) == SPLITPLAN_OK)
+        return SPLITPLAN_OK;
+    const bool is_full = error->reason == SPLITPLAN_REASON_TARGET_HOLDS_EXTRACT ||
+                         error->reason == SPLITPLAN_REASON_TARGET_HOLDS_OTHERS;
+    return run->increment.condition && is_full
+               ? sp_hint(error, "use --append to add the changed rows to it")
+               : error->status;
+}
+
+static splitplan_status open_source(run_attempt *attempt, splitplan_error *error)
 {
     run_state *run = attempt->run;
-    if (!run->plan && !run->request->reader && !run->shuns_saved_plan)
+    if (!run->plan && !attempt->reader->source && attempt->target && !run->ignores_saved_plan)
         attempt->interrupted_plan = attempt->target->saved_plan;
     const splitplan_plan *saved = run->plan ? run->plan : attempt->interrupted_plan;
-    const sp_source_request source = {.config = &run->config, .saved = saved};
+    const size_t connections = run->splits ? sp_connections_for(run->config, run->split_count) : 0;
     const splitplan_status status =
-        run->request->reader
-            ? SPLITPLAN_OK
-            : sp_reader_open(attempt->reader, NULL, &source, connections_for(run, saved), error);
+        sp_reader_open(attempt->reader, run->config, saved, connections, error);
     run->has_connected = run->has_connected || attempt->reader->session;
-    SP_TRY(status);
-    const sp_planner_request request = {.splits = run->splits,
+    return status;
+}
+
+static splitplan_status plan_source(run_attempt *attempt, splitplan_error *error)
+{
+    const run_state *run = attempt->run;
+    const sp_planner_request request = {.filter = run->increment.condition,
+                                        .splits = run->splits,
                                         .split_count = run->split_count,
                                         .least_queries = run->least_queries};
     SP_TRY(sp_reader_plan(attempt->reader, request, error));
-
     if (run->splits && run->split_count < attempt->reader->plan->info.split_count)
         SP_TRY(sp_task_check_plan(attempt->reader, run->token, error));
     warn_of_memory(attempt->reader);
     const char *obstacle = sp_reader_why_snapshot_bound(attempt->reader);
-    if (run->config.read.resume && obstacle)
-        sp_log_warning(&run->config.hooks,
+    if (run->config->read.resume && obstacle)
+        sp_log_warning(&run->config->hooks,
                        "this run starts from the beginning, and cannot be resumed: %s", obstacle);
     return SPLITPLAN_OK;
 }
@@ -150,7 +144,7 @@ static splitplan_status skip_kept_parts(run_attempt *attempt, bool *wanted, spli
     const sp_reader *reader = attempt->reader;
     const bool is_resumed = !run->token && count_kept_parts(attempt, wanted) > 0;
     attempt->stats.split_rows = attempt->report->split_rows;
-    if (is_resumed && (run->config.read.no_snapshot || reader->read_plan->has_stable_ranges))
+    if (is_resumed && (run->config->read.no_snapshot || reader->read_plan->has_stable_ranges))
         state_several_moments(
             attempt, "the run was resumed, so its parts come from two points in time, or more");
     else if (is_resumed)
@@ -168,9 +162,9 @@ static void warn_of_consistency(const run_attempt *attempt)
     const run_state *run = attempt->run;
     const splitplan_plan_info *plan = &attempt->reader->plan->info;
     if (run->splits && run->split_count < plan->split_count && !run->token &&
-        !run->config.read.no_snapshot)
+        !run->config->read.no_snapshot)
         sp_log_warning(
-            &run->config.hooks,
+            &run->config->hooks,
             "The rows come from several points in time, and one whose key changes meanwhile may "
             "be missed or doubled: this task shares no snapshot with those that read the other "
             "splits. Read all splits in one run or, on PostgreSQL, under \"splitplan "
@@ -243,7 +237,8 @@ splitplan_status sp_run_commit(sp_reader *reader, sp_target *target,
                                 .connections = info->connections,
                                 .retries = info->retries,
                                 .seconds = info->seconds,
-                                .verified = info->verified};
+                                .verified = info->verified,
+                                .last_value = info->last_value};
     return sp_target_commit(target, &outcome, error);
 }
 
@@ -251,23 +246,27 @@ static splitplan_status make_attempt(run_attempt *attempt, splitplan_error *erro
 {
     run_state *run = attempt->run;
     sp_reader *reader = attempt->reader;
-    const sp_target_request target = {.config = &run->config,
-                                      .role = run->splits ? SP_ROLE_TASK : SP_ROLE_RUN,
-                                      .sink = run->request->sink,
-                                      .token = run->token,
-                                      .merge_key = run->request->merge_key,
-                                      .hadoop = run->request->hadoop,
-                                      .log = run->request->log};
-    SP_TRY(sp_target_open(&target, &attempt->target, error));
-    SP_TRY(visit_source(attempt, error));
+    sp_increment *increment = &run->increment;
+    /* A target is refused before the login, but an increment with no new rows leaves it alone. */
+    if (run->config->increment.kind == SP_INCREMENT_NONE)
+        SP_TRY(open_target(attempt, error));
+    SP_TRY(open_source(attempt, error));
+    SP_TRY(sp_increment_find(increment, reader, error));
+    if (increment->is_empty)
+        return sp_report_new(NULL, NULL, 0, increment->last_value, &attempt->report, error);
+    if (!attempt->target)
+        SP_TRY(open_target(attempt, error));
+
+    SP_TRY(plan_source(attempt, error));
     SP_TRY(sp_report_new(reader->plan, reader->source->columns, reader->source->column_count,
-                         &attempt->report, error));
+                         increment->last_value, &attempt->report, error));
     const sp_commit_request commit = {.splits = sp_selection_flags(run->splits, run->split_count,
                                                                    reader->plan->info.split_count,
                                                                    &run->arena),
                                       .started = run->started};
     SP_TRY(read_splits(attempt, error));
-    return sp_run_commit(reader, attempt->target, &commit, attempt->report, error);
+    SP_TRY(sp_run_commit(reader, attempt->target, &commit, attempt->report, error));
+    return sp_increment_finish(increment, error);
 }
 
 /* An interrupted run's plan may name a key that is no longer there. */
@@ -291,7 +290,7 @@ static bool may_start_over(const run_attempt *attempt, splitplan_status status, 
     const bool is_too_slow =
         attempt->stats.is_too_slow || (run->has_timed_out && timed_out(attempt));
     return status == SPLITPLAN_ERROR_CONNECTION && run->has_connected && !run->has_let_rows_out &&
-           !run->config.connection.handle && restarts < run->config.read.retries && !is_too_slow;
+           !run->config->connection.handle && restarts < run->config->read.retries && !is_too_slow;
 }
 
 /* Smaller queries let the server list all of their warnings. Returns whether to try them. */
@@ -308,9 +307,9 @@ static bool divide_queries(const run_attempt *attempt, splitplan_status status)
     return true;
 }
 
-/* The store keeps nothing after a mismatch, and after a cancelled run only with "resume". */
-static splitplan_status status_for_store(const run_attempt *attempt, splitplan_status status,
-                                         bool starts_over)
+/* The target keeps nothing after a mismatch, and after a cancelled run only with "resume". */
+static splitplan_status status_for_target(const run_attempt *attempt, splitplan_status status,
+                                          bool starts_over)
 {
     if (attempt->stats.is_rejected || attempt->reader->is_rejected)
         return SPLITPLAN_ERROR_MISMATCH;
@@ -320,52 +319,69 @@ static splitplan_status status_for_store(const run_attempt *attempt, splitplan_s
 static splitplan_status make_attempts(run_state *run, splitplan_report **report,
                                       splitplan_error *error)
 {
+    sp_reader own = {0};
+    sp_reader *reader = run->request->reader ? run->request->reader : &own;
+    const bool may_repeat = !reader->shares_session;
     for (unsigned restarts = 0;;) {
-        sp_reader own = {0};
-        run_attempt attempt = {.run = run,
-                               .reader = run->request->reader ? run->request->reader : &own};
+        run_attempt attempt = {.run = run, .reader = reader};
         *error = (splitplan_error){.message = "the sink failed"};
         const splitplan_status status = make_attempt(&attempt, error);
         const bool needs_new_plan = outgrew_saved_plan(&attempt, status);
-        const bool starts_over =
-            !run->request->reader && may_start_over(&attempt, status, restarts);
-        const bool divides = own.session && divide_queries(&attempt, status);
+        const bool starts_over = may_repeat && may_start_over(&attempt, status, restarts);
+        const bool divides = may_repeat && divide_queries(&attempt, status);
         run->has_timed_out |= timed_out(&attempt);
-        sp_target_close(attempt.target, status_for_store(&attempt, status, starts_over));
-        sp_report_deliver(attempt.report, status, &attempt.reader->plan, report);
-        sp_reader_close(&own);
+        sp_target_close(attempt.target, status_for_target(&attempt, status, starts_over));
+        sp_report_deliver(attempt.report, status, &reader->plan, report);
+        if (may_repeat)
+            sp_reader_close(reader);
 
         if (needs_new_plan) {
-            sp_log_warning(&run->config.hooks,
+            sp_log_warning(&run->config->hooks,
                            "starting over, since the interrupted run's plan no longer fits: %s",
                            error->message);
-            run->shuns_saved_plan = true;
+            run->ignores_saved_plan = true;
         } else if (divides) {
-            sp_log_info(&run->config.hooks, "starting over with smaller queries: %s",
+            sp_log_info(&run->config->hooks, "starting over with smaller queries: %s",
                         error->message);
         } else if (starts_over) {
-            sp_log_warning(&run->config.hooks, "starting over%s: %s",
+            sp_log_warning(&run->config->hooks, "starting over%s: %s",
                            sp_token_names_snapshot(run->token) ? "" : " at a new point in time",
                            error->message);
             run->retries++;
-            SP_TRY(sp_back_off(run->config.hooks.cancel, restarts++, error));
+            SP_TRY(sp_back_off(run->config->hooks.cancel, restarts++, error));
         } else {
             return status;
         }
     }
 }
 
+static splitplan_status choose_splits(run_state *run, splitplan_error *error)
+{
+    const size_t *only = run->request->only_split;
+    const char *list = only ? sp_arena_printf(&run->arena, "%zu", *only) : run->config->read.split;
+    if (!list)
+        return SPLITPLAN_OK;
+    return sp_selection_parse(list, run->plan->info.split_count, &run->arena, &run->splits,
+                              &run->split_count, error);
+}
+
 splitplan_status sp_run(const sp_run_request *request, splitplan_report **report,
                         splitplan_error *error)
 {
-    if (report)
-        *report = NULL;
-    run_state run = {
-        .config = *request->config, .request = request, .plan = request->plan, .started = sp_now()};
+    run_state run = {.config = request->config,
+                     .request = request,
+                     .plan = request->plan,
+                     .hadoop = request->hadoop ? request->hadoop : &(sp_hadoop){0},
+                     .token = request->config->read.snapshot,
+                     .started = sp_now(),
+                     .increment = {.config = request->config}};
     splitplan_error failure;
-    splitplan_status status = prepare(&run, request->sink, &failure);
+    splitplan_status status = choose_splits(&run, &failure);
+    if (status == SPLITPLAN_OK)
+        status = sp_increment_open(&run.increment, run.hadoop, &failure);
     if (status == SPLITPLAN_OK)
         status = make_attempts(&run, report, &failure);
+    sp_increment_close(&run.increment);
     sp_arena_free(&run.arena);
     if (status != SPLITPLAN_OK) {
         *error = failure;
@@ -374,9 +390,14 @@ splitplan_status sp_run(const sp_run_request *request, splitplan_report **report
     return status;
 }
 
-splitplan_status splitplan_run(const sp_config *config, const splitplan_plan *plan,
+splitplan_status splitplan_run(const splitplan_options *options, const splitplan_plan *plan,
                                const splitplan_sink *sink, splitplan_report **report,
                                splitplan_error *error)
 {
-    return sp_run(&(sp_run_request){.config = config, .plan = plan, .sink = sink}, report, error);
+    SP_ALLOW_NULL(error);
+    if (report)
+        *report = NULL;
+    sp_config config;
+    SP_TRY(sp_config_make(options, sink ? SP_CALL_RUN_TO_SINK : SP_CALL_RUN, plan, &config, error));
+    return sp_run(&(sp_run_request){.config = &config, .plan = plan, .sink = sink}, report, error);
 }

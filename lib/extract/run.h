@@ -12,15 +12,22 @@ typedef struct sp_run_request {
     const splitplan_plan *plan; /* a saved plan to follow */
     const splitplan_sink *sink; /* takes the rows in place of "target-dir" */
     const size_t *only_split;   /* stands for the "split" option */
-    sp_reader *reader;          /* open in a host's session, where the run makes only one attempt */
+    /*
+     * A reader that may have logged in or resolved the source already. The run closes it, unless it
+     * shares a host's session; there it makes only one attempt.
+     */
+    sp_reader *reader;
     const struct sp_hadoop *hadoop;
     const char *merge_key; /* new rows replace the target's rows that have the same key */
-    const struct sp_commit_log *log;
 } sp_run_request;
 
-/* `report` may be NULL. */
+/* `report` may be NULL, and is set only on success. */
 splitplan_status sp_run(const sp_run_request *request, splitplan_report **report,
                         splitplan_error *error);
+
+/* The plan that the run would follow now. It writes nothing. */
+splitplan_status sp_preview(const sp_run_request *request, splitplan_plan **plan,
+                            splitplan_error *error);
 
 typedef struct sp_commit_request {
     const bool *splits; /* those that the target holds; NULL for all */

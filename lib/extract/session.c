@@ -71,14 +71,11 @@ void splitplan_session_close(splitplan_session *session)
 static splitplan_status resolve(splitplan_source *source, splitplan_session *session,
                                 const splitplan_options *options, splitplan_error *error)
 {
-    const sp_config *config = &source->config;
     const splitplan_plan *saved = source->saved;
     SP_TRY(sp_options_for_source(session->options, options, &source->options, error));
     SP_TRY(sp_config_make(source->options, SP_CALL_ADD_SOURCE, saved, &source->config, error));
-    const sp_source_request request = {config, saved, config->increment.check_column};
-    const size_t splits = saved ? saved->info.split_count : config->plan.num_mappers;
-    return sp_reader_open(&source->reader, session->session, &request,
-                          sp_connections_for(config, splits), error);
+    source->reader = (sp_reader){.session = session->session, .shares_session = true};
+    return sp_reader_open(&source->reader, &source->config, saved, 0, error);
 }
 
 splitplan_status splitplan_session_add(splitplan_session *session, const splitplan_options *options,

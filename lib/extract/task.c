@@ -1,7 +1,5 @@
 #include "extract/task.h"
 
-#include <string.h>
-
 splitplan_status sp_task_check_plan(const sp_reader *reader, const char *token,
                                     splitplan_error *error)
 {
@@ -30,18 +28,4 @@ splitplan_status sp_task_find_origin(const sp_reader *reader, const char *token,
         SP_TRY(sp_session_identify(reader->session, &reader->source->snapshot, &origin->source,
                                    error));
     return sp_arena_check(arena, error);
-}
-
-splitplan_status sp_task_settle_options(sp_config *config, bool takes_urls, splitplan_error *error)
-{
-    if (config->read.snapshot && config->read.snapshot[0] == '\0')
-        config->read.snapshot = NULL;
-    if (config->increment.mode)
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this call cannot do --incremental");
-    else if (!takes_urls && config->target.directory && strstr(config->target.directory, "://"))
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this call needs a path as --target-dir");
-    else
-        return SPLITPLAN_OK;
-    return sp_hint(
-        error, "\"splitplan run\" and splitplan_job_run do incremental runs, and write to URLs");
 }

@@ -13,7 +13,4 @@ splitplan_status sp_task_check_plan(const sp_reader *reader, const char *token,
 splitplan_status sp_task_find_origin(const sp_reader *reader, const char *token, sp_arena *arena,
                                      sp_origin *origin, splitplan_error *error);
 
-/* Refuses what only splitplan_job_run would honour, and reads an empty "snapshot" as none. */
-splitplan_status sp_task_settle_options(sp_config *config, bool takes_urls, splitplan_error *error);
-
 #endif

@@ -51,12 +51,11 @@ static splitplan_status check_source(const sp_config *config, sp_manifest *manif
         variant.connection.session_zone = format.session_zone;
 
     sp_reader reader = {0};
-    const sp_source_request request = {.config = &variant, .saved = manifest->plan};
-    splitplan_status status = sp_reader_open(&reader, NULL, &request, 1, error);
+    splitplan_status status = sp_reader_open(&reader, &variant, manifest->plan, 1, error);
     if (status == SPLITPLAN_OK)
         status = sp_reader_plan(&reader, (sp_planner_request){0}, error);
     /* The hints for a plan that no longer fits are meant for those who can make another. */
-    if (status == SPLITPLAN_ERROR_USAGE && strstr(error->hint, "the plan"))
+    if (status != SPLITPLAN_OK && error->reason == SPLITPLAN_REASON_PLAN_OUTDATED)
         (void)sp_hint(error, "the source no longer fits this copy's plan; extract it again with "
                              "--verify, or leave out --connect to check only the files");
     if (status == SPLITPLAN_OK)
@@ -84,7 +83,8 @@ static splitplan_status verify(const sp_config *config, const char *directory,
             "appended to were checked against the manifest",
             manifest->earlier_count);
 
-    SP_TRY(sp_report_new(manifest->plan, manifest->columns, manifest->column_count, report, error));
+    SP_TRY(sp_report_new(manifest->plan, manifest->columns, manifest->column_count, NULL, report,
+                         error));
     sp_report_set_parts(*report, manifest->parts, NULL);
     (*report)->info.consistency = manifest->consistency;
     (*report)->info.connections = has_source;
@@ -93,15 +93,18 @@ static splitplan_status verify(const sp_config *config, const char *directory,
     return SPLITPLAN_OK;
 }
 
-splitplan_status splitplan_verify(const sp_config *config, const char *directory,
+splitplan_status splitplan_verify(const splitplan_options *options, const char *directory,
                                   splitplan_report **report, splitplan_error *error)
 {
+    SP_ALLOW_NULL(error);
     if (report)
         *report = NULL;
+    sp_config config;
+    SP_TRY(sp_config_make(options, SP_CALL_VERIFY, NULL, &config, error));
     sp_manifest *manifest = NULL;
     SP_TRY(sp_manifest_read(directory, &manifest, error));
     splitplan_report *made = NULL;
-    const splitplan_status status = verify(config, directory, manifest, &made, error);
+    const splitplan_status status = verify(&config, directory, manifest, &made, error);
     sp_report_deliver(made, status, &manifest->plan, report);
     sp_manifest_free(manifest);
     return status;

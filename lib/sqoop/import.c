@@ -2,7 +2,7 @@
 #include "sqoop/command.h"
 
 #include "base/text_file.h"
-#include "extract/job.h"
+#include "extract/run.h"
 #include "sqoop/hive.h"
 #include "sqoop/source.h"
 
@@ -16,7 +16,7 @@ typedef struct importer {
     sp_draft draft;
     sp_database db;
     sp_hive_load hive;
-    splitplan_job *job;
+    splitplan_report *report;
     splitplan_plan *plan;
     splitplan_sqoop_outcome outcome;
 } importer;
@@ -95,14 +95,17 @@ static splitplan_status add_target_hint(const importer *run, splitplan_error *er
 static splitplan_status extract(importer *run, splitplan_error *error)
 {
     SP_TRY(prepare(run, error));
-    sp_config config;
-    SP_TRY(sp_config_make(run->draft.options, SP_CALL_RUN, NULL, &config, error));
+    sp_config *config = &run->draft.config;
+    SP_TRY(sp_config_make(run->draft.options, SP_CALL_RUN, NULL, config, error));
+    const sp_run_request request = {.config = config,
+                                    .reader = &run->db.reader,
+                                    .hadoop = &run->command->arguments.hadoop,
+                                    .merge_key = run->command->merge_key};
     if (run->command->arguments.is_dry_run)
-        return sp_job_plan(&config, &run->plan, error);
-    if (sp_job_run(&config, NULL, &run->command->arguments.hadoop, run->command->merge_key,
-                   &run->job, error))
+        return sp_preview(&request, &run->plan, error);
+    if (sp_run(&request, &run->report, error))
         return add_target_hint(run, error);
-    run->outcome.job = splitplan_job_get_info(run->job);
+    run->outcome.job = &run->report->job;
     return SPLITPLAN_OK;
 }
 
@@ -129,14 +132,14 @@ static splitplan_status import_one(const command_run *shared, const char *name, 
     sp_draft_set(&run.draft, "table", sql);
 
     splitplan_status status = extract(&run, error);
-    sp_database_close(&run.db);
-    if (status == SPLITPLAN_OK && run.command->arguments.loads_hive && run.job)
+    sp_reader_close(&run.db.reader);
+    if (status == SPLITPLAN_OK && run.command->arguments.loads_hive && run.report)
         status = load_hive(&run.hive, run.outcome.job->report, error);
     run.outcome.hive_script = run.hive.script;
     run.outcome.plan = run.plan;
     if (status == SPLITPLAN_OK && shared->done)
         shared->done(shared->context, &run.outcome);
-    splitplan_job_free(run.job);
+    splitplan_report_free(run.report);
     splitplan_plan_free(run.plan);
     splitplan_options_free(options);
     sp_arena_free(&arena);
@@ -163,7 +166,7 @@ static splitplan_status import_all(command_run *run, splitplan_error *error)
     sp_database db = {.draft = &run->draft};
     sp_texts tables = {0};
     const splitplan_status status = sp_database_list_tables(&db, &tables, error);
-    sp_database_close(&db);
+    sp_reader_close(&db.reader);
     SP_TRY(status);
     if (run->command->arguments.loads_hive)
         SP_TRY(check_hive_names(&tables, error));

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "db/urls/url.h"
 #include "source/inspect.h"
-#include "source/resolve.h"
 #include "values/moment.h"
 #include "values/names.h"
 #include "values/number.h"
@@ -16,9 +15,10 @@
 
 static splitplan_status log_in(sp_database *db, splitplan_error *error)
 {
-    if (!db->session)
-        SP_TRY(sp_session_open(&db->draft->config, &db->session, error));
-    db->connection = sp_session_connection(db->session);
+    sp_session **session = &db->reader.session;
+    if (!*session)
+        SP_TRY(sp_session_open(&db->draft->config, session, error));
+    db->connection = sp_session_connection(*session);
     return SPLITPLAN_OK;
 }
 
@@ -31,16 +31,10 @@ static splitplan_status begin(sp_database *db, splitplan_error *error)
 
 splitplan_status sp_database_open_source(sp_database *db, splitplan_error *error)
 {
-    if (db->rows.source)
-        return SPLITPLAN_OK;
-    const sp_config *config = &db->draft->config;
-    const sp_source_request request = {.config = config,
-                                       .filter_column = config->increment.check_column};
-    const sp_source *source = NULL;
     SP_TRY(sp_draft_check(db->draft, error));
     SP_TRY(log_in(db, error));
-    SP_TRY(sp_source_resolve(&request, db->connection, &source, error));
-    db->rows = sp_rowset_of(source, db->connection, db->draft->arena);
+    SP_TRY(sp_reader_resolve(&db->reader, &db->draft->config, NULL, error));
+    db->rows = sp_reader_rowset(&db->reader, db->draft->arena);
     return SPLITPLAN_OK;
 }
 
@@ -48,14 +42,8 @@ splitplan_status sp_database_open_source(sp_database *db, splitplan_error *error
 static void change_source(sp_database *db, const char *name, const char *value)
 {
     sp_draft_set(db->draft, name, value);
-    sp_source_free(db->rows.source);
-    db->rows.source = NULL;
-}
-
-void sp_database_close(sp_database *db)
-{
-    sp_session_close(db->session);
-    sp_source_free(db->rows.source);
+    sp_source_free(db->reader.source);
+    db->reader.source = NULL;
 }
 
 static const char *quote(const sp_database *db, const char *name)

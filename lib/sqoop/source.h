@@ -2,21 +2,19 @@
 #ifndef SP_SQOOP_SOURCE_H
 #define SP_SQOOP_SOURCE_H
 
-#include "db/session.h"
-#include "source/rowset.h"
+#include "extract/reader.h"
 #include "sqoop/draft.h"
 
 /* The caller sets `draft`. The rest is opened when it is first needed, and the run then uses it. */
 typedef struct sp_database {
     sp_draft *draft;
-    sp_session *session;
+    sp_reader reader; /* which the caller closes */
     sp_connection *connection;
-    sp_rowset rows; /* its source is NULL until it is resolved */
+    sp_rowset rows;
 } sp_database;
 
 /* Sets `rows`, for the source that the options now name. */
 splitplan_status sp_database_open_source(sp_database *db, splitplan_error *error);
-void sp_database_close(sp_database *db);
 
 /* The tables of import-all-tables: for each, its name and then its name as SQL. */
 splitplan_status sp_database_list_tables(sp_database *db, sp_texts *tables, splitplan_error *error);

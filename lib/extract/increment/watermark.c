@@ -1,4 +1,4 @@
-#include "extract/watermark.h"
+#include "extract/increment/watermark.h"
 
 #include "base/text.h"
 #include "formats/registry.h"
@@ -80,7 +80,7 @@ static const char *normalize_time(const sp_check_column *column, const char *tex
         moment.has_time = moment.has_offset = false;
     else if (column->reported.type == SPLITPLAN_TYPE_TIMESTAMP_TZ && !moment.has_offset)
         assume_offset(column->config, &moment);
-    return write_moment(column->arena, &moment);
+    return write_moment(column->set->arena, &moment);
 }
 
 /* Some servers would read a mistyped value as 0 or NULL, and take every row or none. */
@@ -92,9 +92,9 @@ splitplan_status sp_watermark_parse(const sp_check_column *column, const char *t
     size_t size = strlen(text);
     while (size > 0 && strchr(" \t\r\n'", text[size - 1]))
         size--;
-    text = sp_arena_bytes(column->arena, text, size);
+    text = sp_arena_bytes(column->set->arena, text, size);
     const char *time = normalize_time(column, text);
-    SP_TRY(sp_arena_check(column->arena, error));
+    SP_TRY(sp_arena_check(column->set->arena, error));
 
     text = time ? time : text;
     *watermark = (splitplan_value){text, (uint32_t)strlen(text), own->type};
@@ -117,15 +117,15 @@ static const char *compare(const sp_check_column *column, const sp_key_part *par
 {
     sp_buffer sql = {0};
     sp_buffer_printf(&sql, "%s %s ", part->expression, relation);
-    column->probe->connection->dialect->style.write_literal(
+    column->set->dialect->style.write_literal(
         &sql, part, &(splitplan_value){text, (uint32_t)strlen(text), type});
-    return sp_arena_take(column->arena, &sql);
+    return sp_arena_take(column->set->arena, &sql);
 }
 
 const char *sp_watermark_condition(const sp_check_column *column, const char *relation,
                                    const splitplan_value *watermark)
 {
-    sp_arena *arena = column->arena;
+    sp_arena *arena = column->set->arena;
     sp_moment moment;
     if (!column->ignores_offsets || !read_moment(watermark->data, &moment) || !moment.has_offset)
         return compare(column, &column->part, relation, watermark->data, watermark->type);
@@ -154,13 +154,14 @@ splitplan_status sp_watermark_highest(const sp_check_column *column, const char 
     const bool is_in_seconds = column->seconds.expression != NULL;
     const sp_key_part *part = is_in_seconds ? &column->seconds : &column->part;
     splitplan_value value = {0};
-    SP_TRY(sp_probe_aggregate(column->probe, "MAX", part, condition, &value, error));
+    SP_TRY(sp_inspect_aggregate(column->set, "MAX", part, condition, &value, error));
     *highest = value.data;
     if (is_in_seconds && value.data) {
         char *fraction = NULL;
         const int64_t clock = strtoll(value.data, &fraction, 10);
-        *highest = sp_arena_printf(column->arena, "%s%s+00",
-                                   write_clock(column->arena, clock, sp_slice_of(NULL)), fraction);
+        *highest =
+            sp_arena_printf(column->set->arena, "%s%s+00",
+                            write_clock(column->set->arena, clock, sp_slice_of(NULL)), fraction);
     }
     return SPLITPLAN_OK;
 }
@@ -172,7 +173,7 @@ splitplan_status sp_watermark_now(const sp_check_column *column, const char **no
     const splitplan_column *own = &column->part.column;
     const bool is_instant = own->type == SPLITPLAN_TYPE_TIMESTAMP_TZ;
     splitplan_value clock = {0};
-    SP_TRY(sp_probe_clock(column->probe, is_instant ? &column->reported : NULL, &clock, error));
+    SP_TRY(sp_inspect_clock(column->set, is_instant ? &column->reported : NULL, &clock, error));
     sp_moment moment;
     if (!read_moment(clock.data, &moment) || !moment.has_time)
         return sp_fail(error, SPLITPLAN_ERROR_DATABASE, "the database did not tell its time");
@@ -187,18 +188,18 @@ splitplan_status sp_watermark_now(const sp_check_column *column, const char **no
     moment.fraction.size = moment.fraction.size < places ? moment.fraction.size : places;
     moment.has_time = own->type != SPLITPLAN_TYPE_DATE;
     moment.has_offset = is_instant;
-    *now = write_moment(column->arena, &moment);
+    *now = write_moment(column->set->arena, &moment);
     return SPLITPLAN_OK;
 }
 
 /* Finds out how the server must be made to compare the column, if that holds instants. */
 static splitplan_status inspect_instants(sp_check_column *column, splitplan_error *error)
 {
-    sp_probe *probe = column->probe;
-    const char *name = sp_probe_quote(probe, column->part.column.name);
-    SP_TRY(sp_probe_describe(probe, name, &column->reported, error));
+    sp_rowset *set = column->set;
+    const char *name = sp_quote(set, column->part.column.name);
+    SP_TRY(sp_inspect_expression(set, name, &column->reported, error));
     splitplan_column read = column->reported;
-    (void)probe->connection->dialect->read_column(probe->connection, column->arena, name, &read);
+    (void)set->dialect->read_column(set->connection, column->set->arena, name, &read);
     if (read.type != SPLITPLAN_TYPE_TIMESTAMP_TZ)
         return SPLITPLAN_OK;
 
@@ -212,7 +213,7 @@ static splitplan_status inspect_instants(sp_check_column *column, splitplan_erro
 
     /* If the server's clock shows no offset either, watermarks are sent as they are. */
     splitplan_value clock = {0};
-    SP_TRY(sp_probe_clock(probe, &column->reported, &clock, error));
+    SP_TRY(sp_inspect_clock(set, &column->reported, &clock, error));
     sp_moment moment;
     column->ignores_offsets = read_moment(clock.data, &moment) && moment.has_offset;
     column->offset = moment.offset;
@@ -222,7 +223,7 @@ static splitplan_status inspect_instants(sp_check_column *column, splitplan_erro
 splitplan_status sp_check_column_find(sp_check_column *column, splitplan_error *error)
 {
     const sp_increment_config *config = &column->config->increment;
-    if (sp_inspect_column(&column->probe->set, config->check_column, &column->part, error))
+    if (sp_inspect_column(column->set, config->check_column, &column->part, error))
         return sp_error_prefix(error, "--check-column");
     SP_TRY(inspect_instants(column, error));
 
@@ -231,7 +232,7 @@ splitplan_status sp_check_column_find(sp_check_column *column, splitplan_error *
     /* An untyped column is judged by its highest value. */
     if (own->is_dynamic) {
         splitplan_value highest = {0};
-        SP_TRY(sp_probe_aggregate(column->probe, "MAX", &column->part, NULL, &highest, error));
+        SP_TRY(sp_inspect_aggregate(column->set, "MAX", &column->part, NULL, &highest, error));
         if (!highest.data && !sp_type_is_number(type))
             type = SPLITPLAN_TYPE_TIMESTAMP;
         else if (highest.data && starts_with_padded_date(highest.data))

@@ -6,22 +6,16 @@
 #ifndef SP_EXTRACT_STATE_H
 #define SP_EXTRACT_STATE_H
 
-#include "config/config.h"
-
-typedef struct sp_pending {
-    const char *last_value; /* NULL if nothing is pending */
-    const char *label;
-    const char *target;
-    const char *owner; /* of the staging directory on Hadoop; NULL for a local target */
-} sp_pending;
+#include "targets/publisher.h"
 
 typedef struct sp_state {
     const sp_config *config;
     sp_arena *arena;
     const char *table; /* NULL for a query */
     const char *column;
-    const char *last_value; /* NULL before the first run */
-    sp_pending pending;
+    const char *last_value;    /* NULL before the first run */
+    const char *pending_value; /* the last value of the run that is pending, or NULL */
+    sp_pending_run pending;
     bool is_locked;
     int lock;
 } sp_state;

@@ -1,10 +1,8 @@
-#include "extract/state.h"
+#include "extract/increment/state.h"
 
 #include "base/files.h"
+#include "base/json.h"
 #include "base/text_file.h"
-#include "extract/window.h"
-
-#include <jansson.h>
 
 #include <errno.h>
 #include <limits.h>
@@ -31,13 +29,9 @@ splitplan_status sp_state_lock(sp_state *state, splitplan_error *error)
 {
     const char *path = sp_arena_printf(state->arena, "%s.lock", real_path(state));
     SP_TRY(sp_arena_check(state->arena, error));
-    state->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (state->lock < 0)
-        return sp_file_fail(error, "create \"%s\"", path);
-    state->is_locked = flock(state->lock, LOCK_EX | LOCK_NB) == 0;
+    state->is_locked = sp_file_lock(AT_FDCWD, path, LOCK_EX, &state->lock);
     if (state->is_locked)
         return SPLITPLAN_OK;
-    (void)sp_file_close(state->lock, false);
     if (errno != EWOULDBLOCK)
         return sp_file_fail(error, "lock \"%s\"", path);
     return sp_fail(error, SPLITPLAN_ERROR_OUTPUT, "another run is using the state file \"%s\"",
@@ -53,7 +47,7 @@ void sp_state_close(sp_state *state)
 
 static const char *mode_name(const sp_config *config)
 {
-    return sp_window_appends(config) ? "append" : "lastmodified";
+    return config->increment.kind == SP_INCREMENT_APPEND ? "append" : "lastmodified";
 }
 
 /* One spelling may leave out the schema, but two schemas must agree. */
@@ -78,13 +72,14 @@ static splitplan_status read_document(sp_state *state, json_t *document, splitpl
     const char *table = NULL;
     const char *column = NULL;
     const char *last_value = NULL;
-    sp_pending pending = {0};
+    const char *pending_value = NULL;
+    sp_pending_run pending = {0};
     json_error_t problem;
     if (json_unpack_ex(document, &problem, 0, "{s:i, s:s, s?s, s:s, s?s, s?{s:s, s:s, s:s, s?s}}",
                        "version", &(int){0}, "incremental", &mode, "table", &table, "check_column",
-                       &column, "last_value", &last_value, "pending", "last_value",
-                       &pending.last_value, "label", &pending.label, "target", &pending.target,
-                       "owner", &pending.owner) != 0)
+                       &column, "last_value", &last_value, "pending", "last_value", &pending_value,
+                       "label", &pending.run_id, "target", &pending.target, "owner",
+                       &pending.owner) != 0)
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "\"%s\" is not a state file: %s", path,
                        problem.text);
 
@@ -97,9 +92,10 @@ static splitplan_status read_document(sp_state *state, json_t *document, splitpl
         return sp_hint(error, "give each job a file of its own");
     }
     state->last_value = sp_arena_text(arena, last_value);
+    state->pending_value = sp_arena_text(arena, pending_value);
     state->pending =
-        (sp_pending){sp_arena_text(arena, pending.last_value), sp_arena_text(arena, pending.label),
-                     sp_arena_text(arena, pending.target), sp_arena_text(arena, pending.owner)};
+        (sp_pending_run){sp_arena_text(arena, pending.run_id), sp_arena_text(arena, pending.target),
+                         sp_arena_text(arena, pending.owner)};
     return sp_arena_check(arena, error);
 }
 
@@ -136,32 +132,30 @@ splitplan_status sp_state_read(sp_state *state, splitplan_error *error)
     return status;
 }
 
-static char *write_document(const sp_state *state)
+static json_t *write_document(const sp_state *state)
 {
-    const sp_pending *pending = &state->pending;
-    json_t *document = json_pack("{s:i, s:s, s:s*, s:s, s:s*}", "version", STATE_VERSION,
-                                 "incremental", mode_name(state->config), "table", state->table,
-                                 "check_column", state->column, "last_value", state->last_value);
-    bool is_whole = document && (!state->last_value || json_object_get(document, "last_value"));
-    if (is_whole && pending->last_value) {
-        json_t *entry = json_pack("{s:s, s:s, s:s}", "last_value", pending->last_value, "label",
-                                  pending->label, "target", pending->target);
-        is_whole = json_object_set_new(document, "pending", entry) == 0 &&
-                   (!pending->owner ||
-                    json_object_set_new(entry, "owner", json_string(pending->owner)) == 0);
-    }
-    char *text = is_whole ? json_dumps(document, JSON_INDENT(2)) : NULL;
-    json_decref(document);
-    return text;
+    const sp_pending_run *run = &state->pending;
+    json_t *document =
+        json_pack("{s:i, s:s, s:s*, s:s}", "version", STATE_VERSION, "incremental",
+                  mode_name(state->config), "table", state->table, "check_column", state->column);
+    if (state->last_value)
+        document = sp_json_set(document, "last_value", json_string(state->last_value));
+    if (!state->pending_value)
+        return document;
+    json_t *pending = json_pack("{s:s, s:s, s:s}", "last_value", state->pending_value, "label",
+                                run->run_id, "target", run->target);
+    if (run->owner)
+        pending = sp_json_set(pending, "owner", json_string(run->owner));
+    return sp_json_set(document, "pending", pending);
 }
 
 splitplan_status sp_state_write(const sp_state *state, splitplan_error *error)
 {
-    char *json = write_document(state);
-    if (!json)
-        return sp_out_of_memory(error);
-    const char *text = sp_arena_printf(state->arena, "%s\n", json);
-    free(json);
+    json_t *document = write_document(state);
+    sp_buffer json = {0};
+    sp_json_dump(document, JSON_INDENT(2), &json);
+    json_decref(document);
+    const char *text = sp_arena_take(state->arena, &json);
 
     const char *path = real_path(state);
     const char *slash = strrchr(path, '/');

@@ -5,13 +5,12 @@
 #ifndef SP_EXTRACT_WATERMARK_H
 #define SP_EXTRACT_WATERMARK_H
 
-#include "extract/probe.h"
+#include "source/inspect.h"
 
-/* The caller sets the first three members, and zeroes the rest. */
+/* The caller sets the first two members, and zeroes the rest. */
 typedef struct sp_check_column {
     const sp_config *config;
-    sp_probe *probe;
-    sp_arena *arena; /* holds every text that the functions return */
+    sp_rowset *set; /* its arena holds every text that the functions return */
 
     sp_key_part part;
     splitplan_column reported; /* as the driver describes it */
