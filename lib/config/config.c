@@ -18,8 +18,6 @@ void sp_config_read(const splitplan_options *options, sp_config *config)
 
     /* A resumed run reads in a new snapshot, where row addresses would mean other rows. */
     config->plan.portable |= config->read.resume;
-    config->connection.needs_only_wall_times =
-        strcmp(config->format.name, "sqoop") == 0; /* TEMPORARY */
     config->target.append |= config->increment.kind == SP_INCREMENT_APPEND;
     if (config->read.snapshot && !config->read.snapshot[0])
         config->read.snapshot = NULL;

@@ -32,7 +32,7 @@ splitplan_status sp_reader_open(sp_reader *reader, const sp_config *config,
     return sp_session_add(reader->session, &reader->source->snapshot, reader->connections, error);
 }
 
-void sp_reader_forget_plan(sp_reader *reader)
+static void forget_plan(sp_reader *reader)
 {
     sp_read_plan_free(reader->read_plan);
     splitplan_plan_free(reader->plan);
@@ -45,7 +45,7 @@ void sp_reader_close(sp_reader *reader)
     /* The session goes first, since its pending connections refer to the source's tables. */
     if (!reader->shares_session)
         sp_session_close(reader->session);
-    sp_reader_forget_plan(reader);
+    forget_plan(reader);
     sp_source_free(reader->source);
     *reader = (sp_reader){0};
 }
@@ -59,7 +59,7 @@ splitplan_status sp_reader_plan(sp_reader *reader, sp_planner_request request,
                                 splitplan_error *error)
 {
     sp_session *session = reader->session;
-    sp_reader_forget_plan(reader);
+    forget_plan(reader);
     SP_TRY(sp_session_enter(session, error));
     const size_t live = sp_session_connection_count(session);
     request.config = reader->config;
@@ -70,6 +70,16 @@ splitplan_status sp_reader_plan(sp_reader *reader, sp_planner_request request,
                             &reader->read_plan, error);
     sp_session_note_failure(session, status);
     return status;
+}
+
+splitplan_status sp_reader_preview(sp_reader *reader, const char *filter, splitplan_plan **plan,
+                                   splitplan_error *error)
+{
+    SP_TRY(sp_reader_plan(reader, (sp_planner_request){.filter = filter, .preview = true}, error));
+    *plan = reader->plan;
+    reader->plan = NULL;
+    forget_plan(reader);
+    return SPLITPLAN_OK;
 }
 
 sp_exec_request sp_reader_exec_request(const sp_reader *reader, const splitplan_sink *sink,

@@ -50,8 +50,9 @@ sp_rowset sp_reader_rowset(const sp_reader *reader, sp_arena *arena);
 splitplan_status sp_reader_plan(sp_reader *reader, sp_planner_request request,
                                 splitplan_error *error);
 
-/* Frees the plan and the read plan. */
-void sp_reader_forget_plan(sp_reader *reader);
+/* Plans for people to look at, with an optional `filter`. The caller frees the plan. */
+splitplan_status sp_reader_preview(sp_reader *reader, const char *filter, splitplan_plan **plan,
+                                   splitplan_error *error);
 
 /* The request that makes sp_exec_run follow the read plan into a sink that has begun. */
 sp_exec_request sp_reader_exec_request(const sp_reader *reader, const splitplan_sink *sink,

@@ -1,7 +1,4 @@
-/*
- * The public calls on a session, which is an sp_session with a reader and a copy of the options for
- * each source, and the planning of a source in a session of its own.
- */
+/* The public session: an sp_session, with a reader and a copy of the options for each source. */
 #include <splitplan/session.h>
 
 #include "extract/arrow_stream.h"
@@ -108,15 +105,6 @@ static splitplan_status check_unread(const splitplan_source *source, splitplan_e
                                 : SPLITPLAN_OK;
 }
 
-static splitplan_status take_plan(sp_reader *reader, splitplan_plan **plan, splitplan_error *error)
-{
-    SP_TRY(sp_reader_plan(reader, (sp_planner_request){.preview = true}, error));
-    *plan = reader->plan;
-    reader->plan = NULL;
-    sp_reader_forget_plan(reader);
-    return SPLITPLAN_OK;
-}
-
 splitplan_status splitplan_source_plan(splitplan_source *source, splitplan_plan **plan,
                                        splitplan_error *error)
 {
@@ -125,7 +113,7 @@ splitplan_status splitplan_source_plan(splitplan_source *source, splitplan_plan 
     SP_TRY(check_unread(source, error));
     if (source->config.increment.kind != SP_INCREMENT_NONE)
         return sp_refuse(error, "--incremental does not apply to planning");
-    return take_plan(&source->reader, plan, error);
+    return sp_reader_preview(&source->reader, NULL, plan, error);
 }
 
 splitplan_status splitplan_source_run(splitplan_source *source, const splitplan_sink *sink,
@@ -154,26 +142,4 @@ splitplan_status splitplan_source_arrow_stream(splitplan_source *source,
     source->is_extracted = true;
     return sp_arrow_stream_open(source->options, source->saved, SPLITPLAN_ALL_SPLITS,
                                 &source->reader, stream, error);
-}
-
-splitplan_status splitplan_plan_source(const splitplan_options *options, splitplan_plan **plan,
-                                       splitplan_error *error)
-{
-    SP_ALLOW_NULL(error);
-    *plan = NULL;
-    const sp_config *config = options; /* TEMPORARY: sp_config_make with SP_CALL_PLAN */
-    sp_reader reader;
-    splitplan_status status =
-        sp_reader_open(&reader, NULL, &(sp_source_request){.config = config},
-                       sp_connections_for(config, config->plan.num_mappers), error);
-    if (status == SPLITPLAN_OK)
-        status = sp_session_preview(reader.session, error);
-    if (status == SPLITPLAN_OK)
-        status = take_plan(&reader, plan, error);
-    const sp_dialect *dialect =
-        reader.session ? sp_session_connection(reader.session)->dialect : NULL;
-    if (status != SPLITPLAN_OK && dialect && dialect->add_hint)
-        dialect->add_hint(error);
-    sp_reader_close(&reader);
-    return status;
 }
