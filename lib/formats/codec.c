@@ -1,61 +1,11 @@
 #include "formats/codec.h"
 
-#include "base/slice.h"
-#include "base/text.h"
-#include "formats/codecs/codecs.h"
-
 enum {
     /* Hadoop's readers need a block to fit in 256 KiB, both before and after compression. */
     LARGEST_HADOOP_BLOCK = 128 * 1024,
     /* Keeps sizes within the `int` that some libraries take. */
     LARGEST_INPUT = 1024 * 1024 * 1024
 };
-
-static const sp_codec *const codecs[] = {
-#ifdef SP_WITH_ZLIB
-    &sp_gzip_codec,
-    &sp_deflate_codec,
-#endif
-#ifdef SP_WITH_ZSTD
-    &sp_zstd_codec,
-#endif
-#ifdef SP_WITH_BZIP2
-    &sp_bzip2_codec,
-#endif
-#ifdef SP_WITH_SNAPPY
-    &sp_snappy_codec,
-#endif
-#ifdef SP_WITH_LZ4
-    &sp_lz4_codec,
-#endif
-    NULL,
-};
-
-splitplan_status sp_codec_find(const char *name, const sp_codec **codec, splitplan_error *error)
-{
-    const sp_slice word = sp_slice_trim(sp_slice_of(name ? name : SP_NO_CODEC));
-    const int index = sp_word_index(SP_CODEC_NAMES, word.data, word.size);
-    *codec = NULL;
-    if (index < 0)
-        return sp_refuse(error, "--compress takes " SP_CODEC_NAMES ", not \"%s\"", name);
-    for (size_t i = 0; codecs[i]; i++) {
-        if (sp_word_index(codecs[i]->name, word.data, word.size) == 0)
-            *codec = codecs[i];
-    }
-    if (*codec || index == 0)
-        return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this build has no %s compression", name);
-    return sp_hint(error, "install the codec's development package and build again");
-}
-
-const char *sp_codec_for_suffix(const char *suffix)
-{
-    for (size_t i = 0; codecs[i]; i++) {
-        if (codecs[i]->is_general_purpose && sp_is_one_of(suffix, codecs[i]->extension + 1))
-            return codecs[i]->name;
-    }
-    return NULL;
-}
 
 splitplan_status sp_compress_raw(sp_compressor *compressor, const char *bytes, size_t size,
                                  sp_buffer *out, splitplan_error *error)

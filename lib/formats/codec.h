@@ -9,12 +9,6 @@
 
 #include <stdint.h>
 
-#define SP_NO_CODEC "none"
-#define SP_CODEC_NAMES SP_NO_CODEC "|gzip|zstd|bzip2|deflate|snappy|lz4"
-
-/* The suffixes of compressed files, whether or not this build can write them. */
-#define SP_CODEC_SUFFIXES "gz|zst|bz2|deflate|snappy|lz4|lzo|lzo_deflate"
-
 /* Of the bytes that went into some pieces, for a codec whose file ends with a checksum. */
 typedef struct sp_codec_sum {
     uint64_t size;
@@ -61,12 +55,6 @@ typedef struct sp_compressor {
     void *context;
 } sp_compressor;
 
-/* NULL for NULL and for "none". Fails for an unknown codec, and for one that was not built. */
-splitplan_status sp_codec_find(const char *name, const sp_codec **codec, splitplan_error *error);
-
-/* The name of the general-purpose codec with this extension, given without its dot; or NULL. */
-const char *sp_codec_for_suffix(const char *suffix);
-
 /* Appends the codec's bare output, as a container such as Parquet wants it. */
 splitplan_status sp_compress_raw(sp_compressor *compressor, const char *bytes, size_t size,
                                  sp_buffer *out, splitplan_error *error);
@@ -84,5 +72,23 @@ splitplan_status sp_compress_piece(sp_compressor *compressor, const char *bytes,
 sp_codec_sum sp_codec_join(const sp_codec *codec, sp_codec_sum first, sp_codec_sum second);
 
 void sp_compressor_free(sp_compressor *compressor);
+
+static inline void sp_put_big_endian_32(char *at, size_t number)
+{
+    for (int i = 0; i < 4; i++)
+        at[i] = (char)(number >> (24 - 8 * i));
+}
+
+/* Hadoop puts two big-endian sizes before a block: that of its plain bytes, and its own. */
+static inline const char *sp_first_hadoop_block(const sp_buffer *stored, size_t *size)
+{
+    const size_t sizes = 2 * sizeof(uint32_t);
+    *size = 0;
+    if (stored->size < sizes)
+        return NULL;
+    for (size_t i = sizeof(uint32_t); i < sizes; i++)
+        *size = *size << 8 | (unsigned char)stored->data[i];
+    return *size <= stored->size - sizes ? stored->data + sizes : NULL;
+}
 
 #endif

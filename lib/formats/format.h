@@ -8,7 +8,7 @@
 
 #include "base/json.h"
 #include "config/options.h"
-#include "formats/codec.h"
+#include "formats/codecs/table.h"
 
 #include <splitplan/batch.h>
 
@@ -33,13 +33,16 @@ typedef struct sp_part_spec {
     const sp_hooks *hooks; /* for warnings; NULL for none */
 } sp_part_spec;
 
-/* Whether any of the columns has this type. */
-static inline bool sp_parts_have(const sp_part_spec *parts, splitplan_type type)
+/* The first name that two of the columns have, or NULL. */
+static inline const char *sp_repeated_name(const sp_part_spec *parts)
 {
-    bool have = false;
-    for (size_t i = 0; i < parts->column_count; i++)
-        have |= parts->columns[i].type == type;
-    return have;
+    for (size_t c = 1; c < parts->column_count; c++) {
+        for (size_t earlier = 0; earlier < c; earlier++) {
+            if (strcmp(parts->columns[c].name, parts->columns[earlier].name) == 0)
+                return parts->columns[c].name;
+        }
+    }
+    return NULL;
 }
 
 /* Encoded rows. */
@@ -95,20 +98,22 @@ typedef struct sp_format {
     splitplan_status (*new_schema)(const sp_part_spec *parts, sp_arena *arena, const void **schema,
                                    splitplan_error *error);
 
-    /* What one worker's encoders share, such as a compressor and scratch space. */
-    splitplan_status (*new_thread_state)(const void *schema, void **state, splitplan_error *error);
+    /* What one worker's encoders share, such as a compressor; NULL if memory runs out. */
+    void *(*new_thread_state)(const void *schema);
     void (*free_thread_state)(void *state);
 
-    /* An encoder has one worker's rows for one part. It holds little memory until rows arrive. */
-    splitplan_status (*new_encoder)(const void *schema, void *state, void **encoder,
-                                    splitplan_error *error);
+    /* Likewise for one worker's rows of one part. It holds little memory until rows arrive. */
+    void *(*new_encoder)(const void *schema, void *state);
     void (*free_encoder)(void *encoder);
 
     /* Takes a padded batch, and sets `*pending` to the bytes that the encoder now holds. */
     splitplan_status (*encode)(void *encoder, const splitplan_batch *batch, size_t *pending,
                                splitplan_error *error);
 
-    /* Moves the pending rows into `block`, whose empty buffers may be swapped for others. */
+    /*
+     * Moves the pending rows into `block`, whose empty buffers may be swapped for others. After a
+     * failure of this or of `encode`, the encoder can only be freed.
+     */
     splitplan_status (*finish_block)(void *encoder, sp_block *block, splitplan_error *error);
 
     /*

@@ -73,7 +73,9 @@ static splitplan_status need_encoder(store_writer *w, slot *s, splitplan_error *
     const sp_encoding *encoding = &w->store->encoding;
     if (s->encoder)
         return SPLITPLAN_OK;
-    SP_TRY(w->format->new_encoder(encoding->schema, w->thread_state, &s->encoder, error));
+    s->encoder = w->format->new_encoder(encoding->schema, w->thread_state);
+    if (!s->encoder)
+        return sp_out_of_memory(error);
     w->encoder_count++;
     w->held += ENCODER_OVERHEAD;
     w->block_size = sp_budget_block_size(&w->budget, encoding, w->encoder_count);
@@ -351,11 +353,10 @@ splitplan_status sp_writer_open(void *store, void **writer, splitplan_error *err
     w->touched = calloc(w->store->split_count, sizeof *w->touched);
     atomic_fetch_add(&w->store->writer_count, 1);
 
-    splitplan_status status = w->slots && w->backlogs && w->touched
-                                  ? sp_blocks_init(&w->blocks, store, error)
-                                  : sp_out_of_memory(error);
-    if (status == SPLITPLAN_OK && w->format->new_thread_state)
-        status = w->format->new_thread_state(w->store->encoding.schema, &w->thread_state, error);
+    w->thread_state = w->format->new_thread_state(w->store->encoding.schema);
+    const splitplan_status status = w->slots && w->backlogs && w->touched && w->thread_state
+                                        ? sp_blocks_init(&w->blocks, store, error)
+                                        : sp_out_of_memory(error);
     if (status == SPLITPLAN_OK)
         *writer = w;
     else

@@ -125,8 +125,7 @@ test_value sample_encode(const splitplan_options *options, const sample *s, spli
     sp_arena arena = {0};
     sp_format_spec spec;
     const void *schema = NULL;
-    void *thread_state = NULL;
-    void *encoder = NULL;
+
     assert_ok(sp_format_choose(options, &arena, &spec, error), error);
     const sp_format *format = spec.format;
     const sp_part_spec parts = {&spec, s->columns, s->column_count, &options->hooks};
@@ -134,8 +133,9 @@ test_value sample_encode(const splitplan_options *options, const sample *s, spli
         sp_arena_free(&arena);
         return (test_value){0};
     }
-    assert_ok(format->new_thread_state(schema, &thread_state, error), error);
-    assert_ok(format->new_encoder(schema, thread_state, &encoder, error), error);
+    void *thread_state = format->new_thread_state(schema);
+    void *encoder = format->new_encoder(schema, thread_state);
+    assert_true(thread_state && encoder);
 
     sp_buffer text = {0};
     sp_block block = {0};

@@ -110,8 +110,9 @@ static writer open_writer(const char *codec, size_t column_count)
     format = spec->format;
     const sp_part_spec parts = {spec, columns, column_count, NULL};
     assert_ok(format->new_schema(&parts, &self.arena, &self.schema, &error));
-    assert_ok(format->new_thread_state(self.schema, &self.thread_state, &error));
-    assert_ok(format->new_encoder(self.schema, self.thread_state, &self.encoder, &error));
+    self.thread_state = format->new_thread_state(self.schema);
+    self.encoder = format->new_encoder(self.schema, self.thread_state);
+    assert_true(self.thread_state && self.encoder);
     return self;
 }
 

@@ -1,4 +1,4 @@
-#include "formats/codecs/codecs.h"
+#include "formats/codec.h"
 
 #include <bzlib.h>
 

@@ -1,5 +1,4 @@
-#include "formats/codecs/codecs.h"
-
+#include "formats/codec.h"
 #include "formats/varint.h"
 
 #include <snappy-c.h>

@@ -3,7 +3,7 @@
  * silently after the first stream, so a deflate part is a single stream: its pieces are runs of
  * deflate blocks that end on a byte and refer to nothing before them.
  */
-#include "formats/codecs/codecs.h"
+#include "formats/codec.h"
 
 #include <stdlib.h>
 

@@ -9,11 +9,13 @@
 #include "formats/parquet/rle.h"
 #include "formats/parquet/thrift.h"
 
+#include <stdlib.h>
+
 enum {
     LARGEST_DICTIONARY = 1024 * 1024,
     DICTIONARY_ALLOWANCE = 256, /* lets a dictionary outlast a page of very few values */
-    SMALLEST_SPARED_PAGE = 16 * 1024,
-    SPARED_PAGES = 7,
+    SMALLEST_SKIPPED_PAGE = 16 * 1024,
+    SKIPPED_PAGES = 7,
     SNAPPY_LONG_LITERAL = 63 << 2
 };
 
@@ -129,24 +131,24 @@ static void add_snappy_literal(sp_buffer *out, const sp_buffer *body)
 
 /*
  * Snappy is at its slowest on values such as hashes, in which it finds next to nothing. After a
- * large page on which it saved under a tenth, it is spared the next few.
+ * large page on which it saved under a tenth, the next few are stored as they are.
  */
 static splitplan_status compress_page(sp_column_chunk *chunk, sp_page_type type,
                                       const sp_buffer *body, sp_page_scratch *scratch,
                                       splitplan_error *error)
 {
     const size_t size = body->size;
-    const bool may_spare =
-        scratch->is_snappy && type == SP_PARQUET_DATA_PAGE && size >= SMALLEST_SPARED_PAGE;
+    const bool may_skip =
+        scratch->is_snappy && type == SP_PARQUET_DATA_PAGE && size >= SMALLEST_SKIPPED_PAGE;
     sp_buffer *out = &scratch->compressed;
     out->size = 0;
-    if (may_spare && chunk->pages_to_spare > 0) {
-        chunk->pages_to_spare--;
+    if (may_skip && chunk->pages_to_skip > 0) {
+        chunk->pages_to_skip--;
         add_snappy_literal(out, body);
         return sp_buffer_check(out, error);
     }
     SP_TRY(sp_compress_raw(&scratch->compressor, body->data, size, out, error));
-    chunk->pages_to_spare = may_spare && out->size > size - size / 10 ? SPARED_PAGES : 0;
+    chunk->pages_to_skip = may_skip && out->size > size - size / 10 ? SKIPPED_PAGES : 0;
     return SPLITPLAN_OK;
 }
 
@@ -240,8 +242,9 @@ void sp_column_chunk_free(sp_column_chunk *chunk)
     *chunk = (sp_column_chunk){0};
 }
 
-void sp_page_scratch_free(sp_page_scratch *scratch)
+void sp_page_scratch_free(void *opaque)
 {
+    sp_page_scratch *scratch = opaque;
     sp_compressor_free(&scratch->compressor);
     sp_buffer_free(&scratch->row_hashes);
     sp_buffer_free(&scratch->hashes);
@@ -249,4 +252,5 @@ void sp_page_scratch_free(sp_page_scratch *scratch)
     sp_buffer_free(&scratch->gathered);
     sp_buffer_free(&scratch->body);
     sp_buffer_free(&scratch->compressed);
+    free(scratch);
 }

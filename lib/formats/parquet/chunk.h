@@ -40,7 +40,7 @@ typedef struct sp_column_chunk {
     sp_dictionary dictionary;
     sp_bounds bounds;
     sp_chunk_summary summary;
-    unsigned pages_to_spare; /* the next so many are not worth compressing */
+    unsigned pages_to_skip; /* the next so many are not worth compressing */
 } sp_column_chunk;
 
 /* What one thread's chunks share. Set the codec, if any, and zero the rest. */
@@ -86,6 +86,7 @@ size_t sp_column_chunk_memory(const sp_column_chunk *chunk);
 /* Leaves it empty and ready for use. */
 void sp_column_chunk_free(sp_column_chunk *chunk);
 
-void sp_page_scratch_free(sp_page_scratch *scratch);
+/* Frees an sp_page_scratch and all that it holds. */
+void sp_page_scratch_free(void *opaque);
 
 #endif

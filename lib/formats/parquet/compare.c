@@ -204,7 +204,7 @@ static bool read_footer_start(int file, sp_buffer *start)
     return read >= 0;
 }
 
-splitplan_status sp_parquet_compare_file(const sp_schema *schema, const char *path, sp_arena *arena,
+splitplan_status sp_parquet_compare_file(const void *schema, const char *path, sp_arena *arena,
                                          const char **difference, splitplan_error *error)
 {
     sp_buffer footer = {0};
@@ -212,7 +212,7 @@ splitplan_status sp_parquet_compare_file(const sp_schema *schema, const char *pa
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     const splitplan_status status =
         file >= 0 && sp_file_close(file, read_footer_start(file, &start))
-            ? sp_parquet_add_footer(schema, 0, NULL, 0, &footer, error)
+            ? sp_parquet_write_footer(schema, NULL, 0, &footer, error)
             : sp_file_fail(error, "read \"%s\"", path);
     if (status == SPLITPLAN_OK) {
         const char *bytes = start.size > 0 ? start.data : "";

@@ -204,10 +204,10 @@ static void add_row_group(sp_thrift *file, const sp_schema *schema, unsigned cod
     sp_thrift_end(&group);
 }
 
-splitplan_status sp_parquet_add_footer(const sp_schema *schema, unsigned codec,
-                                       const sp_placed_block *blocks, size_t block_count,
-                                       sp_buffer *out, splitplan_error *error)
+splitplan_status sp_parquet_write_footer(const void *schema, const sp_placed_block *blocks,
+                                         size_t block_count, sp_buffer *out, splitplan_error *error)
 {
+    const sp_parquet_schema *self = schema;
     uint64_t rows = 0;
     for (size_t b = 0; b < block_count; b++)
         rows += blocks[b].rows;
@@ -215,14 +215,14 @@ splitplan_status sp_parquet_add_footer(const sp_schema *schema, unsigned codec,
     const size_t start = out->size;
     sp_thrift file = {.out = out};
     sp_thrift_i32(&file, 1, 1); /* version */
-    add_schema(&file, schema);
+    add_schema(&file, &self->fields);
     sp_thrift_i64(&file, 3, rows);
     sp_thrift_list(&file, 4, SP_THRIFT_STRUCT, block_count);
     for (size_t b = 0; b < block_count; b++)
-        add_row_group(&file, schema, codec, &blocks[b]);
+        add_row_group(&file, &self->fields, self->codec_number, &blocks[b]);
     sp_thrift_text(&file, 6, "splitplan version " SPLITPLAN_VERSION);
-    sp_thrift_list(&file, 7, SP_THRIFT_STRUCT, schema->count);
-    for (size_t c = 0; c < schema->count; c++)
+    sp_thrift_list(&file, 7, SP_THRIFT_STRUCT, self->fields.count);
+    for (size_t c = 0; c < self->fields.count; c++)
         sp_thrift_tag(&file, SP_THRIFT_ITEM, TYPE_DEFINED_ORDER);
     sp_thrift_end(&file);
 

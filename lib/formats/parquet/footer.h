@@ -7,13 +7,17 @@
 
 #define SP_PARQUET_MAGIC "PAR1"
 
-/* `codec` is Parquet's number for it. */
-splitplan_status sp_parquet_add_footer(const sp_schema *schema, unsigned codec,
-                                       const sp_placed_block *blocks, size_t block_count,
-                                       sp_buffer *out, splitplan_error *error);
+typedef struct sp_parquet_schema {
+    sp_schema fields;
+    const sp_codec *codec;
+    unsigned codec_number; /* as the footer names it */
+} sp_parquet_schema;
 
-/* Reads a file's footer, and compares its columns with the schema, as sp_format describes. */
-splitplan_status sp_parquet_compare_file(const sp_schema *schema, const char *path, sp_arena *arena,
+/* These are the members of sp_format of the same names. */
+splitplan_status sp_parquet_write_footer(const void *schema, const sp_placed_block *blocks,
+                                         size_t block_count, sp_buffer *out,
+                                         splitplan_error *error);
+splitplan_status sp_parquet_compare_file(const void *schema, const char *path, sp_arena *arena,
                                          const char **difference, splitplan_error *error);
 
 #endif

@@ -2,7 +2,6 @@
  * Rows gather as typed vectors until they would outgrow the cache. Each column then becomes one
  * compressed page, so a row group in the making takes little more memory than it will on disk.
  */
-
 #include "base/text.h"
 #include "formats/parquet/chunk.h"
 #include "formats/parquet/footer.h"
@@ -29,13 +28,6 @@ enum {
 #define CODEC_NAMES SP_NO_CODEC "|snappy|gzip|zstd"
 static const unsigned codec_numbers[] = {0, 1, 2, 6};
 
-typedef struct file_schema {
-    sp_schema fields;
-    const sp_codec *codec;
-    unsigned codec_number;
-    const sp_hooks *hooks;
-} file_schema;
-
 typedef struct encoder {
     sp_page_scratch *scratch;
     sp_vectors staged;
@@ -45,80 +37,58 @@ typedef struct encoder {
     size_t chunk_memory;
 } encoder;
 
-static splitplan_status choose_codec(const char *name, file_schema *self, splitplan_error *error)
+static splitplan_status choose_codec(const char *name, sp_parquet_schema *self,
+                                     splitplan_error *error)
 {
     name = name ? name : DEFAULT_CODEC;
     const int index = sp_word_index(CODEC_NAMES, name, strlen(name));
     if (index < 0) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "Parquet cannot be compressed with %s", name);
+        (void)sp_refuse(error, "Parquet cannot be compressed with %s", name);
         return sp_hint(error, "--compress takes " CODEC_NAMES " for this format");
     }
     self->codec_number = codec_numbers[index];
     return sp_codec_find(name, &self->codec, error);
 }
 
-static splitplan_status check_names(const splitplan_column *columns, size_t count,
-                                    splitplan_error *error)
-{
-    if (count == 0)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "Parquet needs at least one column");
-    for (size_t c = 1; c < count; c++) {
-        for (size_t earlier = 0; earlier < c; earlier++) {
-            if (strcmp(columns[c].name, columns[earlier].name) == 0) {
-                sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                                "Parquet cannot hold two columns named \"%s\"", columns[c].name);
-                return sp_hint(error, "rename one with AS in --query");
-            }
-        }
-    }
-    return SPLITPLAN_OK;
-}
-
 static splitplan_status new_schema(const sp_part_spec *parts, sp_arena *arena, const void **out,
                                    splitplan_error *error)
 {
     const sp_format_spec *spec = parts->spec;
-    SP_TRY(check_names(parts->columns, parts->column_count, error));
-    file_schema *self = sp_arena_array(arena, 1, sizeof *self);
+    const char *repeated = sp_repeated_name(parts);
+    if (parts->column_count == 0)
+        return sp_refuse(error, "Parquet needs at least one column");
+    if (repeated) {
+        (void)sp_refuse(error, "Parquet cannot hold two columns named \"%s\"", repeated);
+        return sp_hint(error, "rename one with AS in --query");
+    }
+    sp_parquet_schema *self = sp_arena_array(arena, 1, sizeof *self);
     if (!self)
         return sp_out_of_memory(error);
     *out = self;
-    self->hooks = parts->hooks;
     SP_TRY(choose_codec(spec->compress, self, error));
     const sp_schema_request request = {*(const sp_type_settings *)spec->settings, parts->columns,
                                        parts->column_count, parts->hooks, spec->local_zone};
     return sp_schema_choose(arena, &request, &self->fields, error);
 }
 
-static splitplan_status new_thread_state(const void *shared, void **out, splitplan_error *error)
+static void *new_thread_state(const void *shared)
 {
-    sp_page_scratch *scratch = calloc(1, sizeof *scratch);
-    if (!scratch)
-        return sp_out_of_memory(error);
-    const sp_codec *codec = ((const file_schema *)shared)->codec;
-    scratch->compressor.codec = codec;
-    scratch->is_snappy = codec && strcmp(codec->name, "snappy") == 0;
-    *out = scratch;
-    return SPLITPLAN_OK;
-}
-
-static void free_thread_state(void *scratch)
-{
+    const sp_parquet_schema *schema = shared;
+    sp_page_scratch *scratch = malloc(sizeof *scratch);
     if (scratch)
-        sp_page_scratch_free(scratch);
-    free(scratch);
+        *scratch = (sp_page_scratch){.compressor.codec = schema->codec,
+                                     .is_snappy = schema->codec &&
+                                                  strcmp(schema->codec->name, "snappy") == 0};
+    return scratch;
 }
 
-static splitplan_status new_encoder(const void *shared, void *scratch, void **out,
-                                    splitplan_error *error)
+static void *new_encoder(const void *shared, void *scratch)
 {
-    encoder *self = calloc(1, sizeof *self);
-    if (!self)
-        return sp_out_of_memory(error);
-    self->scratch = scratch;
-    self->staged.schema = &((const file_schema *)shared)->fields;
-    *out = self;
-    return SPLITPLAN_OK;
+    const sp_parquet_schema *schema = shared;
+    encoder *self = malloc(sizeof *self);
+    if (self)
+        *self = (encoder){.scratch = scratch, .staged.schema = &schema->fields};
+    return self;
 }
 
 static void empty_encoder(encoder *self)
@@ -132,8 +102,7 @@ static void empty_encoder(encoder *self)
 
 static void free_encoder(void *self)
 {
-    if (self)
-        empty_encoder(self);
+    empty_encoder(self);
     free(self);
 }
 
@@ -162,19 +131,14 @@ static splitplan_status add_pages(encoder *self, splitplan_error *error)
     return SPLITPLAN_OK;
 }
 
-static splitplan_status add_pages_if_full(encoder *self, splitplan_error *error)
-{
-    const bool is_full = self->staged.rows >= PAGE_ROWS || self->staged.bytes >= PAGE_SET_BYTES;
-    return is_full ? add_pages(self, error) : SPLITPLAN_OK;
-}
-
 static splitplan_status encode(void *opaque, const splitplan_batch *batch, size_t *pending,
                                splitplan_error *error)
 {
     encoder *self = opaque;
     for (size_t row = 0; row < batch->row_count;) {
         SP_TRY(sp_vectors_append(&self->staged, batch, &row, error));
-        SP_TRY(add_pages_if_full(self, error));
+        if (self->staged.rows >= PAGE_ROWS || self->staged.bytes >= PAGE_SET_BYTES)
+            SP_TRY(add_pages(self, error));
     }
     *pending = self->staged.memory + self->chunk_memory;
     /* Rows that compress to next to nothing must still fill a row group. */
@@ -183,8 +147,9 @@ static splitplan_status encode(void *opaque, const splitplan_batch *batch, size_
     return SPLITPLAN_OK;
 }
 
-static splitplan_status move_to_block(encoder *self, sp_block *block, splitplan_error *error)
+static splitplan_status finish_block(void *opaque, sp_block *block, splitplan_error *error)
 {
+    encoder *self = opaque;
     const sp_schema *schema = self->staged.schema;
     if (self->staged.rows > 0)
         SP_TRY(add_pages(self, error));
@@ -196,14 +161,8 @@ static splitplan_status move_to_block(encoder *self, sp_block *block, splitplan_
     }
     block->rows = self->rows;
     block->digest = self->digest;
-    return SPLITPLAN_OK;
-}
-
-static splitplan_status finish_block(void *self, sp_block *block, splitplan_error *error)
-{
-    const splitplan_status status = move_to_block(self, block, error);
     empty_encoder(self);
-    return status;
+    return SPLITPLAN_OK;
 }
 
 /* Adds the chunk of a column that has this one value, and sends it. */
@@ -211,7 +170,7 @@ static splitplan_status send_small_value(sp_field *field, const splitplan_value 
                                          sp_page_scratch *scratch, const sp_block_stream *stream,
                                          sp_block *block, splitplan_error *error)
 {
-    sp_vectors vectors = {.schema = &(sp_schema){field, 1}};
+    sp_vectors vectors = {.schema = &(sp_schema){field, 1, NULL}};
     sp_column_chunk chunk = {0};
     splitplan_status status =
         sp_vectors_append(&vectors, &(splitplan_batch){value, 1, 1, 1, true}, &(size_t){0}, error);
@@ -246,38 +205,11 @@ static splitplan_status encode_large_row(void *opaque, const splitplan_value *ro
     return SPLITPLAN_OK;
 }
 
-static bool mark_bad_values(const void *shared, const splitplan_batch *batch, atomic_uchar *marks)
-{
-    return sp_schema_mark_bad_values(&((const file_schema *)shared)->fields, batch, marks);
-}
-
-static void explain_bad_values(const void *shared, const atomic_uchar *marks,
-                               splitplan_error *error)
-{
-    const file_schema *self = shared;
-    sp_schema_explain_bad_values(&self->fields, self->hooks, marks, error);
-}
-
 static splitplan_status write_header(const void *shared, sp_buffer *bytes, splitplan_error *error)
 {
     (void)shared;
     sp_buffer_add(bytes, SP_PARQUET_MAGIC);
     return sp_buffer_check(bytes, error);
-}
-
-static splitplan_status write_footer(const void *shared, const sp_placed_block *blocks,
-                                     size_t block_count, sp_buffer *bytes, splitplan_error *error)
-{
-    const file_schema *self = shared;
-    return sp_parquet_add_footer(&self->fields, self->codec_number, blocks, block_count, bytes,
-                                 error);
-}
-
-static splitplan_status compare_file(const void *shared, const char *path, sp_arena *arena,
-                                     const char **difference, splitplan_error *error)
-{
-    const file_schema *self = shared;
-    return sp_parquet_compare_file(&self->fields, path, arena, difference, error);
 }
 
 static bool moves_to_zone(const void *settings, splitplan_type type)
@@ -299,16 +231,16 @@ const sp_format sp_parquet_format = {
     .writer_memory = GROUP_BYTES,
     .new_schema = new_schema,
     .new_thread_state = new_thread_state,
-    .free_thread_state = free_thread_state,
+    .free_thread_state = sp_page_scratch_free,
     .new_encoder = new_encoder,
     .free_encoder = free_encoder,
     .encode = encode,
     .finish_block = finish_block,
     .encode_large_row = encode_large_row,
-    .mark_bad_values = mark_bad_values,
-    .explain_bad_values = explain_bad_values,
+    .mark_bad_values = sp_schema_mark_bad_values,
+    .explain_bad_values = sp_schema_explain_bad_values,
     .write_header = write_header,
-    .write_footer = write_footer,
-    .compare_file = compare_file,
+    .write_footer = sp_parquet_write_footer,
+    .compare_file = sp_parquet_compare_file,
     .moves_to_zone = moves_to_zone,
 };

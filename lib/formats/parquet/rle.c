@@ -1,17 +1,16 @@
 #include "formats/parquet/rle.h"
 
-#include "formats/parquet/thrift.h"
+#include "formats/varint.h"
 
 #include <string.h>
 
 enum {
-    GROUP = 8, /* numbers are packed eight at a time */
-    LONGEST_HEADER = 10
+    GROUP = 8 /* numbers are packed eight at a time */
 };
 
 void sp_rle_add_repeat(sp_buffer *out, uint32_t number, size_t count, unsigned bits)
 {
-    char *start = sp_buffer_reserve(out, LONGEST_HEADER + sizeof number);
+    char *start = sp_buffer_reserve(out, SP_LONGEST_VARINT + sizeof number);
     if (!start)
         return;
     char *at = sp_put_varint(start, count << 1);
@@ -23,7 +22,7 @@ void sp_rle_add_repeat(sp_buffer *out, uint32_t number, size_t count, unsigned b
 static void add_packed(sp_buffer *out, const uint32_t *numbers, size_t count, unsigned bits)
 {
     const size_t groups = (count + GROUP - 1) / GROUP;
-    char *start = sp_buffer_reserve(out, LONGEST_HEADER + groups * bits);
+    char *start = sp_buffer_reserve(out, SP_LONGEST_VARINT + groups * bits);
     if (!start || count == 0)
         return;
     char *at = sp_put_varint(start, groups << 1 | 1);

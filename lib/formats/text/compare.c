@@ -68,8 +68,7 @@ static const char *compare_records(const sp_text_schema *schema, sp_slice text, 
                            other, other == 1 ? "" : "s", columns);
 }
 
-static const char *compare(const sp_text_schema *schema, sp_slice text, sp_slice header,
-                           sp_arena *arena)
+static const char *compare(const sp_text_schema *schema, sp_slice text, sp_arena *arena)
 {
     /* Parquet, Avro, sequence files and gzip, where the name does not tell. */
     static const char *const magic_numbers[] = {"PAR1\025", "Obj\001", "SEQ\006", "\037\213"};
@@ -81,10 +80,10 @@ static const char *compare(const sp_text_schema *schema, sp_slice text, sp_slice
     }
     if (style->compare_start)
         return style->compare_start(&schema->parts, text);
-    if (starts_with(text, header))
+    if (starts_with(text, schema->header))
         return spec->no_header ? "has a header, and with --no-header the new parts have none"
                                : NULL;
-    if (header.size == 0 || spec->no_header)
+    if (schema->header.size == 0 || spec->no_header)
         return compare_records(schema, text, arena);
     return "does not start with the same header; if it has none, give --no-header";
 }
@@ -109,15 +108,10 @@ splitplan_status sp_text_compare_file(const void *schema, const char *path, sp_a
                                       const char **difference, splitplan_error *error)
 {
     const sp_text_schema *self = schema;
-    sp_buffer header = {0};
     sp_buffer text = {0};
-    splitplan_status status = sp_text_add_header(self, &header, error);
-    if (status == SPLITPLAN_OK)
-        status = read_start(path, self->parts.spec->codec, &text, error);
+    const splitplan_status status = read_start(path, self->parts.spec->codec, &text, error);
     if (status == SPLITPLAN_OK && text.size > 0)
-        *difference = compare(self, (sp_slice){text.data, text.size},
-                              (sp_slice){header.data, header.size}, arena);
-    sp_buffer_free(&header);
+        *difference = compare(self, (sp_slice){text.data, text.size}, arena);
     sp_buffer_free(&text);
     return status;
 }

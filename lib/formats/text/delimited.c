@@ -2,15 +2,6 @@
 #include "formats/text/convert.h"
 #include "formats/text/encoder.h"
 
-#define NEWLINE \
-    {           \
-        "\n", 1 \
-    }
-#define BACKSLASH \
-    {             \
-        "\\", 1   \
-    }
-
 static splitplan_status prepare_csv(sp_text_schema *schema, void *state, splitplan_error *error)
 {
     /* PostgreSQL's COPY takes \. alone on a line for the end of the data. */
@@ -20,7 +11,7 @@ static splitplan_status prepare_csv(sp_text_schema *schema, void *state, splitpl
     for (size_t i = 0; i < SP_COUNT(enclosed); i++)
         sp_escapes_add(escapes, schema->arena, sp_slice_of(enclosed[i]), sp_slice_of(enclosed[i]),
                        SP_ENCLOSES);
-    schema->delimiters = (sp_delimiters){{",", 1}, NEWLINE, .enclosure = {"\"", 1}};
+    schema->delimiters = (sp_delimiters){{",", 1}, {"\n", 1}, .enclosure = {"\"", 1}};
     escapes->enclosure = schema->delimiters.enclosure;
     sp_escapes_add(escapes, schema->arena, escapes->enclosure, sp_slice_of("\"\""), SP_ENCLOSES);
     return sp_arena_check(schema->arena, error);
@@ -38,7 +29,7 @@ static sp_field_style describe_csv(const void *escapes, size_t column, splitplan
 
 static splitplan_status prepare_tsv(sp_text_schema *schema, void *escapes, splitplan_error *error)
 {
-    schema->delimiters = (sp_delimiters){{"\t", 1}, NEWLINE, .escape = BACKSLASH};
+    schema->delimiters = (sp_delimiters){{"\t", 1}, {"\n", 1}, .escape = {"\\", 1}};
     sp_escapes_add_backslashed(escapes, schema->arena, "\\\\\bb\ff\nn\rr\tt\vv");
     sp_escapes_add(escapes, schema->arena, (sp_slice){"", 1}, sp_slice_of("\\000"), 0);
     return sp_arena_check(schema->arena, error);
@@ -58,7 +49,7 @@ static sp_field_style describe_tsv(const void *escapes, size_t column, splitplan
 static splitplan_status prepare_hive(sp_text_schema *schema, void *state, splitplan_error *error)
 {
     sp_escapes *escapes = state;
-    schema->delimiters = (sp_delimiters){{"\001", 1}, NEWLINE, .escape = BACKSLASH};
+    schema->delimiters = (sp_delimiters){{"\001", 1}, {"\n", 1}, .escape = {"\\", 1}};
     sp_escapes_add_backslashed(&escapes[0], schema->arena, "\\\\\nn\rr\001\001");
     escapes[1] = escapes[0];
     /* Hadoop drops a byte-order mark from the start of a file, and any row may come first. */

@@ -61,10 +61,10 @@ static void enclose_from(sp_buffer *out, size_t start, sp_slice enclosure)
     out->size += 2 * enclosure.size;
 }
 
-/* Appends any field, and leaves the schema's slack free after it. */
-SP_NOINLINE splitplan_status put_slowly(sp_text_encoder *encoder, size_t column,
-                                        const sp_text_field *field, sp_slice value,
-                                        splitplan_error *error)
+/* Inlining this would crowd the quick path. */
+__attribute__((noinline)) splitplan_status
+sp_text_put_slowly(sp_text_encoder *encoder, size_t column, const sp_text_field *field,
+                   sp_slice value, splitplan_error *error)
 {
     const sp_text_schema *schema = encoder->schema;
     sp_buffer *out = &encoder->bytes;
@@ -170,7 +170,7 @@ SP_INLINE splitplan_status put_field(sp_text_encoder *encoder, size_t column,
     const sp_text_field *field = &encoder->schema->fields[column];
     sp_slice text = {value->data, value->data ? value->size : 0};
     if (field->is_plain)
-        return put_slowly(encoder, column, field, text, error);
+        return sp_text_put_slowly(encoder, column, field, text, error);
     field = sp_text_field_of(encoder->schema, column, value);
     if (text.data && field->convert)
         SP_TRY(convert(encoder, column, field, &text, error));
@@ -182,7 +182,7 @@ SP_INLINE splitplan_status put_field(sp_text_encoder *encoder, size_t column,
                     limit_of(encoder)))
         bytes->size = (size_t)(out - bytes->data);
     else
-        SP_TRY(put_slowly(encoder, column, field, text, error));
+        SP_TRY(sp_text_put_slowly(encoder, column, field, text, error));
     if (!text.data || !field->check.run)
         return SPLITPLAN_OK;
     const sp_slice written = {bytes->data + start, bytes->size - start - field->after_size};
@@ -243,62 +243,38 @@ splitplan_status sp_text_finish_block(void *encoder, sp_block *block, splitplan_
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_text_add_header(const sp_text_schema *schema, sp_buffer *bytes,
-                                    splitplan_error *error)
-{
-    sp_text_encoder encoder = {.schema = schema, .bytes = *bytes};
-    const sp_text_field *fields = schema->header_fields;
-    sp_arena arena = {0};
-    splitplan_status status = SPLITPLAN_OK;
-    for (size_t i = 0; fields && i < schema->parts.column_count && status == SPLITPLAN_OK; i++) {
-        const sp_slice name = sp_slice_of(schema->parts.columns[i].name);
-        status = put_slowly(&encoder, i, &fields[i], sp_text_join(&arena, &name, 1), error);
-    }
-    *bytes = encoder.bytes;
-    if (status == SPLITPLAN_OK)
-        status = sp_arena_check(&arena, error);
-    sp_arena_free(&arena);
-    return status;
-}
-
 splitplan_status sp_text_write_header(const void *schema, sp_buffer *bytes, splitplan_error *error)
 {
     const sp_text_schema *text = schema;
-    return text->parts.spec->no_header ? SPLITPLAN_OK : sp_text_add_header(text, bytes, error);
+    if (!text->parts.spec->no_header)
+        sp_buffer_append(bytes, text->header.data, text->header.size);
+    return sp_buffer_check(bytes, error);
 }
 
-splitplan_status sp_text_new_encoder(const void *schema, void *thread, void **encoder,
-                                     splitplan_error *error)
+void *sp_text_new_encoder(const void *schema, void *thread)
 {
-    sp_text_encoder *text = malloc(sizeof *text);
-    if (!text)
-        return sp_out_of_memory(error);
-    *text = (sp_text_encoder){.schema = schema, .thread = thread};
-    *encoder = text;
-    return SPLITPLAN_OK;
+    sp_text_encoder *encoder = malloc(sizeof *encoder);
+    if (encoder)
+        *encoder = (sp_text_encoder){.schema = schema, .thread = thread};
+    return encoder;
 }
 
 void sp_text_free_encoder(void *encoder)
 {
-    if (encoder)
-        sp_buffer_free(&((sp_text_encoder *)encoder)->bytes);
+    sp_buffer_free(&((sp_text_encoder *)encoder)->bytes);
     free(encoder);
 }
 
-splitplan_status sp_text_new_thread_state(const void *schema, void **thread, splitplan_error *error)
+void *sp_text_new_thread_state(const void *schema)
 {
-    sp_text_thread *text = calloc(1, sizeof *text);
-    if (!text)
-        return sp_out_of_memory(error);
-    text->schema = schema;
-    *thread = text;
-    return SPLITPLAN_OK;
+    sp_text_thread *thread = malloc(sizeof *thread);
+    if (thread)
+        *thread = (sp_text_thread){.schema = schema};
+    return thread;
 }
 
 void sp_text_free_thread_state(void *thread)
 {
-    sp_text_thread *text = thread;
-    if (text)
-        sp_buffer_free(&text->scratch);
-    free(text);
+    sp_buffer_free(&((sp_text_thread *)thread)->scratch);
+    free(thread);
 }

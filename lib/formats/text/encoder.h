@@ -29,18 +29,17 @@ splitplan_status sp_text_check_effects(const sp_text_encoder *encoder, size_t co
                                        const sp_text_field *field, unsigned effects,
                                        sp_slice bad_char, splitplan_error *error);
 
-/* Appends the line of column names, if the style has one, whatever "no-header" says. */
-splitplan_status sp_text_add_header(const sp_text_schema *schema, sp_buffer *bytes,
+/* Appends any padded text as that field, unconverted, and leaves the slack free after it. */
+splitplan_status sp_text_put_slowly(sp_text_encoder *encoder, size_t column,
+                                    const sp_text_field *field, sp_slice value,
                                     splitplan_error *error);
 
 /* The rest are the members of sp_format of the same names. */
 splitplan_status sp_text_new_schema(const sp_part_spec *parts, sp_arena *arena, const void **made,
                                     splitplan_error *error);
-splitplan_status sp_text_new_thread_state(const void *schema, void **thread,
-                                          splitplan_error *error);
+void *sp_text_new_thread_state(const void *schema);
 void sp_text_free_thread_state(void *thread);
-splitplan_status sp_text_new_encoder(const void *schema, void *thread, void **encoder,
-                                     splitplan_error *error);
+void *sp_text_new_encoder(const void *schema, void *thread);
 void sp_text_free_encoder(void *encoder);
 splitplan_status sp_text_encode(void *encoder, const splitplan_batch *batch, size_t *pending,
                                 splitplan_error *error);

@@ -10,7 +10,7 @@
 enum {
     SP_ENCLOSES = 1,        /* the value goes between the optional enclosures */
     SP_BREAKS = 2,          /* the value cannot be written */
-    SP_BREAKS_ENCLOSED = 4, /* nor can it, if it is enclosed or starts with this character */
+    SP_BREAKS_ENCLOSED = 4, /* the same, if it is enclosed or starts with this character */
     SP_BREAKS_AT_START = 8, /* the text starts with such a character */
     SP_NOT_UTF8 = 16
 };

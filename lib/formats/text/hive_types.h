@@ -22,10 +22,10 @@ typedef struct sp_hive_type {
     unsigned scale;
 } sp_hive_type;
 
-/* A STRING has the size 0. */
+/* Parses a type such as DECIMAL(9,2). A STRING has the size 0. */
 sp_hive_type sp_hive_type_parse(sp_slice name);
 
-/* `text` is a field as it is in the file, and `escape` is the table's escape character or NUL. */
+/* Whether Hive reads a field's text unchanged. `escape` is the table's escape character, or NUL. */
 bool sp_hive_type_holds(sp_hive_type type, sp_slice text, char escape);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/text/convert.h"
 #include "values/names.h"
+#include "values/types.h"
 
 static const sp_java_type java_types[] = {
     {"String|java.lang.String", NULL, true},
@@ -53,44 +54,27 @@ splitplan_status sp_java_map_columns(const sp_part_spec *parts, sp_arena *arena,
     return sp_arena_check(arena, error);
 }
 
-bool sp_is_bit_flag(const sp_sqoop_settings *settings, const splitplan_column *column)
-{
-    const char *type = column->native_type;
-    return (sp_is_one_of(type, "bit") && column->precision == 1) || sp_is_one_of(type, "bit(1)") ||
-           (sp_is_one_of(type, "tinyint(1)") && settings->tinyint1_is_bit);
-}
-
 static sp_java_type natural_type(const sp_sqoop_settings *settings, const splitplan_column *column,
                                  splitplan_type type)
 {
+    static const sp_convert_fn converters[SPLITPLAN_TYPE_JSON + 1] = {
+        [SPLITPLAN_TYPE_BOOLEAN] = sp_convert_to_boolean,
+        [SPLITPLAN_TYPE_FLOAT] = sp_convert_to_java_notation,
+        [SPLITPLAN_TYPE_BINARY] = sp_convert_to_spaced_hex,
+        [SPLITPLAN_TYPE_DATE] = sp_convert_to_java_date,
+        [SPLITPLAN_TYPE_TIME] = sp_convert_to_java_time,
+        [SPLITPLAN_TYPE_TIME_TZ] = sp_convert_to_java_time,
+        [SPLITPLAN_TYPE_TIMESTAMP] = sp_convert_to_java_timestamp,
+        [SPLITPLAN_TYPE_TIMESTAMP_TZ] = sp_convert_to_java_timestamp,
+    };
+    sp_convert_fn convert = (size_t)type < SP_COUNT(converters) ? converters[type] : NULL;
     if (sp_is_bit_flag(settings, column))
-        return (sp_java_type){.convert = sp_convert_to_boolean_if_bit};
-
-    switch (type) {
-    case SPLITPLAN_TYPE_BOOLEAN:
-        return (sp_java_type){.convert = sp_convert_to_boolean};
-    case SPLITPLAN_TYPE_INTEGER:
-        return (sp_java_type){0};
-    case SPLITPLAN_TYPE_DECIMAL:
-        return (sp_java_type){.convert =
-                                  settings->decimal_exponents ? sp_convert_to_java_decimal : NULL};
-    case SPLITPLAN_TYPE_FLOAT:
-        return (sp_java_type){.convert = column->precision == 32 && !column->is_dynamic
-                                             ? sp_convert_real_to_java_notation
-                                             : sp_convert_to_java_notation};
-    case SPLITPLAN_TYPE_BINARY:
-        return (sp_java_type){.convert = sp_convert_to_spaced_hex};
-    case SPLITPLAN_TYPE_DATE:
-        return (sp_java_type){.convert = sp_convert_to_java_date};
-    case SPLITPLAN_TYPE_TIME:
-    case SPLITPLAN_TYPE_TIME_TZ:
-        return (sp_java_type){.convert = sp_convert_to_java_time};
-    case SPLITPLAN_TYPE_TIMESTAMP:
-    case SPLITPLAN_TYPE_TIMESTAMP_TZ:
-        return (sp_java_type){.convert = sp_convert_to_java_timestamp};
-    default:
-        return java_types[0];
-    }
+        convert = sp_convert_to_boolean_if_bit;
+    else if (type == SPLITPLAN_TYPE_DECIMAL && settings->decimal_exponents)
+        convert = sp_convert_to_java_decimal;
+    else if (type == SPLITPLAN_TYPE_FLOAT && column->precision == 32 && !column->is_dynamic)
+        convert = sp_convert_real_to_java_notation;
+    return (sp_java_type){.convert = convert, .is_string = !convert && !sp_type_is_number(type)};
 }
 
 sp_java_type sp_java_type_of(const sp_sqoop_settings *settings, const splitplan_column *column,

@@ -15,14 +15,6 @@ static splitplan_status add_name(sp_text_schema *schema, jsonl_state *state, siz
                                  splitplan_error *error)
 {
     const char *name = schema->parts.columns[column].name;
-    for (size_t i = 0; i < column; i++) {
-        if (strcmp(name, schema->parts.columns[i].name) == 0) {
-            sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                            "two columns are named \"%s\", and a JSON object can hold only one",
-                            name);
-            return sp_hint(error, "give one of them another name with AS");
-        }
-    }
     sp_buffer text = {0};
     sp_buffer_add(&text, column == 0 ? "{\"" : "\"");
     const unsigned effects = sp_escape_constant(&state->in_strings, sp_slice_of(name), &text);
@@ -37,6 +29,12 @@ static splitplan_status add_name(sp_text_schema *schema, jsonl_state *state, siz
 static splitplan_status prepare(sp_text_schema *schema, void *opaque, splitplan_error *error)
 {
     jsonl_state *state = opaque;
+    const char *repeated = sp_repeated_name(&schema->parts);
+    if (repeated) {
+        (void)sp_refuse(error, "two columns are named \"%s\", and a JSON object can hold only one",
+                        repeated);
+        return sp_hint(error, "give one of them another name with AS");
+    }
     schema->delimiters = (sp_delimiters){.field = {",", 1}, .line = {"}\n", 2}};
     state->in_strings.needs_utf8 = true;
     state->in_strings.remedy =

@@ -12,8 +12,7 @@ enum {
     LONGEST_CHARACTER = 4
 };
 
-/* How a converter carries on: it starts `overlap` bytes early, and its first `skip` are left out.
- */
+/* For a later slice, a converter starts `overlap` bytes early, and its first `skip` are dropped. */
 typedef struct slicing {
     sp_convert_fn convert;
     size_t overlap;

@@ -43,8 +43,7 @@ static void build_column(builder *b, size_t column)
 {
     sp_text_schema *schema = b->schema;
     schema->fields[column] = build_field(b, column, schema->parts.columns[column].type);
-    if (schema->header_fields)
-        schema->header_fields[column] = build_field(b, column, SPLITPLAN_TYPE_TEXT);
+
     if (!schema->parts.columns[column].is_dynamic)
         return;
 
@@ -57,6 +56,21 @@ static void build_column(builder *b, size_t column)
     schema->fields[column].is_plain = false;
 }
 
+/* The header is a row of the columns' names, escaped as their values are. */
+static splitplan_status build_header(builder *b, splitplan_error *error)
+{
+    sp_text_schema *schema = b->schema;
+    sp_text_encoder encoder = {.schema = schema};
+    splitplan_status status = SPLITPLAN_OK;
+    for (size_t i = 0; i < schema->parts.column_count && status == SPLITPLAN_OK; i++) {
+        const sp_slice name = sp_slice_of(schema->parts.columns[i].name);
+        status = sp_text_put_slowly(&encoder, i, &schema->fields[i],
+                                    sp_text_join(schema->arena, &name, 1), error);
+    }
+    schema->header = sp_slice_of(sp_arena_take(schema->arena, &encoder.bytes));
+    return status == SPLITPLAN_OK ? sp_arena_check(schema->arena, error) : status;
+}
+
 splitplan_status sp_text_new_schema(const sp_part_spec *parts, sp_arena *arena, const void **made,
                                     splitplan_error *error)
 {
@@ -67,10 +81,8 @@ splitplan_status sp_text_new_schema(const sp_part_spec *parts, sp_arena *arena, 
     sp_text_schema *schema = sp_arena_array(arena, 1, sizeof *schema);
     if (!schema)
         return sp_out_of_memory(error);
-    *schema = (sp_text_schema){.parts = *parts, .arena = arena};
+    *schema = (sp_text_schema){.parts = *parts, .arena = arena, .header = {"", 0}};
     schema->fields = sp_arena_array(arena, count, sizeof(sp_text_field));
-    if (parts->spec->format->has_header)
-        schema->header_fields = sp_arena_array(arena, count, sizeof(sp_text_field));
 
     builder b = {
         .schema = schema, .style = style, .state = sp_arena_array(arena, 1, style->state_size)};
@@ -80,5 +92,7 @@ splitplan_status sp_text_new_schema(const sp_part_spec *parts, sp_arena *arena, 
         build_column(&b, column);
     sp_scanner_init(&schema->scanner, b.candidates);
     *made = schema;
-    return sp_arena_check(arena, error);
+
+    SP_TRY(sp_arena_check(arena, error));
+    return parts->spec->format->has_header ? build_header(&b, error) : SPLITPLAN_OK;
 }

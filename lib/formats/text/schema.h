@@ -59,7 +59,7 @@ typedef struct sp_text_schema {
     sp_arena *arena; /* which holds all of this; only the style's functions add to it */
     sp_delimiters delimiters;
     sp_text_field *fields;
-    sp_text_field *header_fields; /* NULL if the style has no header */
+    sp_slice header; /* whatever "no-header" says; empty if the format has none */
     sp_scanner scanner;
     bool has_prefixes;              /* some field has something before it */
     size_t slack;                   /* the most that a field adds to its value, with the padding */

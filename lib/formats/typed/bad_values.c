@@ -19,9 +19,10 @@ static unsigned char mark_of(const sp_field *field, const splitplan_value *value
     return is_binary || sp_utf8_is_valid(value->data, value->size) ? NEEDS_TEXT : NEEDS_BINARY;
 }
 
-bool sp_schema_mark_bad_values(const sp_schema *schema, const splitplan_batch *batch,
+bool sp_schema_mark_bad_values(const void *opaque, const splitplan_batch *batch,
                                atomic_uchar *marks)
 {
+    const sp_schema *schema = opaque;
     bool has_bad_value = false;
     for (size_t r = 0; r < batch->row_count; r++) {
         for (size_t c = 0; c < schema->count; c++) {
@@ -36,9 +37,12 @@ bool sp_schema_mark_bad_values(const sp_schema *schema, const splitplan_batch *b
     return has_bad_value;
 }
 
-/* Appends a column's name as it is typed in a shell. */
-static void add_column_argument(sp_buffer *out, const char *name)
+/* Adds a field's name to an option's list, as it is typed in a shell. */
+static void add_item(sp_buffer *out, const sp_field *field)
 {
+    const char *name = field->column->name;
+    if (out->size > 0)
+        sp_buffer_add_char(out, ',');
     if (name[0] != '\0' && name[strspn(name, PLAIN_NAME)] == '\0') {
         sp_buffer_add(out, name);
         return;
@@ -63,13 +67,6 @@ typedef struct remedy {
     size_t count;
     bool replaces_requests;
 } remedy;
-
-static void add_item(sp_buffer *list, const sp_field *field)
-{
-    if (list->size > 0)
-        sp_buffer_add_char(list, ',');
-    add_column_argument(list, field->column->name);
-}
 
 static void add_typed_item(sp_buffer *list, const sp_field *field)
 {
@@ -143,14 +140,15 @@ splitplan_status sp_field_refuse(const sp_field *field, const splitplan_value *v
     return give_remedy(&r, NULL, error);
 }
 
-void sp_schema_explain_bad_values(const sp_schema *schema, const sp_hooks *hooks,
-                                  const atomic_uchar *marks, splitplan_error *error)
+void sp_schema_explain_bad_values(const void *opaque, const atomic_uchar *marks,
+                                  splitplan_error *error)
 {
+    const sp_schema *schema = opaque;
     remedy r = {0};
     for (size_t c = 0; c < schema->count; c++)
         add_column(&r, &schema->fields[c], atomic_load(&marks[c]));
     if (r.count > 1)
         (void)sp_error_reword(error, "%s; in all, %zu columns hold values that do not fit: %s",
                               error->message, r.count, sp_buffer_text(&r.names));
-    (void)give_remedy(&r, hooks, error);
+    (void)give_remedy(&r, schema->hooks, error);
 }

@@ -11,14 +11,15 @@ splitplan_status sp_field_refuse(const sp_field *field, const splitplan_value *v
                                  splitplan_error *error);
 
 /*
- * Notes in `marks`, which has one for each column and starts as zeros, which columns hold such a
- * value. Returns whether the batch has any.
+ * The next two are members of sp_format, for a format whose schema starts with an sp_schema. This
+ * one marks the columns that hold such a value, and returns whether the batch has any. There is a
+ * mark for each column, and they start as zeros.
  */
-bool sp_schema_mark_bad_values(const sp_schema *schema, const splitplan_batch *batch,
+bool sp_schema_mark_bad_values(const void *schema, const splitplan_batch *batch,
                                atomic_uchar *marks);
 
 /* Makes the error about one value name all the marked columns, and the remedy for them all. */
-void sp_schema_explain_bad_values(const sp_schema *schema, const sp_hooks *hooks,
-                                  const atomic_uchar *marks, splitplan_error *error);
+void sp_schema_explain_bad_values(const void *schema, const atomic_uchar *marks,
+                                  splitplan_error *error);
 
 #endif

@@ -147,7 +147,7 @@ splitplan_status sp_schema_choose(sp_arena *arena, const sp_schema_request *requ
 {
     const size_t count = request->column_count;
     const splitplan_column *copies = sp_columns_copy(arena, request->columns, count);
-    *schema = (sp_schema){sp_arena_array(arena, count, sizeof(sp_field)), count};
+    *schema = (sp_schema){sp_arena_array(arena, count, sizeof(sp_field)), count, request->hooks};
     SP_TRY(sp_arena_check(arena, error));
 
     for (size_t c = 0; c < count; c++) {

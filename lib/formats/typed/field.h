@@ -47,6 +47,7 @@ typedef struct sp_field {
 typedef struct sp_schema {
     sp_field *fields;
     size_t count;
+    const sp_hooks *hooks; /* for warnings; NULL for none */
 } sp_schema;
 
 /* The options that choose types. Text that is not set is NULL. */

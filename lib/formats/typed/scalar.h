@@ -3,7 +3,6 @@
 #define SP_FORMATS_TYPED_SCALAR_H
 
 #include "formats/typed/field.h"
-#include "values/cursor.h"
 
 /*
  * Writes the field's width at `out`, and perhaps up to 7 bytes more. False if the field cannot hold
@@ -11,14 +10,7 @@
  */
 typedef bool (*sp_scalar_fn)(const sp_field *field, const splitplan_value *value, char *out);
 
-bool sp_convert_boolean(const sp_field *field, const splitplan_value *value, char *out);
-bool sp_convert_integer(const sp_field *field, const splitplan_value *value, char *out);
-bool sp_convert_float(const sp_field *field, const splitplan_value *value, char *out);
-bool sp_convert_decimal(const sp_field *field, const splitplan_value *value, char *out);
-bool sp_convert_uuid(const sp_field *field, const splitplan_value *value, char *out);
-
-bool sp_convert_date(const sp_field *field, const splitplan_value *value, char *out);
-bool sp_convert_time(const sp_field *field, const splitplan_value *value, char *out);
-bool sp_convert_timestamp(const sp_field *field, const splitplan_value *value, char *out);
+/* By sp_field_kind, for the kinds whose width is fixed. */
+extern const sp_scalar_fn sp_scalar_converters[];
 
 #endif

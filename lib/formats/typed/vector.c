@@ -28,14 +28,6 @@ typedef struct tile {
     size_t rows;
 } tile;
 
-static const sp_scalar_fn converters[] = {
-    [SP_FIELD_BOOLEAN] = sp_convert_boolean,     [SP_FIELD_INTEGER] = sp_convert_integer,
-    [SP_FIELD_FLOAT] = sp_convert_float,         [SP_FIELD_DECIMAL] = sp_convert_decimal,
-    [SP_FIELD_DATE] = sp_convert_date,           [SP_FIELD_TIME] = sp_convert_time,
-    [SP_FIELD_TIMESTAMP] = sp_convert_timestamp, [SP_FIELD_INSTANT] = sp_convert_timestamp,
-    [SP_FIELD_UUID] = sp_convert_uuid,
-};
-
 static bool is_binary(const sp_field *field, const splitplan_value *value)
 {
     return sp_value_type(field->column, value) == SPLITPLAN_TYPE_BINARY;
@@ -59,7 +51,8 @@ bool sp_field_holds(const sp_field *field, const splitplan_value *value)
 {
     char converted[2 * SPLITPLAN_BATCH_PADDING];
     if (field->width > 0)
-        return !is_binary(field, value) && converters[field->kind](field, value, converted);
+        return !is_binary(field, value) &&
+               sp_scalar_converters[field->kind](field, value, converted);
     return takes_kind(field, value) && (field->kind == SP_FIELD_BINARY || is_binary(field, value) ||
                                         sp_utf8_is_valid(value->data, value->size));
 }
@@ -94,7 +87,7 @@ static size_t append_presence(sp_vector *vector, tile in, char *present)
 static splitplan_status append_fixed(sp_vector *vector, tile in, splitplan_error *error)
 {
     const sp_field *field = in.field;
-    const sp_scalar_fn convert = converters[field->kind];
+    const sp_scalar_fn convert = sp_scalar_converters[field->kind];
     const size_t width = field->width;
     char *out = sp_buffer_reserve(&vector->values, in.rows * width);
     if (!out)

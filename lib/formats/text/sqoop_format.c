@@ -1,0 +1,249 @@
+/*
+ * Sqoop's text. Sqoop cleans, escapes and encloses each value in passes; here those passes are run
+ * once for each delimiter, and what they make of it becomes its replacement.
+ */
+#include "base/text.h"
+#include "base/utf8.h"
+#include "formats/text/encoder.h"
+#include "formats/text/hive_columns.h"
+#include "formats/text/java_types.h"
+
+typedef struct sqoop_state {
+    const sp_sqoop_settings *settings;
+    const splitplan_column *columns;
+    sp_delimiters d;
+    sp_slice nulls[2]; /* as they are written, in character columns and in others */
+    sp_escapes in_strings;
+    sp_escapes in_others;
+    const sp_java_type **mapped;
+    const sp_hive_column *hive; /* NULL without "hive-types" */
+} sqoop_state;
+
+static sp_delimiters delimiters_of(const void *opaque)
+{
+    const sp_sqoop_settings *settings = opaque;
+    const bool always_encloses = settings->enclosed_by && *settings->enclosed_by;
+    sp_delimiters d = {
+        .field = sp_slice_of(settings->fields_terminated_by),
+        .line = sp_slice_of(settings->lines_terminated_by ? settings->lines_terminated_by : "\n"),
+        .enclosure =
+            sp_slice_of(always_encloses ? settings->enclosed_by : settings->optionally_enclosed_by),
+        .escape = sp_slice_of(settings->escaped_by),
+        .nulls = {sp_slice_of(settings->null_string), sp_slice_of(settings->null_non_string)},
+        .always_encloses = always_encloses,
+        .may_be_in_values = settings->keep_raw_delimiters,
+    };
+    /* Empty text is a terminator of one NUL. */
+    d.field.size += d.field.size == 0;
+    d.line.size += d.line.size == 0;
+    return d;
+}
+
+static splitplan_status check_character(const char *option, sp_slice text, splitplan_error *error)
+{
+    if (text.size == 0 || sp_utf8_character_size(text.data, text.size) == text.size)
+        return SPLITPLAN_OK;
+    (void)sp_refuse(error, "--%s takes one character, not \"%s\"", option, text.data);
+    return sp_hint(error, "give the character itself, such as $'\\t' in a shell");
+}
+
+static splitplan_status check_settings(const sqoop_state *s, splitplan_error *error)
+{
+    SP_TRY(check_character("fields-terminated-by", s->d.field, error));
+    SP_TRY(check_character("lines-terminated-by", s->d.line, error));
+    SP_TRY(check_character("escaped-by", s->d.escape, error));
+    SP_TRY(check_character(s->d.always_encloses ? "enclosed-by" : "optionally-enclosed-by",
+                           s->d.enclosure, error));
+    if (s->settings->hive_drop_import_delims && s->settings->hive_delims_replacement)
+        return sp_refuse(
+            error, "--hive-drop-import-delims and --hive-delims-replacement exclude each other");
+    return SPLITPLAN_OK;
+}
+
+static bool holds_terminator(const sqoop_state *s, sp_slice text)
+{
+    return sp_slice_holds(text, s->d.field) || sp_slice_holds(text, s->d.line);
+}
+
+static unsigned effects_of(const sqoop_state *s, sp_slice character)
+{
+    const bool is_terminator = holds_terminator(s, character);
+    const unsigned effects =
+        is_terminator && s->d.enclosure.size > 0 && !s->d.always_encloses ? SP_ENCLOSES : 0;
+    if (s->settings->keep_raw_delimiters)
+        return effects;
+    if (s->settings->refuse_line_breaks && (character.data[0] == '\n' || character.data[0] == '\r'))
+        return SP_BREAKS;
+    if (s->d.escape.size > 0)
+        return effects;
+    if (is_terminator && s->d.enclosure.size == 0)
+        return SP_BREAKS;
+    return effects | (sp_slice_equal(character, s->d.enclosure) ? SP_BREAKS_ENCLOSED : 0);
+}
+
+static void add_delimiter(sp_arena *arena, sqoop_state *s, sp_slice character)
+{
+    const bool is_escaped = s->d.enclosure.size > 0 ? sp_slice_equal(character, s->d.enclosure)
+                                                    : holds_terminator(s, character);
+    const sp_slice escape = is_escaped ? s->d.escape : sp_slice_of(NULL);
+    const sp_slice pieces[] = {escape, character, escape, character};
+    const sp_slice replacement =
+        sp_text_join(arena, pieces, sp_slice_equal(character, s->d.escape) ? 4 : 2);
+    const unsigned effects = effects_of(s, character);
+    if (effects == 0 && replacement.size == character.size)
+        return;
+    sp_escapes_add(&s->in_strings, arena, character, replacement, effects);
+    sp_escapes_add(&s->in_others, arena, character, replacement, effects);
+}
+
+/* What replaces a Hive delimiter is then escaped like the rest of the value. */
+static void add_cleaning(sp_arena *arena, sqoop_state *s, const char *replacement)
+{
+    sp_buffer escaped = {0};
+    const unsigned effects = sp_escape_constant(&s->in_others, sp_slice_of(replacement), &escaped);
+    for (const char *byte = "\n\r\001"; *byte; byte++)
+        sp_escapes_add(&s->in_strings, arena, (sp_slice){byte, 1},
+                       (sp_slice){escaped.data, escaped.size}, effects);
+    arena->failed |= escaped.failed;
+    sp_buffer_free(&escaped);
+}
+
+static const char *remedy(const sqoop_state *s)
+{
+    if (s->settings->refuse_line_breaks)
+        return "--hive-drop-import-delims or --hive-delims-replacement cleans out LF, CR and 0x01, "
+               "and --escaped-by protects other delimiters; --keep-raw-delimiters writes the value "
+               "as Sqoop does";
+    if (s->d.enclosure.size > 0)
+        return "add --escaped-by; --keep-raw-delimiters writes the value as Sqoop does";
+    return "add --escaped-by or --optionally-enclosed-by, choose another --fields-terminated-by, "
+           "or clean out LF, CR and 0x01 with --hive-drop-import-delims; --keep-raw-delimiters "
+           "writes the value as Sqoop does";
+}
+
+static bool has_offset(splitplan_type type)
+{
+    return type == SPLITPLAN_TYPE_TIMESTAMP_TZ || type == SPLITPLAN_TYPE_TIME_TZ;
+}
+
+/* A zone that no value needs is not loaded, since this system may lack it. */
+static splitplan_status load_zones(sp_text_schema *schema, const sp_sqoop_settings *settings,
+                                   splitplan_error *error)
+{
+    const char *client = settings->utc ? "UTC" : settings->client_zone;
+    client = client ? client : schema->parts.spec->local_zone;
+    client = client ? client : sp_zone_local_name(schema->arena);
+    const char *connection = settings->connection_zone;
+    schema->ignores_offsets = connection != NULL;
+    if (connection && (strcmp(connection, "LOCAL") == 0 || strcmp(connection, client) == 0))
+        return SPLITPLAN_OK;
+    if (connection)
+        SP_TRY(sp_zone_load(schema->arena, connection, &schema->connection_zone, error));
+    bool needs_client = connection || settings->map_column_java;
+    for (size_t i = 0; i < schema->parts.column_count; i++)
+        needs_client |= has_offset(schema->parts.columns[i].type);
+    if (needs_client)
+        SP_TRY(sp_zone_load(schema->arena, client, &schema->client_zone, error));
+    return SPLITPLAN_OK;
+}
+
+/* A marker is enclosed like a value, but never escaped, as readers would then take it for one. */
+static sp_slice null_marker(sp_arena *arena, const sqoop_state *s, sp_slice text)
+{
+    if (!s->d.always_encloses && !holds_terminator(s, text))
+        return text;
+    return sp_text_join(arena, (sp_slice[]){s->d.enclosure, text, s->d.enclosure}, 3);
+}
+
+static splitplan_status prepare(sp_text_schema *schema, void *state, splitplan_error *error)
+{
+    const sp_sqoop_settings *settings = schema->parts.spec->settings;
+    sp_arena *arena = schema->arena;
+    sqoop_state *s = state;
+    s->settings = settings;
+    s->columns = schema->parts.columns;
+    s->d = schema->delimiters = delimiters_of(settings);
+    SP_TRY(check_settings(s, error));
+    s->in_strings.enclosure = s->in_others.enclosure = s->d.enclosure;
+    s->in_strings.remedy = s->in_others.remedy = remedy(s);
+    for (size_t i = 0; i < SP_COUNT(s->nulls); i++)
+        s->nulls[i] = null_marker(arena, s, s->d.nulls[i]);
+
+    const sp_slice delimiters[] = {s->d.field,  s->d.line, s->d.enclosure,
+                                   s->d.escape, {"\n", 1}, {"\r", 1}};
+    for (size_t i = 0; i < SP_COUNT(delimiters); i++) {
+        if (delimiters[i].size > 0)
+            add_delimiter(arena, s, delimiters[i]);
+    }
+    if (settings->hive_drop_import_delims || settings->hive_delims_replacement)
+        add_cleaning(arena, s, settings->hive_delims_replacement);
+
+    SP_TRY(load_zones(schema, settings, error));
+    if (settings->hive_types)
+        SP_TRY(sp_hive_columns_read(&schema->parts, arena, &s->hive, error));
+    s->mapped = sp_arena_array(arena, schema->parts.column_count, sizeof(const sp_java_type *));
+    SP_TRY(sp_arena_check(arena, error));
+    return sp_java_map_columns(&schema->parts, arena, s->mapped, error);
+}
+
+static sp_field_style describe(const void *state, size_t column, splitplan_type type)
+{
+    const sqoop_state *s = state;
+    const sp_java_type java =
+        sp_java_type_of(s->settings, &s->columns[column], type, s->mapped[column]);
+    sp_field_style style = {
+        .quote = s->d.always_encloses ? s->d.enclosure : sp_slice_of(NULL),
+        .null = s->nulls[!java.is_string],
+        .convert = java.convert,
+        .escapes = java.is_string ? &s->in_strings : &s->in_others,
+    };
+    if (s->hive)
+        sp_hive_column_adapt(s->hive, column, type, &style);
+    return style;
+}
+
+static bool moves_to_zone(const void *settings, splitplan_type type)
+{
+    const char *server = ((const sp_sqoop_settings *)settings)->connection_zone;
+    if (server && strcmp(server, "LOCAL") == 0)
+        return false;
+    return has_offset(type) || (server && type == SPLITPLAN_TYPE_TIMESTAMP);
+}
+
+static const char *chosen_zone(const json_t *record)
+{
+    return json_is_true(json_object_get(record, "utc"))
+               ? "UTC"
+               : json_string_value(json_object_get(record, "client-zone"));
+}
+
+static bool option_may_differ(const sp_part_spec *parts, const char *option)
+{
+    for (size_t i = 0; i < parts->column_count; i++) {
+        const splitplan_column *column = &parts->columns[i];
+        if (strcmp(option, "tinyint1-is-bit") == 0 &&
+            sp_is_one_of(column->native_type, "tinyint(1)"))
+            return false;
+        if (strcmp(option, "connection-zone") == 0 &&
+            (has_offset(column->type) || column->type == SPLITPLAN_TYPE_TIMESTAMP))
+            return false;
+    }
+    return sp_is_one_of(option,
+                        "keep-raw-delimiters|refuse-line-breaks|hive-types|"
+                        "hive-drop-import-delims|hive-delims-replacement|"
+                        "decimal-exponents|utc|client-zone|connection-zone|tinyint1-is-bit");
+}
+
+const sp_format sp_sqoop_format = {
+    .name = "sqoop",
+    .extension = "",
+    .options = {sp_sqoop_options, SP_COUNT(sp_sqoop_options)},
+    .settings_size = sizeof(sp_sqoop_settings),
+    .shows_only_wall_times = true,
+    .style = &(const sp_text_style){sizeof(sqoop_state), prepare, describe, NULL},
+    .delimiters = delimiters_of,
+    .option_may_differ = option_may_differ,
+    .moves_to_zone = moves_to_zone,
+    .chosen_zone = chosen_zone,
+    SP_TEXT_FORMAT_MEMBERS,
+};
