@@ -47,7 +47,4 @@ splitplan_status sp_options_new(sp_option_at_fn option_at, splitplan_options **o
 /* The options that fill an sp_config. */
 extern const sp_option_table sp_config_options;
 
-#define sp_option_at(i) \
-    ((i) < sp_config_options.count ? &sp_config_options.options[i] : NULL) /* TEMPORARY */
-
 #endif

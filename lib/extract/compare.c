@@ -167,7 +167,7 @@ static splitplan_status drop_changed(const sp_reader *reader, sp_target *target,
         if (!sp_target_has_split(target, split) ||
             (is_isolated && then->rows == now->rows && then->digest == now->digest))
             continue;
-        SP_TRY(target->calls->drop_split(target, split, error));
+        SP_TRY(target->kind->drop_split(target, split, error));
         dropped++;
     }
     if (dropped > 0)

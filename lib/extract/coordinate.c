@@ -54,7 +54,7 @@ static splitplan_status begin(coordinator *self, const splitplan_options *option
 static splitplan_status commit(coordinator *self, splitplan_error *error)
 {
     sp_target *target = self->target;
-    SP_TRY(target->calls->gather(target, error));
+    SP_TRY(target->kind->gather(target, error));
     SP_TRY(sp_report_new(target->plan, target->columns, target->column_count, NULL, &self->report,
                          error));
     self->report->info.connections = 1;

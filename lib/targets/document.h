@@ -30,9 +30,6 @@ bool sp_document_read_columns(const json_t *list, sp_arena *arena, const splitpl
 json_t *sp_document_part(const sp_part *part);
 bool sp_document_read_part(const json_t *record, sp_part *part);
 
-/* The options that decide which rows go into which part. */
-json_t *sp_document_request(const sp_config *config);
-
 /* The first key whose value differs between two objects, or NULL. */
 const char *sp_document_difference(json_t *a, json_t *b);
 

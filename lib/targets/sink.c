@@ -1,6 +1,6 @@
-#include "targets/sink.h"
+/* The target that hands rows to a splitplan_sink: a host's, or that of an Arrow stream. */
+#include "targets/target.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct sink_target {
@@ -8,11 +8,25 @@ typedef struct sink_target {
     bool has_begun;
 } sink_target;
 
+static bool takes(const sp_target_request *request)
+{
+    return request->sink != NULL;
+}
+
+static splitplan_status open_sink(sp_target *target, splitplan_error *error)
+{
+    /* A table from an older header is shorter, and its missing functions are taken as unset. */
+    const splitplan_sink *sink = target->request.sink;
+    memcpy(&target->sink, sink, sink->size < sizeof *sink ? sink->size : sizeof *sink);
+    return target->sink.write ? SPLITPLAN_OK
+                              : sp_refuse(error, "a sink needs its size and a write function");
+}
+
 static splitplan_status begin(sp_target *target, const sp_origin *origin, splitplan_error *error)
 {
     (void)origin;
     const splitplan_sink *sink = &target->sink;
-    /* This stands if the sink fails and gives no message. */
+    /* This message stands if the sink fails and gives none. */
     sp_error_format(error, SPLITPLAN_ERROR_OUTPUT, "the sink failed");
     if (sink->begin)
         SP_TRY(
@@ -24,7 +38,7 @@ static splitplan_status begin(sp_target *target, const sp_origin *origin, splitp
 static splitplan_status commit(sp_target *target, const sp_outcome *outcome, splitplan_error *error)
 {
     const splitplan_sink *sink = &target->sink;
-    const splitplan_commit_info info = {outcome->consistency, NULL};
+    const splitplan_commit_info info = {outcome->consistency, outcome->last_value};
     sp_error_format(error, SPLITPLAN_ERROR_OUTPUT, "the sink failed to commit");
     return sink->commit ? sink->commit(sink->context, &info, error) : SPLITPLAN_OK;
 }
@@ -36,25 +50,11 @@ static void abort_sink(sp_target *target, splitplan_status status)
         target->sink.abort(target->sink.context);
 }
 
-static void free_sink(sp_target *target)
-{
-    free(target);
-}
-
-splitplan_status sp_sink_open(const sp_target_request *request, sp_target **target,
-                              splitplan_error *error)
-{
-    static const sp_target_calls calls = {
-        .begin = begin, .commit = commit, .abort = abort_sink, .free = free_sink};
-    sink_target *self = calloc(1, sizeof *self);
-    if (!self)
-        return sp_out_of_memory(error);
-    self->base = (sp_target){.calls = &calls, .config = request->config};
-    *target = &self->base;
-
-    /* A table from an older header is shorter, and its missing functions are taken as unset. */
-    const splitplan_sink *sink = request->sink;
-    memcpy(&self->base.sink, sink, sink->size < sizeof *sink ? sink->size : sizeof *sink);
-    return self->base.sink.write ? SPLITPLAN_OK
-                                 : sp_refuse(error, "a sink needs its size and a write function");
-}
+const sp_target_kind sp_sink_kind = {
+    .size = sizeof(sink_target),
+    .takes = takes,
+    .open = open_sink,
+    .begin = begin,
+    .commit = commit,
+    .abort = abort_sink,
+};

@@ -8,6 +8,7 @@
 #ifndef SP_TARGETS_TARGET_H
 #define SP_TARGETS_TARGET_H
 
+#include "formats/format.h"
 #include "targets/manifest.h"
 
 #include <splitplan/sink.h>
@@ -41,29 +42,33 @@ typedef struct sp_origin {
 
 typedef struct sp_target sp_target;
 
-/* What a kind of target implements. All but `begin` and `free` are optional. */
-typedef struct sp_target_calls {
+/* A kind of target. kinds.c lists them. All functions but `begin` are optional. */
+typedef struct sp_target_kind {
+    size_t size; /* of its own struct, which starts zeroed */
+    bool (*takes)(const sp_target_request *request);
+    splitplan_status (*open)(sp_target *target, splitplan_error *error);
     splitplan_status (*begin)(sp_target *target, const sp_origin *origin, splitplan_error *error);
     splitplan_status (*commit)(sp_target *target, const sp_outcome *outcome,
                                splitplan_error *error);
     void (*abort)(sp_target *target, splitplan_status status); /* even if it has not begun */
-    void (*free)(sp_target *target);
+    void (*free)(sp_target *target); /* what it owns outside its struct and the arena */
 
     /* For resuming: removes a part that was there, so that its split can be read again. */
     splitplan_status (*drop_split)(sp_target *target, size_t split, splitplan_error *error);
 
     /*
      * For a coordinator, once its tasks have ended: checks that they wrote every split, with the
-     * same columns and format, and sets `columns`, `parts` and `config` from their work.
+     * same columns and format, and sets `columns`, `parts` and `format` from their work.
      */
     splitplan_status (*gather)(sp_target *target, splitplan_error *error);
-} sp_target_calls;
+} sp_target_kind;
 
 /* The first member of each kind's own struct. Users of a target read it, and do not write to it. */
 struct sp_target {
-    const sp_target_calls *calls;
-    const sp_config *config;      /* the options that shape the rows */
-    const sp_format_spec *format; /* that the rows are written in; NULL for a sink */
+    const sp_target_kind *kind;
+    sp_target_request request;
+    sp_arena arena;
+    const sp_format_spec *format; /* that the rows are encoded in; NULL for a sink */
     splitplan_sink sink; /* for the executor, which calls `end_split` for empty splits too */
 
     /* No row leaves before the commit. A run can start over, and two writers may hold one row. */
@@ -81,6 +86,10 @@ struct sp_target {
     bool keeps_journal;    /* a later run could keep the part of a split that has ended */
     bool is_committed;
 };
+
+/* Makes a target of this kind, and opens it. Close the target even if this fails. */
+splitplan_status sp_target_new(const sp_target_kind *kind, const sp_target_request *request,
+                               sp_target **target, splitplan_error *error);
 
 /*
  * The plan and the columns must live until the target is closed. A coordinator gives no columns,

@@ -173,20 +173,35 @@ const char *sample_encode_value(const splitplan_options *options, splitplan_colu
     return test_format("%.*s", (int)encoded.size - 1, encoded.data);
 }
 
-splitplan_status sample_begin(const splitplan_options *options, sp_store_mode mode, const sample *s,
-                              const splitplan_plan *plan, sp_store **store, splitplan_error *error)
+splitplan_status sample_open(const splitplan_options *options, sp_role role, sp_target **target,
+                             splitplan_error *error)
 {
-    SP_TRY(sp_store_open(options, mode, store, error));
-    const char *origin = options->read.snapshot ? options->read.snapshot : options->connection.url;
-    sp_store_set_job(*store, &(sp_store_job){origin, .is_resumable = !options->read.no_snapshot});
-    const splitplan_sink *sink = sp_store_sink(*store);
-    return sink->begin(sink->context, plan, s->columns, s->column_count, error);
+    sp_config *config = zeroed(sizeof *config);
+    *target = NULL;
+    SP_TRY(sp_config_make(options, role == SP_ROLE_COORDINATOR ? SP_CALL_COORDINATE : SP_CALL_RUN,
+                          sample_plan(1), config, error));
+    const sp_target_request request = {
+        .config = config, .role = role, .token = config->read.snapshot};
+    return sp_target_open(&request, target, error);
 }
 
-splitplan_status sample_write_split(sp_store *store, const sample *s, size_t split, size_t splits,
+splitplan_status sample_begin(const splitplan_options *options, sp_role role, const sample *s,
+                              const splitplan_plan *plan, sp_target **target,
+                              splitplan_error *error)
+{
+    SP_TRY(sample_open(options, role, target, error));
+    const sp_config *config = (*target)->request.config;
+    const sp_origin origin = {
+        .name = config->read.snapshot ? config->read.snapshot : config->connection.url,
+        .is_resumable = !config->read.no_snapshot,
+    };
+    return sp_target_begin(*target, &origin, plan, s->columns, s->column_count, error);
+}
+
+splitplan_status sample_write_split(sp_target *target, const sample *s, size_t split, size_t splits,
                                     splitplan_error *error)
 {
-    const splitplan_sink *sink = sp_store_sink(store);
+    const splitplan_sink *sink = &target->sink;
     void *writer = NULL;
     SP_TRY(sink->open_writer(sink->context, &writer, error));
     splitplan_status status = SPLITPLAN_OK;
@@ -205,17 +220,17 @@ splitplan_status sample_write_split(sp_store *store, const sample *s, size_t spl
 splitplan_status sample_run(const splitplan_options *options, const sample *s, size_t splits,
                             splitplan_error *error)
 {
-    sp_store *store = NULL;
+    sp_target *target = NULL;
     splitplan_status status =
-        sample_begin(options, SP_STORE_RUN, s, sample_plan(splits), &store, error);
+        sample_begin(options, SP_ROLE_RUN, s, sample_plan(splits), &target, error);
     for (size_t i = 0; i < splits && status == SPLITPLAN_OK; i++) {
-        if (!sp_store_has_split(store, i))
-            status = sample_write_split(store, s, i, splits, error);
+        if (!sp_target_has_split(target, i))
+            status = sample_write_split(target, s, i, splits, error);
     }
     if (status == SPLITPLAN_OK)
-        status = sp_store_publish(
-            store, &(sp_outcome){.consistency = SPLITPLAN_CONSISTENCY_SNAPSHOT}, error);
-    sp_store_close(store, status);
+        status = sp_target_commit(
+            target, &(sp_outcome){.consistency = SPLITPLAN_CONSISTENCY_SNAPSHOT}, error);
+    sp_target_close(target, status);
     return status;
 }
 

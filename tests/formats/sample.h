@@ -1,9 +1,9 @@
-/* Rows made in memory, and ways to put them through a format or the store with no database. */
+/* Rows made in memory, and ways to put them through a format or a target with no database. */
 #ifndef TEST_SAMPLE_H
 #define TEST_SAMPLE_H
 
 #include "support/support.h"
-#include "targets/store.h"
+#include "targets/kinds.h"
 
 /* Everything here lives until the program ends. */
 typedef struct {
@@ -47,18 +47,23 @@ test_value sample_encode(const splitplan_options *options, const sample *s, spli
 const char *sample_encode_value(const splitplan_options *options, splitplan_column column,
                                 const char *text);
 
+/* Opens the target that the options name, with "snapshot" as its token. Close it in any case. */
+splitplan_status sample_open(const splitplan_options *options, sp_role role, sp_target **target,
+                             splitplan_error *error);
+
 /*
- * Opens a store and begins; close it even if this fails. The job is resumable unless "no-snapshot"
+ * Opens a target and begins; close it even if this fails. The job is resumable unless "no-snapshot"
  * is set, and "snapshot" or "connect" is its origin.
  */
-splitplan_status sample_begin(const splitplan_options *options, sp_store_mode mode, const sample *s,
-                              const splitplan_plan *plan, sp_store **store, splitplan_error *error);
+splitplan_status sample_begin(const splitplan_options *options, sp_role role, const sample *s,
+                              const splitplan_plan *plan, sp_target **target,
+                              splitplan_error *error);
 
 /* Row r belongs to split r % splits. Writes one split as one chunk, and ends it. */
-splitplan_status sample_write_split(sp_store *store, const sample *s, size_t split, size_t splits,
+splitplan_status sample_write_split(sp_target *target, const sample *s, size_t split, size_t splits,
                                     splitplan_error *error);
 
-/* A whole run, which writes the splits that the store does not have. */
+/* A whole run, which writes the splits that the target does not have. */
 splitplan_status sample_run(const splitplan_options *options, const sample *s, size_t splits,
                             splitplan_error *error);
 

@@ -26,14 +26,14 @@ static int set_up(void **state)
     return 0;
 }
 
-static bool holds(const char *target, const sample *s)
+static bool holds(const char *directory, const sample *s)
 {
     if (!s)
-        return !test_exists(target);
-    if (*sample_problems(target))
+        return !test_exists(directory);
+    if (*sample_problems(directory))
         return false;
     test_rows expected = sample_rows(s);
-    test_rows actual = test_csv_read_parts(target, true);
+    test_rows actual = test_csv_read_parts(directory, true);
     const bool is_same = !test_rows_difference(&expected, &actual);
     test_rows_free(&expected);
     test_rows_free(&actual);
@@ -43,18 +43,18 @@ static bool holds(const char *target, const sample *s)
 /* A next run that gets no further than opening the target. */
 static void recover(const splitplan_options *options)
 {
-    sp_store *store = NULL;
-    (void)sp_store_open(options, SP_STORE_RUN, &store, &error);
-    sp_store_close(store, SPLITPLAN_ERROR_CONNECTION);
+    sp_target *target = NULL;
+    (void)sample_open(options, SP_ROLE_RUN, &target, &error);
+    sp_target_close(target, SPLITPLAN_ERROR_CONNECTION);
 }
 
 static bool strike(const scenario *plot, long call, bool is_fatal)
 {
     const disk_faults sound = {LONG_MAX, false, plot->is_basic, false};
     const char *root = test_temp_dir();
-    const char *target = test_path(root, "out");
+    const char *directory = test_path(root, "out");
     const splitplan_options *options =
-        SAMPLE_OPTIONS("target-dir", target, plot->flag, "true", "resume", "true");
+        SAMPLE_OPTIONS("target-dir", directory, plot->flag, "true", "resume", "true");
     const bool appends = strcmp(plot->flag, "append") == 0;
     const sample *before = strcmp(plot->flag, "resume") == 0 ? NULL : &old_rows;
     const sample after = appends ? sample_join(&old_rows, &new_rows) : new_rows;
@@ -71,14 +71,14 @@ static bool strike(const scenario *plot, long call, bool is_fatal)
     /* With no exchange, a death between two renames is put right by the next run. */
     if (plot->is_basic && is_fatal)
         recover(options);
-    const bool is_published = holds(target, &after);
+    const bool is_published = holds(directory, &after);
     if (status == SPLITPLAN_OK ? !is_published
-                               : !holds(target, before) && !(is_published && is_past_undoing))
-        test_fail("call %ld ended with %d and left: %s", call, status, sample_problems(target));
+                               : !holds(directory, before) && !(is_published && is_past_undoing))
+        test_fail("call %ld ended with %d and left: %s", call, status, sample_problems(directory));
 
     if (!is_published) {
         assert_ok(sample_run(options, &new_rows, 2, &error), &error);
-        assert_holds(target, &after);
+        assert_holds(directory, &after);
         assert_string_equal(sample_listing(root), "out ");
     }
     test_remove(root);

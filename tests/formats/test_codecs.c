@@ -39,14 +39,14 @@ static bool is_built(const char *name)
 static test_files write_parts(const char *directory, const char *format, const char *codec)
 {
     splitplan_error error;
-    sp_store *store = NULL;
+    sp_target *target = NULL;
     void *writer = NULL;
     const splitplan_options *options =
         SAMPLE_OPTIONS("target-dir", directory, "format", format, "compress", codec);
-    assert_ok(sample_begin(options, SP_STORE_RUN, &rows, sample_plan(SPLITS), &store, &error),
+    assert_ok(sample_begin(options, SP_ROLE_RUN, &rows, sample_plan(SPLITS), &target, &error),
               &error);
-    const splitplan_sink *sink = sp_store_sink(store);
-    assert_ok(sink->open_writer(store, &writer, &error), &error);
+    const splitplan_sink *sink = &target->sink;
+    assert_ok(sink->open_writer(target, &writer, &error), &error);
     for (size_t row = 0; row < rows.row_count; row += 1000) {
         const splitplan_batch batch = {&rows.values[row * 3], 1000, 3, 3, true};
         if (row == 5000) {
@@ -59,9 +59,9 @@ static test_files write_parts(const char *directory, const char *format, const c
     }
     sink->close_writer(writer);
     for (size_t split = 0; split < SPLITS; split++)
-        assert_ok(sink->end_split(store, split, &error), &error);
-    assert_ok(sp_store_publish(store, &(sp_outcome){0}, &error), &error);
-    sp_store_close(store, SPLITPLAN_OK);
+        assert_ok(sink->end_split(target, split, &error), &error);
+    assert_ok(sp_target_commit(target, &(sp_outcome){0}, &error), &error);
+    sp_target_close(target, SPLITPLAN_OK);
     assert_string_equal(sample_problems(directory), "");
     return test_list_files(directory, "part-*");
 }

@@ -76,17 +76,16 @@ static const char *write_parts(const sample *rows, size_t splits, const char *fo
                                const char *codec)
 {
     splitplan_error error;
-    sp_store *store = NULL;
+    sp_target *target = NULL;
     worker workers[WRITERS];
     pthread_t threads[WRITERS];
-    const char *target = test_temp_dir();
+    const char *directory = test_temp_dir();
     assert_ok(
-        sample_begin(SAMPLE_OPTIONS("target-dir", target, "format", format, "compress", codec),
-                     SP_STORE_RUN, rows, sample_plan(splits), &store, &error),
+        sample_begin(SAMPLE_OPTIONS("target-dir", directory, "format", format, "compress", codec),
+                     SP_ROLE_RUN, rows, sample_plan(splits), &target, &error),
         &error);
     for (size_t i = 0; i < WRITERS; i++) {
-        workers[i] =
-            (worker){.sink = sp_store_sink(store), .rows = rows, .splits = splits, .index = i};
+        workers[i] = (worker){.sink = &target->sink, .rows = rows, .splits = splits, .index = i};
         assert_int_equal(pthread_create(&threads[i], NULL, work, &workers[i]), 0);
     }
     for (size_t i = 0; i < WRITERS; i++)
@@ -94,13 +93,12 @@ static const char *write_parts(const sample *rows, size_t splits, const char *fo
     for (size_t i = 0; i < WRITERS; i++)
         assert_ok(workers[i].status, &workers[i].error);
     for (size_t i = 0; i < splits; i++) {
-        assert_ok(sp_store_sink(store)->end_split(store, i, &error), &error);
-        assert_int_equal(sp_store_part(store, i)->rows,
-                         (rows->row_count - i + splits - 1) / splits);
+        assert_ok(target->sink.end_split(target, i, &error), &error);
+        assert_int_equal(target->parts[i].rows, (rows->row_count - i + splits - 1) / splits);
     }
-    assert_ok(sp_store_publish(store, &(sp_outcome){0}, &error), &error);
-    sp_store_close(store, SPLITPLAN_OK);
-    return target;
+    assert_ok(sp_target_commit(target, &(sp_outcome){0}, &error), &error);
+    sp_target_close(target, SPLITPLAN_OK);
+    return directory;
 }
 
 /* These rows pass through the spool's file, and some make blocks in mid-chunk. */
@@ -112,10 +110,10 @@ static void each_kept_row_that_waited_for_a_block_arrives_once(void **state)
     typed_check_parquet(&expected, write_parts(&rows, 200, "parquet", "snappy"));
 
     /* Row 0 and every 17th are long, so two of these parts have nearly all the bytes. */
-    const char *target = write_parts(&rows, 34, "csv", "gzip");
-    assert_string_equal(sample_problems(target), "");
-    assert_status(test_program("sh", "-c", "gzip -d \"$0\"/part-*", target), 0);
-    test_rows actual = test_csv_read_parts(target, true);
+    const char *directory = write_parts(&rows, 34, "csv", "gzip");
+    assert_string_equal(sample_problems(directory), "");
+    assert_status(test_program("sh", "-c", "gzip -d \"$0\"/part-*", directory), 0);
+    test_rows actual = test_csv_read_parts(directory, true);
     assert_rows_equal(&expected, &actual);
     test_rows_free(&expected);
     test_rows_free(&actual);

@@ -38,15 +38,16 @@ static sample large_row(const char *piece, const char *end)
 /* Writes the rows as one part, and returns its path and its digest. */
 static const char *write_part(splitplan_options *options, const sample *s, uint64_t *digest)
 {
-    sp_store *store = NULL;
-    options->target.directory = test_temp_dir();
-    assert_ok(sample_begin(options, SP_STORE_RUN, s, sample_plan(1), &store, &error), &error);
-    assert_ok(sample_write_split(store, s, 0, 1, &error), &error);
-    *digest = sp_store_part(store, 0)->digest;
-    assert_ok(sp_store_publish(store, &(sp_outcome){0}, &error), &error);
-    sp_store_close(store, SPLITPLAN_OK);
-    assert_string_equal(sample_problems(options->target.directory), "");
-    return test_list_files(options->target.directory, "part-*").paths[0];
+    sp_target *target = NULL;
+    const char *directory = test_temp_dir();
+    assert_ok(splitplan_options_set(options, "target-dir", directory, &error), &error);
+    assert_ok(sample_begin(options, SP_ROLE_RUN, s, sample_plan(1), &target, &error), &error);
+    assert_ok(sample_write_split(target, s, 0, 1, &error), &error);
+    *digest = target->parts[0].digest;
+    assert_ok(sp_target_commit(target, &(sp_outcome){0}, &error), &error);
+    sp_target_close(target, SPLITPLAN_OK);
+    assert_string_equal(sample_problems(directory), "");
+    return test_list_files(directory, "part-*").paths[0];
 }
 
 static void check_text(splitplan_options *options, const sample *s)

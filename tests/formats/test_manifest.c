@@ -1,6 +1,8 @@
 /* What a manifest records, and what it finds. */
 #include "sample.h"
 
+#include "targets/digests.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,24 +27,23 @@ static sample fixture_rows(void)
 static bool digests_agree(const char *directory, const sample *s)
 {
     sp_manifest *manifest = NULL;
-    sp_store *store = NULL;
+    sp_target *target = NULL;
     sp_format_spec format;
     assert_ok(sp_manifest_read(directory, &manifest, &error), &error);
     assert_ok(sp_manifest_read_format(manifest, &format, &error), &error);
-    assert_ok(sp_store_open(SAMPLE_OPTIONS("format", "jsonl"), SP_STORE_DIGEST, &store, &error),
-              &error);
-    sp_store_set_format(store, &format);
-    const splitplan_sink *sink = sp_store_sink(store);
-    assert_ok(sink->begin(sink->context, sample_plan(3), s->columns, s->column_count, &error),
+    sp_config config;
+    sp_config_read(SAMPLE_OPTIONS("format", "jsonl"), &config);
+    assert_ok(sp_digests_open(&config, &format, &target, &error), &error);
+    assert_ok(sp_target_begin(target, NULL, sample_plan(3), s->columns, s->column_count, &error),
               &error);
     uint64_t difference = 0;
     for (size_t i = 0; i < 3; i++) {
-        assert_ok(sample_write_split(store, s, i, 3, &error), &error);
-        difference += sp_store_part(store, i)->digest;
+        assert_ok(sample_write_split(target, s, i, 3, &error), &error);
+        difference += target->parts[i].digest;
     }
     for (size_t i = 0; i < manifest->part_count; i++)
         difference -= manifest->parts[i].digest;
-    sp_store_close(store, SPLITPLAN_OK);
+    sp_target_close(target, SPLITPLAN_OK);
     sp_manifest_free(manifest);
     return difference == 0;
 }
@@ -166,15 +167,15 @@ static void no_file_holds_a_password(void **state)
     (void)state;
     const char *root = test_temp_dir();
     const sample s = fixture_rows();
-    sp_store *store = NULL;
+    sp_target *target = NULL;
     const splitplan_options *options =
         SAMPLE_OPTIONS("target-dir", test_path(root, "out"), "connect",
                        "postgresql://u:canary@db/x", "password", "canary");
-    assert_ok(sample_begin(options, SP_STORE_RUN, &s, sample_plan(1), &store, &error), &error);
-    assert_ok(sample_write_split(store, &s, 0, 1, &error), &error);
+    assert_ok(sample_begin(options, SP_ROLE_RUN, &s, sample_plan(1), &target, &error), &error);
+    assert_ok(sample_write_split(target, &s, 0, 1, &error), &error);
     assert_lacks(test_read_file(test_path(root, ".out.splitplan/journal"), NULL), "canary");
-    assert_ok(sp_store_publish(store, &(sp_outcome){0}, &error), &error);
-    sp_store_close(store, SPLITPLAN_OK);
+    assert_ok(sp_target_commit(target, &(sp_outcome){0}, &error), &error);
+    sp_target_close(target, SPLITPLAN_OK);
     assert_lacks(test_read_file(test_path(root, "out/_manifest.json"), NULL), "canary");
 }
 

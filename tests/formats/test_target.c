@@ -1,4 +1,4 @@
-/* Which targets the store takes, replaces and adds to. */
+/* Which directories a target takes, replaces and adds to. */
 #include "sample.h"
 
 #include <fcntl.h>
@@ -24,14 +24,14 @@ static int set_up(void **state)
 }
 
 /* `flag` is overwrite, append, or NULL. */
-static splitplan_status run(const char *target, const char *flag, const sample *s, size_t splits)
+static splitplan_status run(const char *directory, const char *flag, const sample *s, size_t splits)
 {
-    return sample_run(SAMPLE_OPTIONS("target-dir", target, flag, "true"), s, splits, &error);
+    return sample_run(SAMPLE_OPTIONS("target-dir", directory, flag, "true"), s, splits, &error);
 }
 
-static const char *refusal(const char *target, const char *flag)
+static const char *refusal(const char *directory, const char *flag)
 {
-    assert_int_equal(run(target, flag, &new_rows, 2), SPLITPLAN_ERROR_USAGE);
+    assert_int_equal(run(directory, flag, &new_rows, 2), SPLITPLAN_ERROR_USAGE);
     return error.message;
 }
 
@@ -64,17 +64,17 @@ static void only_overwrite_replaces_earlier_output(void **state)
 {
     (void)state;
     const char *root = test_temp_dir();
-    const char *target = test_path(root, "out");
-    assert_int_equal(mkdir(target, 0750), 0);
-    assert_ok(run(target, NULL, &old_rows, 8), &error);
-    assert_contains(refusal(target, NULL), "already exists");
-    assert_holds(target, &old_rows);
+    const char *directory = test_path(root, "out");
+    assert_int_equal(mkdir(directory, 0750), 0);
+    assert_ok(run(directory, NULL, &old_rows, 8), &error);
+    assert_contains(refusal(directory, NULL), "already exists");
+    assert_holds(directory, &old_rows);
 
-    assert_ok(run(target, "overwrite", &new_rows, 2), &error);
-    assert_holds(target, &new_rows);
+    assert_ok(run(directory, "overwrite", &new_rows, 2), &error);
+    assert_holds(directory, &new_rows);
     assert_string_equal(sample_listing(root), "out ");
     struct stat status;
-    assert_int_equal(stat(target, &status), 0);
+    assert_int_equal(stat(directory, &status), 0);
     assert_int_equal(status.st_mode & 0777, 0750);
 }
 
@@ -101,17 +101,17 @@ static void access_control_lists_are_kept_and_not_gained(void **state)
 {
     (void)state;
     const char *root = test_temp_dir();
-    const char *target = test_path(root, "out");
+    const char *directory = test_path(root, "out");
     const char *plain = test_path(root, "plain");
-    assert_true(mkdir(target, 0700) == 0 && mkdir(plain, 0750) == 0);
-    if (setxattr(target, ACCESS_ACL, acl, sizeof acl - 1, 0) != 0)
+    assert_true(mkdir(directory, 0700) == 0 && mkdir(plain, 0750) == 0);
+    if (setxattr(directory, ACCESS_ACL, acl, sizeof acl - 1, 0) != 0)
         test_skip("the file system has no access control lists");
-    assert_int_equal(setxattr(target, DEFAULT_ACL, acl, sizeof acl - 1, 0), 0);
-    assert_ok(run(target, NULL, &old_rows, 2), &error);
-    assert_ok(run(target, "append", &new_rows, 2), &error);
-    assert_has_acl(target, ACCESS_ACL);
-    assert_has_acl(target, DEFAULT_ACL);
-    assert_true(getxattr(test_path(target, "part-00003.csv"), ACCESS_ACL, NULL, 0) > 0);
+    assert_int_equal(setxattr(directory, DEFAULT_ACL, acl, sizeof acl - 1, 0), 0);
+    assert_ok(run(directory, NULL, &old_rows, 2), &error);
+    assert_ok(run(directory, "append", &new_rows, 2), &error);
+    assert_has_acl(directory, ACCESS_ACL);
+    assert_has_acl(directory, DEFAULT_ACL);
+    assert_true(getxattr(test_path(directory, "part-00003.csv"), ACCESS_ACL, NULL, 0) > 0);
 
     assert_int_equal(setxattr(root, DEFAULT_ACL, acl, sizeof acl - 1, 0), 0);
     assert_ok(run(plain, NULL, &new_rows, 2), &error);
@@ -122,49 +122,49 @@ static void access_control_lists_are_kept_and_not_gained(void **state)
 static void overwrite_knows_an_extracts_files_from_others(void **state)
 {
     (void)state;
-    const char *target = test_path(test_temp_dir(), "out");
-    assert_ok(sample_run(SAMPLE_OPTIONS("target-dir", target, "part-prefix", "orders_"), &old_rows,
-                         2, &error),
+    const char *directory = test_path(test_temp_dir(), "out");
+    assert_ok(sample_run(SAMPLE_OPTIONS("target-dir", directory, "part-prefix", "orders_"),
+                         &old_rows, 2, &error),
               &error);
     for (const char *const *name = TEST_LIST(
              "notes.txt", "part-list.csv", "photo-12345.jpg", ".profile", "orders_00002.csv",
              "part-10234.pdf", "sales-r-20240101.csv", "000001_1.jpg", "202401_1.csv");
          *name; name++) {
-        test_write_text(test_path(target, *name), "mine");
-        assert_contains(refusal(target, "overwrite"), test_format("it holds \"%s\"", *name));
-        test_remove(test_path(target, *name));
+        test_write_text(test_path(directory, *name), "mine");
+        assert_contains(refusal(directory, "overwrite"), test_format("it holds \"%s\"", *name));
+        test_remove(test_path(directory, *name));
     }
-    assert_int_equal(mkdir(test_path(target, "part-00009"), 0777), 0);
-    assert_contains(refusal(target, "overwrite"), "it holds \"part-00009\"");
-    test_remove(test_path(target, "part-00009"));
+    assert_int_equal(mkdir(test_path(directory, "part-00009"), 0777), 0);
+    assert_contains(refusal(directory, "overwrite"), "it holds \"part-00009\"");
+    test_remove(test_path(directory, "part-00009"));
 
-    assert_int_equal(mkdir(test_path(target, "_temporary"), 0777), 0);
+    assert_int_equal(mkdir(test_path(directory, "_temporary"), 0777), 0);
     for (const char *const *name =
              TEST_LIST("part-m-00000", ".part-m-00000.crc", "x-r-00001.gz", "000000_0",
                        "000001_1.gz", "000000_0_copy_1", "s.t-m-00000",
                        "part-00000-1f-c000.snappy.orc", "_LOADED", "_temporary/0");
          *name; name++)
-        test_write_text(test_path(target, *name), "");
-    assert_ok(run(target, "overwrite", &new_rows, 1), &error);
-    assert_string_equal(sample_listing(target), "_SUCCESS _manifest.json part-00000.csv ");
+        test_write_text(test_path(directory, *name), "");
+    assert_ok(run(directory, "overwrite", &new_rows, 1), &error);
+    assert_string_equal(sample_listing(directory), "_SUCCESS _manifest.json part-00000.csv ");
 }
 
 static void the_working_and_home_directories_are_never_replaced(void **state)
 {
     (void)state;
-    const char *target = test_temp_dir();
-    assert_int_equal(chdir(target), 0);
+    const char *directory = test_temp_dir();
+    assert_int_equal(chdir(directory), 0);
     assert_ok(run(".", NULL, &old_rows, 2), &error);
     assert_holds(".", &old_rows);
     assert_contains(refusal(".", "overwrite"), "the working directory");
-    assert_contains(refusal(target, "overwrite"), "the working directory");
+    assert_contains(refusal(directory, "overwrite"), "the working directory");
 
     assert_int_equal(chdir(test_temp_dir()), 0);
     const char *home = test_format("%s", getenv("HOME") ? getenv("HOME") : "");
-    setenv("HOME", target, 1);
-    assert_contains(refusal(target, "overwrite"), "your home directory");
+    setenv("HOME", directory, 1);
+    assert_contains(refusal(directory, "overwrite"), "your home directory");
     setenv("HOME", home, 1);
-    assert_holds(target, &old_rows);
+    assert_holds(directory, &old_rows);
 }
 
 /* A mount point is treated in the same way. */
@@ -174,24 +174,24 @@ static void a_directory_that_cannot_be_renamed_is_filled_in_place(void **state)
     const uid_t nobody = 65534; /* as no mode stops root */
     const uid_t self = geteuid();
     const char *root = test_temp_dir();
-    const char *target = test_path(root, "out");
-    assert_true(mkdir(target, 0777) == 0 && chmod(target, 0777) == 0 && chmod(root, 0555) == 0 &&
-                chmod(test_path(root, ".."), 0711) == 0);
+    const char *directory = test_path(root, "out");
+    assert_true(mkdir(directory, 0777) == 0 && chmod(directory, 0777) == 0 &&
+                chmod(root, 0555) == 0 && chmod(test_path(root, ".."), 0711) == 0);
     if (self == 0 && seteuid(nobody) != 0)
         test_skip("there is no other user to be");
-    const splitplan_status written = run(target, NULL, &old_rows, 1);
-    const splitplan_status appended = run(target, "append", &new_rows, 1);
-    const splitplan_status replaced = run(target, "overwrite", &new_rows, 1);
+    const splitplan_status written = run(directory, NULL, &old_rows, 1);
+    const splitplan_status appended = run(directory, "append", &new_rows, 1);
+    const splitplan_status replaced = run(directory, "overwrite", &new_rows, 1);
     assert_true(seteuid(self) == 0 && chmod(root, 0700) == 0);
 
     assert_int_equal(written, SPLITPLAN_OK);
     assert_int_equal(appended, SPLITPLAN_OK);
     assert_int_equal(replaced, SPLITPLAN_ERROR_USAGE);
     assert_contains(error.message, "that you cannot write to");
-    assert_string_equal(sample_listing(target),
+    assert_string_equal(sample_listing(directory),
                         "_SUCCESS _manifest.json part-00000.csv part-00001.csv ");
     const sample both = sample_join(&old_rows, &new_rows);
-    assert_holds(target, &both);
+    assert_holds(directory, &both);
 }
 
 static void a_link_is_followed_and_stays(void **state)
@@ -239,63 +239,73 @@ static void two_runs_cannot_share_a_target(void **state)
 {
     (void)state;
     const char *root = test_temp_dir();
-    const char *target = test_path(root, "out");
-    sp_store *store = NULL;
-    assert_ok(sample_begin(SAMPLE_OPTIONS("target-dir", target), SP_STORE_RUN, &old_rows,
-                           sample_plan(1), &store, &error),
+    const char *directory = test_path(root, "out");
+    sp_target *target = NULL;
+    assert_ok(sample_begin(SAMPLE_OPTIONS("target-dir", directory), SP_ROLE_RUN, &old_rows,
+                           sample_plan(1), &target, &error),
               &error);
-    assert_ok(sample_write_split(store, &old_rows, 0, 1, &error), &error);
+    assert_ok(sample_write_split(target, &old_rows, 0, 1, &error), &error);
     assert_int_equal(run(test_path(root, "./out/"), "overwrite", &new_rows, 2),
                      SPLITPLAN_ERROR_OUTPUT);
     assert_contains(error.message, "another run");
 
     /* Nor is what another program puts there meanwhile replaced. */
-    assert_int_equal(mkdir(target, 0777), 0);
-    test_write_text(test_path(target, "part-00000.csv"), "theirs");
-    assert_int_equal(sp_store_publish(store, &(sp_outcome){0}, &error), SPLITPLAN_ERROR_USAGE);
-    test_remove(target);
-    assert_ok(sp_store_publish(store, &(sp_outcome){0}, &error), &error);
-    sp_store_close(store, SPLITPLAN_OK);
-    assert_holds(target, &old_rows);
+    assert_int_equal(mkdir(directory, 0777), 0);
+    test_write_text(test_path(directory, "part-00000.csv"), "theirs");
+    assert_int_equal(sp_target_commit(target, &(sp_outcome){0}, &error), SPLITPLAN_ERROR_USAGE);
+    test_remove(directory);
+    assert_ok(sp_target_commit(target, &(sp_outcome){0}, &error), &error);
+    sp_target_close(target, SPLITPLAN_OK);
+    assert_holds(directory, &old_rows);
 }
 
 static void append_goes_on_numbering_and_keeps_the_manifest_true(void **state)
 {
     (void)state;
     bool found = false;
-    const char *target = test_path(test_temp_dir(), "out");
-    splitplan_options *labelled = SAMPLE_OPTIONS("target-dir", target, "append", "true");
-    labelled->target.label = "monday";
-    assert_ok(sample_run(labelled, &old_rows, 2, &error), &error);
-    test_write_text(test_path(target, "part-m-00007"), "c0,c1\n");
-    assert_ok(run(target, "append", &new_rows, 1), &error);
+    const char *directory = test_path(test_temp_dir(), "out");
+    sp_config config;
+    sp_target *target = NULL;
+    sp_config_read(SAMPLE_OPTIONS("target-dir", directory, "append", "true"), &config);
+    const sp_target_request request = {.config = &config, .run_id = "monday"};
+    assert_ok(sp_target_open(&request, &target, &error), &error);
+    assert_ok(sp_target_begin(target, &(sp_origin){0}, sample_plan(2), old_rows.columns,
+                              old_rows.column_count, &error),
+              &error);
+    for (size_t split = 0; split < 2; split++)
+        assert_ok(sample_write_split(target, &old_rows, split, 2, &error), &error);
+    assert_ok(sp_target_commit(target, &(sp_outcome){0}, &error), &error);
+    sp_target_close(target, SPLITPLAN_OK);
+
+    test_write_text(test_path(directory, "part-m-00007"), "c0,c1\n");
+    assert_ok(run(directory, "append", &new_rows, 1), &error);
     assert_string_equal(
-        sample_listing(target),
+        sample_listing(directory),
         "_SUCCESS _manifest.json part-00000.csv part-00001.csv part-00008.csv part-m-00007 ");
     const sample both = sample_join(&old_rows, &new_rows);
-    assert_holds(target, &both);
-    assert_ok(sp_manifest_has_label(target, "monday", &found, &error), &error);
+    assert_holds(directory, &both);
+    assert_ok(sp_manifest_has_label(directory, "monday", &found, &error), &error);
     assert_true(found);
-    assert_ok(sp_manifest_has_label(target, "tuesday", &found, &error), &error);
+    assert_ok(sp_manifest_has_label(directory, "tuesday", &found, &error), &error);
     assert_false(found);
 
     /* A part that was moved away is forgotten, but damage is not. A subdirectory stays. */
-    test_remove(test_path(target, "part-00000.csv"));
-    test_write_text(test_path(target, "part-m-00007"), "c0,cX\n");
-    assert_int_equal(mkdir(test_path(target, "_logs"), 0777), 0);
-    assert_ok(run(target, "append", &new_rows, 1), &error);
+    test_remove(test_path(directory, "part-00000.csv"));
+    test_write_text(test_path(directory, "part-m-00007"), "c0,cX\n");
+    assert_int_equal(mkdir(test_path(directory, "_logs"), 0777), 0);
+    assert_ok(run(directory, "append", &new_rows, 1), &error);
     assert_string_equal(
-        sample_listing(target),
+        sample_listing(directory),
         "_SUCCESS _logs _manifest.json part-00001.csv part-00008.csv part-00009.csv part-m-00007 ");
-    assert_contains(sample_problems(target), "part-m-00007 has changed");
-    assert_lacks(sample_problems(target), "part-00");
+    assert_contains(sample_problems(directory), "part-m-00007 has changed");
+    assert_lacks(sample_problems(directory), "part-00");
 
     const splitplan_options *other =
-        SAMPLE_OPTIONS("target-dir", target, "append", "true", "format", "tsv");
+        SAMPLE_OPTIONS("target-dir", directory, "append", "true", "format", "tsv");
     assert_int_equal(sample_run(other, &new_rows, 1, &error), SPLITPLAN_ERROR_USAGE);
     assert_contains(error.message, "--format was \"csv\"");
-    test_write_text(test_path(target, "_manifest.json"), "[]");
-    assert_int_equal(run(target, "append", &new_rows, 1), SPLITPLAN_ERROR_MISMATCH);
+    test_write_text(test_path(directory, "_manifest.json"), "[]");
+    assert_int_equal(run(directory, "append", &new_rows, 1), SPLITPLAN_ERROR_MISMATCH);
     assert_contains(error.message, "not a splitplan manifest");
 }
 

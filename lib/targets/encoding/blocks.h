@@ -1,12 +1,11 @@
-/* One worker's finished blocks: it compresses and appends them, and they count once they are kept.
- */
-#ifndef SP_TARGETS_BLOCKS_H
-#define SP_TARGETS_BLOCKS_H
+/* One worker's finished blocks. They are compressed and appended at once, and count once kept. */
+#ifndef SP_TARGETS_ENCODING_BLOCKS_H
+#define SP_TARGETS_ENCODING_BLOCKS_H
 
-#include "targets/state.h"
+#include "targets/encoding/state.h"
 
 typedef struct sp_blocks {
-    sp_store *store;
+    sp_encoded_target *target;
     sp_compressor compressor;
     sp_block block; /* empty between calls */
     sp_buffer compressed;
@@ -15,7 +14,8 @@ typedef struct sp_blocks {
 } sp_blocks;
 
 /* Free it even if this fails. */
-splitplan_status sp_blocks_init(sp_blocks *blocks, sp_store *store, splitplan_error *error);
+splitplan_status sp_blocks_init(sp_blocks *blocks, sp_encoded_target *target,
+                                splitplan_error *error);
 void sp_blocks_free(sp_blocks *blocks);
 
 /* Makes a block of the encoder's pending rows. */

@@ -1,4 +1,4 @@
-#include "targets/budget.h"
+#include "targets/encoding/budget.h"
 
 enum {
     KIB = 1024,

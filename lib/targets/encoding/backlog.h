@@ -2,10 +2,10 @@
  * Rows that wait, as they came, until their split has enough for a good block. An encoder costs
  * memory for each column; a backlog costs next to none once its rows are in the spool.
  */
-#ifndef SP_TARGETS_BACKLOG_H
-#define SP_TARGETS_BACKLOG_H
+#ifndef SP_TARGETS_ENCODING_BACKLOG_H
+#define SP_TARGETS_ENCODING_BACKLOG_H
 
-#include "targets/spool.h"
+#include "targets/encoding/spool.h"
 
 #include <splitplan/batch.h>
 

@@ -5,10 +5,9 @@
  * that other extents leave, so dropping a chunk costs nothing until then, and nothing if it is
  * rare.
  */
-#ifndef SP_TARGETS_OUTPUT_H
-#define SP_TARGETS_OUTPUT_H
+#ifndef SP_TARGETS_ENCODING_OUTPUT_H
+#define SP_TARGETS_ENCODING_OUTPUT_H
 
-#include "formats/codec.h"
 #include "formats/format.h"
 
 #include <pthread.h>
@@ -18,7 +17,6 @@
 typedef struct sp_encoding {
     const sp_format *format;
     const void *schema;
-    sp_arena arena; /* of the schema */
     size_t column_count;
     const sp_codec *codec; /* around the whole file; NULL if there is none */
     sp_buffer header;      /* compressed */
@@ -41,7 +39,9 @@ typedef struct sp_extent {
 } sp_extent;
 
 typedef struct sp_output {
-    const char *stored; /* its name in the directory; NULL for standard output */
+    const char *stored; /* its name in the directory; NULL for a stream, which has `send` */
+    splitplan_status (*send)(const char *bytes, size_t size, const splitplan_cancel *cancel,
+                             splitplan_error *error);
     const char *shown;
     pthread_mutex_t lock;
     int file; /* -1 while closed */
@@ -55,24 +55,23 @@ typedef struct sp_output {
     size_t kept_capacity;
 } sp_output;
 
-/* Takes `format` and `codec` as set, and makes the rest. */
+/* Makes the schema, in the arena, and the header. `cancel` and `directory` stay as they are. */
 splitplan_status sp_encoding_prepare(sp_encoding *encoding, const sp_part_spec *parts,
-                                     splitplan_error *error);
+                                     sp_arena *arena, splitplan_error *error);
 void sp_encoding_free(sp_encoding *encoding);
 
-/* Makes `first` cover both, if `second` follows it directly and the format keeps no list of blocks.
- */
+/* Makes `first` cover both, if `second` follows it directly and no footer lists the blocks. */
 bool sp_extent_join(const sp_encoding *encoding, sp_extent *first, const sp_extent *second);
 
 /* The file is made by the first append. */
 void sp_output_init(sp_output *output, const char *stored, const char *shown);
 void sp_output_free(sp_output *output);
 
-/* The caller holds the output's lock. */
+/* Appends the bytes. The caller holds the output's lock. */
 splitplan_status sp_output_append(sp_encoding *encoding, sp_output *output, const sp_buffer *bytes,
                                   splitplan_error *error);
 
-/* Takes the lock itself, and the extent's metadata if it succeeds. */
+/* Makes an extent count, and takes over its metadata if it succeeds. It locks the output. */
 splitplan_status sp_output_keep(const sp_encoding *encoding, sp_output *output, sp_extent *extent,
                                 splitplan_error *error);
 

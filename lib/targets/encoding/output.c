@@ -1,8 +1,7 @@
-#include "targets/output.h"
+#include "targets/encoding/output.h"
 
 #include "base/files.h"
 #include "base/hash.h"
-#include "targets/pipe.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -32,7 +31,7 @@ static splitplan_status compress_header(sp_encoding *encoding, const sp_buffer *
 }
 
 splitplan_status sp_encoding_prepare(sp_encoding *encoding, const sp_part_spec *parts,
-                                     splitplan_error *error)
+                                     sp_arena *arena, splitplan_error *error)
 {
     /* Most descriptors are left to the connections and the host. */
     struct rlimit limit = {0};
@@ -40,16 +39,14 @@ splitplan_status sp_encoding_prepare(sp_encoding *encoding, const sp_part_spec *
     const rlim_t share = limit.rlim_cur / 8;
     atomic_init(&encoding->spare_descriptors,
                 share < MOST_OPEN_FILES ? (int)share : MOST_OPEN_FILES);
+    encoding->format = parts->spec->format;
+    encoding->codec = parts->spec->codec;
     encoding->column_count = parts->column_count;
-    encoding->cancel = parts->hooks->cancel;
+    SP_TRY(encoding->format->new_schema(parts, arena, &encoding->schema, error));
 
-    const sp_format *format = encoding->format;
-    SP_TRY(format->new_schema(parts, &encoding->arena, &encoding->schema, error));
     sp_buffer plain = {0};
-    splitplan_status status = SPLITPLAN_OK;
-    if (format->write_header)
-        status = format->write_header(encoding->schema,
-                                      encoding->codec ? &plain : &encoding->header, error);
+    splitplan_status status = encoding->format->write_header(
+        encoding->schema, encoding->codec ? &plain : &encoding->header, error);
     if (status == SPLITPLAN_OK && encoding->codec)
         status = compress_header(encoding, &plain, error);
     encoding->header.failed |= plain.failed;
@@ -59,7 +56,6 @@ splitplan_status sp_encoding_prepare(sp_encoding *encoding, const sp_part_spec *
 
 void sp_encoding_free(sp_encoding *encoding)
 {
-    sp_arena_free(&encoding->arena);
     sp_buffer_free(&encoding->header);
     sp_buffer_free(&encoding->empty_file);
 }
@@ -112,7 +108,7 @@ static splitplan_status put(const sp_encoding *encoding, sp_output *output, cons
     if (size == 0)
         return SPLITPLAN_OK;
     if (!output->stored)
-        SP_TRY(sp_pipe_write(STDOUT_FILENO, bytes, size, encoding->cancel, error));
+        SP_TRY(output->send(bytes, size, encoding->cancel, error));
     else if (sp_file_write_at(output->file, bytes, size, output->size))
         (void)XXH3_64bits_update(output->hash, bytes, size);
     else

@@ -1,4 +1,4 @@
-#include "targets/spool.h"
+#include "targets/encoding/spool.h"
 
 #include "base/files.h"
 

@@ -2,8 +2,8 @@
  * Room for bytes that are written once and read once: in memory while they are few, and otherwise
  * in a file that has no name. Several threads may use it at a time.
  */
-#ifndef SP_TARGETS_SPOOL_H
-#define SP_TARGETS_SPOOL_H
+#ifndef SP_TARGETS_ENCODING_SPOOL_H
+#define SP_TARGETS_ENCODING_SPOOL_H
 
 #include "base/buffer.h"
 

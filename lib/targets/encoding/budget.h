@@ -1,8 +1,8 @@
 /* How the writers share memory, and which sizes of block are worth having. */
-#ifndef SP_TARGETS_BUDGET_H
-#define SP_TARGETS_BUDGET_H
+#ifndef SP_TARGETS_ENCODING_BUDGET_H
+#define SP_TARGETS_ENCODING_BUDGET_H
 
-#include "targets/output.h"
+#include "targets/encoding/output.h"
 
 /* One writer's. Sizes of rows are as they arrive, before any encoding. */
 typedef struct sp_budget {

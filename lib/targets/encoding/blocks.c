@@ -1,4 +1,4 @@
-#include "targets/blocks.h"
+#include "targets/encoding/blocks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +16,7 @@ typedef struct split_extent {
 typedef struct transfer {
     sp_blocks *blocks;
     size_t split;
+    sp_output *output; /* the split's, if it has one */
     sp_extent extent;
     bool has_lock; /* the output's, from the first piece on, so that nothing comes in between */
 } transfer;
@@ -30,11 +31,6 @@ static size_t extent_count(const sp_blocks *blocks)
     return blocks->extents.size / sizeof(split_extent);
 }
 
-static sp_output *output_of(sp_store *store, size_t split)
-{
-    return store->destination == SP_TO_PIPE ? &store->pipe : &store->splits[split].output;
-}
-
 static void recycle(sp_buffer *buffer)
 {
     buffer->size = 0;
@@ -42,30 +38,29 @@ static void recycle(sp_buffer *buffer)
         sp_buffer_free(buffer);
 }
 
-static splitplan_status keep_extent(sp_store *store, size_t split, sp_extent *extent,
+static splitplan_status keep_extent(sp_encoded_target *target, size_t split, sp_extent *extent,
                                     splitplan_error *error)
 {
-    sp_split_state *state = &store->splits[split];
-    (void)pthread_mutex_lock(&state->output.lock);
-    state->part.rows += extent->rows;
-    state->part.digest += extent->digest;
-    state->part.bytes += extent->size;
-    (void)pthread_mutex_unlock(&state->output.lock);
-
-    if (store->destination == SP_TO_NOWHERE)
-        return SPLITPLAN_OK;
-    return sp_output_keep(&store->encoding, output_of(store, split), extent, error);
+    sp_split_state *state = &target->splits[split];
+    sp_part *part = &target->parts[split];
+    (void)pthread_mutex_lock(&state->lock);
+    part->rows += extent->rows;
+    part->digest += extent->digest;
+    part->bytes += extent->size;
+    (void)pthread_mutex_unlock(&state->lock);
+    return state->output ? sp_output_keep(&target->encoding, state->output, extent, error)
+                         : SPLITPLAN_OK;
 }
 
-/* Takes the extent's metadata if it succeeds. */
+/* Notes the extent until its chunk ends. It takes over the metadata if it succeeds. */
 static splitplan_status remember_extent(sp_blocks *blocks, size_t split, sp_extent *extent,
                                         splitplan_error *error)
 {
-    sp_store *store = blocks->store;
+    sp_encoded_target *target = blocks->target;
     const size_t last = blocks->last_extents[split];
-    if (store->destination == SP_TO_PIPE)
-        return keep_extent(store, split, extent, error);
-    if (last > 0 && sp_extent_join(&store->encoding, &extent_at(blocks, last - 1)->extent, extent))
+    if (!target->base.is_staged)
+        return keep_extent(target, split, extent, error);
+    if (last > 0 && sp_extent_join(&target->encoding, &extent_at(blocks, last - 1)->extent, extent))
         return SPLITPLAN_OK;
     sp_buffer_append(&blocks->extents, &(split_extent){split, *extent}, sizeof(split_extent));
     SP_TRY(sp_buffer_check(&blocks->extents, error));
@@ -76,12 +71,11 @@ static splitplan_status remember_extent(sp_blocks *blocks, size_t split, sp_exte
 
 static splitplan_status append_piece(transfer *t, const sp_buffer *bytes, splitplan_error *error)
 {
-    sp_store *store = t->blocks->store;
-    sp_output *output = output_of(store, t->split);
+    sp_output *output = t->output;
     if (!t->has_lock)
         (void)pthread_mutex_lock(&output->lock);
     t->has_lock = true;
-    SP_TRY(sp_output_append(&store->encoding, output, bytes, error));
+    SP_TRY(sp_output_append(&t->blocks->target->encoding, output, bytes, error));
     t->extent.size += bytes->size;
     t->extent.offset = output->size - t->extent.size;
     return SPLITPLAN_OK;
@@ -94,7 +88,7 @@ static splitplan_status send_piece(void *context, sp_buffer *bytes, splitplan_er
     const sp_buffer piece = *bytes;
     bytes->size = 0;
     SP_TRY(sp_buffer_check(&piece, error));
-    if (piece.size == 0 || blocks->store->destination == SP_TO_NOWHERE)
+    if (piece.size == 0 || !t->output)
         return SPLITPLAN_OK;
     if (!blocks->compressor.codec)
         return append_piece(t, &piece, error);
@@ -114,7 +108,7 @@ static splitplan_status record_block(transfer *t, splitplan_error *error)
     extent->rows = block->rows;
     extent->digest = block->digest;
     SP_TRY(sp_buffer_check(&block->metadata, error));
-    if (block->metadata.size > 0 && t->blocks->store->destination != SP_TO_NOWHERE) {
+    if (block->metadata.size > 0 && t->output) {
         extent->metadata_size = block->metadata.size;
         extent->metadata = malloc(extent->metadata_size);
         if (!extent->metadata)
@@ -131,7 +125,7 @@ static splitplan_status end_transfer(transfer *t, splitplan_status status, split
     if (status == SPLITPLAN_OK)
         status = send_piece(t, &blocks->block.bytes, error);
     if (t->has_lock)
-        (void)pthread_mutex_unlock(&output_of(blocks->store, t->split)->lock);
+        (void)pthread_mutex_unlock(&t->output->lock);
     if (status == SPLITPLAN_OK)
         status = record_block(t, error);
     free(t->extent.metadata);
@@ -146,17 +140,17 @@ static splitplan_status end_transfer(transfer *t, splitplan_status status, split
 splitplan_status sp_blocks_add(sp_blocks *blocks, size_t split, void *encoder,
                                splitplan_error *error)
 {
-    transfer t = {.blocks = blocks, .split = split};
-    const sp_format *format = blocks->store->encoding.format;
+    transfer t = {.blocks = blocks, .split = split, .output = blocks->target->splits[split].output};
+    const sp_format *format = blocks->target->encoding.format;
     return end_transfer(&t, format->finish_block(encoder, &blocks->block, error), error);
 }
 
 splitplan_status sp_blocks_add_large_row(sp_blocks *blocks, size_t split, void *encoder,
                                          const splitplan_value *row, splitplan_error *error)
 {
-    transfer t = {.blocks = blocks, .split = split};
+    transfer t = {.blocks = blocks, .split = split, .output = blocks->target->splits[split].output};
     const sp_block_stream stream = {send_piece, &t};
-    const sp_format *format = blocks->store->encoding.format;
+    const sp_format *format = blocks->target->encoding.format;
     return end_transfer(&t, format->encode_large_row(encoder, row, &stream, &blocks->block, error),
                         error);
 }
@@ -165,7 +159,7 @@ splitplan_status sp_blocks_keep(sp_blocks *blocks, splitplan_error *error)
 {
     splitplan_status status = SPLITPLAN_OK;
     for (size_t i = 0; i < extent_count(blocks) && status == SPLITPLAN_OK; i++)
-        status = keep_extent(blocks->store, extent_at(blocks, i)->split,
+        status = keep_extent(blocks->target, extent_at(blocks, i)->split,
                              &extent_at(blocks, i)->extent, error);
     sp_blocks_drop(blocks);
     return status;
@@ -180,11 +174,12 @@ void sp_blocks_drop(sp_blocks *blocks)
     recycle(&blocks->extents);
 }
 
-splitplan_status sp_blocks_init(sp_blocks *blocks, sp_store *store, splitplan_error *error)
+splitplan_status sp_blocks_init(sp_blocks *blocks, sp_encoded_target *target,
+                                splitplan_error *error)
 {
-    *blocks = (sp_blocks){.store = store,
-                          .compressor = {.codec = store->encoding.codec},
-                          .last_extents = calloc(store->split_count, sizeof(size_t))};
+    *blocks = (sp_blocks){.target = target,
+                          .compressor = {.codec = target->encoding.codec},
+                          .last_extents = calloc(target->split_count, sizeof(size_t))};
     return blocks->last_extents ? SPLITPLAN_OK : sp_out_of_memory(error);
 }
 

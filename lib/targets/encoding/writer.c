@@ -1,5 +1,5 @@
 /*
- * One worker's side of the store: an encoder or a backlog for each split that its chunk has
+ * One worker's side of an encoded target: an encoder or a backlog for each split that its chunk has
  * touched.
  *
  * The encoders share a budget; past it, the larger ones are finished and freed. Where small blocks
@@ -7,10 +7,12 @@
  * their split and touches few splits. Otherwise they wait until they make a good block, alone or
  * with what other kept chunks have left for that split.
  */
+#include "targets/encoding/writer.h"
+
 #include "base/clock.h"
 #include "formats/row.h"
-#include "targets/blocks.h"
-#include "targets/budget.h"
+#include "targets/encoding/blocks.h"
+#include "targets/encoding/budget.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -29,8 +31,8 @@ typedef struct slot {
     bool is_touched;
 } slot;
 
-typedef struct store_writer {
-    sp_store *store;
+typedef struct row_writer {
+    sp_encoded_target *target;
     const sp_format *format;
     void *thread_state;
     sp_blocks blocks;
@@ -44,33 +46,75 @@ typedef struct store_writer {
     size_t backlog_memory; /* an upper bound */
     size_t block_size;
     double started;
-} store_writer;
+} row_writer;
 
 typedef struct writer_split {
-    store_writer *writer;
+    row_writer *writer;
     size_t split;
 } writer_split;
 
-static void touch(store_writer *w, size_t split)
+static bool has_bad_values(const row_writer *w)
+{
+    return atomic_load(&w->target->bad_values.are_found);
+}
+
+/*
+ * Where columns enforce no type, one that holds a bad value is seldom alone. A run that knows its
+ * last split therefore writes nothing more after the first, reads on, and names them all at the
+ * end.
+ */
+static bool reads_past_bad_values(const sp_encoded_target *target)
+{
+    bool has_dynamic_column = false;
+    for (size_t c = 0; c < target->base.column_count; c++)
+        has_dynamic_column |= target->base.columns[c].is_dynamic;
+    return has_dynamic_column && target->reads_every_split;
+}
+
+/*
+ * Takes a batch for which the encoder has just left SPLITPLAN_ERROR_VALUE in `error`, or any batch
+ * once bad values are found. Succeeds if the run is to read on.
+ */
+static splitplan_status add_bad_values(const row_writer *w, const splitplan_batch *batch,
+                                       splitplan_error *error)
+{
+    sp_bad_values *bad = &w->target->bad_values;
+    const void *schema = w->target->encoding.schema;
+    const bool is_marked =
+        w->format->mark_bad_values && w->format->mark_bad_values(schema, batch, bad->marks);
+    if (has_bad_values(w))
+        return SPLITPLAN_OK;
+    if (!is_marked)
+        return SPLITPLAN_ERROR_VALUE;
+    if (!reads_past_bad_values(w->target)) {
+        w->format->explain_bad_values(schema, bad->marks, error);
+        return SPLITPLAN_ERROR_VALUE;
+    }
+    if (!atomic_exchange(&bad->are_found, true))
+        bad->first = *error;
+    return SPLITPLAN_OK;
+}
+
+static void touch(row_writer *w, size_t split)
 {
     if (w->touched_count == 0) {
         w->started = sp_now();
-        w->budget = sp_budget_share(&w->store->encoding, atomic_load(&w->store->writer_count));
+        w->budget = sp_budget_share(&w->target->encoding, atomic_load(&w->target->writer_count));
     }
     if (!w->slots[split].is_touched)
         w->touched[w->touched_count++] = split;
     w->slots[split].is_touched = true;
 }
 
-static void set_held(store_writer *w, slot *s, size_t held)
+static void set_held(row_writer *w, slot *s, size_t held)
 {
     w->held = w->held - s->held + held;
     s->held = held;
 }
 
-static splitplan_status need_encoder(store_writer *w, slot *s, splitplan_error *error)
+static splitplan_status need_encoder(row_writer *w, slot *s, splitplan_error *error)
 {
-    const sp_encoding *encoding = &w->store->encoding;
+    const sp_encoding *encoding = &w->target->encoding;
     if (s->encoder)
         return SPLITPLAN_OK;
     s->encoder = w->format->new_encoder(encoding->schema, w->thread_state);
@@ -82,7 +126,7 @@ static splitplan_status need_encoder(store_writer *w, slot *s, splitplan_error *
     return SPLITPLAN_OK;
 }
 
-static void free_encoder(store_writer *w, slot *s)
+static void free_encoder(row_writer *w, slot *s)
 {
     if (!s->encoder)
         return;
@@ -94,10 +138,10 @@ static void free_encoder(store_writer *w, slot *s)
     s->has_rows = false;
 }
 
-static splitplan_status finish_block(store_writer *w, size_t split, splitplan_error *error)
+static splitplan_status finish_block(row_writer *w, size_t split, splitplan_error *error)
 {
     slot *s = &w->slots[split];
-    if (!s->has_rows || sp_misfits_are_found(w->store))
+    if (!s->has_rows || has_bad_values(w))
         return SPLITPLAN_OK;
     s->has_rows = false;
     /* The encoder may take the spare buffer in exchange, of which a third is room to grow. */
@@ -105,14 +149,14 @@ static splitplan_status finish_block(store_writer *w, size_t split, splitplan_er
     return sp_blocks_add(&w->blocks, split, s->encoder, error);
 }
 
-static splitplan_status close_encoder(store_writer *w, size_t split, splitplan_error *error)
+static splitplan_status close_encoder(row_writer *w, size_t split, splitplan_error *error)
 {
     SP_TRY(finish_block(w, split, error));
     free_encoder(w, &w->slots[split]);
     return SPLITPLAN_OK;
 }
 
-static splitplan_status evict(store_writer *w, size_t least_held, splitplan_error *error)
+static splitplan_status evict(row_writer *w, size_t least_held, splitplan_error *error)
 {
     for (size_t i = 0; i < w->touched_count; i++) {
         if (w->slots[w->touched[i]].held >= least_held)
@@ -124,15 +168,15 @@ static splitplan_status evict(store_writer *w, size_t least_held, splitplan_erro
 static splitplan_status encode(void *context, const splitplan_batch *batch, splitplan_error *error)
 {
     const writer_split *to = context;
-    store_writer *w = to->writer;
+    row_writer *w = to->writer;
     slot *s = &w->slots[to->split];
-    if (sp_misfits_are_found(w->store))
-        return sp_misfits_add(w->store, batch, error);
+    if (has_bad_values(w))
+        return add_bad_values(w, batch, error);
     size_t pending = 0;
     SP_TRY(need_encoder(w, s, error));
     const splitplan_status status = w->format->encode(s->encoder, batch, &pending, error);
     if (status != SPLITPLAN_OK)
-        return status == SPLITPLAN_ERROR_VALUE ? sp_misfits_add(w->store, batch, error) : status;
+        return status == SPLITPLAN_ERROR_VALUE ? add_bad_values(w, batch, error) : status;
     s->has_rows = true;
     if (pending >= w->block_size)
         return finish_block(w, to->split, error);
@@ -141,13 +185,13 @@ static splitplan_status encode(void *context, const splitplan_batch *batch, spli
     return SPLITPLAN_OK;
 }
 
-static splitplan_status replay(store_writer *w, size_t split, sp_backlog *backlog,
+static splitplan_status replay(row_writer *w, size_t split, sp_backlog *backlog,
                                splitplan_error *error)
 {
-    sp_store *store = w->store;
-    const sp_row_reader reader = {store->columns, store->column_count, encode,
+    sp_encoded_target *target = w->target;
+    const sp_row_reader reader = {target->base.columns, target->base.column_count, encode,
                                   &(writer_split){w, split}};
-    return sp_backlog_replay(backlog, &store->spool, &reader, error);
+    return sp_backlog_replay(backlog, &target->spool, &reader, error);
 }
 
 /* The C library keeps what a thread frees for that thread, so each would keep a turn's memory. */
@@ -162,13 +206,13 @@ static void return_freed_memory(void)
  * Makes a block of the chains and of the split's backlog. That takes more memory than one writer's
  * budget, so writers take turns.
  */
-static splitplan_status encode_backlog(store_writer *w, size_t split, const sp_buffer *chains,
+static splitplan_status encode_backlog(row_writer *w, size_t split, const sp_buffer *chains,
                                        splitplan_error *error)
 {
     const sp_chain *chain = (const void *)chains->data;
     splitplan_status status = SPLITPLAN_OK;
     size_t size = sp_backlog_size(&w->backlogs[split]);
-    while (sem_wait(&w->store->turns) != 0)
+    while (sem_wait(&w->target->turns) != 0)
         continue;
     for (size_t i = 0; i < chains->size / sizeof *chain && status == SPLITPLAN_OK; i++) {
         size += chain[i].size;
@@ -180,22 +224,22 @@ static splitplan_status encode_backlog(store_writer *w, size_t split, const sp_b
         status = close_encoder(w, split, error);
     if (size >= LARGE_BACKLOG)
         return_freed_memory();
-    (void)sem_post(&w->store->turns);
+    (void)sem_post(&w->target->turns);
     return status;
 }
 
-static splitplan_status spool_backlogs(store_writer *w, splitplan_error *error)
+static splitplan_status spool_backlogs(row_writer *w, splitplan_error *error)
 {
     w->backlog_memory = 0;
-    return sp_backlogs_spool(w->backlogs, w->touched, w->touched_count, &w->store->spool, error);
+    return sp_backlogs_spool(w->backlogs, w->touched, w->touched_count, &w->target->spool, error);
 }
 
-static splitplan_status add_to_backlog(store_writer *w, size_t split, const splitplan_batch *batch,
+static splitplan_status add_to_backlog(row_writer *w, size_t split, const splitplan_batch *batch,
                                        splitplan_error *error)
 {
     sp_backlog *backlog = &w->backlogs[split];
     const size_t capacity = backlog->recent.capacity;
-    SP_TRY(sp_backlog_add(backlog, w->store->columns, batch, error));
+    SP_TRY(sp_backlog_add(backlog, w->target->base.columns, batch, error));
     w->backlog_memory += backlog->recent.capacity - capacity;
 
     const size_t size = sp_backlog_size(backlog);
@@ -206,12 +250,12 @@ static splitplan_status add_to_backlog(store_writer *w, size_t split, const spli
     return w->backlog_memory > w->budget.backlog_memory ? spool_backlogs(w, error) : SPLITPLAN_OK;
 }
 
-static splitplan_status write_rows(store_writer *w, size_t split, const splitplan_batch *batch,
+static splitplan_status write_rows(row_writer *w, size_t split, const splitplan_batch *batch,
                                    splitplan_error *error)
 {
     if (batch->row_count == 0)
         return SPLITPLAN_OK;
-    if (w->store->has_spool && !w->slots[split].encoder)
+    if (w->target->has_spool && !w->slots[split].encoder)
         SP_TRY(add_to_backlog(w, split, batch, error));
     else
         SP_TRY(encode(&(writer_split){w, split}, batch, error));
@@ -220,27 +264,27 @@ static splitplan_status write_rows(store_writer *w, size_t split, const splitpla
     return evict(w, w->held / w->encoder_count - ENCODER_OVERHEAD, error);
 }
 
-/* The rows that came before it go out first. */
-static splitplan_status write_large_row(store_writer *w, size_t split, const splitplan_batch *row,
+/* Makes a block of one large row, after those of the rows that came before it. */
+static splitplan_status write_large_row(row_writer *w, size_t split, const splitplan_batch *row,
                                         splitplan_error *error)
 {
     slot *s = &w->slots[split];
     SP_TRY(replay(w, split, &w->backlogs[split], error));
     SP_TRY(finish_block(w, split, error));
-    if (sp_misfits_are_found(w->store))
-        return sp_misfits_add(w->store, row, error);
+    if (has_bad_values(w))
+        return add_bad_values(w, row, error);
     SP_TRY(need_encoder(w, s, error));
     const splitplan_status status =
         sp_blocks_add_large_row(&w->blocks, split, s->encoder, row->values, error);
     free_encoder(w, s);
-    return status == SPLITPLAN_ERROR_VALUE ? sp_misfits_add(w->store, row, error) : status;
+    return status == SPLITPLAN_ERROR_VALUE ? add_bad_values(w, row, error) : status;
 }
 
 splitplan_status sp_writer_write(void *writer, size_t split, const splitplan_batch *batch,
                                  splitplan_error *error)
 {
-    store_writer *w = writer;
-    if (batch->row_count == 0 || (!w->slots[split].is_touched && w->store->splits[split].was_there))
+    row_writer *w = writer;
+    if (batch->row_count == 0 || (!w->slots[split].is_touched && w->target->was_there[split]))
         return SPLITPLAN_OK;
     touch(w, split);
 
@@ -255,7 +299,7 @@ splitplan_status sp_writer_write(void *writer, size_t split, const splitplan_bat
     return write_large_row(w, split, &last, error);
 }
 
-static void forget_chunk(store_writer *w)
+static void forget_chunk(row_writer *w)
 {
     for (size_t i = 0; i < w->touched_count; i++) {
         free_encoder(w, &w->slots[w->touched[i]]);
@@ -268,28 +312,28 @@ static void forget_chunk(store_writer *w)
 }
 
 /* Leaves the chunk's spooled rows with the split. If that then has enough, `due` takes them all. */
-static void pool_chains(store_writer *w, size_t split, sp_buffer *due)
+static void pool_chains(row_writer *w, size_t split, sp_buffer *due)
 {
-    sp_split_state *state = &w->store->splits[split];
+    sp_split_state *state = &w->target->splits[split];
     const sp_chain chain = w->backlogs[split].spooled;
     sp_backlog_free(&w->backlogs[split]);
-    (void)pthread_mutex_lock(&state->output.lock);
+    (void)pthread_mutex_lock(&state->lock);
     if (state->started <= 0 || w->started < state->started)
         state->started = w->started;
     if (chain.size > 0)
         sp_buffer_append(&state->chains, &chain, sizeof chain);
     state->chained_size += chain.size;
     if (state->chained_size >= w->budget.ample_rows || state->chains.failed ||
-        state->chains.size > ALL_CHAINS_MEMORY / w->store->split_count) {
+        state->chains.size > ALL_CHAINS_MEMORY / w->target->split_count) {
         *due = state->chains;
         state->chains = (sp_buffer){0};
         state->chained_size = 0;
     }
-    (void)pthread_mutex_unlock(&state->output.lock);
+    (void)pthread_mutex_unlock(&state->lock);
 }
 
-/* Frees the chains. */
-static splitplan_status encode_chains(store_writer *w, size_t split, sp_buffer *chains,
+/* Makes a block of the chains, if there are any, and frees them. */
+static splitplan_status encode_chains(row_writer *w, size_t split, sp_buffer *chains,
                                       splitplan_error *error)
 {
     splitplan_status status = sp_buffer_check(chains, error);
@@ -299,7 +343,7 @@ static splitplan_status encode_chains(store_writer *w, size_t split, sp_buffer *
     return status;
 }
 
-static splitplan_status keep_rows(store_writer *w, splitplan_error *error)
+static splitplan_status keep_rows(row_writer *w, splitplan_error *error)
 {
     SP_TRY(evict(w, 0, error));
     SP_TRY(spool_backlogs(w, error));
@@ -325,14 +369,15 @@ splitplan_status sp_writer_drop_chunk(void *writer, splitplan_error *error)
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_writer_end_split(sp_store *store, size_t split, splitplan_error *error)
+splitplan_status sp_writer_end_split(sp_encoded_target *target, size_t split,
+                                     splitplan_error *error)
 {
     void *writer = NULL;
-    sp_buffer *chains = &store->splits[split].chains;
+    sp_buffer *chains = &target->splits[split].chains;
     if (chains->size == 0)
         return SPLITPLAN_OK;
-    SP_TRY(sp_writer_open(store, &writer, error));
-    store_writer *w = writer;
+    SP_TRY(sp_writer_open(target, &writer, error));
+    row_writer *w = writer;
     touch(w, split);
     splitplan_status status = encode_chains(w, split, chains, error);
     if (status == SPLITPLAN_OK)
@@ -341,21 +386,21 @@ splitplan_status sp_writer_end_split(sp_store *store, size_t split, splitplan_er
     return status;
 }
 
-splitplan_status sp_writer_open(void *store, void **writer, splitplan_error *error)
+splitplan_status sp_writer_open(void *target, void **writer, splitplan_error *error)
 {
-    store_writer *w = calloc(1, sizeof *w);
+    row_writer *w = calloc(1, sizeof *w);
     if (!w)
         return sp_out_of_memory(error);
-    w->store = store;
-    w->format = w->store->encoding.format;
-    w->slots = calloc(w->store->split_count, sizeof *w->slots);
-    w->backlogs = calloc(w->store->split_count, sizeof *w->backlogs);
-    w->touched = calloc(w->store->split_count, sizeof *w->touched);
-    atomic_fetch_add(&w->store->writer_count, 1);
+    w->target = target;
+    w->format = w->target->encoding.format;
+    w->slots = calloc(w->target->split_count, sizeof *w->slots);
+    w->backlogs = calloc(w->target->split_count, sizeof *w->backlogs);
+    w->touched = calloc(w->target->split_count, sizeof *w->touched);
+    atomic_fetch_add(&w->target->writer_count, 1);
 
-    w->thread_state = w->format->new_thread_state(w->store->encoding.schema);
+    w->thread_state = w->format->new_thread_state(w->target->encoding.schema);
     const splitplan_status status = w->slots && w->backlogs && w->touched && w->thread_state
-                                        ? sp_blocks_init(&w->blocks, store, error)
+                                        ? sp_blocks_init(&w->blocks, target, error)
                                         : sp_out_of_memory(error);
     if (status == SPLITPLAN_OK)
         *writer = w;
@@ -366,9 +411,9 @@ splitplan_status sp_writer_open(void *store, void **writer, splitplan_error *err
 
 void sp_writer_close(void *writer)
 {
-    store_writer *w = writer;
+    row_writer *w = writer;
     forget_chunk(w);
-    atomic_fetch_sub(&w->store->writer_count, 1);
+    atomic_fetch_sub(&w->target->writer_count, 1);
     if (w->thread_state)
         w->format->free_thread_state(w->thread_state);
     sp_blocks_free(&w->blocks);

@@ -2,7 +2,7 @@
  * A value is packed as a tag and its bytes. The tag is the size, or says that the value is NULL or
  * that four bytes of size follow. In a dynamic column a byte with the value's type comes first.
  */
-#include "targets/backlog.h"
+#include "targets/encoding/backlog.h"
 
 #include "formats/row.h"
 #include "formats/typed/vector.h"

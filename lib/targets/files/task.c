@@ -1,0 +1,247 @@
+/*
+ * The targets of tasks: processes that each write some of a plan's splits. Every attempt at a split
+ * has a file of its own, and one rename commits it. Any attempt will do, so the last one wins.
+ *
+ * A coordinator's task renames a journal of the part into place. A lone task has nobody to tell, so
+ * it renames the part itself into the target. The first leaves a hidden description there, which
+ * keeps other jobs' parts out.
+ */
+#include "targets/document.h"
+#include "targets/files/journal.h"
+#include "targets/names.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+
+typedef splitplan_status commit_part_fn(sp_part_files *files, size_t split, const char *draft,
+                                        splitplan_error *error);
+
+static splitplan_status open_task(sp_target *target, splitplan_error *error)
+{
+    sp_part_files *files = (sp_part_files *)target;
+    if (getrandom(&files->attempt, sizeof files->attempt, 0) < 0)
+        return sp_file_fail(error, "choose a name for the task's files");
+    return sp_part_files_open(target, error);
+}
+
+/* Others take a task's parts on trust, so none is committed before the task's checks are made. */
+static splitplan_status commit_parts(sp_part_files *files, commit_part_fn *commit_part,
+                                     splitplan_error *error)
+{
+    sp_encoded_target *encoded = &files->encoded;
+    for (size_t split = 0; split < encoded->split_count; split++) {
+        sp_output *output = encoded->splits[split].output;
+        if (!encoded->splits[split].has_ended || encoded->was_there[split])
+            continue;
+        const char *draft = sp_arena_printf(&encoded->base.arena, "%s.json", output->stored);
+        SP_TRY(sp_arena_check(&encoded->base.arena, error));
+        SP_TRY(sp_output_sync(&encoded->encoding, output, error));
+        const splitplan_status status = commit_part(files, split, draft, error);
+        (void)sp_file_remove(files->staging->directory, draft);
+        SP_TRY(status);
+        encoded->was_there[split] = true;
+    }
+    return SPLITPLAN_OK;
+}
+
+/* Only the parts that are committed stay. */
+static void abort_task(sp_target *target, splitplan_status status)
+{
+    (void)status;
+    sp_part_files *files = (sp_part_files *)target;
+    for (size_t i = 0; i < files->encoded.split_count; i++)
+        files->encoded.splits[i].has_ended = target->was_there[i];
+    (void)sp_part_files_remove_unfinished(files);
+}
+
+/* A coordinator's task */
+
+static bool takes_coordinated(const sp_target_request *request)
+{
+    return request->role == SP_ROLE_TASK && request->token;
+}
+
+/* Adopts the target's parts if they are this very job's, and returns whether they are. */
+static bool adopt_published(sp_part_files *files)
+{
+    splitplan_error ignored;
+    sp_manifest *manifest = NULL;
+    if (sp_manifest_read(files->publisher.storage.local_path, &manifest, &ignored) != SPLITPLAN_OK)
+        return false;
+    bool is_same = manifest->part_count == files->encoded.split_count;
+    static const char *const keys[] = {"job", "format", "columns"};
+    for (size_t i = 0; i < SP_COUNT(keys); i++)
+        is_same &= json_equal(json_object_get(manifest->document, keys[i]),
+                              json_object_get(files->description, keys[i])) != 0;
+    for (size_t i = 0; is_same && i < manifest->part_count; i++)
+        sp_part_files_adopt(files, i, manifest->parts[i]);
+    sp_manifest_free(manifest);
+    return is_same;
+}
+
+/* A duplicate that starts after the job was published has nothing left to do. */
+static splitplan_status begin_coordinated(sp_target *target, const sp_origin *origin,
+                                          splitplan_error *error)
+{
+    sp_part_files *files = (sp_part_files *)target;
+    SP_TRY(sp_part_files_begin(files, origin, error));
+    const splitplan_status status = sp_publisher_check(&files->publisher, error);
+    if (status != SPLITPLAN_ERROR_USAGE || !adopt_published(files))
+        return status;
+    sp_log_warning(&target->request.config->hooks,
+                   "\"%s\" already holds this plan's parts, so nothing is read", files->shown);
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status leave_journal(sp_part_files *files, size_t split, const char *draft,
+                                      splitplan_error *error)
+{
+    const int staging = files->staging->directory;
+    sp_journal journal = {.name = draft};
+    const char *name = sp_journal_of_task(files, split);
+    if (!name)
+        return sp_out_of_memory(error);
+    SP_TRY(sp_journal_start(files, &journal, json_object(), NULL, error));
+    SP_TRY(sp_journal_add(files, &journal, split, error));
+    /* The journal is synced, since it may replace that of an attempt that has succeeded. */
+    if (!sp_file_sync(staging, draft) || renameat(staging, draft, staging, name) != 0)
+        return sp_file_fail(error, "commit split %zu in \"%s\"", split, files->staging->path);
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status commit_coordinated(sp_target *target, const sp_outcome *outcome,
+                                           splitplan_error *error)
+{
+    (void)outcome;
+    return commit_parts((sp_part_files *)target, leave_journal, error);
+}
+
+const sp_target_kind sp_task_kind = {
+    .size = sizeof(sp_part_files),
+    .takes = takes_coordinated,
+    .open = open_task,
+    .begin = begin_coordinated,
+    .commit = commit_coordinated,
+    .abort = abort_task,
+    .free = sp_part_files_free,
+};
+
+/* A lone task */
+
+static bool takes_lone(const sp_target_request *request)
+{
+    return request->role == SP_ROLE_TASK && !request->token;
+}
+
+static const char *path_in_target(sp_part_files *files, const char *name)
+{
+    return sp_arena_printf(&files->encoded.base.arena, "%s/%s", files->publisher.task_directory,
+                           name);
+}
+
+/* Sets `*exists`, and refuses a description that is not this job's. */
+static splitplan_status check_description(sp_part_files *files, bool *exists,
+                                          splitplan_error *error)
+{
+    const char *path = path_in_target(files, SP_LONE_TASKS_NAME);
+    if (!path)
+        return sp_out_of_memory(error);
+    json_t *saved = NULL;
+    *exists = sp_document_load_file(AT_FDCWD, path, &saved);
+    if (!*exists)
+        return errno == ENOENT ? SPLITPLAN_OK : sp_file_fail(error, "read \"%s\"", path);
+
+    const char *key = sp_document_difference(files->description, saved);
+    if (key) {
+        (void)sp_refuse(error, "\"%s\" holds the parts of tasks with %s %s", files->shown,
+                        strcmp(key, "columns") == 0 ? "other" : "another", key);
+        (void)sp_hint(error, "remove it, or choose another --target-dir");
+    }
+    json_decref(saved);
+    return key ? SPLITPLAN_ERROR_USAGE : SPLITPLAN_OK;
+}
+
+static splitplan_status begin_lone(sp_target *target, const sp_origin *origin,
+                                   splitplan_error *error)
+{
+    sp_part_files *files = (sp_part_files *)target;
+    const sp_target_config *config = &target->request.config->target;
+    if (config->append)
+        return sp_refuse(
+            error,
+            "--append and --split exclude each other, unless a coordinator publishes the parts");
+    SP_TRY(sp_part_files_begin(files, origin, error));
+    /* Each task may reach the database by another address. */
+    (void)json_object_del(files->description, "job");
+
+    sp_listing listing;
+    bool is_ours = false;
+    SP_TRY(sp_publisher_list_tasks(&files->publisher, &listing, error));
+    SP_TRY(check_description(files, &is_ours, error));
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *name = listing.entries[i].name;
+        if (is_ours && (name[0] == '.' || sp_name_part_number(name, config->part_prefix) >= 0))
+            continue;
+        (void)sp_refuse(
+            error, "cannot add splits to \"%s\": it holds \"%s\", which no task of this plan wrote",
+            files->shown, name);
+        return sp_hint(error,
+                       "--split replaces only its own parts, so give it a directory of its own");
+    }
+    return SPLITPLAN_OK;
+}
+
+/* Leaves the description in the target, unless a task of the same job has done so. */
+static splitplan_status claim_target(sp_part_files *files, const char *draft,
+                                     splitplan_error *error)
+{
+    bool exists = false;
+    SP_TRY(check_description(files, &exists, error));
+    if (exists)
+        return SPLITPLAN_OK;
+    const int staging = files->staging->directory;
+    const char *path = path_in_target(files, SP_LONE_TASKS_NAME);
+    if (!path)
+        return sp_out_of_memory(error);
+    if (sp_file_make_directory(AT_FDCWD, files->publisher.task_directory) &&
+        sp_document_save(files->description, staging, draft) &&
+        sp_file_move(staging, draft, AT_FDCWD, path))
+        return SPLITPLAN_OK;
+    return errno == EEXIST ? check_description(files, &exists, error)
+                           : sp_file_fail(error, "write \"%s\"", path);
+}
+
+static splitplan_status move_part(sp_part_files *files, size_t split, const char *draft,
+                                  splitplan_error *error)
+{
+    const sp_output *output = files->encoded.splits[split].output;
+    const char *path = path_in_target(files, files->encoded.parts[split].file);
+    if (!path)
+        return sp_out_of_memory(error);
+    SP_TRY(claim_target(files, draft, error));
+    if (renameat(files->staging->directory, output->stored, AT_FDCWD, path) != 0 ||
+        !sp_file_sync(AT_FDCWD, files->publisher.task_directory))
+        return sp_file_fail(error, "move \"%s\" into place", output->shown);
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status commit_lone(sp_target *target, const sp_outcome *outcome,
+                                    splitplan_error *error)
+{
+    (void)outcome;
+    sp_part_files *files = (sp_part_files *)target;
+    SP_TRY(commit_parts(files, move_part, error));
+    return sp_publisher_end_task(&files->publisher, error);
+}
+
+const sp_target_kind sp_lone_task_kind = {
+    .size = sizeof(sp_part_files),
+    .takes = takes_lone,
+    .open = open_task,
+    .begin = begin_lone,
+    .commit = commit_lone,
+    .abort = abort_task,
+    .free = sp_part_files_free,
+};
