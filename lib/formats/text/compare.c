@@ -27,13 +27,14 @@ static size_t count_fields(sp_slice *text, const sp_delimiters *d)
 {
     size_t fields = 1;
     for (bool is_enclosed = false; text->size > 0;) {
-        if (take(text, d->enclosure))
+        if (take(text, d->enclosure)) {
             is_enclosed = !is_enclosed;
-        else if (take(text, d->escape))
-            (void)take(text, (sp_slice){text->data, 1});
-        else if (!is_enclosed && take(text, d->line))
+            continue;
+        }
+        const bool is_data = take(text, d->escape) || is_enclosed;
+        if (!is_data && take(text, d->line))
             return fields;
-        else if (!is_enclosed && take(text, d->field))
+        if (!is_data && take(text, d->field))
             fields++;
         else
             (void)take(text, (sp_slice){text->data, 1});

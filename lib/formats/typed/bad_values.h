@@ -15,11 +15,11 @@ splitplan_status sp_field_refuse(const sp_field *field, const splitplan_value *v
  * one marks the columns that hold such a value, and returns whether the batch has any. There is a
  * mark for each column, and they start as zeros.
  */
-bool sp_schema_mark_bad_values(const void *schema, const splitplan_batch *batch,
+bool sp_schema_mark_bad_values(const void *opaque, const splitplan_batch *batch,
                                atomic_uchar *marks);
 
 /* Makes the error about one value name all the marked columns, and the remedy for them all. */
-void sp_schema_explain_bad_values(const void *schema, const atomic_uchar *marks,
+void sp_schema_explain_bad_values(const void *opaque, const atomic_uchar *marks,
                                   splitplan_error *error);
 
 #endif
