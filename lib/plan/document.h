@@ -29,8 +29,4 @@ extern const sp_member sp_source_texts[]; /* const char *, in sp_plan_source */
 extern const sp_member sp_part_flags[];   /* bool, in sp_key_part */
 extern const sp_member sp_split_counts[]; /* int64_t, in splitplan_split */
 
-/* Fills in the plan's splits and its equal widths. Its strategy and key have been read. */
-splitplan_status sp_read_splits(const json_t *document, splitplan_plan *plan,
-                                splitplan_error *error);
-
 #endif

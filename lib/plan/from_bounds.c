@@ -62,9 +62,9 @@ static void assume_even_keys(splitplan_plan *plan, splitplan_key_kind kind)
                      "that order, or plan against the database with --connect.");
 }
 
-static splitplan_status plan_bounds(splitplan_plan *plan, const sp_sql_style *style,
-                                    splitplan_key_kind kind, const char *min, const char *max,
-                                    splitplan_error *error)
+splitplan_status sp_plan_bounds(splitplan_plan *plan, const sp_sql_style *style,
+                                splitplan_key_kind kind, const char *min, const char *max,
+                                splitplan_error *error)
 {
     sp_key_facts facts = {0};
     if (sp_offline_key(kind, min, &facts.min, error) != SPLITPLAN_OK)
@@ -93,14 +93,4 @@ static splitplan_status plan_bounds(splitplan_plan *plan, const sp_sql_style *st
         assume_even_keys(plan, kind);
     sp_plan_diagnose(plan, &facts);
     return SPLITPLAN_OK;
-}
-
-splitplan_status sp_plan_bounds(const sp_config *config, const sp_sql_style *style,
-                                splitplan_key_kind kind, const char *min, const char *max,
-                                splitplan_plan **plan, splitplan_error *error)
-{
-    const splitplan_strategy strategy =
-        kind == SPLITPLAN_KEY_ROWNUM ? SPLITPLAN_STRATEGY_ROWNUM : SPLITPLAN_STRATEGY_UNIFORM;
-    SP_TRY(sp_offline_plan_new(config, kind, strategy, plan, error));
-    return sp_plan_finish(plan_bounds(*plan, style, kind, min, max, error), plan, error);
 }

@@ -209,20 +209,17 @@ static splitplan_status plan_sample(splitplan_plan *plan, const sp_sql_style *st
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_plan_sample(const sp_config *config, const sp_sql_style *style,
+splitplan_status sp_plan_sample(splitplan_plan *plan, const sp_sql_style *style,
                                 splitplan_key_kind kind, const char *const *keys, size_t count,
-                                uint64_t total_rows, splitplan_plan **plan, splitplan_error *error)
+                                uint64_t total_rows, splitplan_error *error)
 {
-    *plan = NULL;
     if (total_rows > 0 && (count == 0 || total_rows < count || total_rows > INT64_MAX / 2))
         return sp_refuse(error, "a sample of %zu keys cannot stand for %" PRIu64 " rows", count,
                          total_rows);
-    SP_TRY(sp_offline_plan_new(config, kind, SPLITPLAN_STRATEGY_QUANTILE, plan, error));
-
     sample s = {.count = count, .total_rows = (double)total_rows};
     splitplan_status status = read_keys(&s, kind, keys, error);
     if (status == SPLITPLAN_OK)
-        status = plan_sample(*plan, style, &s, error);
+        status = plan_sample(plan, style, &s, error);
     sp_arena_free(&s.arena);
-    return sp_plan_finish(status, plan, error);
+    return status;
 }

@@ -21,18 +21,17 @@ static bool is_plain_name(const char *text)
     return !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")];
 }
 
-splitplan_status sp_offline_plan_new(const sp_config *config, splitplan_key_kind kind,
+splitplan_status sp_offline_plan_new(const sp_plan_config *config, splitplan_key_kind kind,
                                      splitplan_strategy strategy, splitplan_plan **plan,
                                      splitplan_error *error)
 {
-    *plan = NULL;
     if ((size_t)kind >= SP_COUNT(kinds))
         return sp_refuse(error, "there is no kind of key %d", (int)kind);
-    SP_TRY(sp_plan_new(strategy, config->plan.num_mappers, plan, error));
+    SP_TRY(sp_plan_new(strategy, config->num_mappers, plan, error));
 
     sp_arena *arena = &(*plan)->arena;
-    const bool is_named = config->plan.split_by && *config->plan.split_by;
-    const char *name = sp_arena_text(arena, is_named ? config->plan.split_by : "k");
+    const bool is_named = config->split_by && *config->split_by;
+    const char *name = sp_arena_text(arena, is_named ? config->split_by : "k");
     (*plan)->info.key = name;
     (*plan)->source.split_by = is_named ? name : NULL;
     (*plan)->key.count = 1;

@@ -5,18 +5,18 @@
 #include "config/config.h"
 #include "plan/plan.h"
 
-/* splitplan_plan_bounds and splitplan_plan_sample, once the dialect is known. */
-splitplan_status sp_plan_bounds(const sp_config *config, const sp_sql_style *style,
-                                splitplan_key_kind kind, const char *min, const char *max,
-                                splitplan_plan **plan, splitplan_error *error);
-splitplan_status sp_plan_sample(const sp_config *config, const sp_sql_style *style,
-                                splitplan_key_kind kind, const char *const *keys, size_t count,
-                                uint64_t total_rows, splitplan_plan **plan, splitplan_error *error);
-
 /* A plan with a key of this kind, and no splits yet. */
-splitplan_status sp_offline_plan_new(const sp_config *config, splitplan_key_kind kind,
+splitplan_status sp_offline_plan_new(const sp_plan_config *config, splitplan_key_kind kind,
                                      splitplan_strategy strategy, splitplan_plan **plan,
                                      splitplan_error *error);
+
+/* These give it its splits, as splitplan_plan_bounds and splitplan_plan_sample describe. */
+splitplan_status sp_plan_bounds(splitplan_plan *plan, const sp_sql_style *style,
+                                splitplan_key_kind kind, const char *min, const char *max,
+                                splitplan_error *error);
+splitplan_status sp_plan_sample(splitplan_plan *plan, const sp_sql_style *style,
+                                splitplan_key_kind kind, const char *const *keys, size_t count,
+                                uint64_t total_rows, splitplan_error *error);
 
 /* Checks that `text` is a key of this kind. The value is a slice of it. */
 splitplan_status sp_offline_key(splitplan_key_kind kind, const char *text, splitplan_value *value,

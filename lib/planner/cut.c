@@ -48,7 +48,7 @@ static bool suits(const splitplan_column *column, const splitplan_value *value)
     return sp_scan_date(&cursor, &(sp_date){0});
 }
 
-splitplan_status sp_check_cut_types(const sp_key *key, sp_cuts cuts, splitplan_error *error)
+static splitplan_status check_types(const sp_key *key, sp_cuts cuts, splitplan_error *error)
 {
     for (size_t c = 0; c < cuts.count; c++) {
         const splitplan_bound cut = cuts.items[c].key;
@@ -157,6 +157,7 @@ static bool is_written_as_text(const splitplan_column *column)
 splitplan_status sp_check_cut_values(sp_rowset *set, const sp_key *key, sp_cuts cuts,
                                      splitplan_error *error)
 {
+    SP_TRY(check_types(key, cuts, error));
     const splitplan_column *column = &key->parts[0].column;
     const sp_key leading = {.parts[0] = key->parts[0], .count = 1};
     for (size_t first = 0; is_written_as_text(column) && first < cuts.count;

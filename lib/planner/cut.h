@@ -24,14 +24,8 @@ sp_cuts sp_cuts_at(sp_rowset *set, const splitplan_bound *bounds, size_t count, 
 splitplan_bound *sp_cut_bounds(sp_rowset *set, sp_cuts cuts);
 
 /*
- * Refuses cuts from a file that are not numbers or dates where the key is. A lenient server would
- * compare them with one another as text, and with the key as zero.
- */
-splitplan_status sp_check_cut_types(const sp_key *key, sp_cuts cuts, splitplan_error *error);
-
-/*
- * Refuses made-up or saved cuts whose text the server turns into NULL, with only a warning, as no
- * value of the key's type. No row would lie on either side of such a cut.
+ * Refuses saved or made-up cuts that are not values of the key's type. A lenient server would take
+ * such text for zero or for NULL, with only a warning, and rows would be doubled or lost.
  */
 splitplan_status sp_check_cut_values(sp_rowset *set, const sp_key *key, sp_cuts cuts,
                                      splitplan_error *error);

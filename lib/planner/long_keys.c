@@ -57,63 +57,37 @@ static splitplan_status has_long_values(sp_rowset *set, const sp_key_part *part,
     return SPLITPLAN_OK;
 }
 
-/* Adds the part to `order` in the first of the forms that the server accepts. */
-static splitplan_status add_prefix(sp_rowset *set, sp_order *order, const sp_key_part *part,
-                                   bool *refused, splitplan_error *error)
+/* Puts the first prefix that the server accepts in place of a part. Clears `*is_long` if any is. */
+static splitplan_status shorten_part(sp_rowset *set, sp_order *order, size_t index, bool *is_long,
+                                     splitplan_error *error)
 {
-    *refused = true;
-    for (size_t i = 0; *refused && i < SP_COUNT(prefixes); i++) {
+    sp_key_part *part = &order->key.parts[index];
+    sp_order shorter = *order;
+    shorter.key.count = index;
+    for (size_t i = 0; *is_long && i < SP_COUNT(prefixes); i++) {
         const char *prefix = sp_fill(set->arena, prefixes[i], part->expression);
         SP_TRY(sp_begin_attempt(set, error));
-        SP_TRY(sp_end_attempt(set, sp_order_add(set, order, prefix, part->column.name, error),
-                              refused, error));
+        SP_TRY(sp_end_attempt(set, sp_order_add(set, &shorter, prefix, part->column.name, error),
+                              is_long, error));
+    }
+    if (shorter.key.count > index) {
+        part->expression = shorter.key.parts[index].expression;
+        part->column = shorter.key.parts[index].column;
+        order->reads[index] = shorter.reads[index];
     }
     return SPLITPLAN_OK;
 }
 
-/*
- * A function of a view's or a query's key could tell apart what its grouping does not, so only a
- * table's key is shortened.
- */
-static splitplan_status shorten_part(sp_planning *planning, size_t index, bool *is_too_long,
-                                     splitplan_error *error)
-{
-    sp_rowset *set = planning->set;
-    sp_key_part *part = &planning->order.key.parts[index];
-    SP_TRY(has_long_values(set, part, is_too_long, error));
-    if (!*is_too_long || !sp_base_table(set))
-        return SPLITPLAN_OK;
-
-    sp_order shorter = planning->order;
-    shorter.key.count = index;
-    SP_TRY(add_prefix(set, &shorter, part, is_too_long, error));
-    if (shorter.key.count == index)
-        return SPLITPLAN_OK;
-    part->expression = shorter.key.parts[index].expression;
-    part->column = shorter.key.parts[index].column;
-    planning->order.reads[index] = shorter.reads[index];
-    return SPLITPLAN_OK;
-}
-
-splitplan_status sp_find_long_values(sp_rowset *set, const sp_key *key, size_t first, bool *is_long,
-                                     splitplan_error *error)
+splitplan_status sp_find_long_parts(sp_rowset *set, sp_order *order, size_t first, bool shortens,
+                                    bool *is_long, splitplan_error *error)
 {
     *is_long = false;
-    for (size_t i = first; i < key->count && !*is_long; i++) {
-        if (may_be_long(set, key, i))
-            SP_TRY(has_long_values(set, &key->parts[i], is_long, error));
-    }
-    return SPLITPLAN_OK;
-}
-
-splitplan_status sp_shorten_key(sp_planning *planning, size_t first, bool *is_too_long,
-                                splitplan_error *error)
-{
-    const sp_key *key = &planning->order.key;
-    *is_too_long = false;
-    for (size_t i = first; i < key->count && !*is_too_long; i++) {
-        if (may_be_long(planning->set, key, i))
-            SP_TRY(shorten_part(planning, i, is_too_long, error));
+    for (size_t i = first; i < order->key.count && !*is_long; i++) {
+        if (may_be_long(set, &order->key, i))
+            SP_TRY(has_long_values(set, &order->key.parts[i], is_long, error));
+        /* A function of a view's or a query's key could tell apart what its grouping does not. */
+        if (*is_long && shortens && sp_base_table(set))
+            SP_TRY(shorten_part(set, order, i, is_long, error));
     }
     return SPLITPLAN_OK;
 }

@@ -6,34 +6,43 @@
 
 #include <string.h>
 
-static splitplan_status find_style(const sp_config *config, const sp_sql_style **style,
-                                   splitplan_error *error)
+/* Makes a plan with no splits yet, and finds the style of the dialect that the options name. */
+static splitplan_status begin(const splitplan_options *options, splitplan_key_kind kind,
+                              splitplan_strategy strategy, splitplan_plan **plan,
+                              const sp_sql_style **style, splitplan_error *error)
 {
+    sp_config config;
     const sp_dialect *dialect = NULL;
-    if (config->connection.dialect)
-        SP_TRY(sp_dialect_named(config->connection.dialect, &dialect, error));
+    *plan = NULL;
+    SP_TRY(sp_config_make(options, SP_CALL_PLAN_OFFLINE, NULL, &config, error));
+    if (config.connection.dialect)
+        SP_TRY(sp_dialect_named(config.connection.dialect, &dialect, error));
     *style = dialect ? &dialect->style : &sp_standard_style;
-    return SPLITPLAN_OK;
+    return sp_offline_plan_new(&config.plan, kind, strategy, plan, error);
 }
 
-splitplan_status splitplan_plan_bounds(const sp_config *config, splitplan_key_kind kind,
+splitplan_status splitplan_plan_bounds(const splitplan_options *options, splitplan_key_kind kind,
                                        const char *min, const char *max, splitplan_plan **plan,
                                        splitplan_error *error)
 {
+    SP_ALLOW_NULL(error);
     const sp_sql_style *style = NULL;
-    *plan = NULL;
-    SP_TRY(find_style(config, &style, error));
-    return sp_plan_bounds(config, style, kind, min, max, plan, error);
+    const splitplan_strategy strategy =
+        kind == SPLITPLAN_KEY_ROWNUM ? SPLITPLAN_STRATEGY_ROWNUM : SPLITPLAN_STRATEGY_UNIFORM;
+    SP_TRY(begin(options, kind, strategy, plan, &style, error));
+    return sp_plan_finish(sp_plan_bounds(*plan, style, kind, min, max, error), plan, error);
 }
 
-splitplan_status splitplan_plan_sample(const sp_config *config, splitplan_key_kind kind,
+splitplan_status splitplan_plan_sample(const splitplan_options *options, splitplan_key_kind kind,
                                        const char *const *keys, size_t count, uint64_t total_rows,
                                        splitplan_plan **plan, splitplan_error *error)
 {
+    SP_ALLOW_NULL(error);
     const sp_sql_style *style = NULL;
-    *plan = NULL;
-    SP_TRY(find_style(config, &style, error));
-    return sp_plan_sample(config, style, kind, keys, count, total_rows, plan, error);
+    SP_TRY(begin(options, kind, SPLITPLAN_STRATEGY_QUANTILE, plan, &style, error));
+    const splitplan_status status =
+        sp_plan_sample(*plan, style, kind, keys, count, total_rows, error);
+    return sp_plan_finish(status, plan, error);
 }
 
 splitplan_status splitplan_plan_load(const char *path, splitplan_plan **plan,

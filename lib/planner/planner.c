@@ -6,29 +6,21 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Narrows the rows to the request's filter, and records in the plan what it is a plan of. */
 static splitplan_status apply_filter(sp_planning *planning, splitplan_error *error)
 {
     const sp_source *source = planning->set->source;
     splitplan_plan *plan = planning->plan;
-    const char *filter = planning->request->filter;
-    if (filter && !source->takes_filter)
+    const char *filter = sp_arena_text(&plan->arena, planning->request->filter);
+    if (filter && (!source->takes_filter || source->saved))
         return sp_refuse(error, "%s was not resolved for a filter", source->description);
     if (filter)
         sp_narrow(planning->set, sp_arena_printf(planning->set->arena, "(%s)", filter));
     plan->info.source = sp_arena_text(&plan->arena, source->description);
     plan->source = sp_plan_source_copy(&plan->arena, &source->named);
-    plan->source.where =
-        sp_join_conditions(&plan->arena, plan->source.where, sp_arena_text(&plan->arena, filter));
-
-    if (!source->takes_filter || !source->saved || !source->saved->source.dialect)
-        return SPLITPLAN_OK;
-    const char *now = plan->source.where;
-    const char *then = source->saved->source.where;
-    return strcmp(now ? now : "", then ? then : "") == 0 ? SPLITPLAN_OK
-                                                         : sp_refuse_other_source(error);
+    plan->source.where = sp_join_conditions(&plan->arena, plan->source.where, filter);
+    return SPLITPLAN_OK;
 }
 
 static void explain_stream(const sp_planning *planning)
@@ -151,7 +143,7 @@ static splitplan_status adopt_plan(sp_planning *planning, splitplan_error *error
     }
 
     sp_cuts cuts = sp_cuts_at(set, saved->cuts, saved->info.split_count - 1, true);
-    SP_TRY(sp_check_cut_types(&planning->order.key, cuts, error));
+
     SP_TRY(sp_check_cut_values(set, &planning->order.key, cuts, error));
     SP_TRY(sp_confirm_cuts(set, &planning->order.key, &cuts, error));
     SP_TRY(sp_install_cuts(planning, cuts, error));

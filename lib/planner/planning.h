@@ -38,15 +38,11 @@ splitplan_status sp_add_tie_break_columns(sp_planning *planning, splitplan_error
 splitplan_status sp_break_ties(sp_planning *planning, bool by_address, splitplan_error *error);
 
 /*
- * long_keys.c: puts a prefix in place of each part of the order, from `first` on, whose values are
- * too long to be cuts. Sets `*is_too_long` if one of them has to stay.
+ * long_keys.c: finds whether a part of the order, from `first` on, has values that are too long to
+ * be cuts. With `shortens`, a prefix takes the place of each such part where it can.
  */
-splitplan_status sp_shorten_key(sp_planning *planning, size_t first, bool *is_too_long,
-                                splitplan_error *error);
-
-/* Whether a part of the key, from `first` on, has such values. */
-splitplan_status sp_find_long_values(sp_rowset *set, const sp_key *key, size_t first, bool *is_long,
-                                     splitplan_error *error);
+splitplan_status sp_find_long_parts(sp_rowset *set, sp_order *order, size_t first, bool shortens,
+                                    bool *is_long, splitplan_error *error);
 
 /* rownum.c: counts the rows, in the way that helps most to find them by position. */
 splitplan_status sp_count_in_order(sp_planning *planning, splitplan_error *error);

@@ -14,12 +14,6 @@ static const double LARGEST_RANGE_BYTES = 64e6;
 static const double LARGEST_BUFFERED_RANGE_BYTES = 4e6;
 static const double LARGEST_BUFFERED_SCAN_BYTES = 16e6;
 
-/* Neighbouring splits, inclusive. */
-typedef struct split_span {
-    size_t first;
-    size_t last;
-} split_span;
-
 static bool scans_all(const sp_planning *planning)
 {
     return planning->access.access == SPLITPLAN_ACCESS_FULL_SCAN;
@@ -36,31 +30,33 @@ static size_t wanted_split(const sp_planning *planning, size_t index)
     return planning->request->splits ? planning->request->splits[index] : index;
 }
 
-/* The next span of at most `longest` wanted splits, from the wanted split `*index`. */
-static split_span next_span(const sp_planning *planning, size_t *index, size_t longest)
+/* All the rows of the splits `first` to `last`. */
+static sp_range range_of(const sp_planning *planning, size_t first, size_t last)
 {
-    split_span span = {wanted_split(planning, *index), wanted_split(planning, *index)};
-    while (++*index < wanted_count(planning) && wanted_split(planning, *index) == span.last + 1 &&
-           span.last - span.first + 1 < longest)
-        span.last++;
-    return span;
-}
-
-static sp_range range_of(const sp_planning *planning, split_span span)
-{
+    const splitplan_split *splits = planning->plan->splits;
     const sp_table *table = sp_base_table(planning->set);
     const double share = 1 / (double)planning->plan->info.split_count;
-    sp_range range = {.first_split = span.first,
-                      .last_split = span.last,
-                      .lower = planning->plan->splits[span.first].lower,
-                      .upper = planning->plan->splits[span.last].upper};
-    for (size_t i = span.first; i <= span.last; i++) {
-        const splitplan_split *split = &planning->plan->splits[i];
-        const bool is_guess = split->estimated_bytes < 0 && table;
-        range.rows += fmax(0, is_guess ? table->rows * share : (double)split->estimated_rows);
-        range.bytes += fmax(0, is_guess ? table->bytes * share : (double)split->estimated_bytes);
+    sp_range range = {.first_split = first,
+                      .last_split = last,
+                      .lower = splits[first].lower,
+                      .upper = splits[last].upper};
+    for (size_t i = first; i <= last; i++) {
+        const bool is_guess = splits[i].estimated_bytes < 0 && table;
+        range.rows += fmax(0, is_guess ? table->rows * share : (double)splits[i].estimated_rows);
+        range.bytes += fmax(0, is_guess ? table->bytes * share : (double)splits[i].estimated_bytes);
     }
     return range;
+}
+
+/* The next `longest` wanted splits at most that are neighbours, from the wanted split `*index`. */
+static sp_range next_span(const sp_planning *planning, size_t *index, size_t longest)
+{
+    const size_t first = wanted_split(planning, *index);
+    size_t end = first + 1;
+    while (++*index < wanted_count(planning) && wanted_split(planning, *index) == end &&
+           end - first < longest)
+        end++;
+    return range_of(planning, first, end - 1);
 }
 
 /* How many ranges the whole plan is worth, for sharing out, retrying and bounding memory. */
@@ -68,7 +64,7 @@ static size_t ranges_worth_making(const sp_planning *planning)
 {
     const bool is_buffered = planning->set->connection->server.buffers_results;
     const size_t splits = planning->plan->info.split_count;
-    const double bytes = range_of(planning, (split_span){0, splits - 1}).bytes;
+    const double bytes = range_of(planning, 0, splits - 1).bytes;
     if (scans_all(planning))
         return is_buffered ? (size_t)fmin(bytes / LARGEST_BUFFERED_SCAN_BYTES, MOST_RANGES) : 0;
 
@@ -96,17 +92,17 @@ static splitplan_status make_room(sp_planning *planning, size_t count, splitplan
     return sp_arena_check(planning->set->arena, error);
 }
 
-/* Adds one group: the span's rows, divided at `cuts` on the storage key or else on the plan's. */
-static void add_group(sp_planning *planning, split_span span, const sp_cut *cuts, size_t count)
+/* Adds one group: the `whole` range, divided at `cuts` on the storage key or else on the plan's. */
+static void add_group(sp_planning *planning, sp_range whole, const sp_cut *cuts, size_t count)
 {
     sp_read_plan *read_plan = planning->read_plan;
     const bool on_storage = planning->access.access == SPLITPLAN_ACCESS_ROUTED;
     /* Full scans, and ranges that were asked for, keep results small, so are not merged. */
     const bool can_merge = !scans_all(planning) && ranges_asked_for(planning) == 0;
-    sp_range whole = range_of(planning, span);
+
     whole.rows /= (double)(count + 1);
     whole.bytes /= (double)(count + 1);
-    if (span.first != span.last && read_plan->routing == SP_ROUTE_TO_FIRST)
+    if (whole.first_split != whole.last_split && read_plan->routing == SP_ROUTE_TO_FIRST)
         read_plan->routing = SP_ROUTE_BY_LABEL;
 
     for (size_t i = 0; i <= count; i++) {
@@ -172,8 +168,8 @@ static splitplan_status add_key_ranges(sp_planning *planning, size_t ranges, spl
         while (end < cuts.count && !cuts.items[end].is_fixed)
             end++;
         if (split == wanted_split(planning, wanted)) {
-            add_group(planning, (split_span){split, split}, end > first ? &cuts.items[first] : NULL,
-                      end - first);
+            add_group(planning, range_of(planning, split, split),
+                      end > first ? &cuts.items[first] : NULL, end - first);
             wanted++;
         }
         first = end + 1;
@@ -199,7 +195,7 @@ static splitplan_status divide_storage(sp_planning *planning, sp_order *order, s
     } else {
         SP_TRY(sp_order_add_index(set, order, sp_clustered_index(set), error));
         bool is_long = false;
-        SP_TRY(sp_find_long_values(set, &order->key, 0, &is_long, error));
+        SP_TRY(sp_find_long_parts(set, order, 0, false, &is_long, error));
         if (is_long)
             return SPLITPLAN_OK;
     }

@@ -28,7 +28,7 @@ splitplan_status sp_break_ties(sp_planning *planning, bool by_address, splitplan
         SP_TRY(sp_order_add_index(set, order, unique, error));
         if (first > 0)
             mark_tie_breakers(&order->key, first);
-        SP_TRY(sp_find_long_values(set, &order->key, first, &is_long, error));
+        SP_TRY(sp_find_long_parts(set, order, first, false, &is_long, error));
         if (is_long)
             order->key.count = first;
     }
@@ -84,7 +84,7 @@ splitplan_status sp_add_tie_break_columns(sp_planning *planning, splitplan_error
         }
     }
     bool is_too_long = false;
-    SP_TRY(sp_shorten_key(planning, first, &is_too_long, error));
+    SP_TRY(sp_find_long_parts(set, &planning->order, first, true, &is_too_long, error));
     if (is_too_long)
         key->count = first;
     mark_tie_breakers(key, first);
@@ -169,7 +169,7 @@ splitplan_status sp_decide_strategy(sp_planning *planning, splitplan_error *erro
 
     bool is_too_long = false;
     if (!set->source->numbered && (info->requested_splits > 1 || planning->request->preview))
-        SP_TRY(sp_shorten_key(planning, 0, &is_too_long, error));
+        SP_TRY(sp_find_long_parts(set, &planning->order, 0, true, &is_too_long, error));
     planning->own_parts = key->count;
     if (is_too_long) {
         stream(planning, "its key has values that are too long to cut at");

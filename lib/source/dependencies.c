@@ -18,13 +18,13 @@ typedef struct inspection {
     inspected *seen;
     const sp_table *view; /* the innermost that has been entered */
     size_t depth;         /* views and functions entered */
+    bool needs_lock;      /* one of the tables found so far in that view does */
 } inspection;
 
-static splitplan_status inspect_sql(inspection *state, sp_span span, bool *needs_lock,
-                                    splitplan_error *error);
+static splitplan_status inspect_sql(inspection *state, sp_span span, splitplan_error *error);
 
 static splitplan_status inspect_definition(inspection *state, sp_span span, const sp_table *view,
-                                           bool *needs_lock, splitplan_error *error)
+                                           splitplan_error *error)
 {
     if (state->depth == SP_MAX_NESTING)
         return sp_refuse(error, "views and functions are nested deeper than the limit of %d",
@@ -32,20 +32,20 @@ static splitplan_status inspect_definition(inspection *state, sp_span span, cons
     const sp_table *outer = state->view;
     state->view = view;
     state->depth++;
-    const splitplan_status status = inspect_sql(state, span, needs_lock, error);
+    const splitplan_status status = inspect_sql(state, span, error);
     state->depth--;
     state->view = outer;
     return status;
 }
 
-static splitplan_status inspect_view(inspection *state, const sp_table *view, bool *needs_lock,
+static splitplan_status inspect_view(inspection *state, const sp_table *view,
                                      splitplan_error *error)
 {
     sp_resolver *r = state->resolver;
 
     sp_span span;
     if (sp_try_scan(&r->set, view->definition, &span))
-        return inspect_definition(state, span, view, needs_lock, error);
+        return inspect_definition(state, span, view, error);
     r->source.snapshot.all_tables_known = false;
     return sp_arena_check(r->arena, error);
 }
@@ -126,7 +126,7 @@ static inspected *find_inspected(inspection *state, inspected wanted, bool *is_n
 }
 
 /* Tables beneath views are kept apart: a user may hold a grant on a view, and none on them. */
-static splitplan_status inspect_table(inspection *state, const sp_table *table, bool *needs_lock,
+static splitplan_status inspect_table(inspection *state, const sp_table *table,
                                       splitplan_error *error)
 {
     sp_resolver *r = state->resolver;
@@ -136,10 +136,13 @@ static splitplan_status inspect_table(inspection *state, const sp_table *table, 
         state, (inspected){.table = table->sql, .needs_lock = table->needs_lock}, &is_new);
     if (!known)
         return sp_out_of_memory(error);
+    const bool outer_needs_lock = state->needs_lock;
+    state->needs_lock = known->needs_lock;
     if (is_new && table->is_view)
-        SP_TRY(inspect_view(state, table, &known->needs_lock, error));
+        SP_TRY(inspect_view(state, table, error));
+    known->needs_lock = state->needs_lock;
+    state->needs_lock |= outer_needs_lock;
 
-    *needs_lock |= known->needs_lock;
     if (state->depth == 0)
         add_table(r->arena, &snapshot->tables, &snapshot->table_count, table, known->needs_lock);
     else
@@ -147,8 +150,7 @@ static splitplan_status inspect_table(inspection *state, const sp_table *table, 
     return sp_arena_check(r->arena, error);
 }
 
-static splitplan_status inspect_call(inspection *state, sp_path path, bool *needs_lock,
-                                     splitplan_error *error)
+static splitplan_status inspect_call(inspection *state, sp_path path, splitplan_error *error)
 {
     const sp_known_function *function = NULL;
     SP_TRY(sp_find_function(state->resolver, path, state->view, &function, error));
@@ -158,13 +160,11 @@ static splitplan_status inspect_call(inspection *state, sp_path path, bool *need
     if (!find_inspected(state, (inspected){.function = function, .table = ""}, &is_new))
         return sp_out_of_memory(error);
     for (size_t i = 0; is_new && i < function->body_count; i++)
-        SP_TRY(inspect_definition(state, function->bodies[i].expression->span, NULL, needs_lock,
-                                  error));
+        SP_TRY(inspect_definition(state, function->bodies[i].expression->span, NULL, error));
     return SPLITPLAN_OK;
 }
 
-static splitplan_status inspect_sql(inspection *state, sp_span span, bool *needs_lock,
-                                    splitplan_error *error)
+static splitplan_status inspect_sql(inspection *state, sp_span span, splitplan_error *error)
 {
     sp_resolver *r = state->resolver;
     if (sp_span_size(span) == 0)
@@ -177,14 +177,14 @@ static splitplan_status inspect_sql(inspection *state, sp_span span, bool *needs
 
     for (const sp_token *token = span.first; token != span.end; token++) {
         if (sp_starts_call(token))
-            SP_TRY(inspect_call(state, sp_parse_path(token), needs_lock, error));
+            SP_TRY(inspect_call(state, sp_parse_path(token), error));
     }
     const sp_paths paths = sp_collect_tables(r->arena, span);
     for (size_t i = 0; i < paths.count; i++) {
         const sp_table *table = NULL;
         SP_TRY(sp_find_mentioned_table(r, paths.items[i], state->view, &table, error));
         if (table)
-            SP_TRY(inspect_table(state, table, needs_lock, error));
+            SP_TRY(inspect_table(state, table, error));
         else if (paths.items[i].parts > 1) /* A bare name may be a WITH query's. */
             r->source.snapshot.all_tables_known = false;
     }
@@ -193,18 +193,14 @@ static splitplan_status inspect_sql(inspection *state, sp_span span, bool *needs
 
 splitplan_status sp_add_dependencies(sp_resolver *r, sp_span span, splitplan_error *error)
 {
-    inspection state = {.resolver = r};
-    bool needs_lock = false;
-    return inspect_sql(&state, span, &needs_lock, error);
+    return inspect_sql(&(inspection){.resolver = r}, span, error);
 }
 
 splitplan_status sp_add_table_dependencies(sp_resolver *r, const sp_table *table,
                                            splitplan_error *error)
 {
-    inspection state = {.resolver = r};
-    bool needs_lock = false;
     sp_span name;
     SP_TRY(sp_scan(r->arena, &r->set.connection->syntax, table->sql, &name, error));
     add_names(r, name);
-    return inspect_table(&state, table, &needs_lock, error);
+    return inspect_table(&(inspection){.resolver = r}, table, error);
 }

@@ -54,16 +54,11 @@ static const char *describe_table(sp_resolver *r, const char *prefix, const sp_t
 /* A star leaves out invisible columns, which a copy of the table must have. */
 static const char *all_columns(sp_resolver *r, const sp_select_form *form)
 {
-    const sp_table *table = form->table;
-    sp_buffer list = {0};
-    bool has_invisible = false;
-    for (size_t i = 0; i < table->column_count; i++) {
-        sp_buffer_add(&list, i > 0 ? ", " : "");
-        r->set.dialect->write_name(&list, table->columns[i].name);
-        has_invisible |= table->columns[i].is_invisible;
+    for (size_t i = 0; i < form->table->column_count; i++) {
+        if (form->table->columns[i].is_invisible)
+            return sp_quote_list(&r->set, sp_table_column_names(&r->set, form->table));
     }
-    const char *named = sp_arena_take(r->arena, &list);
-    return has_invisible ? named : qualified_star(r, form);
+    return qualified_star(r, form);
 }
 
 static splitplan_status resolve_table(sp_resolver *r, splitplan_error *error)
@@ -87,9 +82,8 @@ static bool has_column(sp_resolver *r, const sp_table *table, const char *typed)
     return sp_match_name(&r->set, sp_table_column_names(&r->set, table), typed) != NULL;
 }
 
-static bool splits_on_number(sp_resolver *r, const sp_token *number)
+static bool splits_on_number(sp_resolver *r, const char *number)
 {
-
     sp_span key = {0};
     sp_path path;
     /* A key that cannot be read is reported later. */
@@ -97,17 +91,12 @@ static bool splits_on_number(sp_resolver *r, const sp_token *number)
         return false;
     if (sp_span_size(key) == 0)
         return true;
-    const char *name = sp_name_in(r, number);
-    return sp_span_is_path(key, &path) && sp_means(&r->set, token_text(r, path.name), name);
+    return sp_span_is_path(key, &path) && sp_means(&r->set, token_text(r, path.name), number);
 }
 
 static bool has_call(sp_span list)
 {
-    for (const sp_token *token = list.first; token != list.end; token++) {
-        if (token->extent > 1)
-            return true;
-    }
-    return false;
+    return sp_span_has_symbol(list, '(') || sp_span_has_symbol(list, '[');
 }
 
 static const char *text_or_empty(sp_resolver *r, sp_span span)
@@ -180,7 +169,8 @@ static splitplan_status resolve_numbering(sp_resolver *r, splitplan_error *error
 {
     sp_numbering idiom;
     const sp_table *table = NULL;
-    if (!sp_parse_numbering(r->source.query, &idiom) || !splits_on_number(r, idiom.name))
+    if (!sp_parse_numbering(r->source.query, &idiom) ||
+        !splits_on_number(r, sp_name_in(r, idiom.name)))
         return SPLITPLAN_OK;
     SP_TRY(sp_find_mentioned_table(r, idiom.table, NULL, &table, error));
     if (!table || table->is_view || !can_order_totally(table) || has_column(r, table, "rownum") ||
@@ -205,13 +195,12 @@ static splitplan_status resolve_numbering(sp_resolver *r, splitplan_error *error
     sp_numbered *numbered = sp_arena_array(r->arena, 1, sizeof *numbered);
     if (!numbered)
         return sp_out_of_memory(error);
-    const char *name = sp_name_in(r, idiom.name);
+    const char *name = sp_quote(&r->set, sp_name_in(r, idiom.name));
     *numbered = (sp_numbered){
         .outer_list = sp_span_text(r->arena, idiom.outer_list),
         .outer_alias = idiom.outer_alias ? token_text(r, idiom.outer_alias) : SP_WRAPPED_ALIAS,
         .before = text_or_empty(r, idiom.before),
-        .after = text_or_empty(r, idiom.after),
-        .name = sp_quote(&r->set, name),
+        .after = sp_arena_printf(r->arena, " AS %s%s", name, text_or_empty(r, idiom.after)),
         .order = idiom.order,
     };
     r->source.numbered = numbered;
@@ -263,8 +252,7 @@ static const char *hints(sp_resolver *r)
 }
 
 /* Clears `*is_plain` if it turns out that the query must be wrapped. */
-static splitplan_status resolve_plain_query(sp_resolver *r, const sp_select *select,
-                                            bool is_filtered, bool *is_plain,
+static splitplan_status resolve_plain_query(sp_resolver *r, const sp_select *select, bool *is_plain,
                                             splitplan_error *error)
 {
     sp_path path;
@@ -273,7 +261,8 @@ static splitplan_status resolve_plain_query(sp_resolver *r, const sp_select *sel
     if (sp_parse_table(select->from, &path, &alias))
         SP_TRY(sp_find_mentioned_table(r, path, NULL, &table, error));
 
-    /* --where filters the output, whose names must then be the ones that FROM has. */
+    /* A filter is on the output, whose names must then be the ones that FROM has. */
+    const bool is_filtered = condition_text(r, r->where) || r->source.takes_filter;
     *is_plain =
         !filters_on_alias(r, select, table) &&
         (!is_filtered || (table && !r->source.volatility && selects_only_columns(select->list)));
@@ -331,8 +320,7 @@ static splitplan_status resolve_query(sp_resolver *r, splitplan_error *error)
 
     bool is_plain = select.is_plain;
     if (is_plain)
-        SP_TRY(resolve_plain_query(r, &select, wrapped.where || r->source.takes_filter, &is_plain,
-                                   error));
+        SP_TRY(resolve_plain_query(r, &select, &is_plain, error));
     if (is_plain) {
         r->source.fallback_form = wrapped;
         sp_narrow(&r->set, wrapped.where);
@@ -345,7 +333,6 @@ static splitplan_status resolve_query(sp_resolver *r, splitplan_error *error)
 
 splitplan_status sp_find_form(sp_resolver *r, splitplan_error *error)
 {
-
     SP_TRY(sp_scan_option(r, "where", r->source.named.where, &r->where, error));
     SP_TRY(sp_scan_option(r, "query", r->source.named.query, &r->source.query, error));
     const char *bare = sp_without_tuning_words(r->arena, r->source.query);

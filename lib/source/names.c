@@ -217,22 +217,26 @@ splitplan_status sp_refuse_column(sp_rowset *set, sp_names names, const char *ty
     return sp_hint(error, "its columns are %s", sp_arena_take(set->arena, &listed));
 }
 
+const char *sp_quote_list(sp_rowset *set, sp_names names)
+{
+    sp_buffer list = {0};
+    for (size_t i = 0; i < names.count; i++)
+        sp_buffer_printf(&list, "%s%s", i > 0 ? ", " : "", sp_quote(set, names.items[i]));
+    return sp_arena_take(set->arena, &list);
+}
+
 splitplan_status sp_list_columns(sp_rowset *set, const sp_table *table, const char *typed,
                                  const char **list, splitplan_error *error)
 {
     const sp_names names = sp_table_column_names(set, table);
-    const sp_texts items = sp_split_names(set->arena, typed);
-    sp_buffer listed = {0};
-    for (size_t i = 0; i < items.count; i++) {
-        const char *name = sp_match_name(set, names, items.items[i]);
-        if (!name) {
-            sp_buffer_free(&listed);
-            return sp_refuse_column(set, names, items.items[i], error);
-        }
-        sp_buffer_add(&listed, listed.size > 0 ? ", " : "");
-        set->dialect->write_name(&listed, name);
+    const sp_texts columns = sp_split_names(set->arena, typed);
+    for (size_t i = 0; i < columns.count; i++) {
+        const char *name = sp_match_name(set, names, columns.items[i]);
+        if (!name)
+            return sp_refuse_column(set, names, columns.items[i], error);
+        columns.items[i] = name;
     }
-    *list = sp_arena_take(set->arena, &listed);
+    *list = sp_quote_list(set, (sp_names){columns.items, columns.count});
     SP_TRY(sp_arena_check(set->arena, error));
     return **list ? SPLITPLAN_OK : sp_refuse(error, "--columns names no column");
 }

@@ -19,7 +19,7 @@ static bool differs(const char *given, const char *saved)
 static splitplan_status take_saved_names(const sp_source *source, sp_plan_source *given,
                                          splitplan_error *error)
 {
-    sp_plan_source saved = source->saved->source;
+    const sp_plan_source saved = source->saved->source;
     if (!saved.dialect) {
         if (source->saved->info.strategy != SPLITPLAN_STRATEGY_ROWNUM)
             return SPLITPLAN_OK;
@@ -29,13 +29,12 @@ static splitplan_status take_saved_names(const sp_source *source, sp_plan_source
     if (strcmp(saved.dialect, given->dialect) != 0)
         return sp_refuse(error, "the plan is for %s, but the server is %s", saved.dialect,
                          given->dialect);
-    /* The plan's condition includes a filter, so the planner compares it once that is known. */
-    if (source->takes_filter)
-        saved.where = given->where;
     if (differs(given->table, saved.table) || differs(given->query, saved.query) ||
         differs(given->columns, saved.columns) || differs(given->where, saved.where) ||
-        differs(given->split_by, saved.split_by))
-        return sp_refuse_other_source(error);
+        differs(given->split_by, saved.split_by)) {
+        (void)sp_refuse(error, "the plan is for another source or key than the options name");
+        return sp_hint(error, "a plan names its own source and key, so leave them out");
+    }
     *given = saved;
     return SPLITPLAN_OK;
 }
@@ -109,12 +108,11 @@ static splitplan_status forget_unreadable_key(sp_resolver *r, splitplan_error *e
     if (!index || (r->source.named.table && !r->source.named.columns))
         return SPLITPLAN_OK;
 
-    sp_buffer sql = {0};
-    for (size_t i = 0; i < index->column_count; i++)
-        sp_buffer_printf(&sql, "%s %s", i > 0 ? "," : "SELECT", sp_quote(set, index->columns[i]));
-    sp_buffer_printf(&sql, " FROM %s WHERE 1=0", set->form.from);
+    const char *list = sp_quote_list(set, (sp_names){index->columns, index->column_count});
+    const char *sql =
+        sp_arena_printf(r->arena, "SELECT %s FROM %s WHERE 1=0", list, set->form.from);
     bool refused = false;
-    SP_TRY(sp_attempt_query(set, sp_arena_take(r->arena, &sql), &(sp_rows){0}, &refused, error));
+    SP_TRY(sp_attempt_query(set, sql, &(sp_rows){0}, &refused, error));
 
     sp_table *keyless = refused ? sp_arena_array(r->arena, 1, sizeof *keyless) : NULL;
     if (keyless) {

@@ -9,7 +9,7 @@ typedef struct sp_source_request {
     const splitplan_plan *saved; /* or NULL; it names them instead, and must outlive the source */
     /*
      * The column, as typed, that the filter of each read will test, or NULL if reads will have no
-     * filter. A filter decides how a query is wrapped, so the source has to know of it.
+     * filter. A filter decides how a query is wrapped. It cannot go with a saved plan.
      */
     const char *filter_column;
 } sp_source_request;

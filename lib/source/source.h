@@ -30,9 +30,8 @@ typedef struct sp_select_form {
 typedef struct sp_numbered {
     const char *outer_list; /* NULL for every column */
     const char *outer_alias;
-    const char *before; /* the inner list around the number */
-    const char *after;
-    const char *name; /* of the number */
+    const char *before; /* the inner list up to the number */
+    const char *after;  /* the number's alias, and the rest of that list */
     sp_span order;
 } sp_numbered;
 
@@ -117,9 +116,6 @@ void sp_source_free(const sp_source *source);
 
 /* A deep copy. */
 sp_plan_source sp_plan_source_copy(sp_arena *arena, const sp_plan_source *named);
-
-/* The failure for options that contradict a saved plan. */
-splitplan_status sp_refuse_other_source(splitplan_error *error);
 
 /* A name in the dialect's quotes. */
 const char *sp_quote_name(const sp_dialect *dialect, sp_arena *arena, const char *name);

@@ -44,16 +44,14 @@ static bool can_read_in_place(const sp_resolver *r, sp_span list)
 /* The select form's `exact_list`, from the columns as they were described, or NULL. */
 static const char *write_in_place(sp_resolver *r, const splitplan_column *columns, size_t count)
 {
-    const sp_span list = r->source.named.query
-                             ? sp_parse_select(sp_span_unwrap(r->source.query)).list
-                             : (sp_span){0};
+    const sp_span list = sp_parse_select(r->source.query).list;
     if (!r->set.dialect->reads_need_stored_columns || !can_read_in_place(r, list))
         return NULL;
     sp_buffer exact = {0};
     bool is_possible = true;
     for (size_t i = 0; i < count && is_possible; i++) {
         splitplan_column column = columns[i];
-        const sp_span item = r->source.named.query ? sp_item_of_column(list, i, count) : list;
+        const sp_span item = sp_item_of_column(list, i, count);
         const char *stored = stored_column(r, item, column.name);
         const char *transfer =
             r->set.dialect->read_column(r->set.connection, r->arena, stored ? stored : "", &column)
@@ -69,23 +67,9 @@ static const char *write_in_place(sp_resolver *r, const splitplan_column *column
     return is_possible ? text : NULL;
 }
 
-static sp_column_read plan_read(sp_resolver *r, const char *alias, splitplan_column *column,
-                                size_t index)
-{
-    const sp_dialect *dialect = r->set.dialect;
-    sp_column_read read = dialect->read_column(r->set.connection, r->arena, alias, column);
-    if (!dialect->read_known_column)
-        return read;
-    const char *known =
-        dialect->read_known_column(r->set.connection, r->arena, alias, column, &r->source.snapshot,
-                                   sp_is_stored_column(r, index));
-    if (known)
-        read.expression = known;
-    return read;
-}
-
 void sp_plan_transfer(sp_resolver *r, splitplan_column *columns)
 {
+    const sp_dialect *dialect = r->set.dialect;
     const size_t count = r->source.column_count;
     r->set.form.exact_list = write_in_place(r, columns, count);
 
@@ -94,7 +78,14 @@ void sp_plan_transfer(sp_resolver *r, splitplan_column *columns)
     bool is_needed = false;
     for (size_t i = 0; decoders && i < count; i++) {
         const char *alias = sp_arena_printf(r->arena, "sp_c%zu", i);
-        const sp_column_read read = plan_read(r, alias, &columns[i], i);
+        sp_column_read read = dialect->read_column(r->set.connection, r->arena, alias, &columns[i]);
+        const char *known =
+            dialect->read_known_column
+                ? dialect->read_known_column(r->set.connection, r->arena, alias, &columns[i],
+                                             &r->source.snapshot, sp_is_stored_column(r, i))
+                : NULL;
+        if (known)
+            read.expression = known;
         sp_buffer_printf(&list, "%s%s", i > 0 ? ", " : "",
                          read.expression ? read.expression : alias);
         is_needed |= read.expression != NULL;

@@ -75,7 +75,7 @@ static void a_small_source_is_counted(void **state)
     }
 }
 
-static void large_reads_go_in_steps_and_stay_whole(void **state)
+static void large_reads_go_in_ranges_and_stay_whole(void **state)
 {
     const test_db *db = *state;
     test_rows expected = test_query(db->admin, "SELECT rising, scattered FROM t");
@@ -121,7 +121,7 @@ int main(void)
         cmocka_unit_test(true_counts_fall_inside_the_intervals),
         cmocka_unit_test(a_seed_repeats_a_plan),
         cmocka_unit_test(a_small_source_is_counted),
-        cmocka_unit_test(large_reads_go_in_steps_and_stay_whole),
+        cmocka_unit_test(large_reads_go_in_ranges_and_stay_whole),
         cmocka_unit_test(bytes_are_balanced_when_asked_and_flagged_when_not),
     };
     return TEST_RUN_ON_BACKENDS(tests, "postgres-libpq mariadb-* mysql-native sqlite-native", fill);

@@ -87,7 +87,7 @@ static void a_condition_that_keeps_one_row_in_ten_thousand(void **state)
     assert_int_equal(run.spread, 0);
 }
 
-static void queries_of_every_shape(void **state)
+static void queries_of_every_form(void **state)
 {
     const test_db *db = *state;
     make_table(db, "(id int PRIMARY KEY, k int)", "g, g % 10", 200);
@@ -301,7 +301,7 @@ int main(void)
         cmocka_unit_test(partitioned_and_inherited_tables),
         cmocka_unit_test(other_kinds_of_storage),
         cmocka_unit_test(a_condition_that_keeps_one_row_in_ten_thousand),
-        cmocka_unit_test(queries_of_every_shape),
+        cmocka_unit_test(queries_of_every_form),
         cmocka_unit_test(an_order_by_holds_in_a_single_part),
         cmocka_unit_test(names_as_people_type_them),
         cmocka_unit_test(mistakes_name_their_cause),

@@ -170,7 +170,7 @@ static void true_counts_fall_inside_the_intervals(void **state)
     assert_in_range(1000 * inside / trials, 950, 990);
 }
 
-static splitplan_plan *from_shape(const char *(*key_at)(int))
+static splitplan_plan *from_distribution(const char *(*key_at)(int))
 {
     const char *keys[SAMPLE_SIZE];
     for (int i = 0; i < SAMPLE_SIZE; i++)
@@ -217,19 +217,20 @@ static void skew_gets_its_cause(void **state)
         int uniform_ratio;
         const char *code;
         const char *words;
-    } shapes[] = {
+    } distributions[] = {
         {stray, 10, 100, "stray_keys", "such as 2020,"},
         {gapped, 10, 50, "key_gaps", "8 of 10 ranges"},
         {squared, 10, 32, "uneven_keys", "32% of the rows"},
         {hot, 60, 60, "hot_key", "value 200 holds 60%"},
         {sparse, 40, 46, "null_keys", "NULL in 40%"},
     };
-    for (size_t i = 0; i < TEST_COUNT(shapes); i++) {
-        splitplan_plan *plan = from_shape(shapes[i].key_at);
-        assert_int_equal((int)(10 * plan->info.ratio + 0.5), shapes[i].ratio);
-        assert_int_equal((int)(10 * plan->info.uniform_ratio + 0.5), shapes[i].uniform_ratio);
-        assert_int_equal(plan->info.flagged, shapes[i].ratio > 15);
-        assert_contains(warning_of(plan, shapes[i].code)->message, shapes[i].words);
+    for (size_t i = 0; i < TEST_COUNT(distributions); i++) {
+        splitplan_plan *plan = from_distribution(distributions[i].key_at);
+        assert_int_equal((int)(10 * plan->info.ratio + 0.5), distributions[i].ratio);
+        assert_int_equal((int)(10 * plan->info.uniform_ratio + 0.5),
+                         distributions[i].uniform_ratio);
+        assert_int_equal(plan->info.flagged, distributions[i].ratio > 15);
+        assert_contains(warning_of(plan, distributions[i].code)->message, distributions[i].words);
         assert_int_equal(plan->info.warning_count, 1);
         splitplan_plan_free(plan);
     }
@@ -238,7 +239,7 @@ static void skew_gets_its_cause(void **state)
 static void uneven_bytes_are_named_when_rows_are_even(void **state)
 {
     (void)state;
-    splitplan_plan *plan = from_shape(dense);
+    splitplan_plan *plan = from_distribution(dense);
     assert_int_equal(plan->info.warning_count, 0);
     for (size_t i = 0; i < plan->info.split_count; i++)
         plan->splits[i].estimated_bytes = i == 0 ? 9000 : 1000;

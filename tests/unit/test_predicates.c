@@ -1,5 +1,5 @@
 /*
- * Whatever the key's shape and the cuts, each row meets exactly the predicate of the range that it
+ * Whatever the key's parts and the cuts, each row meets exactly the predicate of the range that it
  * sorts into, and gets that range's label. SQLite evaluates the SQL; C does the sorting.
  */
 #include "plan/predicate.h"
