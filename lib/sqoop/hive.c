@@ -1,7 +1,8 @@
 #include "sqoop/hive.h"
 
 #include "base/text_file.h"
-#include "targets/existing.h"
+#include "formats/registry.h"
+#include "targets/append.h"
 #include "targets/names.h"
 #include "targets/storage/backends.h"
 
@@ -179,7 +180,7 @@ static splitplan_status list_target(sp_hive_load *load, bool is_after_load, cont
 }
 
 /* Every load takes the whole directory, so what an earlier increment left in it matters. */
-static splitplan_status check_unloaded_parts(sp_hive_load *load, sp_addition addition,
+static splitplan_status check_unloaded_parts(sp_hive_load *load, const sp_part_spec *parts,
                                              splitplan_error *error)
 {
     contents found = {0};
@@ -196,7 +197,7 @@ static splitplan_status check_unloaded_parts(sp_hive_load *load, sp_addition add
                        "table has as --last-value; with --state a failed load is made up for");
     }
     if (!found.may_be_loaded)
-        return sp_existing_check_append(&load->target, addition, error);
+        return sp_append_check(&load->target, parts, error);
     (void)sp_refuse(error,
                     "\"%s\" still holds parts that Hive may have loaded, and would load again",
                     load->target.path);
@@ -214,8 +215,9 @@ splitplan_status sp_hive_prepare(sp_hive_load *load, const splitplan_column *col
     if (load->arguments->is_dry_run || load->is_in_place ||
         config->increment.kind == SP_INCREMENT_NONE)
         return SPLITPLAN_OK;
-    const sp_addition addition = {.config = config, .columns = columns, .column_count = count};
-    return check_unloaded_parts(load, addition, error);
+    sp_format_spec format;
+    SP_TRY(sp_format_choose(config->options, load->target.arena, &format, error));
+    return check_unloaded_parts(load, &(sp_part_spec){&format, columns, count, NULL}, error);
 }
 
 /* Checks that the table is at the target, by the description that its script ends with. */

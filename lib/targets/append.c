@@ -2,7 +2,8 @@
 
 #include "formats/record.h"
 #include "formats/registry.h"
-#include "targets/document.h"
+#include "targets/existing.h"
+#include "targets/json.h"
 #include "targets/names.h"
 
 #include <errno.h>
@@ -10,18 +11,19 @@
 #include <sys/stat.h>
 
 typedef struct comparison {
-    const sp_addition *addition;
+    sp_storage *target;
     const sp_format *format;
     sp_part_spec parts; /* with no hooks, as the format warns when the parts are written */
     const void *schema;
+    json_t *manifest; /* the target's, or NULL */
+    json_t *listed;   /* its parts, keyed by their files */
     sp_arena arena;
 } comparison;
 
 static splitplan_status refuse(const comparison *c, const char *difference, splitplan_error *error)
 {
     SP_TRY(sp_arena_check(&c->arena, error));
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "cannot append to \"%s\": %s", c->addition->shown,
-                    difference);
+    (void)sp_refuse(error, "cannot append to \"%s\": %s", c->target->path, difference);
     return sp_hint(error, "write the same columns with the same options as before, or choose "
                           "another --target-dir");
 }
@@ -38,7 +40,7 @@ static const char *find_other_column(comparison *c, const json_t *then)
     if (json_array_size(then) != c->parts.column_count)
         return sp_arena_printf(&c->arena, "its parts have %zu columns, and the new ones %zu",
                                json_array_size(then), c->parts.column_count);
-    json_t *now = sp_document_columns(c->parts.columns, c->parts.column_count);
+    json_t *now = sp_columns_to_json(c->parts.columns, c->parts.column_count);
     const char *difference = NULL;
     c->arena.failed |= !now;
     for (size_t i = 0; !difference && i < json_array_size(now); i++) {
@@ -57,15 +59,14 @@ static const char *find_other_column(comparison *c, const json_t *then)
     return difference;
 }
 
-static splitplan_status check_manifest(comparison *c, const json_t *manifest,
-                                       splitplan_error *error)
+static splitplan_status check_manifest(comparison *c, splitplan_error *error)
 {
     const char *difference = NULL;
     const char *zone = NULL;
-    SP_TRY(sp_format_compare_record(&c->parts, sp_format_record_of(manifest), &c->arena,
+    SP_TRY(sp_format_compare_record(&c->parts, sp_format_record_of(c->manifest), &c->arena,
                                     &difference, &zone, error));
     if (!difference)
-        difference = find_other_column(c, json_object_get(manifest, "columns"));
+        difference = find_other_column(c, json_object_get(c->manifest, "columns"));
     if (difference)
         return refuse(c, difference, error);
     if (!zone)
@@ -77,10 +78,9 @@ static splitplan_status check_manifest(comparison *c, const json_t *manifest,
 static splitplan_status compare_contents(comparison *c, const char *name, const char **difference,
                                          splitplan_error *error)
 {
-    const sp_addition *addition = c->addition;
-    if (!addition->directory)
-        return SPLITPLAN_OK;
-    const char *path = sp_arena_printf(&c->arena, "%s/%s", addition->directory, name);
+    const char *directory = NULL;
+    SP_TRY(sp_existing_reach(c->target, name, &directory, error));
+    const char *path = sp_arena_printf(&c->arena, "%s/%s", directory, name);
     SP_TRY(sp_arena_check(&c->arena, error));
     struct stat status;
     if (stat(path, &status) != 0)
@@ -90,63 +90,79 @@ static splitplan_status compare_contents(comparison *c, const char *name, const 
     return c->format->compare_file(c->schema, path, &c->arena, difference, error);
 }
 
-static splitplan_status check_file(comparison *c, const char *name, splitplan_error *error)
+static splitplan_status check_file(comparison *c, const char *name, bool reads_contents,
+                                   splitplan_error *error)
 {
     const char *difference = sp_format_compare_name(c->parts.spec, name, &c->arena);
-    if (!difference)
+    if (!difference && reads_contents)
         SP_TRY(compare_contents(c, name, &difference, error));
     if (!difference)
         return SPLITPLAN_OK;
     return refuse(c, sp_arena_printf(&c->arena, "\"%s\" %s", name, difference), error);
 }
 
-/* The files that the manifest lists were compared with each other when they were added. */
-static splitplan_status check_files(comparison *c, const json_t *manifest, const json_t *listed,
-                                    const sp_listing *listing, splitplan_error *error)
+static bool is_unlisted_part(const comparison *c, const sp_entry *entry)
 {
-    const sp_entry *sample = NULL;
-    for (size_t i = 0; i < listing->count; i++) {
-        if (json_object_get(listed, listing->entries[i].name))
-            sample = &listing->entries[i];
-    }
-    if (sample)
-        SP_TRY(check_manifest(c, manifest, error));
-    if (sample && c->format->stores_types)
-        SP_TRY(check_file(c, sample->name, error));
+    return !entry->is_directory && !json_object_get(c->listed, entry->name) &&
+           sp_name_holds_rows(entry->name, c->target->config->target.part_prefix);
+}
 
-    for (size_t i = 0; i < listing->count; i++) {
-        const sp_entry *entry = &listing->entries[i];
-        if (!entry->is_directory && !json_object_get(listed, entry->name) &&
-            sp_name_holds_rows(entry->name, c->addition->config->target.part_prefix))
-            SP_TRY(check_file(c, entry->name, error));
+/*
+ * The files that the manifest lists were compared with each other when they were added, so one
+ * stands for all. Of other files that would have to be fetched, only the smallest is read.
+ */
+static splitplan_status check_files(comparison *c, splitplan_error *error)
+{
+    const sp_entry *entries = c->target->listing.entries;
+    const sp_entry *end = entries + c->target->listing.count;
+    const sp_entry *listed = NULL;
+    const sp_entry *smallest = NULL;
+    for (const sp_entry *entry = entries; entry < end; entry++) {
+        if (json_object_get(c->listed, entry->name))
+            listed = entry;
+        if (is_unlisted_part(c, entry) && entry->size > 0 &&
+            (!smallest || entry->size < smallest->size))
+            smallest = entry;
+    }
+    if (listed)
+        SP_TRY(check_manifest(c, error));
+    if (listed && c->format->stores_types)
+        SP_TRY(check_file(c, listed->name, true, error));
+    for (const sp_entry *entry = entries; entry < end; entry++) {
+        if (is_unlisted_part(c, entry))
+            SP_TRY(check_file(c, entry->name, c->target->local_path || entry == smallest, error));
     }
     return sp_arena_check(&c->arena, error);
 }
 
-static splitplan_status prepare(comparison *c, sp_format_spec *chosen, splitplan_error *error)
+static splitplan_status compare(comparison *c, splitplan_error *error)
 {
-    const sp_addition *addition = c->addition;
-    if (!addition->format)
-        SP_TRY(sp_format_choose(addition->config->options, &c->arena, chosen, error));
-    c->parts = (sp_part_spec){addition->format ? addition->format : chosen, addition->columns,
-                              addition->column_count, NULL};
-    c->format = c->parts.spec->format;
-    return c->format->new_schema(&c->parts, &c->arena, &c->schema, error);
+    if (sp_existing_load_manifest(c->target, &c->manifest, error) != SPLITPLAN_OK)
+        return sp_error_prefix(error, "cannot append to \"%s\"", c->target->path);
+    c->listed = sp_manifest_parts_by_file(c->manifest);
+    if (!c->listed)
+        return sp_out_of_memory(error);
+    SP_TRY(c->format->new_schema(&c->parts, &c->arena, &c->schema, error));
+    return check_files(c, error);
 }
 
-splitplan_status sp_append_check(const sp_addition *addition, const json_t *manifest,
-                                 const sp_listing *listing, splitplan_error *error)
+splitplan_status sp_append_check(sp_storage *target, const sp_part_spec *parts,
+                                 splitplan_error *error)
 {
-    if (listing->count == 0)
+    if (target->listing.count == 0)
         return SPLITPLAN_OK;
-    comparison c = {.addition = addition};
-    sp_format_spec chosen;
-    json_t *listed = sp_document_parts_by_file(manifest);
-    splitplan_status status = listed ? prepare(&c, &chosen, error) : sp_out_of_memory(error);
-    if (status == SPLITPLAN_OK)
-        status = check_files(&c, manifest, listed, listing, error);
-    json_decref(listed);
-
+    const bool needs_staging = !target->local_path && !target->staging.is_locked;
+    if (needs_staging) {
+        SP_TRY(target->backend->resolve(target, error));
+        SP_TRY(sp_staging_lock(&target->staging, SP_ROLE_RUN, target->path, error));
+    }
+    comparison c = {.target = target, .format = parts->spec->format, .parts = *parts};
+    c.parts.hooks = NULL;
+    const splitplan_status status = compare(&c, error);
+    json_decref(c.listed);
+    json_decref(c.manifest);
     sp_arena_free(&c.arena);
+    if (needs_staging)
+        sp_staging_unlock(&target->staging, sp_staging_is_idle(&target->staging));
     return status;
 }

@@ -2,24 +2,14 @@
 #ifndef SP_TARGETS_APPEND_H
 #define SP_TARGETS_APPEND_H
 
-#include "base/files.h"
-#include "targets/manifest.h"
-
-typedef struct sp_addition {
-    const sp_config *config;
-    const splitplan_column *columns;
-    size_t column_count;
-    const char *shown;     /* the target, as the user wrote it */
-    const char *directory; /* holds the target's files, or copies of some of them; may be NULL */
-    const sp_format_spec *format; /* NULL for the one that the options choose */
-} sp_addition;
+#include "targets/storage/storage.h"
 
 /*
- * Refuses parts whose columns, format, delimiters, compression or header differ from the target's.
- * `manifest` may be NULL. A file that it does not list is judged by its name and, if it is in the
- * directory, by its contents.
+ * Refuses parts whose columns, format, delimiters, compression or header differ from those that
+ * were last listed. A file that the manifest does not list is judged by its name and its contents.
+ * For a target that is not local, it locks the staging for a while if the caller has not.
  */
-splitplan_status sp_append_check(const sp_addition *addition, const json_t *manifest,
-                                 const sp_listing *listing, splitplan_error *error);
+splitplan_status sp_append_check(sp_storage *target, const sp_part_spec *parts,
+                                 splitplan_error *error);
 
 #endif

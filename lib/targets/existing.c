@@ -1,12 +1,9 @@
 #include "targets/existing.h"
 
-#include "db/urls/settings.h"
-#include "formats/registry.h"
-#include "targets/document.h"
+#include "targets/json.h"
 #include "targets/names.h"
 
-/* Gives a local directory that holds one of the target's files, or a copy of it if it is listed. */
-static splitplan_status reach_file(sp_storage *target, const char *name, const char **directory,
+splitplan_status sp_existing_reach(sp_storage *target, const char *name, const char **directory,
                                    splitplan_error *error)
 {
     *directory = target->local_path;
@@ -26,12 +23,22 @@ static splitplan_status reach_file(sp_storage *target, const char *name, const c
     return target->backend->fetch(target, name, copy, error);
 }
 
+splitplan_status sp_existing_load_manifest(sp_storage *target, json_t **manifest,
+                                           splitplan_error *error)
+{
+    const char *directory = NULL;
+    SP_TRY(sp_existing_reach(target, SP_MANIFEST_NAME, &directory, error));
+    return sp_manifest_load(directory, manifest, error);
+}
+
 /* Gives the parts that the target's manifest lists, keyed by their files. */
 static splitplan_status load_records(sp_storage *target, json_t **records, splitplan_error *error)
 {
-    const char *directory = NULL;
-    SP_TRY(reach_file(target, SP_MANIFEST_NAME, &directory, error));
-    return sp_document_load_parts(directory, records, error);
+    json_t *manifest = NULL;
+    SP_TRY(sp_existing_load_manifest(target, &manifest, error));
+    *records = sp_manifest_parts_by_file(manifest);
+    json_decref(manifest);
+    return *records ? SPLITPLAN_OK : sp_out_of_memory(error);
 }
 
 /* The first entry that no extract left, or NULL. Only the manifest knows parts of other prefixes.
@@ -87,64 +94,6 @@ splitplan_status sp_existing_check(sp_storage *target, bool may_replace, splitpl
     return sp_hint(error, "use --overwrite to replace it, or --append to add to it");
 }
 
-/*
- * The one part that is worth fetching: the smallest with rows that the manifest does not know, or
- * else the last one if the format's files store their types. NULL if none is needed.
- */
-static const sp_entry *choose_sample(const sp_storage *target, const sp_addition *addition,
-                                     const json_t *records)
-{
-    const sp_entry *unknown = NULL;
-    const sp_entry *last = NULL;
-    for (size_t i = 0; i < target->listing.count; i++) {
-        const sp_entry *entry = &target->listing.entries[i];
-        if (json_object_get(records, entry->name))
-            last = entry;
-        else if (!entry->is_directory && entry->size > 0 &&
-                 sp_name_holds_rows(entry->name, target->config->target.part_prefix) &&
-                 (!unknown || entry->size < unknown->size))
-            unknown = entry;
-    }
-    const sp_format *format =
-        addition->format ? addition->format->format : sp_format_of(addition->config->options);
-    return unknown || !format || !format->stores_types ? unknown : last;
-}
-
-static splitplan_status check_append(sp_storage *target, sp_addition *addition,
-                                     splitplan_error *error)
-{
-    json_t *manifest = NULL;
-    addition->shown = target->path;
-    SP_TRY(reach_file(target, SP_MANIFEST_NAME, &addition->directory, error));
-    if (sp_document_load(addition->directory, &manifest, error) != SPLITPLAN_OK)
-        return sp_error_prefix(error, "cannot append to \"%s\"", target->path);
-
-    json_t *records = sp_document_parts_by_file(manifest);
-    const sp_entry *sample = choose_sample(target, addition, records);
-    splitplan_status status = records ? SPLITPLAN_OK : sp_out_of_memory(error);
-    if (status == SPLITPLAN_OK && sample)
-        status = reach_file(target, sample->name, &addition->directory, error);
-    if (status == SPLITPLAN_OK)
-        status = sp_append_check(addition, manifest, &target->listing, error);
-    json_decref(records);
-    json_decref(manifest);
-    return status;
-}
-
-splitplan_status sp_existing_check_append(sp_storage *target, sp_addition addition,
-                                          splitplan_error *error)
-{
-    if (target->listing.count == 0)
-        return SPLITPLAN_OK;
-    if (target->local_path || target->staging.is_locked)
-        return check_append(target, &addition, error);
-    SP_TRY(target->backend->resolve(target, error));
-    SP_TRY(sp_staging_lock(&target->staging, SP_ROLE_RUN, target->path, error));
-    const splitplan_status status = check_append(target, &addition, error);
-    sp_staging_unlock(&target->staging, sp_staging_is_idle(&target->staging));
-    return status;
-}
-
 int64_t sp_existing_next_number(const sp_storage *target)
 {
     int64_t highest = -1;
@@ -171,7 +120,7 @@ static splitplan_status record_foreign(sp_storage *target, const sp_entry *entry
                               &part.checksum))
             return sp_file_fail(error, "read \"%s\"", path);
     }
-    *record = sp_document_part(&part);
+    *record = sp_part_to_json(&part);
     return SPLITPLAN_OK;
 }
 

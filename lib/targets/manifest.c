@@ -3,13 +3,67 @@
 #include "base/files.h"
 #include "formats/record.h"
 #include "plan/plan.h"
-#include "targets/document.h"
+#include "targets/json.h"
 #include "targets/names.h"
 
-#include <inttypes.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+static splitplan_status parse_manifest(const char *path, const sp_buffer *text, json_t **manifest,
+                                       splitplan_error *error)
+{
+    json_error_t fault;
+    json_t *document = json_loadb(text->data, text->size, JSON_ALLOW_NUL, &fault);
+    if (!document && json_error_code(&fault) == json_error_out_of_memory)
+        return sp_out_of_memory(error);
+    if (!document)
+        return sp_fail(error, SPLITPLAN_ERROR_MISMATCH, "\"%s\" is damaged at line %d: %s", path,
+                       fault.line, fault.text);
+
+    const json_int_t version = json_integer_value(json_object_get(document, "version"));
+    if (version == SP_MANIFEST_VERSION && json_is_array(json_object_get(document, "parts"))) {
+        *manifest = document;
+        return SPLITPLAN_OK;
+    }
+    json_decref(document);
+    if (version <= SP_MANIFEST_VERSION)
+        return sp_fail(error, SPLITPLAN_ERROR_MISMATCH, "\"%s\" is not a splitplan manifest", path);
+    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+                    "\"%s\" has version %lld, and this library reads version %d", path,
+                    (long long)version, SP_MANIFEST_VERSION);
+    return sp_hint(error, "use a newer splitplan");
+}
+
+splitplan_status sp_manifest_load(const char *directory, json_t **manifest, splitplan_error *error)
+{
+    *manifest = NULL;
+    sp_buffer path = {0};
+    sp_buffer text = {0};
+    sp_buffer_printf(&path, "%s/" SP_MANIFEST_NAME, directory);
+    splitplan_status status = sp_buffer_check(&path, error);
+    if (status == SPLITPLAN_OK && sp_file_load(AT_FDCWD, path.data, &text))
+        status = parse_manifest(path.data, &text, manifest, error);
+    else if (status == SPLITPLAN_OK && errno != ENOENT && errno != ENOTDIR)
+        status = sp_file_fail(error, "read \"%s\"", path.data);
+    sp_buffer_free(&text);
+    sp_buffer_free(&path);
+    return status;
+}
+
+json_t *sp_manifest_parts_by_file(const json_t *manifest)
+{
+    const json_t *list = json_object_get(manifest, "parts");
+    json_t *by_file = json_object();
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        json_t *record = json_array_get(list, i);
+        const char *file = json_string_value(json_object_get(record, "file"));
+        if (file)
+            by_file = sp_json_set(by_file, file, json_incref(record));
+    }
+    return by_file;
+}
 
 static bool read_consistency(const json_t *name, splitplan_consistency *consistency)
 {
@@ -38,7 +92,7 @@ static const char *read_parts(sp_manifest *manifest)
     for (size_t i = 0; i < count; i++) {
         const json_t *record = json_array_get(list, i);
         const json_t *split = json_object_get(record, "split");
-        if (!sp_document_read_part(record, &parts[i]))
+        if (!sp_part_from_json(record, &parts[i]))
             return "one of its parts has a field that is missing or wrong";
         if (i < manifest->earlier_count
                 ? split != NULL
@@ -56,7 +110,7 @@ static splitplan_status read_manifest(const char *directory, sp_manifest *manife
                                       splitplan_error *error)
 {
     struct stat status;
-    SP_TRY(sp_document_load(directory, &manifest->document, error));
+    SP_TRY(sp_manifest_load(directory, &manifest->document, error));
     const json_t *document = manifest->document;
     if (!document && (stat(directory, &status) != 0 || !S_ISDIR(status.st_mode)))
         return sp_fail(error, SPLITPLAN_ERROR_USAGE, "there is no directory \"%s\"", directory);
@@ -73,8 +127,8 @@ static splitplan_status read_manifest(const char *directory, sp_manifest *manife
     }
 
     const char *fault = read_parts(manifest);
-    if (!sp_document_read_columns(json_object_get(document, "columns"), &manifest->arena,
-                                  &manifest->columns, &manifest->column_count))
+    if (!sp_columns_from_json(json_object_get(document, "columns"), &manifest->arena,
+                              &manifest->columns, &manifest->column_count))
         fault = "its columns cannot be read";
     if (!read_consistency(json_object_get(document, "consistency"), &manifest->consistency))
         fault = "its consistency is not one that splitplan knows";
@@ -117,102 +171,17 @@ splitplan_status sp_manifest_read_format(sp_manifest *manifest, sp_format_spec *
     return sp_format_check_zone(record, error);
 }
 
-splitplan_status sp_manifest_has_label(const char *directory, const char *label, bool *found,
-                                       splitplan_error *error)
+splitplan_status sp_manifest_has_run(const char *directory, const char *run_id, bool *found,
+                                     splitplan_error *error)
 {
     json_t *manifest = NULL;
-    SP_TRY(sp_document_load(directory, &manifest, error));
+    SP_TRY(sp_manifest_load(directory, &manifest, error));
     const json_t *parts = json_object_get(manifest, "parts");
     *found = false;
     for (size_t i = 0; i < json_array_size(parts); i++) {
         const char *other = json_string_value(json_object_get(json_array_get(parts, i), "label"));
-        *found |= other && strcmp(other, label) == 0;
+        *found |= other && strcmp(other, run_id) == 0;
     }
     json_decref(manifest);
     return SPLITPLAN_OK;
-}
-
-typedef struct inspection {
-    const char *directory;
-    const splitplan_cancel *cancel;
-    sp_problem_fn report;
-    void *context;
-    sp_listing listing;
-    bool *is_listed; /* for each entry */
-    sp_arena arena;
-} inspection;
-
-static int compare_name(const void *name, const void *entry)
-{
-    return strcmp(name, ((const sp_entry *)entry)->name);
-}
-
-static const sp_entry *find_entry(const inspection *in, const char *name)
-{
-    if (in->listing.count == 0)
-        return NULL;
-    return bsearch(name, in->listing.entries, in->listing.count, sizeof(sp_entry), compare_name);
-}
-
-static splitplan_status check_part(inspection *in, const sp_part *part, splitplan_error *error)
-{
-    const sp_entry *entry = find_entry(in, part->file);
-    if (!entry || entry->is_directory) {
-        in->report(in->context, part->file, "is missing");
-        return SPLITPLAN_OK;
-    }
-    in->is_listed[entry - in->listing.entries] = true;
-    const char *path = sp_arena_printf(&in->arena, "%s/%s", in->directory, part->file);
-    SP_TRY(sp_arena_check(&in->arena, error));
-
-    uint64_t size = 0;
-    uint64_t checksum = 0;
-    char problem[128] = "";
-    if (!sp_file_checksum(AT_FDCWD, path, in->cancel, &size, &checksum))
-        return sp_file_fail(error, "read \"%s\"", path);
-    if (size != part->bytes)
-        (void)snprintf(problem, sizeof problem, "%s: it has %" PRIu64 " bytes, not %" PRIu64,
-                       size < part->bytes ? "is cut short" : "has grown", size, part->bytes);
-    else if (!part->lacks_checksum && checksum != part->checksum)
-        (void)snprintf(problem, sizeof problem,
-                       "has changed: its checksum is %016" PRIx64 ", not %016" PRIx64, checksum,
-                       part->checksum);
-    if (problem[0])
-        in->report(in->context, part->file, problem);
-    return SPLITPLAN_OK;
-}
-
-static splitplan_status inspect(inspection *in, const sp_manifest *manifest, splitplan_error *error)
-{
-    if (!sp_file_list(AT_FDCWD, in->directory, &in->arena, &in->listing))
-        return sp_file_fail(error, "list \"%s\"", in->directory);
-    in->is_listed = sp_arena_array(&in->arena, in->listing.count + 1, sizeof *in->is_listed);
-    if (!in->is_listed)
-        return sp_out_of_memory(error);
-
-    for (size_t i = 0; i < manifest->earlier_count; i++)
-        SP_TRY(check_part(in, &manifest->earlier_parts[i], error));
-    for (size_t i = 0; i < manifest->part_count; i++)
-        SP_TRY(check_part(in, &manifest->parts[i], error));
-    for (size_t i = 0; i < in->listing.count; i++) {
-        const char *name = in->listing.entries[i].name;
-        if (!in->is_listed[i] && !sp_name_is_hidden(name) && strcmp(name, "lost+found") != 0)
-            in->report(in->context, name, "is extra: the manifest does not list it");
-    }
-    if (!find_entry(in, SP_SUCCESS_NAME))
-        in->report(in->context, SP_SUCCESS_NAME, "is missing");
-    return SPLITPLAN_OK;
-}
-
-splitplan_status sp_manifest_check(const sp_manifest *manifest, const char *directory,
-                                   const sp_config *config, sp_problem_fn report, void *context,
-                                   splitplan_error *error)
-{
-    inspection in = {.directory = directory,
-                     .cancel = config->hooks.cancel,
-                     .report = report,
-                     .context = context};
-    const splitplan_status status = inspect(&in, manifest, error);
-    sp_arena_free(&in.arena);
-    return status;
 }

@@ -9,6 +9,10 @@
 
 #include <jansson.h>
 
+enum {
+    SP_MANIFEST_VERSION = 1
+};
+
 typedef struct sp_part {
     const char *file;
     uint64_t rows;
@@ -57,6 +61,13 @@ typedef struct sp_manifest {
 /* Takes over `parts`, the records of earlier parts. `run_id` may be NULL. */
 json_t *sp_manifest_to_json(const sp_manifest_draft *draft, const char *run_id, json_t *parts);
 
+/* Gives the JSON of a directory's manifest, of a version that this library reads; NULL if none. */
+splitplan_status sp_manifest_load(const char *directory, json_t **manifest, splitplan_error *error);
+
+/* The records of such a manifest's parts, keyed by their files. A NULL manifest has none. */
+json_t *sp_manifest_parts_by_file(const json_t *manifest);
+
+/* Loads the manifest, which must be there, and checks all of it. */
 splitplan_status sp_manifest_read(const char *directory, sp_manifest **manifest,
                                   splitplan_error *error);
 void sp_manifest_free(sp_manifest *manifest);
@@ -65,16 +76,16 @@ void sp_manifest_free(sp_manifest *manifest);
 splitplan_status sp_manifest_read_format(sp_manifest *manifest, sp_format_spec *spec,
                                          splitplan_error *error);
 
-/* Whether a part was written under this label, even if it has since been moved away. */
-splitplan_status sp_manifest_has_label(const char *directory, const char *label, bool *found,
-                                       splitplan_error *error);
+/* Whether a part was written by this run, even if it has since been moved away. */
+splitplan_status sp_manifest_has_run(const char *directory, const char *run_id, bool *found,
+                                     splitplan_error *error);
 
 /* `problem` completes a sentence about the file: "is missing". Both are lent for the call. */
 typedef void (*sp_problem_fn)(void *context, const char *file, const char *problem);
 
 /*
  * Reads every part, and reports each missing, extra, cut or changed file. Problems are no failure;
- * being unable to look is. Of the options, only the cancel switch applies.
+ * being unable to look is. Of the options, only the cancellation token applies.
  */
 splitplan_status sp_manifest_check(const sp_manifest *manifest, const char *directory,
                                    const sp_config *config, sp_problem_fn report, void *context,

@@ -1,13 +1,12 @@
 /* Writing the manifest. */
-#include "base/json.h"
 #include "plan/plan.h"
-#include "targets/document.h"
+#include "targets/json.h"
 
 #include <math.h>
 
 static json_t *new_part(const sp_manifest_draft *draft, size_t split, const char *run_id)
 {
-    json_t *record = sp_document_part(&draft->parts[split]);
+    json_t *record = sp_part_to_json(&draft->parts[split]);
     record = sp_json_set(record, "split", json_integer((json_int_t)split));
     if (draft->resumed && draft->resumed[split])
         record = sp_json_set(record, "resumed", json_true());

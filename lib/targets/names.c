@@ -62,7 +62,7 @@ bool sp_name_is_output(const char *name, bool is_directory, const char *prefix)
     static const char *const files[] = {
         SP_MANIFEST_NAME,
         SP_SUCCESS_NAME,
-        SP_LONE_TASKS_NAME,
+        SP_TASKS_NAME,
         SP_LOADED_NAME,
         "_metadata",
         "_common_metadata",

@@ -8,7 +8,7 @@
 #define SP_MANIFEST_NAME "_manifest.json"
 #define SP_SUCCESS_NAME "_SUCCESS"
 #define SP_LOADED_NAME "_LOADED" /* beside parts that Hive has copied */
-#define SP_LONE_TASKS_NAME ".splitplan-tasks"
+#define SP_TASKS_NAME ".splitplan-tasks"
 
 /* Readers skip it. */
 static inline bool sp_name_is_hidden(const char *name)

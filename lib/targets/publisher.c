@@ -2,13 +2,13 @@
 
 #include "base/cancel.h"
 #include "base/hash.h"
-#include "base/json.h"
 #include "base/text_file.h"
 #include "plan/plan.h"
-#include "targets/document.h"
+#include "targets/append.h"
 #include "targets/existing.h"
+#include "targets/json.h"
+#include "targets/merge.h"
 #include "targets/names.h"
-#include "targets/records.h"
 #include "targets/storage/backends.h"
 
 #include <inttypes.h>
@@ -120,12 +120,12 @@ splitplan_status sp_publisher_open(sp_publisher *publisher, const sp_target_requ
     return storage->local_path ? open_local(publisher, error) : open_remote(publisher, error);
 }
 
-splitplan_status sp_publisher_check_append(sp_publisher *publisher, const sp_addition *addition,
+splitplan_status sp_publisher_check_append(sp_publisher *publisher, const sp_part_spec *parts,
                                            splitplan_error *error)
 {
     if (!publisher->request.config->target.append)
         return SPLITPLAN_OK;
-    return sp_existing_check_append(&publisher->storage, *addition, error);
+    return sp_append_check(&publisher->storage, parts, error);
 }
 
 const char *sp_publisher_part_name(sp_publisher *publisher, size_t split, const char *suffix)
@@ -167,8 +167,8 @@ static splitplan_status write_manifest(sp_publisher *publisher, const sp_manifes
         return error->status;
     }
     json_t *manifest = sp_manifest_to_json(draft, publisher->request.run_id, parts);
-    const bool is_saved = sp_document_write(manifest, JSON_INDENT(2), storage->staging.directory,
-                                            SP_STAGED_NEW "/" SP_MANIFEST_NAME);
+    const bool is_saved =
+        sp_json_save(manifest, storage->staging.directory, SP_STAGED_NEW "/" SP_MANIFEST_NAME);
     json_decref(manifest);
     return is_saved ? SPLITPLAN_OK
                     : sp_file_fail(error, "write the manifest of \"%s\"", storage->path);
@@ -180,7 +180,8 @@ static splitplan_status merge_parts(sp_publisher *publisher, const sp_publicatio
 {
     sp_storage *storage = &publisher->storage;
     sp_texts names = {0};
-    sp_merge merge = {.addition = &publication->addition,
+    sp_merge merge = {.parts = publication->parts,
+                      .cancel = storage->config->hooks.cancel,
                       .key = publisher->request.merge_key,
                       .older = storage->local_path,
                       .merged = merged};
@@ -195,7 +196,7 @@ static splitplan_status merge_parts(sp_publisher *publisher, const sp_publicatio
         merge.older = sp_arena_printf(storage->arena, "%s/copy", merge.older);
         SP_TRY(storage->backend->fetch(storage, NULL, merge.older, error));
     }
-    SP_TRY(sp_records_merge(&merge, storage->arena, error));
+    SP_TRY(sp_merge_parts(&merge, storage->arena, error));
     return sp_publisher_check(publisher, error);
 }
 
@@ -233,7 +234,7 @@ splitplan_status sp_publisher_publish(sp_publisher *publisher, const sp_publicat
 
     /* Tasks choose their own format, and another program may have written to the target. */
     SP_TRY(sp_publisher_check(publisher, error));
-    SP_TRY(sp_publisher_check_append(publisher, &publication->addition, error));
+    SP_TRY(sp_publisher_check_append(publisher, publication->parts, error));
     SP_TRY(sp_staging_renew(&storage->staging, SP_STAGED_NEW, storage->arena, &fresh, error));
     if (publisher->request.merge_key && storage->listing.count > 0) {
         SP_TRY(merge_parts(publisher, publication, fresh, error));
@@ -282,7 +283,7 @@ static splitplan_status recover(sp_storage *storage, const sp_commit_log *log,
     bool is_published = true;
     SP_TRY(sp_storage_locate(storage, error));
     if (!storage->owner) {
-        SP_TRY(sp_manifest_has_label(storage->path, storage->run_id, &is_published, error));
+        SP_TRY(sp_manifest_has_run(storage->path, storage->run_id, &is_published, error));
     } else if (storage->local_path) {
         return sp_refuse(error, "its target \"%s\" was not local, as it is now", storage->path);
     } else {

@@ -11,7 +11,6 @@
 #ifndef SP_TARGETS_PUBLISHER_H
 #define SP_TARGETS_PUBLISHER_H
 
-#include "targets/append.h"
 #include "targets/manifest.h"
 #include "targets/storage/storage.h"
 
@@ -45,7 +44,7 @@ typedef struct sp_publisher {
 
 /* A finished extract. */
 typedef struct sp_publication {
-    sp_addition addition; /* its format and columns; the publisher fills in the directories */
+    const sp_part_spec *parts; /* their format and columns */
     sp_manifest_draft manifest;
     const char *const *stored; /* for each split, its part's file in the staging */
     const char *suffix;        /* of every part's name */
@@ -63,7 +62,7 @@ splitplan_status sp_publisher_open(sp_publisher *publisher, const sp_target_requ
 splitplan_status sp_publisher_check(sp_publisher *publisher, splitplan_error *error);
 
 /* In an append, refuses parts that cannot be read together with those that were last listed. */
-splitplan_status sp_publisher_check_append(sp_publisher *publisher, const sp_addition *addition,
+splitplan_status sp_publisher_check_append(sp_publisher *publisher, const sp_part_spec *parts,
                                            splitplan_error *error);
 
 /* The name of a split's part. An append goes on from the highest number in the target. */

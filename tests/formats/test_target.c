@@ -259,6 +259,23 @@ static void two_runs_cannot_share_a_target(void **state)
     assert_holds(directory, &old_rows);
 }
 
+static void an_append_numbers_its_parts_after_those_added_meanwhile(void **state)
+{
+    (void)state;
+    const char *directory = test_temp_dir();
+    sp_target *target = NULL;
+    assert_ok(sample_begin(SAMPLE_OPTIONS("target-dir", directory, "append", "true"), SP_ROLE_RUN,
+                           &old_rows, sample_plan(1), &target, &error),
+              &error);
+    assert_ok(sample_write_split(target, &old_rows, 0, 1, &error), &error);
+    test_write_text(test_path(directory, "part-00000.csv"), "c0,c1\n");
+    assert_ok(sp_target_commit(target, &(sp_outcome){0}, &error), &error);
+    sp_target_close(target, SPLITPLAN_OK);
+    assert_string_equal(sample_listing(directory),
+                        "_SUCCESS _manifest.json part-00000.csv part-00001.csv ");
+    assert_holds(directory, &old_rows);
+}
+
 static void append_goes_on_numbering_and_keeps_the_manifest_true(void **state)
 {
     (void)state;
@@ -284,9 +301,9 @@ static void append_goes_on_numbering_and_keeps_the_manifest_true(void **state)
         "_SUCCESS _manifest.json part-00000.csv part-00001.csv part-00008.csv part-m-00007 ");
     const sample both = sample_join(&old_rows, &new_rows);
     assert_holds(directory, &both);
-    assert_ok(sp_manifest_has_label(directory, "monday", &found, &error), &error);
+    assert_ok(sp_manifest_has_run(directory, "monday", &found, &error), &error);
     assert_true(found);
-    assert_ok(sp_manifest_has_label(directory, "tuesday", &found, &error), &error);
+    assert_ok(sp_manifest_has_run(directory, "tuesday", &found, &error), &error);
     assert_false(found);
 
     /* A part that was moved away is forgotten, but damage is not. A subdirectory stays. */
@@ -389,6 +406,7 @@ int main(void)
         cmocka_unit_test(a_link_is_followed_and_stays),
         cmocka_unit_test(wrong_options_touch_nothing),
         cmocka_unit_test(two_runs_cannot_share_a_target),
+        cmocka_unit_test(an_append_numbers_its_parts_after_those_added_meanwhile),
         cmocka_unit_test(append_goes_on_numbering_and_keeps_the_manifest_true),
         cmocka_unit_test(standard_output_gets_one_header),
         cmocka_unit_test(a_closed_or_stalled_pipe_neither_kills_nor_hangs),

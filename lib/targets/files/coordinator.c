@@ -1,7 +1,7 @@
 /* The target that writes no rows: it checks the parts that its tasks wrote, and publishes them. */
 #include "formats/record.h"
-#include "targets/document.h"
 #include "targets/files/journal.h"
+#include "targets/json.h"
 
 enum {
     SHOWN_MISSING_SPLITS = 10
@@ -64,8 +64,8 @@ static splitplan_status take_description(sp_part_files *files, json_t *descripti
     files->time_zone = sp_arena_text(&target->arena, time_zone);
     const bool is_whole =
         json_is_string(json_object_get(description, "job")) &&
-        sp_document_read_columns(json_object_get(description, "columns"), &target->arena,
-                                 &target->columns, &target->column_count);
+        sp_columns_from_json(json_object_get(description, "columns"), &target->arena,
+                             &target->columns, &target->column_count);
     SP_TRY(sp_arena_check(&target->arena, error));
     if (!is_whole)
         return fail_as_damaged(0, error);
@@ -92,7 +92,7 @@ static splitplan_status check_description(sp_part_files *files, size_t split, js
                         split, difference);
         return sp_hint(error, "run every task with the same TZ");
     }
-    difference = sp_document_difference(files->description, description);
+    difference = sp_json_difference(files->description, description);
     if (!difference)
         return SPLITPLAN_OK;
     sp_error_format(error, SPLITPLAN_ERROR_MISMATCH,

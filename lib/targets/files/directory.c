@@ -2,8 +2,8 @@
 #include "base/json.h"
 #include "config/options.h"
 #include "plan/plan.h"
-#include "targets/document.h"
 #include "targets/files/journal.h"
+#include "targets/json.h"
 
 #include <math.h>
 #include <string.h>
@@ -87,7 +87,7 @@ static splitplan_status load_earlier(directory_target *self, splitplan_error *er
     json_t *request = describe_request(request_of(self));
     if (!request)
         return sp_out_of_memory(error);
-    const char *changed = sp_document_difference(request, earlier_member(self, "request"));
+    const char *changed = sp_json_difference(request, earlier_member(self, "request"));
     splitplan_status status = SPLITPLAN_OK;
     if (changed)
         start_over(self, "the earlier run had another --", changed);
@@ -128,9 +128,9 @@ static void check_earlier(directory_target *self, const sp_origin *origin)
 {
     json_t *now = self->files.description;
     json_t *then = earlier_member(self, "description");
-    const char *key = sp_document_difference(now, then);
+    const char *key = sp_json_difference(now, then);
     const char *option =
-        sp_document_difference(json_object_get(now, "format"), json_object_get(then, "format"));
+        sp_json_difference(json_object_get(now, "format"), json_object_get(then, "format"));
     if (!origin->is_resumable)
         start_over(self, "this plan's splits may hold other rows by now", "");
     else if (!key)

@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "targets/document.h"
+#include "targets/json.h"
 
 #include <errno.h>
 #include <string.h>
@@ -16,7 +16,7 @@ static void add_line(json_t *line, sp_buffer *text)
 
 static json_t *line_of(const sp_part_files *files, size_t split)
 {
-    json_t *line = sp_document_part(&files->encoded.parts[split]);
+    json_t *line = sp_part_to_json(&files->encoded.parts[split]);
     line = sp_json_set(line, "split", json_integer((json_int_t)split));
     return sp_json_set(line, "stored", json_string(files->encoded.splits[split].output->stored));
 }
@@ -104,7 +104,7 @@ splitplan_status sp_journal_adopt(sp_part_files *files, size_t split, const json
     SP_TRY(sp_arena_check(arena, error));
 
     sp_part part;
-    if (!sp_document_read_part(line, &part) || part.is_foreign ||
+    if (!sp_part_from_json(line, &part) || part.is_foreign ||
         !sp_starts_with(stored, SP_STAGED_PARTS "/") || strstr(stored, ".."))
         return sp_fail(error, SPLITPLAN_ERROR_MISMATCH, "the record of split %zu is damaged",
                        split);

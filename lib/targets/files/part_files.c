@@ -3,7 +3,7 @@
 #include "base/cancel.h"
 #include "formats/record.h"
 #include "plan/plan.h"
-#include "targets/document.h"
+#include "targets/json.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -44,18 +44,23 @@ static uint64_t hash_plan(const splitplan_plan *plan)
     return hash;
 }
 
+static sp_part_spec part_spec_of(const sp_target *target)
+{
+    return (sp_part_spec){target->format, target->columns, target->column_count, NULL};
+}
+
 splitplan_status sp_part_files_describe(sp_part_files *files, const sp_origin *origin,
                                         splitplan_error *error)
 {
     sp_target *target = &files->encoded.base;
-    const sp_part_spec parts = {target->format, target->columns, target->column_count, NULL};
+    const sp_part_spec parts = part_spec_of(target);
     const uint64_t plan = hash_plan(target->plan);
     const uint64_t job = mix_text(plan, origin->name);
     const uint64_t source = mix_text(origin->server_id, origin->source);
-    files->description = json_pack(
-        "{so so so so so}", "plan", sp_document_hash(plan), "job", sp_document_hash(job), "source",
-        sp_document_hash(source), "columns", sp_document_columns(parts.columns, parts.column_count),
-        "format", sp_format_to_json(&parts));
+    files->description = json_pack("{so so so so so}", "plan", sp_hash_to_json(plan), "job",
+                                   sp_hash_to_json(job), "source", sp_hash_to_json(source),
+                                   "columns", sp_columns_to_json(parts.columns, parts.column_count),
+                                   "format", sp_format_to_json(&parts));
     if (!files->description)
         return sp_out_of_memory(error);
     files->time_zone =
@@ -105,14 +110,6 @@ splitplan_status sp_part_files_open(sp_target *target, splitplan_error *error)
     return SPLITPLAN_OK;
 }
 
-static sp_addition addition_of(const sp_target *target)
-{
-    return (sp_addition){.config = target->request.config,
-                         .columns = target->columns,
-                         .column_count = target->column_count,
-                         .format = target->format};
-}
-
 splitplan_status sp_part_files_begin(sp_part_files *files, const sp_origin *origin,
                                      splitplan_error *error)
 {
@@ -124,8 +121,8 @@ splitplan_status sp_part_files_begin(sp_part_files *files, const sp_origin *orig
     SP_TRY(sp_encoded_begin(encoded, &target->request.config->hooks, error));
     SP_TRY(sp_part_files_name(files, error));
     SP_TRY(sp_part_files_describe(files, origin, error));
-    const sp_addition addition = addition_of(target);
-    return sp_publisher_check_append(&files->publisher, &addition, error);
+    const sp_part_spec parts = part_spec_of(target);
+    return sp_publisher_check_append(&files->publisher, &parts, error);
 }
 
 void sp_part_files_adopt(sp_part_files *files, size_t split, sp_part part)
@@ -153,8 +150,9 @@ splitplan_status sp_part_files_publish(sp_part_files *files, const sp_outcome *o
         SP_TRY(sp_output_sync(&encoded->encoding, encoded->splits[i].output, error));
         stored[i] = encoded->splits[i].output->stored;
     }
+    const sp_part_spec parts = part_spec_of(target);
     const sp_publication publication = {
-        .addition = addition_of(target),
+        .parts = &parts,
         .manifest = {target->plan, outcome, files->description, files->time_zone, encoded->parts,
                      resumed},
         .stored = stored,

@@ -6,8 +6,8 @@
  * it renames the part itself into the target. The first leaves a hidden description there, which
  * keeps other jobs' parts out.
  */
-#include "targets/document.h"
 #include "targets/files/journal.h"
+#include "targets/json.h"
 #include "targets/names.h"
 
 #include <errno.h>
@@ -145,15 +145,15 @@ static const char *path_in_target(sp_part_files *files, const char *name)
 static splitplan_status check_description(sp_part_files *files, bool *exists,
                                           splitplan_error *error)
 {
-    const char *path = path_in_target(files, SP_LONE_TASKS_NAME);
+    const char *path = path_in_target(files, SP_TASKS_NAME);
     if (!path)
         return sp_out_of_memory(error);
     json_t *saved = NULL;
-    *exists = sp_document_load_file(AT_FDCWD, path, &saved);
+    *exists = sp_json_load(AT_FDCWD, path, &saved);
     if (!*exists)
         return errno == ENOENT ? SPLITPLAN_OK : sp_file_fail(error, "read \"%s\"", path);
 
-    const char *key = sp_document_difference(files->description, saved);
+    const char *key = sp_json_difference(files->description, saved);
     if (key) {
         (void)sp_refuse(error, "\"%s\" holds the parts of tasks with %s %s", files->shown,
                         strcmp(key, "columns") == 0 ? "other" : "another", key);
@@ -202,11 +202,11 @@ static splitplan_status claim_target(sp_part_files *files, const char *draft,
     if (exists)
         return SPLITPLAN_OK;
     const int staging = files->staging->directory;
-    const char *path = path_in_target(files, SP_LONE_TASKS_NAME);
+    const char *path = path_in_target(files, SP_TASKS_NAME);
     if (!path)
         return sp_out_of_memory(error);
     if (sp_file_make_directory(AT_FDCWD, files->publisher.task_directory) &&
-        sp_document_save(files->description, staging, draft) &&
+        sp_json_save(files->description, staging, draft) &&
         sp_file_move(staging, draft, AT_FDCWD, path))
         return SPLITPLAN_OK;
     return errno == EEXIST ? check_description(files, &exists, error)

@@ -2,18 +2,17 @@
  * The newer keys are held in memory while the older records pass by. If they are too many, both
  * sides are first divided among buckets by a hash of the key, and each bucket is merged on its own.
  */
-#include "targets/records.h"
+#include "targets/merge.h"
 
 #include "base/cancel.h"
 #include "base/files.h"
 #include "base/hash.h"
-#include "formats/registry.h"
 #include "targets/names.h"
+#include "values/names.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,7 +21,7 @@ enum {
     MEMORY_FOR_KEYS = 16 * 1024 * 1024,
     KEY_OVERHEAD = 48,  /* a slice, its copy while sorting, and the arena's padding */
     MOST_BUCKETS = 512, /* each is an open file */
-    MAPPED_STRETCH = 4 * 1024 * 1024
+    RELEASED_AT_ONCE = 4 * 1024 * 1024
 };
 
 typedef struct merger {
@@ -81,7 +80,7 @@ static const char *find_field_end(const merger *m, const char *at, const char *e
 /* Pages that were read would otherwise count as this process's memory. Returns the new start. */
 static const char *release_pages(const char *start, const char *at)
 {
-    const size_t size = (size_t)(at - start) / MAPPED_STRETCH * MAPPED_STRETCH;
+    const size_t size = (size_t)(at - start) / RELEASED_AT_ONCE * RELEASED_AT_ONCE;
     if (size > 0)
         (void)madvise((void *)start, size, MADV_DONTNEED);
     return start + size;
@@ -91,7 +90,7 @@ static splitplan_status scan(merger *m, const char *name, sp_slice text, record_
                              splitplan_error *error)
 {
     const char *end = text.data + text.size;
-    const size_t expected = m->merge->addition->column_count;
+    const size_t expected = m->merge->parts->column_count;
     const char *mapped = text.data;
     size_t number = 1;
     for (const char *at = text.data; at < end; number++) {
@@ -112,7 +111,7 @@ static splitplan_status scan(merger *m, const char *name, sp_slice text, record_
             return sp_hint(error, "it was written with other columns or delimiters, or a value "
                                   "holds a delimiter; import the whole table afresh");
         }
-        if (sp_cancel_requested(m->merge->addition->config->hooks.cancel))
+        if (sp_cancel_requested(m->merge->cancel))
             return sp_cancelled(error);
         SP_TRY(take(m, (sp_slice){start, (size_t)(at - start)}, key, error));
         at += at < end ? m->delimiters.line.size : 0;
@@ -151,8 +150,8 @@ static splitplan_status scan_directory(merger *m, const char *directory, record_
         if (sp_name_is_hidden(name) && !listing.entries[i].is_directory)
             continue;
         if (listing.entries[i].is_directory || strchr(name, '.'))
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                           "cannot merge with %s, as it is not a part of plain text", name);
+            return sp_refuse(error, "cannot merge with %s, as it is not a part of plain text",
+                             name);
         const char *path = sp_arena_printf(m->arena, "%s/%s", directory, name);
         SP_TRY(sp_arena_check(m->arena, error));
         SP_TRY(scan_file(m, path, name, take, error));
@@ -219,22 +218,6 @@ static splitplan_status copy_unless_replaced(merger *m, sp_slice record, sp_slic
     return bsearch(&key, m->keys, m->key_count, sizeof key, compare_keys)
                ? SPLITPLAN_OK
                : copy_record(m, record, key, error);
-}
-
-static splitplan_status find_key(merger *m, splitplan_error *error)
-{
-    const sp_addition *addition = m->merge->addition;
-    m->key_column = SIZE_MAX;
-    for (size_t c = 0; c < addition->column_count; c++) {
-        const char *name = addition->columns[c].name;
-        if (strcmp(name, m->merge->key) == 0 ||
-            (m->key_column == SIZE_MAX && strcasecmp(name, m->merge->key) == 0))
-            m->key_column = c;
-    }
-    if (m->key_column != SIZE_MAX)
-        return SPLITPLAN_OK;
-    return sp_fail(error, SPLITPLAN_ERROR_USAGE, "--merge-key names \"%s\", which is not imported",
-                   m->merge->key);
 }
 
 /* A hidden file among the newer parts. */
@@ -319,15 +302,17 @@ static splitplan_status write_part(merger *m, splitplan_error *error)
     return sp_file_fail(error, "write \"%s\"", part);
 }
 
-splitplan_status sp_records_merge(const sp_merge *merge, sp_arena *arena, splitplan_error *error)
+splitplan_status sp_merge_parts(const sp_merge *merge, sp_arena *arena, splitplan_error *error)
 {
-    sp_format_spec spec;
-    SP_TRY(sp_format_choose(merge->addition->config->options, arena, &spec, error));
-    if (!spec.format->delimiters)
-        return sp_refuse(error, "cannot merge parts in the format %s", spec.format->name);
+    const sp_format_spec *spec = merge->parts->spec;
+    if (!spec->format->delimiters)
+        return sp_refuse(error, "cannot merge parts in the format %s", spec->format->name);
     merger m = {
-        .merge = merge, .arena = arena, .delimiters = spec.format->delimiters(spec.settings)};
-    SP_TRY(find_key(&m, error));
+        .merge = merge, .arena = arena, .delimiters = spec->format->delimiters(spec->settings)};
+    if (sp_column_index(merge->parts->columns, merge->parts->column_count, merge->key,
+                        &m.key_column, error))
+        return sp_error_reword(
+            error, "--merge-key names \"%s\", which is not imported, or is ambiguous", merge->key);
     SP_TRY(scan_directory(&m, merge->newer, count_key, error));
     if (m.key_count != merge->rows)
         return sp_fail(error, SPLITPLAN_ERROR_VALUE, "cannot merge values that hold line ends");
