@@ -33,9 +33,9 @@ typedef struct splitplan_login {
 
 /* Its strings are lent until `disconnect`. */
 typedef struct splitplan_server {
-    const char *product; /* as ODBC's SQL_DBMS_NAME spells it */
-    const char *version; /* such as "15.4" */
-    bool alters_values; /* values may differ from the server's own text; dialects then guard them */
+    const char *product;  /* as ODBC's SQL_DBMS_NAME spells it */
+    const char *version;  /* such as "15.4" */
+    bool alters_values;   /* values may differ from the server's text, so dialects convert them */
     bool buffers_results; /* a whole result is held in memory, so queries are kept small */
     bool in_transaction;  /* a host's connection arrived with a transaction open */
     const char *warning;  /* NULL, or something in the set-up that the user should hear of */

@@ -1,12 +1,12 @@
 #include "db/connect.h"
 
 #include "base/text.h"
+#include "db/dialects/mysql/warnings.h"
 #include "db/drivers/builtin.h"
 #include "db/urls/mysql.h"
 #include "db/urls/odbc.h"
 #include "db/urls/postgres.h"
 #include "db/urls/secrets.h"
-#include "db/urls/sqlalchemy.h"
 #include "db/urls/sqlite.h"
 
 #include <ctype.h>
@@ -121,21 +121,16 @@ static splitplan_status choose(const sp_connection_config *config, const char *u
     return sp_hint(error, URL_FORMS);
 }
 
-/* Without the byte-order mark, spaces and line end that come with a URL kept in a file. */
-static const char *trimmed_url(sp_arena *arena, const char *url)
-{
-    url = sp_skip_bom(url);
-    return sp_trimmed(arena, url, strlen(url));
-}
-
 splitplan_status sp_connect_unprepared(const sp_connection_config *config, const sp_hooks *hooks,
                                        splitplan_cancel *cancel, sp_connection **connection,
                                        splitplan_error *error)
 {
     *connection = NULL;
     sp_arena arena = {0};
+    /* A URL that was kept in a file may come with a byte-order mark, spaces and a line end. */
+    const char *url = sp_skip_bom(config->url ? config->url : "");
     splitplan_login login = {
-        .url = config->url ? trimmed_url(&arena, config->url) : "",
+        .url = sp_trimmed(&arena, url, strlen(url)),
         .user = config->username,
         .password = config->password,
         .timeout_seconds = (unsigned)config->timeout,
@@ -157,9 +152,19 @@ splitplan_status sp_connect_unprepared(const sp_connection_config *config, const
     return status;
 }
 
-splitplan_status(sp_connect)(const sp_connection_config *config, const sp_hooks *hooks,
-                             splitplan_cancel *cancel, sp_connection **connection,
-                             splitplan_error *error)
+splitplan_status sp_connection_prepare(sp_connection *connection, splitplan_error *error)
+{
+    sp_mysql_heed_warnings(connection);
+    const char *forced = connection->settings->dialect;
+    connection->dialect = sp_dialect_of(connection->server.product);
+    if (forced)
+        SP_TRY(sp_dialect_named(forced, &connection->dialect, error));
+    return connection->dialect->prepare(connection, error);
+}
+
+splitplan_status sp_connect(const sp_connection_config *config, const sp_hooks *hooks,
+                            splitplan_cancel *cancel, sp_connection **connection,
+                            splitplan_error *error)
 {
     SP_TRY(sp_connect_unprepared(config, hooks, cancel, connection, error));
     const splitplan_status status = sp_connection_prepare(*connection, error);

@@ -87,17 +87,6 @@ splitplan_status sp_connection_new(const sp_connection_config *config, const sp_
     return SPLITPLAN_OK;
 }
 
-/* TEMPORARY */
-splitplan_status sp_connection_open(const sp_config *config, const splitplan_driver *driver,
-                                    const splitplan_login *login, sp_connection **connection,
-                                    splitplan_error *error)
-{
-    SP_TRY(
-        sp_connection_new(&config->connection, &config->hooks, driver, login, connection, error));
-    (*connection)->config = config;
-    return SPLITPLAN_OK;
-}
-
 splitplan_status sp_connection_clone(const sp_connection *model, splitplan_cancel *cancel,
                                      sp_connection **clone, splitplan_error *error)
 {
@@ -107,7 +96,6 @@ splitplan_status sp_connection_clone(const sp_connection *model, splitplan_cance
     splitplan_login login = model->login;
     login.cancel = cancel;
     SP_TRY(sp_connection_new(model->settings, model->hooks, model->driver, &login, clone, error));
-    (*clone)->config = model->config; /* TEMPORARY */
     (*clone)->dialect = model->dialect;
     (*clone)->check_warnings = model->check_warnings;
     const splitplan_status status = model->dialect->prepare(*clone, error);

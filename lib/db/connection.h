@@ -12,7 +12,6 @@
 typedef struct sp_dialect sp_dialect;
 
 typedef struct sp_connection {
-    const sp_config *config; /* TEMPORARY */
     const sp_connection_config *settings;
     const sp_hooks *hooks;
     const splitplan_driver *driver;
@@ -47,7 +46,7 @@ typedef struct sp_connection {
      */
     uint64_t server_id;
 
-    bool refusal_may_abort; /* the transaction, on a server that may also lack savepoints */
+    bool refusal_may_abort; /* an error may end the transaction, so savepoints are tried */
     sp_buffer undo;         /* a statement that gives a host's connection its settings back */
 
     /* The dialect's own. */
@@ -77,10 +76,10 @@ sp_arena *sp_scratch(sp_connection *connection);
 /* Runs a statement that cleans up, and so has no way to report failure. */
 void sp_execute_cleanup(sp_connection *connection, const char *sql);
 
-/* Ends any transaction first. Accepts NULL. */
+/* Ends any transaction, and disconnects. Accepts NULL. */
 void sp_connection_close(sp_connection *connection);
 
-/* From any thread. The call in progress, and every later one, fails as cancelled. */
+/* Makes the call in progress, and every later one, fail as cancelled. Any thread may call it. */
 void sp_connection_interrupt(sp_connection *connection);
 
 splitplan_status sp_connection_execute(sp_connection *connection, const char *sql,
@@ -107,10 +106,5 @@ splitplan_status sp_connection_query(sp_connection *connection, const char *sql,
 splitplan_status sp_connection_fetch(sp_connection *connection, splitplan_batch *batch,
                                      splitplan_error *error);
 void sp_connection_finish(sp_connection *connection);
-
-/* TEMPORARY */
-splitplan_status sp_connection_open(const sp_config *config, const splitplan_driver *driver,
-                                    const splitplan_login *login, sp_connection **connection,
-                                    splitplan_error *error);
 
 #endif

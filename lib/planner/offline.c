@@ -2,7 +2,6 @@
 #include "plan/offline.h"
 #include "base/text_file.h"
 #include "db/dialects/dialect.h"
-#include "db/dialects/registry.h"
 
 #include <string.h>
 

@@ -175,7 +175,7 @@ splitplan_status sp_draw_sample(sp_rowset *set, const sp_sample_request *request
     const double fraction = fraction_for(rows_needed(request), source_rows);
 
     bool suffices = false;
-    if (fraction < 1 && set->dialect->samples_short_runs && !request->by_weight &&
+    if (fraction < 1 && set->dialect->samples_short_blocks && !request->by_weight &&
         blocks_needed(set, request) * WORTHWHILE_SAVING < fraction * source_rows)
         SP_TRY(try_single_rows(&s, source_rows, &suffices, error));
     return suffices ? SPLITPLAN_OK : sample_until_enough(&s, fraction, error);

@@ -84,11 +84,11 @@ static splitplan_status find_differences(sp_sampler *s, sp_rows *ranges, splitpl
 {
     const bool weighs = s->request->by_weight;
     sp_buffer parity = {0};
-    s->set->dialect->write_remainder(&parity, "sp_run", "2");
+    s->set->dialect->write_remainder(&parity, "sp_segment", "2");
     return sp_run_query(s->set, ranges, error,
                         "SELECT SUM(sp_n), SUM(1e0 * sp_d * sp_d), MAX(sp_n)%s"
                         " FROM (SELECT sp_range, COUNT(*) AS sp_n, SUM(sp_side) AS sp_d%s"
-                        " FROM (SELECT sp_side, %ssp_run - %s AS sp_pair, %s AS sp_range"
+                        " FROM (SELECT sp_side, %ssp_segment - %s AS sp_pair, %s AS sp_range"
                         " FROM (%s) sp_sample) sp_labelled"
                         " GROUP BY sp_range, sp_pair) sp_pairs GROUP BY sp_range",
                         weighs ? ", SUM(1e0 * sp_dw * sp_dw), MAX(sp_nw)" : "",

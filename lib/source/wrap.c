@@ -1,4 +1,5 @@
 /* A whole query as a derived table. */
+#include "base/text.h"
 #include "source/resolver.h"
 
 #include <string.h>
@@ -68,7 +69,7 @@ static const char *compound_text(sp_resolver *r, const char *marker)
                                   .column_count = r->compound_columns.count,
                                   .is_filtered = is_filtered(r)};
     for (size_t i = 0; i < r->source.snapshot.name_count; i++)
-        compound.has_right_join |= sp_is_listed("right|full", r->source.snapshot.names[i]);
+        compound.has_right_join |= sp_is_one_of(r->source.snapshot.names[i], "right|full");
     return r->set.dialect->wrap_compound(r->arena, &compound);
 }
 

@@ -46,7 +46,7 @@ typedef struct driver_zone {
 static splitplan_status read_old_switches(const sp_settings *parameters, driver_zone *zone,
                                           splitplan_error *error)
 {
-    if (!sp_settings_any(parameters, "useLegacyDatetimeCode|useTimezone"))
+    if (!sp_settings_get(parameters, "useLegacyDatetimeCode|useTimezone"))
         return SPLITPLAN_OK;
     bool is_legacy = true;
     bool uses_zone = false;
@@ -83,7 +83,7 @@ static splitplan_status read_driver_zone(const sp_settings *parameters, bool is_
     SP_TRY(read_old_switches(parameters, zone, error));
     SP_TRY(sp_url_flag(parameters, "preserveInstants", &zone->converts, error));
     SP_TRY(sp_url_flag(parameters, "forceConnectionTimeZoneToSession", &zone->is_forced, error));
-    const char *named = sp_settings_any(parameters, "connectionTimeZone|serverTimezone");
+    const char *named = sp_settings_get(parameters, "connectionTimeZone|serverTimezone");
     const char *forced = is_mariadb ? sp_settings_get(parameters, "timezone") : NULL;
     if (forced && !sp_is_one_of(forced, "disable|disabled")) {
         named = sp_is_one_of(forced, "auto") ? "LOCAL" : forced;

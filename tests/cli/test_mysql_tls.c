@@ -216,9 +216,9 @@ static void check_translated(const stand_in *server, const char *parameters, boo
         .url = test_format(URL "%s:%s/d?%s", server->address, server->port, parameters)};
     sp_connection *connection = NULL;
     splitplan_error error;
-    assert_int_not_equal(
-        sp_connection_open(&(splitplan_options){0}, SP_ODBC_DRIVER, &login, &connection, &error),
-        SPLITPLAN_OK);
+    assert_int_not_equal(sp_connection_new(&(sp_connection_config){0}, &(sp_hooks){0},
+                                           SP_ODBC_DRIVER, &login, &connection, &error),
+                         SPLITPLAN_OK);
     assert_heard(server, logs_in, login.url, error.message);
 }
 

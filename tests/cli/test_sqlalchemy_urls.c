@@ -1,5 +1,5 @@
 /* URLs as SQLAlchemy writes them. */
-#include "db/urls/sqlalchemy.h"
+#include "db/urls/url.h"
 #include "support/support.h"
 
 static const char *url_of(const test_db *db)

@@ -23,8 +23,9 @@ test_driver_fixture fixture_new(const char *const *options)
 
 splitplan_status fixture_connect(test_driver_fixture *fixture)
 {
-    return sp_connect(fixture->options, fixture->options->hooks.cancel, &fixture->connection,
-                      &fixture->error);
+    return sp_connect_unprepared(&fixture->options->connection, &fixture->options->hooks,
+                                 fixture->options->hooks.cancel, &fixture->connection,
+                                 &fixture->error);
 }
 
 test_driver_fixture fixture_open(const char *url)

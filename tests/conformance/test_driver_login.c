@@ -191,17 +191,17 @@ static void native_urls_also_work_through_odbc(void **state)
     const char *url =
         db->family == TEST_SQLITE ? test_format("sqlite:%s", odd_path) : db->native_url;
     test_driver_fixture fixture = fixture_new(TEST_LIST("connect", url));
-    assert_ok(&fixture,
-              sp_connection_open(fixture.options, SP_ODBC_DRIVER, &(splitplan_login){.url = url},
-                                 &fixture.connection, &fixture.error));
+    assert_ok(&fixture, sp_connection_new(&fixture.options->connection, &fixture.options->hooks,
+                                          SP_ODBC_DRIVER, &(splitplan_login){.url = url},
+                                          &fixture.connection, &fixture.error));
     assert_string_equal(fixture_text(&fixture, "SELECT 7"), "7");
     sp_connection_close(fixture.connection);
     fixture.connection = NULL;
     if (db->family != TEST_SQLITE) {
         const splitplan_login login = {.url = test_format("%s?ssl=true", url)};
         assert_fails(&fixture,
-                     sp_connection_open(fixture.options, SP_ODBC_DRIVER, &login,
-                                        &fixture.connection, &fixture.error),
+                     sp_connection_new(&fixture.options->connection, &fixture.options->hooks,
+                                       SP_ODBC_DRIVER, &login, &fixture.connection, &fixture.error),
                      SPLITPLAN_ERROR_DATABASE);
     }
     fixture_close(&fixture);

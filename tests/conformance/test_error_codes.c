@@ -61,6 +61,28 @@ static void a_failure_of_our_own_has_none(void **state)
                  (codes){"", 0});
 }
 
+static void a_dialect_s_hint_follows_the_code_in_any_language(void **state)
+{
+    (void)state;
+    const struct {
+        const char *product;
+        codes given;
+        const char *hint;
+    } cases[] = {
+        {"Oracle", {"72000", 1555}, "UNDO_RETENTION"},
+        {"Oracle", {"HY000", 1466}, "altered or truncated"},
+        {"PostgreSQL", {"55P03", 0}, "holds the table"},
+        {"PostgreSQL", {"22P05", 0}, "convert_to"},
+    };
+    for (size_t i = 0; i < TEST_COUNT(cases); i++) {
+        splitplan_error error;
+        splitplan_error_set(&error, SPLITPLAN_ERROR_DATABASE, "Fehler");
+        splitplan_error_set_codes(&error, cases[i].given.sqlstate, cases[i].given.native_code);
+        sp_dialect_of(cases[i].product)->add_hint(&error);
+        assert_contains(error.hint, cases[i].hint);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -68,6 +90,7 @@ int main(void)
         cmocka_unit_test(so_does_one_that_fails_while_it_is_read),
         cmocka_unit_test(so_does_a_login),
         cmocka_unit_test(a_failure_of_our_own_has_none),
+        cmocka_unit_test(a_dialect_s_hint_follows_the_code_in_any_language),
     };
     return TEST_RUN_ON_BACKENDS(tests, "*", test_set_up_payments);
 }

@@ -51,8 +51,7 @@ static void check_filters(const test_db *db, const char *option, const char *val
     const sp_config *config = options;
     sp_connection *connection = NULL;
     const sp_source *source = NULL;
-    assert_done(sp_connect(config, NULL, &connection, &error));
-    assert_done(sp_connection_prepare(connection, &error));
+    assert_done(sp_connect(&config->connection, &config->hooks, NULL, &connection, &error));
     assert_done(sp_source_resolve(&(sp_source_request){.config = config, .filter_column = "k"},
                                   connection, &source, &error));
     sp_snapshot snapshot = source->snapshot;

@@ -31,8 +31,7 @@ static const char *plan_as_json(const test_db *db, const char *const *settings, 
     splitplan_options *options = options_of(db, settings);
     sp_connection *connection = NULL;
     const sp_source *source = NULL;
-    assert_done(sp_connect(options, NULL, &connection, &error));
-    assert_done(sp_connection_prepare(connection, &error));
+    assert_done(sp_connect(&options->connection, &options->hooks, NULL, &connection, &error));
     connection->lacks_windows = lacks_windows;
     assert_done(
         sp_source_resolve(&(sp_source_request){.config = options}, connection, &source, &error));

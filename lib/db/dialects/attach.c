@@ -60,11 +60,3 @@ splitplan_status sp_refuse_hidden_rows(const sp_connection *connection, const sp
     }
     return SPLITPLAN_OK;
 }
-
-splitplan_status sp_predict_shared(sp_connection *connection, sp_snapshot *snapshot,
-                                   splitplan_error *error)
-{
-    (void)connection, (void)error;
-    snapshot->shared = !snapshot->waived;
-    return SPLITPLAN_OK;
-}

@@ -26,8 +26,4 @@ splitplan_status sp_attach_each(sp_connection *const *connections, size_t count,
 splitplan_status sp_refuse_hidden_rows(const sp_connection *connection, const sp_snapshot *snapshot,
                                        splitplan_error *error);
 
-/* `predict_snapshot` where sharing takes no grant. */
-splitplan_status sp_predict_shared(sp_connection *connection, sp_snapshot *snapshot,
-                                   splitplan_error *error);
-
 #endif

@@ -4,7 +4,7 @@
 
 #include "db/dialects/dialect.h"
 
-/* A table of unknown size, with its name quoted. The name's texts must be in the arena. */
+/* Makes a table of unknown size, with its name quoted. The name's texts must be in the arena. */
 splitplan_status sp_table_new(const sp_connection *connection, sp_arena *arena, sp_table_name name,
                               sp_table **table, splitplan_error *error);
 
@@ -23,7 +23,7 @@ enum {
 
 void sp_table_set_indexes(sp_table *table, sp_arena *arena, const sp_rows *rows);
 
-/* The SELECT in CREATE VIEW name (columns) AS SELECT ..., or NULL. Accepts NULL. */
+/* Finds the SELECT in CREATE VIEW name (columns) AS SELECT ..., or NULL. Accepts NULL. */
 const char *sp_view_query(const sp_connection *connection, sp_arena *arena, const char *sql);
 
 #endif

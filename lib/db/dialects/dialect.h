@@ -16,8 +16,7 @@
 #include "db/dialects/table.h"
 #include "db/dialects/values.h"
 
-/* Sets a new connection's `syntax`, and settings that neither the user's SQL nor a pooler notices.
- */
+/* Sets a new connection's `syntax`, and settings that affect neither its user nor a pooler. */
 typedef splitplan_status sp_prepare_fn(sp_connection *connection, splitplan_error *error);
 
 /* A set operation that is about to become a derived table. */
@@ -74,7 +73,7 @@ struct sp_dialect {
     /* Sampling: sample_query.h. */
     sp_sample_fn *sample;
     sp_divide_storage_fn *divide_storage; /* optional */
-    bool samples_short_runs; /* a sample's blocks may be as short as one row, at less cost */
+    bool samples_short_blocks; /* a sample's blocks may be as short as one row, at less cost */
 
     /* Transactions: snapshot.h, which says which are optional. */
     sp_begin_fn *begin;
@@ -106,5 +105,12 @@ struct sp_dialect {
     const char *savepoint;
     const char *rollback_to_savepoint;
 };
+
+/* Finds the dialect that serves a product, or else standard SQL. */
+const sp_dialect *sp_dialect_of(const char *product);
+
+/* Finds the dialect that has this name, or that serves the product of this name. */
+splitplan_status sp_dialect_named(const char *name, const sp_dialect **dialect,
+                                  splitplan_error *error);
 
 #endif

@@ -137,8 +137,7 @@ splitplan_status sp_portable_sample(sp_connection *connection, sp_arena *arena,
     *query = sp_sample_by_position(connection, arena, sampling, row_number);
     SP_TRY(check_sample(connection, arena, query, error));
     if (!query->sql)
-        *query = (sp_sample_query){.sql = sp_sample_where(arena, sampling, sampling->from, NULL),
-                                   .fraction = 1};
+        *query = sp_sample_where(arena, sampling, sampling->from, NULL, 1);
     return sp_arena_check(arena, error);
 }
 

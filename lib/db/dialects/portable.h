@@ -4,14 +4,14 @@
 
 #include "db/dialects/dialect.h"
 
-/* Through a query of no rows, and information_schema if there is one. */
+/* Finds a table through a query of no rows, and information_schema if there is one. */
 splitplan_status sp_portable_find_table(sp_connection *connection, sp_arena *arena,
                                         sp_table_name name, sp_table **table,
                                         splitplan_error *error);
 
 /*
- * For a name that the server's own catalog does not explain, such as a synonym for a remote table.
- * If a query can use it, nothing is known of it, so it is taken to be remote.
+ * Finds a name that the server's own catalog does not explain, such as a synonym for a remote
+ * table. If a query can use it, nothing is known of it, so it is taken to be remote.
  */
 splitplan_status sp_find_unlisted_table(sp_connection *connection, sp_arena *arena,
                                         sp_table_name name, sp_table **table,

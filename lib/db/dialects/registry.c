@@ -1,7 +1,7 @@
-#include "db/dialects/registry.h"
+/* The table of dialects. */
+#include "db/dialects/dialect.h"
 
 #include "base/text.h"
-#include "db/dialects/mysql/warnings.h"
 
 /* One line a dialect. The last serves every product that no other does. */
 #define DIALECTS(X) \
@@ -19,7 +19,7 @@ DIALECTS(DECLARE)
 
 static const sp_dialect *const dialects[] = {DIALECTS(LIST)};
 
-static const sp_dialect *dialect_of(const char *product)
+const sp_dialect *sp_dialect_of(const char *product)
 {
     size_t i = 0;
     while (i + 1 < SP_COUNT(dialects) && !sp_is_one_of(product, dialects[i]->products))
@@ -43,14 +43,4 @@ splitplan_status sp_dialect_named(const char *name, const sp_dialect **dialect,
     sp_hint(error, "the dialects are %s", sp_buffer_text(&names));
     sp_buffer_free(&names);
     return SPLITPLAN_ERROR_USAGE;
-}
-
-splitplan_status sp_connection_prepare(sp_connection *connection, splitplan_error *error)
-{
-    sp_mysql_heed_warnings(connection);
-    const char *forced = connection->settings->dialect;
-    connection->dialect = dialect_of(connection->server.product);
-    if (forced)
-        SP_TRY(sp_dialect_named(forced, &connection->dialect, error));
-    return connection->dialect->prepare(connection, error);
 }

@@ -21,8 +21,8 @@ typedef struct sp_sampling {
 typedef struct sp_sample_query {
     /*
      * A SELECT that can stand as a derived table: the list, and then `sp_side`. That is 1 and -1 in
-     * turn for each run of neighbouring rows taken together, or 0 where rows are taken one by one.
-     * A sample by blocks also has `sp_run`, the number of each row's run.
+     * turn for each segment of neighbouring rows taken together, or 0 where rows are taken one by
+     * one. A sample by blocks also has `sp_segment`, the number of each row's segment.
      */
     const char *sql;
     double fraction; /* the chance that each row really has */

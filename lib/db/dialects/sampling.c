@@ -79,14 +79,14 @@ void sp_write_sample_rows(sp_buffer *sql, const sp_sampling *sampling, const cha
         sp_buffer_printf(sql, " WHERE %s", sampling->where);
 }
 
-const char *sp_sample_where(sp_arena *arena, const sp_sampling *sampling, const char *from,
-                            const char *filter)
+sp_sample_query sp_sample_where(sp_arena *arena, const sp_sampling *sampling, const char *from,
+                                const char *filter, double fraction)
 {
     sp_buffer sql = {0};
     sp_write_sample_rows(&sql, sampling, "0", from);
     if (filter)
         sp_buffer_printf(&sql, " %s %s", sampling->where ? "AND" : "WHERE", filter);
-    return sp_arena_take(arena, &sql);
+    return (sp_sample_query){.sql = sp_arena_take(arena, &sql), .fraction = fraction};
 }
 
 /* `sp_side` carries the choice out of the derived table, since no other column may be added. */

@@ -33,8 +33,8 @@ void sp_write_sample_rows(sp_buffer *sql, const sp_sampling *sampling, const cha
                           const char *from);
 
 /* The sample of the rows of `from` that meet the source's condition and `filter`, if not NULL. */
-const char *sp_sample_where(sp_arena *arena, const sp_sampling *sampling, const char *from,
-                            const char *filter);
+sp_sample_query sp_sample_where(sp_arena *arena, const sp_sampling *sampling, const char *from,
+                                const char *filter, double fraction);
 
 /* The portable way: one pass that keeps rows by their position, which `row_number` counts. */
 sp_sample_query sp_sample_by_position(const sp_connection *connection, sp_arena *arena,

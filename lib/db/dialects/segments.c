@@ -29,10 +29,10 @@ static void write_segments(sp_buffer *sql, const sp_connection *connection, sp_a
     const sp_table *table = sampling->table;
     const double stretch = segments.length * segments.slots;
     sp_buffer start = {0};
-    sp_buffer_printf(&start, "%" PRId64 " + sp_run * %.0f + %.0f * ", table->first_block, stretch,
-                     segments.length);
+    sp_buffer_printf(&start, "%" PRId64 " + sp_segment * %.0f + %.0f * ", table->first_block,
+                     stretch, segments.length);
     connection->dialect->write_remainder(
-        &start, sp_hash_expression(connection, arena, "sp_run", segments.seed),
+        &start, sp_hash_expression(connection, arena, "sp_segment", segments.seed),
         sp_arena_printf(arena, "%.0f", segments.slots));
     method.write_join(sql, sampling->select_list, (size_t)ceil(table->blocks / stretch),
                       sp_arena_take(arena, &start), sampling->from);
@@ -82,9 +82,9 @@ sp_sample_query sp_sample_segments(const sp_connection *connection, sp_arena *ar
     const layout segments = {fmax(floor(sampling->table->blocks / slots / places), 1), slots,
                              sampling->seed};
     sp_sampling sided = *sampling;
-    sided.select_list =
-        sp_arena_printf(arena, "%s, sp_run, CASE sp_run & 1 WHEN 0 THEN 1 ELSE -1 END AS sp_side",
-                        sampling->select_list);
+    sided.select_list = sp_arena_printf(
+        arena, "%s, sp_segment, CASE sp_segment & 1 WHEN 0 THEN 1 ELSE -1 END AS sp_side",
+        sampling->select_list);
 
     sp_buffer sql = {0};
     write_segments(&sql, connection, arena, method, segments, &sided);

@@ -16,8 +16,8 @@ typedef struct sp_segment_method {
 
     /*
      * SELECT `list` FROM a join of the segments, in the outer loop, to `from`. There are at least
-     * `count` segments, with the columns sp_run, from 0, and sp_start, which `start` gives from
-     * sp_run.
+     * `count` segments, with the columns sp_segment, from 0, and sp_start, which `start` gives from
+     * sp_segment.
      */
     void (*write_join)(sp_buffer *sql, const char *list, size_t count, const char *start,
                        const char *from);
@@ -28,7 +28,7 @@ splitplan_status sp_measure_density(sp_connection *connection, sp_arena *arena,
                                     sp_segment_method method, sp_table *table,
                                     splitplan_error *error);
 
-/* For a dense table. */
+/* Writes the sample of a table whose integers are dense. */
 sp_sample_query sp_sample_segments(const sp_connection *connection, sp_arena *arena,
                                    sp_segment_method method, const sp_sampling *sampling);
 

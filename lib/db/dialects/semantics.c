@@ -52,9 +52,3 @@ bool sp_is_constant_word(const sp_semantics *semantics, const char *word)
                         "year|quarter|month|week|day|hour|minute|second|millisecond|microsecond|"
                         "current_user|session_user");
 }
-
-/* TEMPORARY */
-bool sp_is_listed(const char *list, const char *word)
-{
-    return sp_is_one_of(word, list);
-}

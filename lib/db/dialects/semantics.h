@@ -6,7 +6,7 @@
 #ifndef SP_DB_DIALECTS_SEMANTICS_H
 #define SP_DB_DIALECTS_SEMANTICS_H
 
-#include "db/dialects/values.h"
+#include "db/dialects/table.h"
 
 typedef enum sp_function_kind {
     SP_FUNCTION_UNKNOWN,   /* it may return anything, and read any table */
@@ -97,12 +97,10 @@ typedef struct sp_semantics {
 
     const char *keep_offset; /* what a subquery needs after a lone OFFSET, or NULL */
 
-    bool converts_branches;   /* a filter on a UNION compares by the UNION's type, not a branch's */
-    bool merges_volatile;     /* a filter on a subquery may evaluate its list a second time */
-    bool has_users_types;     /* a cast may be to a type with operators of its own */
-    bool has_row_values;      /* the name of a table can stand for its row */
-    bool guards_need_columns; /* TEMPORARY */
-    bool right_joins_need_copy; /* a wrapped UNION that has one must be materialized */
+    bool converts_branches; /* a filter on a UNION compares by the UNION's type, not a branch's */
+    bool merges_volatile;   /* a filter on a subquery may evaluate its list a second time */
+    bool has_users_types;   /* a cast may be to a type with operators of its own */
+    bool has_row_values;    /* the name of a table can stand for its row */
     bool first_branch_converts; /* as a subquery, a UNION takes its first branch's affinity */
     bool takes_first_row;       /* a subquery that stands for one value may have many rows */
     bool having_prefers_alias;  /* to a column of that name that is not grouped */
@@ -116,8 +114,6 @@ typedef struct sp_semantics {
 
     /* Optional: whether the plan decides the result of a = b, given each one's SP_FACT_TYPE. */
     bool (*compares_by_plan)(const char *a, const char *b);
-
-    sp_read_known_column_fn *read_known_column; /* TEMPORARY */
 
     /* Optional: judges a function by the catalog. `*function` holds what the lists say of it. */
     splitplan_status (*find_function)(sp_connection *connection, sp_arena *arena,
@@ -133,8 +129,6 @@ typedef struct sp_semantics {
     splitplan_status (*list_hidden_calls)(sp_connection *connection, sp_arena *arena,
                                           sp_rows *calls, splitplan_error *error);
 } sp_semantics;
-
-bool sp_is_listed(const char *list, const char *word); /* TEMPORARY */
 
 /* What the lists say of a built-in function. */
 sp_function_kind sp_listed_function(const sp_semantics *semantics, const char *name);

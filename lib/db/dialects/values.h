@@ -64,13 +64,13 @@ typedef void sp_write_size_fn(sp_buffer *sql, const char *expression,
 
 /* The decoders that several dialects use. */
 
-/* 1 or true to t, and anything else to f. */
+/* Turns 1 or true into t, and anything else into f. */
 size_t sp_decode_boolean(splitplan_value *value, char *scratch);
 
-/* .5 to 0.5. */
+/* Turns .5 into 0.5. */
 size_t sp_decode_decimal(splitplan_value *value, char *scratch);
 
-/* Any text of a double to its shortest. */
+/* Turns any text of a double into its shortest. */
 size_t sp_decode_double(splitplan_value *value, char *scratch);
 
 size_t sp_decode_lower_case(splitplan_value *value, char *scratch);
@@ -81,6 +81,14 @@ static inline size_t sp_decoded(splitplan_value *value, const char *scratch, siz
     value->data = scratch;
     value->size = (uint32_t)size;
     return size;
+}
+
+static inline bool sp_is_ascii(const splitplan_value *value)
+{
+    unsigned bits = 0;
+    for (size_t i = 0; i < value->size; i++)
+        bits |= (unsigned char)value->data[i];
+    return bits < 0x80;
 }
 
 /* Drops the first `size` bytes. */

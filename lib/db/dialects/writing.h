@@ -15,7 +15,7 @@ void sp_write_mod_remainder(sp_buffer *sql, const char *dividend, const char *di
 /* The terms added in pairs, since servers limit the depth of an expression. 0 if there is none. */
 void sp_write_sum(sp_buffer *sql, const char *const *terms, size_t count);
 
-/* (sp_c0, sp_c1, ...) */
+/* Writes (sp_c0, sp_c1, ...). */
 void sp_write_column_names(sp_buffer *sql, size_t count);
 
 /* `write_renamed` through a derived table's column list, and through a WITH query's. */

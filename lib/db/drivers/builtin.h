@@ -4,6 +4,14 @@
 
 #include <splitplan/driver.h>
 
+/* The table of a driver whose file has a static function for each member. */
+#define SP_DRIVER_TABLE(driver_name)                                                        \
+    {                                                                                       \
+        .size = sizeof(splitplan_driver), .name = (driver_name), .connect = connect_to,     \
+        .disconnect = disconnect, .execute = execute, .describe = describe, .query = query, \
+        .fetch = fetch, .finish = finish, .interrupt = interrupt                            \
+    }
+
 #ifdef SP_WITH_POSTGRES
 extern const splitplan_driver sp_postgres_driver;
 #define SP_POSTGRES_DRIVER (&sp_postgres_driver)

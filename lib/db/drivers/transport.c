@@ -50,12 +50,12 @@ size_t sp_waiting_bytes(int socket)
     return ioctl(socket, FIONREAD, &count) == 0 ? (size_t)count : 0;
 }
 
-size_t sp_let_data_gather(sp_pace *pace, int socket)
+size_t sp_let_data_gather(long *pace, int socket)
 {
     const size_t waiting = sp_waiting_bytes(socket);
     if (waiting >= WORTH_READING_BYTES)
         return waiting;
-    long pause = pace->pause_nanoseconds;
+    long pause = *pace;
     pause = pause > SHORTEST_PAUSE_NANOSECONDS ? pause : SHORTEST_PAUSE_NANOSECONDS;
     pause = pause < LONGEST_PAUSE_NANOSECONDS ? pause : LONGEST_PAUSE_NANOSECONDS;
     nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
@@ -63,8 +63,8 @@ size_t sp_let_data_gather(sp_pace *pace, int socket)
     /* If bytes wait and none join them, the sender may be waiting for the reader. */
     const size_t gathered = sp_waiting_bytes(socket);
     if (waiting > 0 && gathered == waiting)
-        pace->pause_nanoseconds = pause / 2;
+        *pace = pause / 2;
     else
-        pace->pause_nanoseconds = gathered < GATHERED_BYTES ? pause + pause / 4 : pause - pause / 4;
+        *pace = gathered < GATHERED_BYTES ? pause + pause / 4 : pause - pause / 4;
     return gathered;
 }

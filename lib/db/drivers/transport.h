@@ -49,16 +49,11 @@ static inline splitplan_status sp_fail_timeout(splitplan_error *error, unsigned 
 /* What has arrived on a socket, and not been read. */
 size_t sp_waiting_bytes(int socket);
 
-/* Zero-initialise it. */
-typedef struct sp_pace {
-    long pause_nanoseconds;
-} sp_pace;
-
 /*
  * Called before reading from a large result. A reader that keeps up with its server is woken for
  * every packet, which costs both more than the bytes do. So if little has arrived, this pauses for
- * a moment. Returns the bytes that are waiting.
+ * a moment. `*pace`, which starts at 0, adapts that pause. Returns the bytes that are waiting.
  */
-size_t sp_let_data_gather(sp_pace *pace, int socket);
+size_t sp_let_data_gather(long *pace, int socket);
 
 #endif

@@ -24,7 +24,7 @@ static splitplan_status read_address(const sp_url *url, bool is_jdbc, sp_mysql_l
                         "the URL gives its host as a list of settings");
         return sp_hint(error, "write //HOST:PORT/DATABASE?NAME=VALUE");
     }
-    parsed->socket = sp_settings_any(&url->parameters, SOCKET_NAMES);
+    parsed->socket = sp_settings_get(&url->parameters, SOCKET_NAMES);
     if (*address->host == '/')
         parsed->socket = address->host;
     if (parsed->socket) {
@@ -39,7 +39,7 @@ static splitplan_status read_address(const sp_url *url, bool is_jdbc, sp_mysql_l
 
 static unsigned connect_seconds(const sp_settings *parameters, unsigned otherwise)
 {
-    const char *seconds = sp_settings_any(parameters, TIMEOUT_NAMES);
+    const char *seconds = sp_settings_get(parameters, TIMEOUT_NAMES);
     const char *milliseconds = sp_settings_get(parameters, "connectTimeout");
     if (seconds)
         return (unsigned)strtoul(seconds, NULL, 10);
@@ -114,7 +114,7 @@ splitplan_status sp_mysql_login_parse(sp_arena *arena, const splitplan_login *lo
 /* NULL for an option that is bare or empty. */
 static const char *option(const sp_mysql_login *parsed, const char *names)
 {
-    const char *value = sp_settings_any(&parsed->options, names);
+    const char *value = sp_settings_get(&parsed->options, names);
     return value && *value ? value : NULL;
 }
 
@@ -136,7 +136,7 @@ splitplan_status sp_mysql_login_complete(sp_arena *arena, const splitplan_login 
                                          sp_mysql_login *parsed, splitplan_error *error)
 {
     SP_TRY(read_url(arena, login, parsed, error));
-    const char *file = sp_settings_any(&parsed->parameters, OPTION_FILE_NAMES);
+    const char *file = sp_settings_get(&parsed->parameters, OPTION_FILE_NAMES);
     SP_TRY(sp_read_option_files(arena, file, &parsed->options, error));
     parsed->uses_options = !parsed->password;
     if (parsed->uses_options)

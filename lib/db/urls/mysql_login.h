@@ -27,7 +27,7 @@ typedef enum sp_tls_detail {
     SP_TLS_DETAIL_COUNT
 } sp_tls_detail;
 
-/* What the URL leaves open is NULL or 0. */
+/* A login in its parts. What the URL leaves open is NULL or 0. */
 typedef struct sp_mysql_login {
     const char *host;
     unsigned port;

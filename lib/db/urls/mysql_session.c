@@ -115,7 +115,7 @@ static splitplan_status add_mode(sp_arena *arena, const sp_settings *parameters,
 static splitplan_status add_collation(sp_arena *arena, const sp_settings *parameters,
                                       sp_buffer *list, splitplan_error *error)
 {
-    const char *name = sp_lower_case(arena, sp_settings_any(parameters, COLLATION_NAMES));
+    const char *name = sp_lower_case(arena, sp_settings_get(parameters, COLLATION_NAMES));
     if (!name)
         return SPLITPLAN_OK;
     const size_t set_size = strcspn(name, "_");
@@ -132,7 +132,7 @@ static splitplan_status read_zone(sp_arena *arena, sp_mysql_login *parsed, split
     const sp_settings *parameters = &parsed->parameters;
     bool is_forced = false;
     SP_TRY(sp_url_flag(parameters, "forceConnectionTimeZoneToSession", &is_forced, error));
-    const char *named = sp_settings_any(parameters, "connectionTimeZone|serverTimezone");
+    const char *named = sp_settings_get(parameters, "connectionTimeZone|serverTimezone");
     const char *zone = sp_settings_get(parameters, "timezone");
     if (!zone && is_forced)
         zone = named ? named : "LOCAL";

@@ -61,12 +61,12 @@ static splitplan_status mode_from_switches(const sp_settings *parameters, bool v
     SP_TRY(sp_url_flag(parameters, IDENTITY_NAMES, &identify, error));
     SP_TRY(sp_url_flag(parameters, "ssl_disabled", &disable, error));
 
-    if (disable || (!use && !require && sp_settings_any(parameters, SWITCH_NAMES)))
+    if (disable || (!use && !require && sp_settings_get(parameters, SWITCH_NAMES)))
         *mode = SP_TLS_DISABLED;
     else if (identify)
         *mode = SP_TLS_VERIFY_IDENTITY;
     else if (verify || ((use || require) && !trust))
-        *mode = any_name || sp_settings_any(parameters, CHAIN_NAMES) ? SP_TLS_VERIFY_CA
+        *mode = any_name || sp_settings_get(parameters, CHAIN_NAMES) ? SP_TLS_VERIFY_CA
                                                                      : SP_TLS_VERIFY_IDENTITY;
     else if (use || require)
         *mode = SP_TLS_REQUIRED;
@@ -76,7 +76,7 @@ static splitplan_status mode_from_switches(const sp_settings *parameters, bool v
 static splitplan_status mode_from_name(const sp_settings *parameters, sp_tls_mode *mode,
                                        splitplan_error *error)
 {
-    const char *name = sp_settings_any(parameters, MODE_NAMES);
+    const char *name = sp_settings_get(parameters, MODE_NAMES);
     if (!name)
         return SPLITPLAN_OK;
     for (size_t i = 0; i < SP_COUNT(mode_names); i++) {
@@ -95,7 +95,7 @@ static splitplan_status read_source(const sp_settings *settings, size_t implying
                                     splitplan_error *error)
 {
     for (size_t i = 0; i < SP_TLS_DETAIL_COUNT; i++) {
-        const char *value = sp_settings_any(settings, detail_names[i]);
+        const char *value = sp_settings_get(settings, detail_names[i]);
         if (value && *value)
             parsed->tls_details[i] = value;
         if (value && *value && i < implying)
@@ -127,7 +127,7 @@ splitplan_status sp_mysql_read_tls(sp_mysql_login *parsed, splitplan_error *erro
 
     /* Only a mode that the URL names, or its switching TLS off, weakens that of the files. */
     if (parsed->tls != SP_TLS_DISABLED && parsed->tls < of_files &&
-        !sp_settings_any(&parsed->parameters, MODE_NAMES))
+        !sp_settings_get(&parsed->parameters, MODE_NAMES))
         parsed->tls = of_files;
     /* The system's authorities vouch for anyone, so they are trusted only with the host's name. */
     if (parsed->tls == SP_TLS_VERIFY_CA && !sp_mysql_has_authorities(parsed))

@@ -10,7 +10,7 @@
 #define SP_ODBC_SCHEMES \
     "odbc|" SP_MYSQL_SCHEMES "|" SP_SQLITE_SCHEMES "|" SP_ORACLE_SCHEMES "|" SP_SQLSERVER_SCHEMES
 
-/* Zero-initialise it, and set the first two fields. */
+/* A connection string in the making. Zero-initialise it, and set the first two fields. */
 typedef struct sp_odbc_target {
     sp_arena *arena;
     const sp_settings *installed; /* the names of the system's drivers */
@@ -29,7 +29,7 @@ splitplan_status sp_odbc_translate(const splitplan_login *login, sp_odbc_target 
 
 /* What each database's translation builds on. */
 
-/* Adds braces as needed. A NULL value changes nothing. */
+/* Sets a value, in braces if it needs them. A NULL value changes nothing. */
 void sp_odbc_set(sp_odbc_target *target, const char *name, const char *value);
 
 /*

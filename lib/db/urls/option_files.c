@@ -4,9 +4,10 @@
  */
 #include "db/urls/mysql_login.h"
 
+#include "base/files.h"
 #include "base/text_file.h"
 
-#include <dirent.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -88,12 +89,6 @@ static void read_option(const reader *self, char *line)
     sp_settings_set(self->options, is_off ? strchr(name, '-') + 1 : name, is_off ? "0" : value);
 }
 
-static int is_option_file(const struct dirent *entry)
-{
-    const char *dot = strrchr(entry->d_name, '.');
-    return dot && strcmp(dot, ".cnf") == 0;
-}
-
 // NOLINTBEGIN(misc-no-recursion): a file includes others, to a limited depth.
 
 /* As in MySQL's own clients, a file that cannot be opened is passed over. */
@@ -105,17 +100,16 @@ static splitplan_status read_if_there(const reader *self, const char *path, int 
 
 static splitplan_status read_directory(const reader *self, const char *path, int depth)
 {
-    struct dirent **entries = NULL;
-    const int count = scandir(path, &entries, is_option_file, alphasort);
-    splitplan_status status = SPLITPLAN_OK;
-    for (int i = 0; i < count; i++) {
-        if (status == SPLITPLAN_OK)
-            status = read_if_there(
-                self, sp_arena_printf(self->arena, "%s/%s", path, entries[i]->d_name), depth);
-        free(entries[i]);
+    sp_listing files = {0};
+    if (!sp_file_list(AT_FDCWD, path, self->arena, &files))
+        return errno == ENOMEM ? sp_out_of_memory(self->error) : SPLITPLAN_OK;
+    for (size_t i = 0; i < files.count; i++) {
+        const char *name = files.entries[i].name;
+        const char *dot = strrchr(name, '.');
+        if (dot && strcmp(dot, ".cnf") == 0)
+            SP_TRY(read_if_there(self, sp_arena_printf(self->arena, "%s/%s", path, name), depth));
     }
-    free((void *)entries);
-    return status;
+    return SPLITPLAN_OK;
 }
 
 static splitplan_status include(const reader *self, const char *line, int depth)

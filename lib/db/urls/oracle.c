@@ -111,7 +111,7 @@ splitplan_status sp_oracle_translate(const splitplan_login *login, sp_odbc_targe
     SP_TRY(sp_arena_check(arena, error));
     SP_TRY(read_address(arena, address, &name, error));
     SP_TRY(add_tls(arena, &url.parameters, &name, error));
-    if (sp_settings_any(&url.parameters, "TNS_ADMIN|oracle.net.tns_admin")) {
+    if (sp_settings_get(&url.parameters, "TNS_ADMIN|oracle.net.tns_admin")) {
         sp_error_format(error, SPLITPLAN_ERROR_USAGE, "TNS_ADMIN cannot be set in the URL");
         return sp_hint(error, "set it in the environment");
     }

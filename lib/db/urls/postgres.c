@@ -1,7 +1,5 @@
 #include "db/urls/postgres.h"
 
-#include <string.h>
-
 static const struct {
     const char *jdbc;
     const char *keyword;
@@ -81,28 +79,19 @@ static splitplan_status set_jdbc_security(sp_arena *arena, const sp_settings *pa
     return SPLITPLAN_OK;
 }
 
-static splitplan_status set_server_type(const sp_settings *parameters, sp_settings *keywords,
-                                        splitplan_error *error)
-{
-    const char *type = sp_settings_get(parameters, "targetServerType");
-    if (!type)
-        return SPLITPLAN_OK;
-    for (size_t i = 0; i < SP_COUNT(server_types); i++) {
-        if (sp_is_one_of(type, server_types[i].jdbc)) {
-            sp_settings_set(keywords, "target_session_attrs", server_types[i].attribute);
-            return SPLITPLAN_OK;
-        }
-    }
-    return sp_url_refuse(parameters, "targetServerType",
-                         "must be any, primary, secondary or preferSecondary", error);
-}
-
 static splitplan_status set_jdbc_parameters(sp_arena *arena, const sp_settings *parameters,
                                             sp_settings *keywords, splitplan_error *error)
 {
     for (size_t i = 0; i < SP_COUNT(renamed); i++)
-        sp_settings_set(keywords, renamed[i].keyword, sp_settings_any(parameters, renamed[i].jdbc));
-    SP_TRY(set_server_type(parameters, keywords, error));
+        sp_settings_set(keywords, renamed[i].keyword, sp_settings_get(parameters, renamed[i].jdbc));
+    const char *type = sp_settings_get(parameters, "targetServerType");
+    for (size_t i = 0; i < SP_COUNT(server_types); i++) {
+        if (sp_is_one_of(type, server_types[i].jdbc))
+            sp_settings_set(keywords, "target_session_attrs", server_types[i].attribute);
+    }
+    if (type && !sp_settings_get(keywords, "target_session_attrs"))
+        return sp_url_refuse(parameters, "targetServerType",
+                             "must be any, primary, secondary or preferSecondary", error);
     return set_jdbc_security(arena, parameters, keywords, error);
 }
 

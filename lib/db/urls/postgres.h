@@ -6,7 +6,7 @@
 
 #define SP_POSTGRES_SCHEMES "postgresql|postgres|jdbc:postgresql"
 
-/* The keywords of a URL that is not JDBC's are passed on unchecked. */
+/* Translates a login. The parameters of a URL that is not JDBC's are passed on unchecked. */
 splitplan_status sp_postgres_keywords(sp_arena *arena, const splitplan_login *login,
                                       sp_settings *keywords, splitplan_error *error);
 

@@ -4,21 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-static size_t index_of(const sp_settings *settings, const char *name)
-{
-    size_t index = 0;
-    while (index < settings->count && strcasecmp(settings->items[index].name, name) != 0)
-        index++;
-    return index;
-}
-
-const char *sp_settings_get(const sp_settings *settings, const char *name)
-{
-    const size_t index = index_of(settings, name);
-    return index < settings->count ? settings->items[index].value : NULL;
-}
-
-const char *sp_settings_any(const sp_settings *settings, const char *names)
+const char *sp_settings_get(const sp_settings *settings, const char *names)
 {
     for (size_t i = settings->count; i-- > 0;) {
         if (sp_is_one_of(settings->items[i].name, names))
@@ -31,7 +17,9 @@ void sp_settings_set(sp_settings *settings, const char *name, const char *value)
 {
     if (!value)
         return;
-    const size_t index = index_of(settings, name);
+    size_t index = 0;
+    while (index < settings->count && strcasecmp(settings->items[index].name, name) != 0)
+        index++;
     if (index == SP_MAX_SETTINGS) {
         settings->overflowed = true;
         return;

@@ -20,16 +20,13 @@ typedef struct sp_settings {
     bool overflowed;
 } sp_settings;
 
-/* NULL if it is not set. */
-const char *sp_settings_get(const sp_settings *settings, const char *name);
-
 /* The value of the last setting that has one of the names "a|b|c", or NULL. */
-const char *sp_settings_any(const sp_settings *settings, const char *names);
+const char *sp_settings_get(const sp_settings *settings, const char *names);
 
-/* Replaces any earlier value. A NULL value changes nothing. */
+/* Sets a value, in place of any earlier one. A NULL value changes nothing. */
 void sp_settings_set(sp_settings *settings, const char *name, const char *value);
 
-/* Keeps any earlier value. */
+/* Sets a value only if there is none yet. */
 void sp_settings_default(sp_settings *settings, const char *name, const char *value);
 
 /* Removes the settings that have one of the names "a|b|c". */
@@ -44,7 +41,7 @@ splitplan_status sp_settings_read(sp_settings *settings, sp_arena *arena, const 
 /* Puts a value in braces if it needs them, or if it holds any of `special`. NULL stays NULL. */
 const char *sp_brace(sp_arena *arena, const char *value, const char *special);
 
-/* The reverse. */
+/* Takes a value out of any braces. */
 const char *sp_unbrace(sp_arena *arena, const char *value);
 
 /* The end of the value that starts with the brace at `open`, or NULL if it is never closed. */

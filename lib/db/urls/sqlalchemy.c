@@ -1,4 +1,5 @@
-#include "db/urls/sqlalchemy.h"
+/* SQLAlchemy's URLs, which name a Python driver after the database: postgresql+psycopg2://... */
+#include "db/urls/url.h"
 
 #include <string.h>
 

@@ -40,7 +40,7 @@ static splitplan_status read_place(sp_arena *arena, const char *text, size_t siz
     const char *backslash = strchr(host, '\\');
 
     where->host = sp_arena_bytes(arena, host, strcspn(host, "\\"));
-    where->port = *address.port ? address.port : sp_settings_any(properties, "portNumber|port");
+    where->port = *address.port ? address.port : sp_settings_get(properties, "portNumber|port");
     where->instance = backslash ? backslash + 1 : sp_settings_get(properties, "instanceName");
     if (where->port)
         where->instance = NULL;
@@ -84,7 +84,7 @@ static splitplan_status set_for_freetds(sp_odbc_target *target, const sp_setting
     bool trusts = false;
     SP_TRY(sp_url_flag(properties, "trustServerCertificate", &trusts, error));
     if ((encrypts && (!trusts || sp_is_one_of(encrypt, "strict"))) ||
-        sp_settings_any(properties, MICROSOFT_SECURITY)) {
+        sp_settings_get(properties, MICROSOFT_SECURITY)) {
         sp_error_format(error, SPLITPLAN_ERROR_USAGE,
                         "FreeTDS cannot honour the URL's certificate check or authentication");
         return sp_hint(error, "install Microsoft's msodbcsql18");
@@ -125,8 +125,8 @@ splitplan_status sp_sqlserver_translate(const splitplan_login *login, sp_odbc_ta
     const bool is_freetds = sp_mentions(sp_settings_get(&target->settings, "Driver"), "tds");
     set_server(target, &where, is_freetds);
     for (size_t i = 0; i < SP_COUNT(renamed); i++)
-        sp_odbc_set(target, renamed[i].odbc, sp_settings_any(&properties, renamed[i].jdbc));
-    target->user = sp_settings_any(&properties, "user|userName");
+        sp_odbc_set(target, renamed[i].odbc, sp_settings_get(&properties, renamed[i].jdbc));
+    target->user = sp_settings_get(&properties, "user|userName");
     target->password = sp_settings_get(&properties, "password");
     SP_TRY(set_yes_or_no(target, &properties, "integratedSecurity", "Trusted_Connection", error));
     return is_freetds ? set_for_freetds(target, &properties, error)

@@ -21,13 +21,13 @@ typedef enum sp_url_encoding {
     SP_URL_PLAIN
 } sp_url_encoding;
 
-/* Either part may be empty. An IPv6 address has lost its brackets. */
+/* A host and a port, either of which may be empty. An IPv6 address has lost its brackets. */
 typedef struct sp_address {
     const char *host;
     const char *port;
 } sp_address;
 
-/* Decoded. A part that is absent or empty is NULL. */
+/* A URL in its decoded parts. A part that is absent or empty is NULL. */
 typedef struct sp_url {
     const char *user;
     const char *password;
@@ -51,7 +51,7 @@ splitplan_status sp_url_address(sp_arena *arena, const char *text, size_t size, 
 /* Where USER[:PASSWORD] ends in the text after "//": its at sign, or NULL. */
 const char *sp_url_user_end(const char *text);
 
-/* NULL if an escape is malformed, or stands for NUL. */
+/* Removes the escapes. Returns NULL if one is malformed, or stands for NUL. */
 const char *sp_url_decode(sp_arena *arena, const char *text, size_t size, sp_url_encoding encoding);
 
 /* Fails with "the URL's parameter NAME " and `reason`, but hides a name that may be a password. */
@@ -69,8 +69,11 @@ splitplan_status sp_url_refuse_security(const sp_settings *parameters, const cha
 splitplan_status sp_url_refuse_other_security(const sp_settings *parameters, const char *understood,
                                               splitplan_error *error);
 
-/* Leaves `*flag` alone if none of the names "a|b|c" is set. An empty value is true. */
+/* Reads a flag that has one of the names "a|b|c", if there is one. An empty value is true. */
 splitplan_status sp_url_flag(const sp_settings *parameters, const char *names, bool *flag,
                              splitplan_error *error);
+
+/* Replaces one of SQLAlchemy's URLs by one that the drivers serve, and leaves any other alone. */
+splitplan_status sp_url_from_sqlalchemy(sp_arena *arena, const char **url, splitplan_error *error);
 
 #endif

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "source/proof/prover.h"
 
 #include <string.h>
@@ -113,32 +114,32 @@ static sp_value_kind cast_kind(const sp_prover *prover, const sp_node *node)
     const char *type = sp_name_in(prover->resolver, node->token);
     if (sp_token_is_symbol(node->span.end - 1, ']') || sp_token_is_symbol(node->span.end - 2, ']'))
         return SP_KIND_ANY;
-    if (sp_is_listed(INTEGER_TYPES, type))
+    if (sp_is_one_of(type, INTEGER_TYPES))
         return SP_KIND_INTEGER;
-    if (sp_is_listed(DECIMAL_TYPES, type))
+    if (sp_is_one_of(type, DECIMAL_TYPES))
         return sp_decimal_kind(prover);
-    if (sp_is_listed(TEXT_TYPES, type))
+    if (sp_is_one_of(type, TEXT_TYPES))
         return SP_KIND_TEXT;
-    return sp_is_listed(DATE_TYPES "|" PLAIN_TYPES, type) ? SP_KIND_OTHER : SP_KIND_ANY;
+    return sp_is_one_of(type, DATE_TYPES "|" PLAIN_TYPES) ? SP_KIND_OTHER : SP_KIND_ANY;
 }
 
 /* A type that is not known here may be a domain, an array or a range of dates. */
 static sp_facts prove_cast(sp_prover *prover, sp_scope *scope, const sp_node *node)
 {
     const char *type = sp_name_in(prover->resolver, node->token);
-    const bool may_be_time = !sp_is_listed(
-        INTEGER_TYPES "|" DECIMAL_TYPES "|" TEXT_TYPES "|" PLAIN_TYPES "|json|jsonb|inet", type);
+    const bool may_be_time = !sp_is_one_of(type, INTEGER_TYPES "|" DECIMAL_TYPES "|" TEXT_TYPES
+                                                               "|" PLAIN_TYPES "|json|jsonb|inet");
     const sp_node *part = sp_first_operand(node);
     const sp_facts operand = prove_beside(prover, scope, part, !may_be_time);
 
     sp_facts result = sp_facts_of(cast_kind(prover, node));
     sp_depend(&result, &operand);
     result.has_own_equality = prover->semantics->has_users_types &&
-                              (result.kind == SP_KIND_ANY || sp_is_listed("citext", type));
-    if (result.kind != SP_KIND_ANY && sp_is_listed(prover->semantics->adds_no_ties, type) &&
+                              (result.kind == SP_KIND_ANY || sp_is_one_of(type, "citext"));
+    if (result.kind != SP_KIND_ANY && sp_is_one_of(type, prover->semantics->adds_no_ties) &&
         !sp_passes_on_ties(&operand))
         result.ties = SP_TIES_NONE;
-    if (prover->semantics->first_branch_converts && sp_is_listed("real|float|double", type))
+    if (prover->semantics->first_branch_converts && sp_is_one_of(type, "real|float|double"))
         result.type = "real cast";
     if (prover->semantics->casts_read_clock && may_be_time)
         sp_convert_to_time(prover, scope, part, &operand, &result);
@@ -194,7 +195,7 @@ static sp_facts prove_operation(sp_prover *prover, sp_scope *scope, const sp_nod
     sp_facts result = sp_prove_operands(prover, scope, node, SP_KIND_ANY);
     if (sp_token_is(node->token, "collate")) {
         const char *name = sp_name_in(prover->resolver, sp_parse_path(node->token + 1).name);
-        result.has_loose_collation = !name || !sp_is_listed("C|POSIX|binary|nocase", name);
+        result.has_loose_collation = !name || !sp_is_one_of(name, "C|POSIX|binary|nocase");
     }
     return result;
 }

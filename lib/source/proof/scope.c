@@ -1,4 +1,5 @@
 /* Resolving names. Where a name could mean several things, what holds of them all is known. */
+#include "base/text.h"
 #include "source/proof/prover.h"
 
 #include <string.h>
@@ -201,9 +202,9 @@ sp_facts sp_prove_name(sp_prover *prover, sp_scope *scope, const sp_node *node)
     if (prove_reference(prover, scope, node->path, &facts))
         return facts;
     facts.is_constant = false;
-    if (sp_is_listed(prover->semantics->addresses, name) && !scope->is_grouping)
+    if (sp_is_one_of(name, prover->semantics->addresses) && !scope->is_grouping)
         return facts;
-    if (sp_is_listed(prover->parameters, name) ||
+    if (sp_is_one_of(name, prover->parameters) ||
         (node->path.parts == 1 && prover->semantics->has_row_values &&
          prove_row(prover, scope, name, &facts)))
         return facts;

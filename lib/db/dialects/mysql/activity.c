@@ -5,7 +5,7 @@
  * first looked at, no client has committed. Replication threads are not counted, and the
  * binary log answers for those.
  */
-#include "db/dialects/mysql/activity.h"
+#include "db/dialects/mysql/mysql.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -54,8 +54,9 @@ splitplan_status sp_mysql_touch_tables(sp_connection *connection, const sp_snaps
                          " FROM DUAL WHERE 1=0", error);
 }
 
-splitplan_status sp_mysql_connect_holder(const sp_connection *first, sp_connection **holder,
-                                         splitplan_error *error)
+/* Opens another connection on the server of `first`, to hold the lock. */
+static splitplan_status connect_holder(const sp_connection *first, sp_connection **holder,
+                                       splitplan_error *error)
 {
     for (int attempt = 1;; attempt++) {
         SP_TRY(sp_connection_clone(first, first->hooks->cancel, holder, error));
@@ -73,8 +74,8 @@ splitplan_status sp_mysql_connect_holder(const sp_connection *first, sp_connecti
  * Locking a view or a MERGE table locks the tables beneath it. Without autocommit InnoDB takes a
  * lock of its own as well, and on MySQL 5.7 only that one stops the cascade of a foreign key.
  */
-splitplan_status sp_mysql_lock_tables(sp_connection *holder, const sp_snapshot *snapshot,
-                                      splitplan_error *error)
+static splitplan_status lock_tables(sp_connection *holder, const sp_snapshot *snapshot,
+                                    splitplan_error *error)
 {
     const unsigned longest = sp_lock_wait_seconds(holder);
     const unsigned wait = longest < BARRIER_WAIT_SECONDS ? longest : BARRIER_WAIT_SECONDS;
@@ -88,11 +89,12 @@ splitplan_status sp_mysql_lock_tables(sp_connection *holder, const sp_snapshot *
 }
 
 /*
- * A connection that holds table locks may open only what it has locked, and that only once. A
- * server or a proxy that has ignored the request, or has lost the lock, refuses nothing.
+ * Fails unless the holder shows that it has the lock, on the server of `reader`. A connection that
+ * holds table locks may open only what it has locked, and that only once. A server or a proxy that
+ * has ignored the request, or has lost the lock, refuses nothing.
  */
-splitplan_status sp_mysql_check_lock(sp_connection *holder, const sp_connection *reader,
-                                     const sp_snapshot *snapshot, splitplan_error *error)
+static splitplan_status check_lock(sp_connection *holder, const sp_connection *reader,
+                                   const sp_snapshot *snapshot, splitplan_error *error)
 {
     bool is_free = false;
     SP_TRY(sp_unless_refused(sp_mysql_touch_tables(holder, snapshot, error), &is_free));
@@ -102,27 +104,64 @@ splitplan_status sp_mysql_check_lock(sp_connection *holder, const sp_connection 
     return sp_require_same_server(holder, reader, error);
 }
 
-void sp_mysql_unlock_tables(sp_connection *holder)
+static void unlock_tables(sp_connection *holder)
 {
     sp_execute_cleanup(holder, "UNLOCK TABLES");
     sp_execute_cleanup(holder, "SET autocommit = 1");
 }
 
-splitplan_status sp_mysql_keep_barrier(sp_connection **holder, sp_connection *const *connections,
-                                       size_t count, splitplan_error *error)
+static splitplan_status start_behind(sp_connection *holder, sp_connection *const *connections,
+                                     size_t count, sp_snapshot *snapshot, sp_begin_fn *start,
+                                     splitplan_error *error)
+{
+    SP_TRY(lock_tables(holder, snapshot, error));
+    SP_TRY(start(connections, count, snapshot, error));
+    return snapshot->table_count > 0 ? check_lock(holder, connections[0], snapshot, error)
+                                     : SPLITPLAN_OK;
+}
+
+/* Takes the holder, on success, for the connections that are attached. */
+static splitplan_status keep(sp_connection *holder, sp_connection *const *connections, size_t count,
+                             splitplan_error *error)
 {
     kept_barrier *barrier = calloc(1, sizeof *barrier);
     if (!barrier)
         return sp_out_of_memory(error);
-    barrier->holder = *holder;
-    *holder = NULL;
+    barrier->holder = holder;
     for (size_t i = 0; i < count; i++) {
-        if (connections[i]->attached) {
+        if (i == 0 || connections[i]->attached) {
             connections[i]->transaction_state = barrier;
             atomic_fetch_add(&barrier->readers, 1);
         }
     }
     return SPLITPLAN_OK;
+}
+
+/* If the server allows no further connection, the last connection gives up its place. */
+splitplan_status sp_mysql_try_barrier(sp_connection *const *connections, size_t count,
+                                      sp_snapshot *snapshot, sp_begin_fn *start,
+                                      splitplan_error *error)
+{
+    const bool must_last = sp_mysql_needs_lock(snapshot);
+    sp_connection *holder = NULL;
+    splitplan_status status = connect_holder(connections[0], &holder, error);
+    if (status == SPLITPLAN_OK) {
+        status = start_behind(holder, connections, count, snapshot, start, error);
+        if (status == SPLITPLAN_OK && must_last)
+            status = keep(holder, connections, count, error);
+        if (status != SPLITPLAN_OK || !must_last) {
+            unlock_tables(holder);
+            sp_connection_close(holder);
+        }
+    } else if (sp_is_survivable(status) && count > 1 && !must_last) {
+        status =
+            start_behind(connections[count - 1], connections, count - 1, snapshot, start, error);
+        unlock_tables(connections[count - 1]);
+    }
+    snapshot->shared = status == SPLITPLAN_OK;
+    if (status != SPLITPLAN_OK)
+        sp_end_all(connections, count);
+    return sp_is_survivable(status) ? SPLITPLAN_OK : status;
 }
 
 void sp_mysql_leave_barrier(sp_connection *connection)
@@ -139,8 +178,7 @@ splitplan_status sp_mysql_check_snapshot(sp_connection *connection, const sp_sna
                                          splitplan_error *error)
 {
     const kept_barrier *barrier = connection->transaction_state;
-    if (!barrier ||
-        sp_mysql_check_lock(barrier->holder, connection, snapshot, error) == SPLITPLAN_OK)
+    if (!barrier || check_lock(barrier->holder, connection, snapshot, error) == SPLITPLAN_OK)
         return SPLITPLAN_OK;
     return sp_error_prefix(error, "the lock that kept writers off the source was lost");
 }

@@ -19,22 +19,13 @@ splitplan_status sp_mysql_may_lock_tables(sp_connection *connection, sp_arena *a
 splitplan_status sp_mysql_touch_tables(sp_connection *connection, const sp_snapshot *snapshot,
                                        splitplan_error *error);
 
-/* Another connection on the server of `first`, to hold the lock. */
-splitplan_status sp_mysql_connect_holder(const sp_connection *first, sp_connection **holder,
-                                         splitplan_error *error);
-
-splitplan_status sp_mysql_lock_tables(sp_connection *holder, const sp_snapshot *snapshot,
+/*
+ * Calls `start` behind a barrier, and sets `shared` if that works. Otherwise it leaves none
+ * attached. A barrier that has to last is kept until each attached connection has left it.
+ */
+splitplan_status sp_mysql_try_barrier(sp_connection *const *connections, size_t count,
+                                      sp_snapshot *snapshot, sp_begin_fn *start,
                                       splitplan_error *error);
-
-/* Fails unless the holder shows that it has the lock, on the server of `reader`. */
-splitplan_status sp_mysql_check_lock(sp_connection *holder, const sp_connection *reader,
-                                     const sp_snapshot *snapshot, splitplan_error *error);
-
-void sp_mysql_unlock_tables(sp_connection *holder);
-
-/* Takes `*holder`, and keeps it until each of the attached connections has left the barrier. */
-splitplan_status sp_mysql_keep_barrier(sp_connection **holder, sp_connection *const *connections,
-                                       size_t count, splitplan_error *error);
 void sp_mysql_leave_barrier(sp_connection *connection);
 
 #endif

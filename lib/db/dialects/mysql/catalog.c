@@ -176,7 +176,8 @@ static splitplan_status describe_table(sp_connection *connection, sp_arena *aren
         return SPLITPLAN_OK;
     SP_TRY(measure(connection, arena, object, table, error));
     if (table->rows >= LEAST_PROBED_ROWS && is_stored_by_integer(table, &found->columns))
-        SP_TRY(sp_mysql_measure_density(connection, arena, table, error));
+        SP_TRY(sp_measure_density(connection, arena,
+                                  sp_mysql_key_segments(connection, arena, table), table, error));
     return SPLITPLAN_OK;
 }
 

@@ -31,7 +31,7 @@ static void write_renamed_by_union(sp_buffer *sql, const char *list, const char 
               .write_is_null = sp_mysql_write_is_null,    \
               .by_code_point = &(const sp_wrapping){"CAST(", " AS BINARY)"}, \
               .write_bucket = sp_mysql_write_bucket},     \
-    .samples_short_runs = true,                           \
+    .samples_short_blocks = true,                         \
     .no_table = " FROM DUAL",                             \
     .keep_order = " LIMIT 18446744073709551614",          \
     .prepare = sp_mysql_prepare,                          \

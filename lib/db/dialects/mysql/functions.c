@@ -110,11 +110,9 @@ const sp_semantics sp_mysql_semantics = {
     .clock_without_arguments = "unix_timestamp",
     .keep_offset = " FETCH FIRST 9223372036854775807 ROWS ONLY",
     .merges_volatile = true,
-    .guards_need_columns = true,
     .views_have_own_scope = true,
     .caches_subqueries = caches_subqueries,
     .compares_by_plan = compares_by_plan,
-    .read_known_column = sp_mysql_read_known_column,
     .find_function = find_function,
     .list_columns = list_columns,
 };

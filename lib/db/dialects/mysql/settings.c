@@ -18,44 +18,38 @@ typedef struct setting {
     const char *name;
     const char *value;
     bool is_minimum; /* a larger value stays */
+    unsigned trait;  /* if not 0, the setting is only read, and that value gives this trait */
 } setting;
 
 /* Each server has only some of these. */
 static const setting settings[] = {
     /* Each of these could end a long read, or a connection that waits for its output. */
-    {"net_write_timeout", "86400", true},
-    {"wait_timeout", "604800", true},
-    {"max_statement_time", "0", false},
-    {"max_execution_time", "0", false},
-    {"idle_transaction_timeout", "0", false},
-    {"idle_readonly_transaction_timeout", "0", false},
+    {"net_write_timeout", "86400", true, 0},
+    {"wait_timeout", "604800", true, 0},
+    {"max_statement_time", "0", false, 0},
+    {"max_execution_time", "0", false, 0},
+    {"idle_transaction_timeout", "0", false, 0},
+    {"idle_readonly_transaction_timeout", "0", false, 0},
     /* ORDER BY ignores the rest of a longer key. */
-    {"max_sort_length", "16384", true},
+    {"max_sort_length", "16384", true, 0},
     /* IS NULL would match the row that the connection last inserted. */
-    {"sql_auto_is_null", "OFF", false},
+    {"sql_auto_is_null", "OFF", false, 0},
     /* A query that the cache answers locks no table. */
-    {"query_cache_type", "OFF", false},
+    {"query_cache_type", "OFF", false, 0},
     /* Notes would take the room of warnings. */
-    {"sql_notes", "OFF", false},
+    {"sql_notes", "OFF", false, 0},
     /* A sample is sorted in memory. */
-    {"sort_buffer_size", "16777216", true},
-    {"tmp_table_size", "67108864", true},
-    {"max_heap_table_size", "67108864", true},
+    {"sort_buffer_size", "16777216", true, 0},
+    {"tmp_table_size", "67108864", true, 0},
+    {"max_heap_table_size", "67108864", true, 0},
     /* The catalog is up to date, and lists every column. */
-    {"information_schema_stats_expiry", "0", false},
-    {"show_gipk_in_create_table_and_information_schema", "ON", false},
-};
-
-/* Settings that give a connection a trait. */
-static const struct {
-    const char *name;
-    const char *value;
-    unsigned trait;
-} signs[] = {
-    {"tx_isolation", "REPEATABLE-READ", SP_MYSQL_REPEATS_READS},
-    {"transaction_isolation", "REPEATABLE-READ", SP_MYSQL_REPEATS_READS},
-    {"wsrep_on", "ON", SP_MYSQL_HAS_UNSEEN_WRITERS},         /* Galera */
-    {"innodb_read_only", "ON", SP_MYSQL_HAS_UNSEEN_WRITERS}, /* a reader of shared storage */
+    {"information_schema_stats_expiry", "0", false, 0},
+    {"show_gipk_in_create_table_and_information_schema", "ON", false, 0},
+    /* These tell what the server is. */
+    {"tx_isolation", "REPEATABLE-READ", false, SP_MYSQL_REPEATS_READS},
+    {"transaction_isolation", "REPEATABLE-READ", false, SP_MYSQL_REPEATS_READS},
+    {"wsrep_on", "ON", false, SP_MYSQL_HAS_UNSEEN_WRITERS},         /* Galera */
+    {"innodb_read_only", "ON", false, SP_MYSQL_HAS_UNSEEN_WRITERS}, /* a reader of shared storage */
 };
 
 /* The columns of the query in sp_mysql_prepare. */
@@ -193,30 +187,6 @@ static bool needs_change(const setting *wanted, const char *value)
                               : strcmp(value, wanted->value) != 0;
 }
 
-static splitplan_status ask_settings(sp_connection *connection, sp_arena *arena, sp_rows *found,
-                                     splitplan_error *error)
-{
-    sp_buffer names = {0};
-    for (size_t i = 0; i < SP_COUNT(settings); i++)
-        sp_buffer_printf(&names, "'%s', ", settings[i].name);
-    for (size_t i = 0; i < SP_COUNT(signs); i++)
-        sp_buffer_printf(&names, "%s'%s'", i > 0 ? ", " : "", signs[i].name);
-    return sp_fetch_rows(connection, arena, found, error,
-                         "SHOW SESSION VARIABLES WHERE variable_name IN (%s)",
-                         sp_arena_take(arena, &names));
-}
-
-static void learn_traits(sp_connection *connection, const sp_rows *found)
-{
-    for (size_t row = 0; row < found->row_count; row++) {
-        for (size_t i = 0; i < SP_COUNT(signs); i++) {
-            if (strcmp(sp_rows_string(found, row, 0), signs[i].name) == 0 &&
-                strcmp(sp_rows_string(found, row, 1), signs[i].value) == 0)
-                connection->traits |= signs[i].trait;
-        }
-    }
-}
-
 /* Changes a setting that may take a privilege, or that the server may lack. */
 static splitplan_status try_setting(sp_connection *connection, sp_arena *arena, const char *name,
                                     const char *value, bool *worked, splitplan_error *error)
@@ -247,16 +217,28 @@ static splitplan_status copy_instants(sp_connection *connection, sp_arena *arena
     return SPLITPLAN_OK;
 }
 
+/* Reads `settings`, learns the traits, and makes all the changes in one statement. */
 static splitplan_status change_settings(sp_connection *connection, sp_arena *arena,
-                                        const sp_rows *found, splitplan_error *error)
+                                        splitplan_error *error)
 {
+    sp_buffer names = {0};
+    for (size_t i = 0; i < SP_COUNT(settings); i++)
+        sp_buffer_printf(&names, "%s'%s'", i > 0 ? ", " : "", settings[i].name);
+    sp_rows found;
+    SP_TRY(sp_fetch_rows(connection, arena, &found, error,
+                         "SHOW SESSION VARIABLES WHERE variable_name IN (%s)",
+                         sp_arena_take(arena, &names)));
+
     const bool is_guest = connection->login.handle != NULL;
     sp_buffer changes = {0};
-    for (size_t row = 0; row < found->row_count; row++) {
-        const char *name = sp_rows_string(found, row, 0);
-        const char *value = sp_rows_string(found, row, 1);
+    for (size_t row = 0; row < found.row_count; row++) {
+        const char *name = sp_rows_string(&found, row, 0);
+        const char *value = sp_rows_string(&found, row, 1);
         for (const setting *each = settings; each < settings + SP_COUNT(settings); each++) {
-            if (strcmp(name, each->name) != 0 || !needs_change(each, value))
+            if (strcmp(name, each->name) != 0)
+                continue;
+            connection->traits |= needs_change(each, value) ? 0 : each->trait;
+            if (each->trait || !needs_change(each, value))
                 continue;
             sp_buffer_printf(&changes, ", %s = %s", name, each->value);
             if (is_guest)
@@ -300,10 +282,7 @@ splitplan_status sp_mysql_prepare(sp_connection *connection, splitplan_error *er
     SP_TRY(sp_execute(connection, error,
                       "SET sql_select_limit = 18446744073709551615, sql_big_selects = 1%s",
                       sp_rows_flag(&facts, 0, FACT_SPEAKS_UTF8) ? "" : ", NAMES utf8mb4"));
-    sp_rows found;
-    SP_TRY(ask_settings(connection, arena, &found, error));
-    learn_traits(connection, &found);
-    SP_TRY(change_settings(connection, arena, &found, error));
+    SP_TRY(change_settings(connection, arena, error));
     bool worked = false;
     SP_TRY(try_setting(connection, arena, "max_error_count", "65535", &worked, error));
 

@@ -9,7 +9,6 @@
  * opens the whole source at once, and no DDL can come between that and its snapshot.
  */
 #include "base/clock.h"
-#include "db/dialects/mysql/activity.h"
 #include "db/dialects/mysql/barrier.h"
 #include "db/dialects/mysql/mysql.h"
 
@@ -105,8 +104,9 @@ static splitplan_status open_source(sp_connection *connection, const sp_snapshot
 }
 
 /* DDL that waits for one of our own locks would never let this connection through. */
-static splitplan_status open_source_briskly(sp_connection *connection, const sp_snapshot *snapshot,
-                                            splitplan_error *error)
+static splitplan_status open_source_without_waiting(sp_connection *connection,
+                                                    const sp_snapshot *snapshot,
+                                                    splitplan_error *error)
 {
     SP_TRY(sp_execute(connection, error, "SET lock_wait_timeout = %d", JOIN_WAIT_SECONDS));
     const splitplan_status status = open_source(connection, snapshot, error);
@@ -123,7 +123,7 @@ static splitplan_status open_source_in_others(connection_group *all)
         if (!all->connections[i]->attached)
             continue;
         const splitplan_status status =
-            open_source_briskly(all->connections[i], all->snapshot, all->error);
+            open_source_without_waiting(all->connections[i], all->snapshot, all->error);
         if (status != SPLITPLAN_OK)
             sp_end_all(all->connections + i,
                        status == SPLITPLAN_ERROR_CONNECTION ? 1 : all->count - i);
@@ -133,39 +133,12 @@ static splitplan_status open_source_in_others(connection_group *all)
     return SPLITPLAN_OK;
 }
 
-static splitplan_status start_behind(connection_group *all, size_t count, sp_connection *holder)
+/* What happens while the barrier keeps writers out. */
+static splitplan_status start_together(sp_connection *const *connections, size_t count,
+                                       sp_snapshot *snapshot, splitplan_error *error)
 {
-    const sp_snapshot *snapshot = all->snapshot;
-    SP_TRY(sp_mysql_lock_tables(holder, snapshot, all->error));
-    SP_TRY(sp_attach_each(all->connections, count, snapshot, start_at_once, all->error));
-    SP_TRY(open_source_briskly(all->connections[0], snapshot, all->error));
-    return snapshot->table_count > 0
-               ? sp_mysql_check_lock(holder, all->connections[0], snapshot, all->error)
-               : SPLITPLAN_OK;
-}
-
-/* If the server allows no further connection, the last connection gives up its place. */
-static splitplan_status try_barrier(connection_group *all)
-{
-    const bool is_kept = sp_mysql_needs_lock(all->snapshot);
-    sp_connection *holder = NULL;
-    splitplan_status status = sp_mysql_connect_holder(all->connections[0], &holder, all->error);
-    if (status == SPLITPLAN_OK) {
-        status = start_behind(all, all->count, holder);
-        if (status == SPLITPLAN_OK && is_kept)
-            status = sp_mysql_keep_barrier(&holder, all->connections, all->count, all->error);
-        if (holder)
-            sp_mysql_unlock_tables(holder);
-        sp_connection_close(holder);
-    } else if (sp_is_survivable(status) && all->count > 1 && !is_kept) {
-        sp_connection *last = all->connections[all->count - 1];
-        status = start_behind(all, all->count - 1, last);
-        sp_mysql_unlock_tables(last);
-    }
-    all->snapshot->shared = status == SPLITPLAN_OK;
-    if (status != SPLITPLAN_OK)
-        sp_end_all(all->connections, all->count);
-    return sp_is_survivable(status) ? SPLITPLAN_OK : status;
+    SP_TRY(sp_attach_each(connections, count, snapshot, start_at_once, error));
+    return open_source_without_waiting(connections[0], snapshot, error);
 }
 
 static splitplan_status start_between_commits(connection_group *all, bool *is_quiet)
@@ -286,7 +259,8 @@ static splitplan_status attach_all(connection_group *all)
     const bool wants_sharing =
         !snapshot->waived && !is_guest(first) && (all->count > 1 || sp_mysql_needs_lock(snapshot));
     if (wants_sharing && barrier_would_do(first, snapshot))
-        SP_TRY(try_barrier(all));
+        SP_TRY(sp_mysql_try_barrier(all->connections, all->count, snapshot, start_together,
+                                    all->error));
     if (!snapshot->shared)
         SP_TRY(start_without_barrier(all, wants_sharing));
     SP_TRY(open_source_in_others(all));

@@ -5,7 +5,6 @@
 #include "db/dialects/mysql/mysql.h"
 
 #include "db/dialects/sampling.h"
-#include "db/dialects/segments.h"
 
 #include <inttypes.h>
 
@@ -19,16 +18,15 @@ enum {
     RADIX = 32
 };
 
-/* The segments are counted in digits, since servers limit recursion. The limit keeps them a table.
- */
+/* The segments are counted in digits, as servers limit recursion. The limit keeps them a table. */
 static void write_join(sp_buffer *sql, const char *list, size_t count, const char *start,
                        const char *from)
 {
-    sp_buffer_printf(sql, "SELECT %s FROM (SELECT sp_run, %s AS sp_start FROM (SELECT 0", list,
+    sp_buffer_printf(sql, "SELECT %s FROM (SELECT sp_segment, %s AS sp_start FROM (SELECT 0", list,
                      start);
     for (size_t unit = 1; unit < count; unit *= RADIX)
         sp_buffer_printf(sql, " + sp_d%zu * %zu", unit, unit);
-    sp_buffer_add(sql, " AS sp_run FROM (SELECT 0) sp_zero");
+    sp_buffer_add(sql, " AS sp_segment FROM (SELECT 0) sp_zero");
     for (size_t unit = 1; unit < count; unit *= RADIX) {
         sp_buffer_printf(sql, ", (SELECT 0 AS sp_d%zu", unit);
         for (size_t digit = 1; digit < RADIX && digit * unit < count; digit++)
@@ -36,23 +34,16 @@ static void write_join(sp_buffer *sql, const char *list, size_t count, const cha
         sp_buffer_printf(sql, ") sp_digits%zu", unit);
     }
     sp_buffer_printf(sql,
-                     ") sp_numbers ORDER BY sp_run LIMIT %zu) sp_runs"
+                     ") sp_numbers ORDER BY sp_segment LIMIT %zu) sp_segments"
                      " STRAIGHT_JOIN %s FORCE INDEX (PRIMARY)",
                      count, from);
 }
 
-static sp_segment_method by_primary_key(const sp_connection *connection, sp_arena *arena,
+sp_segment_method sp_mysql_key_segments(const sp_connection *connection, sp_arena *arena,
                                         const sp_table *table)
 {
     const sp_table_name column = {.name = table->indexes[0].columns[0]};
     return (sp_segment_method){sp_quote_table(connection, arena, column), write_join};
-}
-
-splitplan_status sp_mysql_measure_density(sp_connection *connection, sp_arena *arena,
-                                          sp_table *table, splitplan_error *error)
-{
-    return sp_measure_density(connection, arena, by_primary_key(connection, arena, table), table,
-                              error);
 }
 
 static bool segments_are_cheaper(const sp_sampling *sampling)
@@ -69,14 +60,13 @@ splitplan_status sp_mysql_sample(sp_connection *connection, sp_arena *arena,
                                  splitplan_error *error)
 {
     if (segments_are_cheaper(sampling)) {
-        *query = sp_sample_segments(connection, arena,
-                                    by_primary_key(connection, arena, sampling->table), sampling);
+        *query = sp_sample_segments(
+            connection, arena, sp_mysql_key_segments(connection, arena, sampling->table), sampling);
     } else {
         const char *filter =
             sp_arena_printf(arena, "RAND(%" PRIu32 ") < %s", sp_spread_seed(sampling->seed),
                             sp_number_text(arena, sampling->fraction));
-        *query = (sp_sample_query){.sql = sp_sample_where(arena, sampling, sampling->from, filter),
-                                   .fraction = sampling->fraction};
+        *query = sp_sample_where(arena, sampling, sampling->from, filter, sampling->fraction);
     }
     /* The limit keeps the query from being merged into one that might draw twice for a row. */
     query->sql = sp_arena_printf(arena, "%s%s", query->sql, connection->dialect->keep_order);

@@ -94,10 +94,7 @@ static size_t refuse_high_bytes(splitplan_value *value,
                                 char *scratch) // NOLINT(*-non-const-parameter)
 {
     (void)scratch;
-    unsigned bits = 0;
-    for (size_t i = 0; i < value->size; i++)
-        bits |= (unsigned char)value->data[i];
-    return bits < 0x80 ? 0 : SP_DECODE_REFUSED;
+    return sp_is_ascii(value) ? 0 : SP_DECODE_REFUSED;
 }
 
 static size_t refuse_sentinel(splitplan_value *value,

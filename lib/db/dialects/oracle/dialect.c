@@ -102,7 +102,7 @@ static sp_sample_query sample_blocks(const sp_connection *connection, sp_arena *
         fmin(ceil(100 * sampling->fraction / percent * THINNING_RANGE), THINNING_RANGE);
     sp_buffer sql = {0};
     sp_write_sample_rows(&sql, &hinted,
-                         "DBMS_ROWID.ROWID_BLOCK_NUMBER(ROWID) AS sp_run,"
+                         "DBMS_ROWID.ROWID_BLOCK_NUMBER(ROWID) AS sp_segment,"
                          " 1 - 2 * MOD(DBMS_ROWID.ROWID_BLOCK_NUMBER(ROWID), 2)",
                          sampled_table(arena, sampling, " BLOCK", percent));
     if (kept < THINNING_RANGE)
@@ -125,10 +125,8 @@ static splitplan_status sample(sp_connection *connection, sp_arena *arena,
         if (share > 0)
             *query = sample_blocks(connection, arena, sampling, percent);
         else
-            *query = (sp_sample_query){
-                .sql = sp_sample_where(arena, sampling, sampled_table(arena, sampling, "", percent),
-                                       NULL),
-                .fraction = percent / 100};
+            *query = sp_sample_where(arena, sampling, sampled_table(arena, sampling, "", percent),
+                                     NULL, percent / 100);
     }
     return sp_portable_sample(connection, arena, sampling, "ROWNUM", query, error);
 }

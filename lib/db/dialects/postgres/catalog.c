@@ -4,7 +4,6 @@
 #include "db/dialects/sampling.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     COUNTED_PAGES = 200,        /* read to learn how full pages are when statistics do not say */

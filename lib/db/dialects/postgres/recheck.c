@@ -4,16 +4,6 @@
  */
 #include "db/dialects/postgres/postgres.h"
 
-/* The text of a view has its constants in the transaction's styles, so its words are compared. */
-static void write_same_definition(sp_buffer *sql, const sp_connection *connection, sp_arena *arena,
-                                  const sp_table *view)
-{
-    sp_buffer_printf(sql,
-                     " AND regexp_replace(pg_get_viewdef(c.oid), '''[^'']*''', '', 'g')"
-                     " = regexp_replace(%s, '''[^'']*''', '', 'g')",
-                     sp_quote_text(connection, arena, view->definition));
-}
-
 static void write_names(sp_buffer *sql, const sp_connection *connection, sp_arena *arena,
                         const char *const *names, size_t count)
 {
@@ -66,8 +56,12 @@ static void write_check(sp_buffer *sql, const sp_connection *connection, sp_aren
         sql->size > 0 ? " UNION ALL " : "", sp_quote_text(connection, arena, table->sql),
         sp_quote_text(connection, arena, table->name.schema),
         sp_quote_text(connection, arena, table->name.name), table->is_view ? "=" : "<>");
+    /* A view's text has its constants in the transaction's styles, so its words are compared. */
     if (table->definition)
-        write_same_definition(sql, connection, arena, table);
+        sp_buffer_printf(sql,
+                         " AND regexp_replace(pg_get_viewdef(c.oid), '''[^'']*''', '', 'g')"
+                         " = regexp_replace(%s, '''[^'']*''', '', 'g')",
+                         sp_quote_text(connection, arena, table->definition));
     if (!table->is_view)
         write_same_constraints(sql, connection, arena, table);
     sp_buffer_add_char(sql, ')');

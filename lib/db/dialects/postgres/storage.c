@@ -15,7 +15,7 @@
 #include <string.h>
 
 enum {
-    LEAST_STRETCHES = 64,     /* enough pairs of runs to measure their variance */
+    LEAST_STRETCHES = 64,     /* enough pairs of segments to measure their variance */
     THINNING_RANGE = 1 << 24, /* a power of two */
     LARGE_SCAN_COST = 2000    /* about a thousand pages */
 };
@@ -48,12 +48,12 @@ static sp_sample_query sample_pages(sp_arena *arena, const sp_sampling *sampling
     sp_buffer sql = {0};
     sp_buffer_printf(
         &sql,
-        "SELECT sp_rows.* FROM (SELECT sp_run, ('(' || sp_page || ',0)')::tid AS sp_first,"
+        "SELECT sp_rows.* FROM (SELECT sp_segment, ('(' || sp_page || ',0)')::tid AS sp_first,"
         " ('(' || sp_page || ',65535)')::tid AS sp_last"
-        " FROM (SELECT sp_run, sp_run * %.0f::int8"
-        " + (pg_catalog.hashint4(sp_run # %" PRIu32 ") & 2147483647) %% %.0f AS sp_page"
-        " FROM pg_catalog.generate_series(0, %.0f) sp_run) sp_chosen OFFSET 0) sp_pages,"
-        " LATERAL (SELECT %s, sp_run, 1 - 2 * (sp_run %% 2)::int AS sp_side FROM %s"
+        " FROM (SELECT sp_segment, sp_segment * %.0f::int8"
+        " + (pg_catalog.hashint4(sp_segment # %" PRIu32 ") & 2147483647) %% %.0f AS sp_page"
+        " FROM pg_catalog.generate_series(0, %.0f) sp_segment) sp_chosen OFFSET 0) sp_pages,"
+        " LATERAL (SELECT %s, sp_segment, 1 - 2 * (sp_segment %% 2)::int AS sp_side FROM %s"
         " WHERE ctid >= sp_first AND ctid <= sp_last",
         stretch, seed, stretch, ceil(sp_longest_extent(sampling->table) / stretch) - 1,
         sampling->select_list, sampling->from);
@@ -72,16 +72,14 @@ static sp_sample_query sample_rows(sp_arena *arena, const sp_sampling *sampling)
     const char *from = sp_arena_printf(
         arena, "%s TABLESAMPLE BERNOULLI (%s) REPEATABLE (%" PRIu32 ")", sampling->from,
         sp_number_text(arena, 100 * sampling->fraction), sampling->seed);
-    return (sp_sample_query){.sql = sp_sample_where(arena, sampling, from, NULL),
-                             .fraction = sampling->fraction};
+    return sp_sample_where(arena, sampling, from, NULL, sampling->fraction);
 }
 
 static sp_sample_query sample_members(sp_arena *arena, const sp_sampling *sampling)
 {
     const double kept = ceil(sampling->fraction * THINNING_RANGE);
-    return (sp_sample_query){
-        .sql = sp_sample_where(arena, sampling, sampling->from, thinning(arena, sampling, kept)),
-        .fraction = kept / THINNING_RANGE};
+    return sp_sample_where(arena, sampling, sampling->from, thinning(arena, sampling, kept),
+                           kept / THINNING_RANGE);
 }
 
 /* Behind IS TRUE a condition prunes no partition, and the sample would lock and read them all. */

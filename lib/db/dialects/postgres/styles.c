@@ -89,21 +89,14 @@ void sp_postgres_write_styles(sp_buffer *sql, const sp_connection *connection,
 /* Arrays, ranges and rows may hold values of any type. */
 static unsigned styles_of(const splitplan_column *column)
 {
-    switch (column->type) {
-    case SPLITPLAN_TYPE_DATE:
-    case SPLITPLAN_TYPE_TIMESTAMP:
-    case SPLITPLAN_TYPE_TIMESTAMP_TZ:
+    if (sp_type_has_date(column->type))
         return SP_POSTGRES_ODD_DATES;
-    case SPLITPLAN_TYPE_FLOAT:
+    if (column->type == SPLITPLAN_TYPE_FLOAT)
         return SP_POSTGRES_ODD_FLOATS;
-    case SPLITPLAN_TYPE_OTHER:
-        return strcmp(column->native_type, "tid") == 0
-                   ? 0
-                   : SP_POSTGRES_ODD_DATES | SP_POSTGRES_ODD_FLOATS | SP_POSTGRES_ODD_BYTES |
-                         SP_POSTGRES_ODD_INTERVALS;
-    default:
+    if (column->type != SPLITPLAN_TYPE_OTHER || sp_has_native_type(column, "tid"))
         return 0;
-    }
+    return SP_POSTGRES_ODD_DATES | SP_POSTGRES_ODD_FLOATS | SP_POSTGRES_ODD_BYTES |
+           SP_POSTGRES_ODD_INTERVALS;
 }
 
 /* The elements of an array are computed in order, and OFFSET has the operand computed first. */

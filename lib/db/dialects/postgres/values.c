@@ -8,7 +8,6 @@
 #include "values/number.h"
 
 #include <limits.h>
-#include <string.h>
 
 enum {
     LONGEST_IN_HEX = 1 << 20,

@@ -56,13 +56,22 @@ static const char *wrap_compound(sp_arena *arena, const sp_compound_query *query
     return sp_arena_take(arena, &sql);
 }
 
+/* Sharing a snapshot takes no grant. */
+static splitplan_status predict_snapshot(sp_connection *connection, sp_snapshot *snapshot,
+                                         splitplan_error *error)
+{
+    (void)connection, (void)error;
+    snapshot->shared = !snapshot->waived;
+    return SPLITPLAN_OK;
+}
+
 const sp_dialect sp_sqlite_dialect = {
     .name = "sqlite",
     .products = "SQLite",
     .style = {.write_literal = sp_sqlite_write_literal,
               .by_code_point = &(const sp_wrapping){"", " COLLATE BINARY"},
               .compares_rows = true},
-    .samples_short_runs = true,
+    .samples_short_blocks = true,
     .no_table = "",
     .keep_order = KEEP_ORDER,
     .prepare = prepare,
@@ -81,7 +90,7 @@ const sp_dialect sp_sqlite_dialect = {
     .sample = sp_sqlite_sample,
     .divide_storage = sp_sqlite_divide_storage,
     .begin = sp_sqlite_begin,
-    .predict_snapshot = sp_predict_shared,
+    .predict_snapshot = predict_snapshot,
     .identify_source = sp_sqlite_identify_source,
     .end = sp_sqlite_end,
 };

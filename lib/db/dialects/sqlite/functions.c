@@ -102,7 +102,6 @@ const sp_semantics sp_sqlite_semantics = {
      * Version 3.40 loses conditions on the rows that a right join did not match, and the Bloom
      * filter of its joins tells texts apart by their length.
      */
-    .right_joins_need_copy = true,
     .faults =
         {{SP_RIGHT_JOIN | SP_SET_OPERATION,
           "a RIGHT or FULL JOIN together with a UNION, which some versions filter wrongly"},

@@ -91,23 +91,16 @@ static splitplan_status try_behind_barrier(sp_connection *const *connections, si
     return sp_is_survivable(status) ? SPLITPLAN_OK : status;
 }
 
-/*
- * With a rollback journal, a writer that waits for the first connection locks out the later ones,
- * so they must give up quickly. Once attached, a reader never waits again.
- */
-static splitplan_status make_impatient(sp_connection *const *connections, size_t count,
-                                       splitplan_error *error)
-{
-    for (size_t i = 1; i < count; i++)
-        SP_TRY(sp_execute(connections[i], error, "PRAGMA busy_timeout = %d",
-                          READER_WAIT_MILLISECONDS));
-    return SPLITPLAN_OK;
-}
-
 static splitplan_status attach_all(sp_connection *const *connections, size_t count,
                                    sp_snapshot *snapshot, splitplan_error *error)
 {
-    SP_TRY(make_impatient(connections, count, error));
+    /*
+     * With a rollback journal, a writer that waits for the first connection locks out the later
+     * ones, so they must give up quickly. Once attached, a reader never waits again.
+     */
+    for (size_t i = 1; i < count; i++)
+        SP_TRY(sp_execute(connections[i], error, "PRAGMA busy_timeout = %d",
+                          READER_WAIT_MILLISECONDS));
     snapshot->shared = count == 1 || !snapshot->waived;
     if (count == 1 || snapshot->waived)
         return sp_attach_each(connections, count, snapshot, attach, error);

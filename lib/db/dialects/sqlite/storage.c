@@ -20,12 +20,13 @@ enum {
 static void write_join(sp_buffer *sql, const char *list, size_t count, const char *start,
                        const char *from)
 {
-    sp_buffer_printf(sql,
-                     "WITH RECURSIVE sp_numbers (sp_run) AS (SELECT 0 UNION ALL"
-                     " SELECT sp_run + 1 FROM sp_numbers WHERE sp_run + 1 < %zu),"
-                     " sp_runs (sp_run, sp_start) AS (SELECT sp_run, %s FROM sp_numbers)"
-                     " SELECT %s FROM sp_runs CROSS JOIN %s",
-                     count, start, list, from);
+    sp_buffer_printf(
+        sql,
+        "WITH RECURSIVE sp_numbers (sp_segment) AS (SELECT 0 UNION ALL"
+        " SELECT sp_segment + 1 FROM sp_numbers WHERE sp_segment + 1 < %zu),"
+        " sp_segments (sp_segment, sp_start) AS (SELECT sp_segment, %s FROM sp_numbers)"
+        " SELECT %s FROM sp_segments CROSS JOIN %s",
+        count, start, list, from);
 }
 
 static sp_segment_method by_rowid(const sp_table *table)
@@ -85,8 +86,8 @@ static sp_sample_query sample_rowids(const sp_connection *connection, sp_arena *
     const char *filter =
         sp_arena_printf(arena, "%s < %" PRIu32,
                         sp_hash_expression(connection, arena, number, sampling->seed), threshold);
-    return (sp_sample_query){.sql = sp_sample_where(arena, sampling, sampling->from, filter),
-                             .fraction = (double)threshold / SP_HASH_RANGE};
+    return sp_sample_where(arena, sampling, sampling->from, filter,
+                           (double)threshold / SP_HASH_RANGE);
 }
 
 splitplan_status sp_sqlite_sample(sp_connection *connection, sp_arena *arena,

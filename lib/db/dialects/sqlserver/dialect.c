@@ -74,11 +74,11 @@ static sp_sample_query sample_pages(const sp_connection *connection, sp_arena *a
                                     const sp_sampling *sampling, double share)
 {
     const sp_table *table = sampling->table;
-    const char *run =
+    const char *segment =
         sp_arena_printf(arena, ROW_NUMBER " / %.0f", fmax(ceil(table->rows / table->blocks), 1));
     const char *side = sp_arena_printf(
-        arena, "%s AS sp_run, CASE WHEN %s < %d THEN 1 ELSE -1 END", run,
-        sp_hash_expression(connection, arena, run, sampling->seed), SP_HASH_RANGE / 2);
+        arena, "%s AS sp_segment, CASE WHEN %s < %d THEN 1 ELSE -1 END", segment,
+        sp_hash_expression(connection, arena, segment, sampling->seed), SP_HASH_RANGE / 2);
     const char *from = sp_arena_printf(
         arena, "%s TABLESAMPLE SYSTEM (%s PERCENT) REPEATABLE (%" PRIu64 ")", sampling->from,
         sp_number_text(arena, 100 * share), (uint64_t)sampling->seed + 1);

@@ -9,15 +9,6 @@ enum {
     DATETIME_SIZE = 23 /* that type refuses a longer fraction */
 };
 
-static bool is_ascii(const splitplan_value *value)
-{
-    for (size_t i = 0; i < value->size; i++) {
-        if ((unsigned char)value->data[i] > 0x7f)
-            return false;
-    }
-    return true;
-}
-
 /*
  * Under the SQL_ collations varchar and nvarchar sort differently, so a varchar key never meets an
  * N string. No line break is quoted, since one that follows a backslash would vanish.
@@ -25,7 +16,7 @@ static bool is_ascii(const splitplan_value *value)
 static void write_text(sp_buffer *sql, const splitplan_column *column, const splitplan_value *value)
 {
     const bool is_narrow = sp_has_native_type(column, "char|varchar|text");
-    if (is_narrow && is_ascii(value)) {
+    if (is_narrow && sp_is_ascii(value)) {
         sp_write_spliced(sql, value, &(sp_splicing){"", " + ", "CHAR", ' '});
         return;
     }

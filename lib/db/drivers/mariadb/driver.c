@@ -24,7 +24,7 @@ typedef struct connection {
     MYSQL_RES *result; /* NULL for a statement without rows */
     bool ended;
     bool is_large;
-    sp_pace pace;
+    long pace; /* for sp_let_data_gather */
     sp_batcher batcher;
     sp_arena described;
 } connection;
@@ -221,15 +221,4 @@ static splitplan_status connect_to(void *context, const splitplan_login *login, 
     return SPLITPLAN_OK;
 }
 
-const splitplan_driver sp_mariadb_driver = {
-    .size = sizeof(splitplan_driver),
-    .name = "mariadb",
-    .connect = connect_to,
-    .disconnect = disconnect,
-    .execute = execute,
-    .describe = describe,
-    .query = query,
-    .fetch = fetch,
-    .finish = finish,
-    .interrupt = interrupt,
-};
+const splitplan_driver sp_mariadb_driver = SP_DRIVER_TABLE("mariadb");

@@ -48,7 +48,7 @@ static int pass_on_options(MYSQL *mysql, const sp_settings *options)
     return failed;
 }
 
-/* False if memory ran out. */
+/* Sets all but the TLS options. Returns false if memory ran out. */
 static bool set_options(MYSQL *mysql, const sp_mysql_login *parsed, unsigned timeout_seconds)
 {
     const unsigned tcp = MYSQL_PROTOCOL_TCP;
@@ -68,7 +68,7 @@ static bool set_options(MYSQL *mysql, const sp_mysql_login *parsed, unsigned tim
     return !failed;
 }
 
-/* These fail, harmlessly, on a local socket. */
+/* Turns on TCP keepalive, which fails harmlessly on a local socket. */
 static void probe_when_idle(int socket)
 {
     setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));

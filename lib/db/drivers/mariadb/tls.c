@@ -109,7 +109,7 @@ static int set_verification(MYSQL *mysql, bool verifies)
     return mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){(my_bool)verifies});
 }
 
-/* False before 3.4. A library's version is no guide, as some builds give their server's. */
+/* Sets the callback, or fails before 3.4. The version is no guide: some give their server's. */
 static bool set_callback(MYSQL *mysql, int (*callback)(handshake *, unsigned))
 {
     return mysql_optionsv(mysql, (enum mysql_option)OPTION_VERIFICATION_CALLBACK, callback) == 0;

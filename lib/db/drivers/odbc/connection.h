@@ -26,17 +26,17 @@ splitplan_status sp_odbc_allocate(sp_odbc_connection *odbc, splitplan_error *err
 splitplan_status sp_odbc_connect(sp_odbc_connection *odbc, const char *connection_string,
                                  unsigned seconds, splitplan_error *error);
 
-/* One more statement handle. */
+/* Makes one more statement handle. */
 splitplan_status sp_odbc_new_statement(sp_odbc_connection *odbc, SQLHSTMT *statement,
                                        splitplan_error *error);
 
-/* Leaves a host's connection open. */
+/* Frees the handles, but leaves a host's connection open. */
 void sp_odbc_close(sp_odbc_connection *odbc);
 
 /* Starts a statement, after closing the last. */
 splitplan_status sp_odbc_start(sp_odbc_connection *odbc, const char *sql, splitplan_error *error);
 
-/* Of the open result; 0 for a statement without rows. */
+/* Counts the columns of the open result: 0 for a statement without rows. */
 splitplan_status sp_odbc_count_columns(sp_odbc_connection *odbc, size_t *count,
                                        splitplan_error *error);
 

@@ -112,9 +112,11 @@ static splitplan_status judge_records(const sp_odbc_connection *odbc, bool *was_
     return status;
 }
 
-static splitplan_status judge(const sp_odbc_connection *odbc, SQLRETURN result, bool *was_short,
-                              splitplan_error *error)
+splitplan_status sp_odbc_check_filled(const sp_odbc_connection *odbc, SQLRETURN result,
+                                      bool *was_short, splitplan_error *error)
 {
+    if (was_short)
+        *was_short = false;
     if (result == SQL_SUCCESS)
         return SPLITPLAN_OK;
     const splitplan_status status = result == SQL_SUCCESS_WITH_INFO || result == SQL_NO_DATA
@@ -131,12 +133,5 @@ static splitplan_status judge(const sp_odbc_connection *odbc, SQLRETURN result, 
 splitplan_status sp_odbc_check(const sp_odbc_connection *odbc, SQLRETURN result,
                                splitplan_error *error)
 {
-    return judge(odbc, result, NULL, error);
-}
-
-splitplan_status sp_odbc_check_filled(const sp_odbc_connection *odbc, SQLRETURN result,
-                                      bool *was_short, splitplan_error *error)
-{
-    *was_short = false;
-    return judge(odbc, result, was_short, error);
+    return sp_odbc_check_filled(odbc, result, NULL, error);
 }

@@ -280,15 +280,4 @@ static void interrupt(void *handle)
     sp_blocking_cancel(self->thread);
 }
 
-const splitplan_driver sp_odbc_driver = {
-    .size = sizeof(splitplan_driver),
-    .name = "odbc",
-    .connect = connect_to,
-    .disconnect = disconnect,
-    .execute = execute,
-    .describe = describe,
-    .query = query,
-    .fetch = fetch,
-    .finish = finish,
-    .interrupt = interrupt,
-};
+const splitplan_driver sp_odbc_driver = SP_DRIVER_TABLE("odbc");

@@ -7,7 +7,7 @@
  * The indicators tell that a value was cut, in cases that return codes and row statuses miss. A
  * warning of truncation that no indicator accounts for is believed too.
  */
-#include "db/drivers/odbc/reader.h"
+#include "db/drivers/odbc/result.h"
 
 #include <string.h>
 
@@ -70,7 +70,7 @@ static splitplan_status lay_out(sp_odbc_reader *reader, sp_odbc_connection *odbc
     return SPLITPLAN_OK;
 }
 
-/* NULL goes back to single rows. */
+/* Has rows fetched in the reader's blocks or, if that is NULL, one at a time. */
 static SQLRETURN set_block(sp_odbc_connection *odbc, sp_odbc_reader *reader)
 {
     SQLHSTMT statement = odbc->statement;
@@ -191,8 +191,7 @@ static splitplan_status get_whole(const sp_odbc_reader *reader, sp_odbc_connecti
     return SPLITPLAN_OK;
 }
 
-/* With a buffer that is too small, psqlODBC makes a copy of the whole value to give the rest from.
- */
+/* Asks for the length first, as psqlODBC copies a whole value if the buffer is too small. */
 static splitplan_status get_measured(const sp_odbc_reader *reader, sp_odbc_connection *odbc,
                                      size_t column, sp_batcher *batcher, splitplan_error *error)
 {

@@ -5,6 +5,7 @@
 #ifndef SP_DB_DRIVERS_POSTGRES_CONNECTION_H
 #define SP_DB_DRIVERS_POSTGRES_CONNECTION_H
 
+#include "db/drivers/batcher.h"
 #include "db/drivers/transport.h"
 
 #include <libpq-fe.h>
@@ -14,7 +15,7 @@ typedef struct sp_pg_connection {
     PGconn *conn;
     unsigned timeout_seconds;
     double silence; /* seconds spent waiting since the server was last heard */
-    sp_pace pace;
+    long pace;      /* for sp_let_data_gather */
     atomic_bool interrupted;
     double deadline;         /* of every wait, by sp_now(); 0 for none */
     bool was_in_transaction; /* when the last statement was sent */
@@ -43,7 +44,7 @@ splitplan_status sp_pg_run(sp_pg_connection *pg, const char *sql, PGresult **res
 /* Stops the statement in progress on the server, and breaks the connection. */
 void sp_pg_give_up(sp_pg_connection *pg);
 
-/* Makes a broken or interrupted connection usable again, with little patience from then on. */
+/* Makes a broken or interrupted connection usable again, with a short timeout from then on. */
 void sp_pg_recover(sp_pg_connection *pg);
 
 /* Ends any transaction if that takes only a moment. Nothing but closing may follow. */
@@ -52,5 +53,25 @@ void sp_pg_leave(sp_pg_connection *pg);
 /* Fills in PQnfields(result) columns. It asks the server for the names of unusual types. */
 splitplan_status sp_pg_columns(sp_pg_connection *pg, sp_arena *arena, const PGresult *result,
                                splitplan_column *columns, splitplan_error *error);
+
+/* stream.c */
+
+/* A large result, read through COPY. Zero-initialise it once for a connection. */
+typedef struct sp_pg_stream {
+    size_t column_count;
+    uint64_t rows;
+    uint64_t bytes;
+    uint64_t bytes_at_last_read;
+    size_t last_waiting;
+    size_t largest_read; /* libpq's buffer is known to hold this much */
+    bool ended;
+} sp_pg_stream;
+
+splitplan_status sp_pg_stream_start(sp_pg_stream *stream, sp_pg_connection *pg, const char *select,
+                                    splitplan_error *error);
+
+/* Fills `batcher`. It has no rows once the server has confirmed the result and its size. */
+splitplan_status sp_pg_stream_next(sp_pg_stream *stream, sp_pg_connection *pg, sp_batcher *batcher,
+                                   splitplan_error *error);
 
 #endif

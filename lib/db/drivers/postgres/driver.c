@@ -1,7 +1,7 @@
 /* PostgreSQL through libpq. */
 #include "base/cancel.h"
 #include "db/drivers/builtin.h"
-#include "db/drivers/postgres/stream.h"
+#include "db/drivers/postgres/connection.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -186,15 +186,4 @@ static void interrupt(void *handle)
     atomic_store(&self->pg.interrupted, true);
 }
 
-const splitplan_driver sp_postgres_driver = {
-    .size = sizeof(splitplan_driver),
-    .name = "postgres",
-    .connect = connect_to,
-    .disconnect = disconnect,
-    .execute = execute,
-    .describe = describe,
-    .query = query,
-    .fetch = fetch,
-    .finish = finish,
-    .interrupt = interrupt,
-};
+const splitplan_driver sp_postgres_driver = SP_DRIVER_TABLE("postgres");

@@ -60,7 +60,7 @@ static splitplan_status choose_keywords(sp_arena *arena, const splitplan_login *
     return SPLITPLAN_OK;
 }
 
-/* NULL if memory ran out. */
+/* Starts a login. Returns NULL if memory ran out. */
 static PGconn *start(const sp_settings *keywords)
 {
     const char *names[SP_MAX_SETTINGS + 1] = {0};
@@ -78,7 +78,7 @@ static PGconn *start(const sp_settings *keywords)
 }
 
 /* libpq leaves connect_timeout, wherever it was set, to a caller that logs in step by step. */
-static unsigned patience(PGconn *conn, const splitplan_login *login)
+static unsigned login_seconds(PGconn *conn, const splitplan_login *login)
 {
     unsigned seconds = sp_login_seconds(login);
     PQconninfoOption *options = PQconninfo(conn);
@@ -126,7 +126,7 @@ static splitplan_status refusal(const PGconn *conn, splitplan_error *error)
 static splitplan_status negotiate(PGconn *conn, const splitplan_login *login, bool *timed_out,
                                   splitplan_error *error)
 {
-    const unsigned seconds = patience(conn, login);
+    const unsigned seconds = login_seconds(conn, login);
     double last_heard = sp_now();
     PostgresPollingStatusType step = PGRES_POLLING_WRITING;
     while (step != PGRES_POLLING_OK && PQstatus(conn) != CONNECTION_BAD) {
@@ -148,7 +148,7 @@ static splitplan_status negotiate(PGconn *conn, const splitplan_login *login, bo
     return *timed_out ? sp_fail_timeout(error, seconds) : refusal(conn, error);
 }
 
-/* False if there is no other. */
+/* Takes the first host off the list. Returns false if there is no other. */
 static bool drop_first_host(sp_settings *keywords)
 {
     bool dropped = false;

@@ -2,7 +2,7 @@
  * PQgetlineAsync copies each row from libpq's buffer straight into the batch, where PQgetCopyData
  * would allocate for it. The whole batch is then cut into values in one pass.
  */
-#include "db/drivers/postgres/stream.h"
+#include "db/drivers/postgres/connection.h"
 
 #include "db/drivers/postgres/copy.h"
 

@@ -2,8 +2,7 @@
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "db/drivers/builtin.h"
-#include "db/drivers/sqlite/immutable.h"
-#include "db/drivers/sqlite/rows.h"
+#include "db/drivers/sqlite/sqlite.h"
 #include "db/drivers/transport.h"
 #include "db/urls/sqlite.h"
 #include "sql/scan.h"
@@ -45,9 +44,9 @@ static int wait_for_lock(void *handle, int attempts)
     connection *self = handle;
     if (attempts == 0)
         self->locked_since = sp_now();
-    const bool patient =
+    const bool has_time =
         self->timeout_seconds == 0 || sp_now() - self->locked_since < self->timeout_seconds;
-    if (!patient || is_stopped(self))
+    if (!has_time || is_stopped(self))
         return false;
     sqlite3_sleep(LOCK_RETRY_MILLISECONDS);
     return true;
@@ -254,15 +253,4 @@ static splitplan_status connect_to(void *context, const splitplan_login *login, 
     return SPLITPLAN_OK;
 }
 
-const splitplan_driver sp_sqlite_driver = {
-    .size = sizeof(splitplan_driver),
-    .name = "sqlite",
-    .connect = connect_to,
-    .disconnect = disconnect,
-    .execute = execute,
-    .describe = describe,
-    .query = query,
-    .fetch = fetch,
-    .finish = finish,
-    .interrupt = interrupt,
-};
+const splitplan_driver sp_sqlite_driver = SP_DRIVER_TABLE("sqlite");

@@ -1,4 +1,9 @@
-#include "db/drivers/sqlite/immutable.h"
+/*
+ * To read a database in WAL mode, SQLite makes two files beside it, which a read-only directory
+ * forbids. If there is no log, the database is all in its own file, and can be read as immutable.
+ * That takes no locks, so the file must be shown not to have changed after each read.
+ */
+#include "db/drivers/sqlite/sqlite.h"
 
 #include "base/text_file.h"
 #include "db/urls/sqlite.h"

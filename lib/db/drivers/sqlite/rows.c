@@ -1,4 +1,5 @@
-#include "db/drivers/sqlite/rows.h"
+/* The columns and rows of a prepared statement. */
+#include "db/drivers/sqlite/sqlite.h"
 
 #include "base/text.h"
 #include "values/number.h"
