@@ -101,6 +101,19 @@ bool sp_file_write_at(int file, const char *bytes, size_t size, uint64_t offset)
     return true;
 }
 
+bool sp_file_read_at(int file, char *out, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t count = pread(file, out + done, size - done, (off_t)(offset + done));
+        if (count == 0)
+            errno = ENODATA;
+        if (count <= 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
 bool sp_file_close(int file, bool is_good)
 {
     const int cause = errno;

@@ -40,6 +40,9 @@ void sp_file_limit_access(int directory, int model);
 
 bool sp_file_write_at(int file, const char *bytes, size_t size, uint64_t offset);
 
+/* Fails with ENODATA if the file ends too early. */
+bool sp_file_read_at(int file, char *out, size_t size, uint64_t offset);
+
 /*
  * Closes a file, or ignores -1. `is_good` says whether the work on it succeeded. Returns whether
  * both that and closing did, and leaves the first failure's cause in errno.

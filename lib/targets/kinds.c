@@ -1,12 +1,12 @@
 #include "targets/kinds.h"
 
 /* The first kind that takes a request gets it, and the last takes all. */
-#define KINDS(X)           \
-    X(sp_sink_kind)        \
-    X(sp_stdout_kind)      \
-    X(sp_coordinator_kind) \
-    X(sp_task_kind)        \
-    X(sp_lone_task_kind)   \
+#define KINDS(X)                  \
+    X(sp_sink_kind)               \
+    X(sp_stdout_kind)             \
+    X(sp_coordinator_kind)        \
+    X(sp_task_kind)               \
+    X(sp_uncoordinated_task_kind) \
     X(sp_directory_kind)
 
 #define DECLARE(name) extern const sp_target_kind name;

@@ -174,7 +174,7 @@ static void a_coordinator_and_its_tasks_fail(void **state)
     for (test_failure kind = FAIL_ALLOCATION; kind <= FAIL_FILE_CALL; kind++) {
         sweep self = start_sweep(db, "few", TEST_LIST("overwrite"));
         self.plan = plan;
-        /* A receipt that cannot be parsed for want of memory counts as damaged. */
+        /* A journal that cannot be parsed for want of memory counts as damaged. */
         sweep_calls(self, kind, kind == FAIL_ALLOCATION ? 20 : 2,
                     OUT_OF_MEMORY | 1U << SPLITPLAN_ERROR_MISMATCH);
     }

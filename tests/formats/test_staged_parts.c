@@ -2,6 +2,7 @@
 #include "sample.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -212,7 +213,39 @@ static void only_one_jobs_parts_are_published(void **state)
     assert_false(test_exists(directory));
 }
 
-static void lone_tasks_put_their_parts_in_the_target(void **state)
+static void a_torn_journal_finishes_no_part(void **state)
+{
+    (void)state;
+    write_some(OPTIONS("snapshot", "snapshot-1"), SP_ROLE_TASK, 0xf, SPLITPLAN_OK);
+    const char *journal =
+        test_list_files(test_path(root, ".out.splitplan/parts"), "receipt-*-2").paths[0];
+    size_t size = 0;
+    test_read_file(journal, &size);
+    const size_t sizes[] = {size - 5, 0};
+    for (size_t i = 0; i < TEST_COUNT(sizes); i++) {
+        assert_int_equal(truncate(journal, (off_t)sizes[i]), 0);
+        assert_int_equal(gather("snapshot-1", SPLITS), SPLITPLAN_ERROR_MISMATCH);
+        assert_contains(error.message, "split 2 is damaged");
+    }
+    write_some(OPTIONS("snapshot", "snapshot-1"), SP_ROLE_TASK, 0x4, SPLITPLAN_OK);
+    assert_ok(gather("snapshot-1", SPLITS), &error);
+    assert_holds(directory, &rows);
+}
+
+/* Version 0.1 wrote no "stored" in the lines of a run's journal. */
+static void a_journal_that_names_no_files_is_resumed(void **state)
+{
+    (void)state;
+    write_some(OPTIONS("format", "csv"), SP_ROLE_RUN, 0x4, SPLITPLAN_ERROR_CONNECTION);
+    const char *journal = test_path(root, ".out.splitplan/journal");
+    const char *text = test_read_file(journal, NULL);
+    const char *member = strstr(text, ",\"stored\":");
+    assert_non_null(member);
+    test_write_text(journal, test_format("%.*s}\n", (int)(member - text), text));
+    check_resume(OPTIONS("resume", "true"), 0x4);
+}
+
+static void uncoordinated_tasks_put_their_parts_in_the_target(void **state)
 {
     (void)state;
     const splitplan_options *options = OPTIONS("format", "csv");
@@ -250,7 +283,9 @@ int main(void)
         cmocka_unit_test_setup(any_change_starts_over_and_says_why, set_up),
         cmocka_unit_test_setup(tasks_may_fail_repeat_and_overlap, set_up),
         cmocka_unit_test_setup(only_one_jobs_parts_are_published, set_up),
-        cmocka_unit_test_setup(lone_tasks_put_their_parts_in_the_target, set_up),
+        cmocka_unit_test_setup(a_torn_journal_finishes_no_part, set_up),
+        cmocka_unit_test_setup(a_journal_that_names_no_files_is_resumed, set_up),
+        cmocka_unit_test_setup(uncoordinated_tasks_put_their_parts_in_the_target, set_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

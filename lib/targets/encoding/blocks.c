@@ -7,28 +7,22 @@ enum {
     LARGEST_KEPT_BUFFER = 2 * 1024 * 1024
 };
 
-typedef struct split_extent {
-    size_t split;
-    sp_extent extent;
-} split_extent;
-
 /* A block on its way out, in one piece or in several. */
 typedef struct transfer {
     sp_blocks *blocks;
-    size_t split;
     sp_output *output; /* the split's, if it has one */
     sp_extent extent;
     bool has_lock; /* the output's, from the first piece on, so that nothing comes in between */
 } transfer;
 
-static split_extent *extent_at(const sp_blocks *blocks, size_t index)
+static sp_extent *extent_at(const sp_blocks *blocks, size_t index)
 {
-    return (split_extent *)(void *)blocks->extents.data + index;
+    return (sp_extent *)(void *)blocks->extents.data + index;
 }
 
 static size_t extent_count(const sp_blocks *blocks)
 {
-    return blocks->extents.size / sizeof(split_extent);
+    return blocks->extents.size / sizeof(sp_extent);
 }
 
 static void recycle(sp_buffer *buffer)
@@ -38,11 +32,11 @@ static void recycle(sp_buffer *buffer)
         sp_buffer_free(buffer);
 }
 
-static splitplan_status keep_extent(sp_encoded_target *target, size_t split, sp_extent *extent,
+static splitplan_status keep_extent(sp_encoded_target *target, sp_extent *extent,
                                     splitplan_error *error)
 {
-    sp_split_state *state = &target->splits[split];
-    sp_part *part = &target->parts[split];
+    sp_split_state *state = &target->splits[extent->split];
+    sp_part *part = &target->parts[extent->split];
     (void)pthread_mutex_lock(&state->lock);
     part->rows += extent->rows;
     part->digest += extent->digest;
@@ -53,18 +47,18 @@ static splitplan_status keep_extent(sp_encoded_target *target, size_t split, sp_
 }
 
 /* Notes the extent until its chunk ends. It takes over the metadata if it succeeds. */
-static splitplan_status remember_extent(sp_blocks *blocks, size_t split, sp_extent *extent,
+static splitplan_status remember_extent(sp_blocks *blocks, sp_extent *extent,
                                         splitplan_error *error)
 {
     sp_encoded_target *target = blocks->target;
-    const size_t last = blocks->last_extents[split];
+    const size_t last = blocks->last_extents[extent->split];
     if (!target->base.is_staged)
-        return keep_extent(target, split, extent, error);
-    if (last > 0 && sp_extent_join(&target->encoding, &extent_at(blocks, last - 1)->extent, extent))
+        return keep_extent(target, extent, error);
+    if (last > 0 && sp_extent_join(&target->encoding, extent_at(blocks, last - 1), extent))
         return SPLITPLAN_OK;
-    sp_buffer_append(&blocks->extents, &(split_extent){split, *extent}, sizeof(split_extent));
+    sp_buffer_append(&blocks->extents, extent, sizeof *extent);
     SP_TRY(sp_buffer_check(&blocks->extents, error));
-    blocks->last_extents[split] = extent_count(blocks);
+    blocks->last_extents[extent->split] = extent_count(blocks);
     extent->metadata = NULL;
     return SPLITPLAN_OK;
 }
@@ -115,20 +109,25 @@ static splitplan_status record_block(transfer *t, splitplan_error *error)
             return sp_out_of_memory(error);
         memcpy(extent->metadata, block->metadata.data, extent->metadata_size);
     }
-    return remember_extent(t->blocks, t->split, extent, error);
+    return remember_extent(t->blocks, extent, error);
 }
 
-/* Sends what is left in the block, unless `status` says that making it has failed. */
-static splitplan_status end_transfer(transfer *t, splitplan_status status, splitplan_error *error)
+splitplan_status sp_blocks_add(sp_blocks *blocks, size_t split, void *encoder,
+                               const splitplan_value *large_row, splitplan_error *error)
 {
-    sp_blocks *blocks = t->blocks;
+    const sp_format *format = blocks->target->encoding.format;
+    transfer t = {blocks, blocks->target->splits[split].output, {.split = split}, false};
+    const sp_block_stream stream = {send_piece, &t};
+    splitplan_status status =
+        large_row ? format->encode_large_row(encoder, large_row, &stream, &blocks->block, error)
+                  : format->finish_block(encoder, &blocks->block, error);
     if (status == SPLITPLAN_OK)
-        status = send_piece(t, &blocks->block.bytes, error);
-    if (t->has_lock)
-        (void)pthread_mutex_unlock(&t->output->lock);
+        status = send_piece(&t, &blocks->block.bytes, error);
+    if (t.has_lock)
+        (void)pthread_mutex_unlock(&t.output->lock);
     if (status == SPLITPLAN_OK)
-        status = record_block(t, error);
-    free(t->extent.metadata);
+        status = record_block(&t, error);
+    free(t.extent.metadata);
     recycle(&blocks->block.bytes);
     recycle(&blocks->block.metadata);
     recycle(&blocks->compressed);
@@ -137,30 +136,11 @@ static splitplan_status end_transfer(transfer *t, splitplan_status status, split
     return status;
 }
 
-splitplan_status sp_blocks_add(sp_blocks *blocks, size_t split, void *encoder,
-                               splitplan_error *error)
-{
-    transfer t = {.blocks = blocks, .split = split, .output = blocks->target->splits[split].output};
-    const sp_format *format = blocks->target->encoding.format;
-    return end_transfer(&t, format->finish_block(encoder, &blocks->block, error), error);
-}
-
-splitplan_status sp_blocks_add_large_row(sp_blocks *blocks, size_t split, void *encoder,
-                                         const splitplan_value *row, splitplan_error *error)
-{
-    transfer t = {.blocks = blocks, .split = split, .output = blocks->target->splits[split].output};
-    const sp_block_stream stream = {send_piece, &t};
-    const sp_format *format = blocks->target->encoding.format;
-    return end_transfer(&t, format->encode_large_row(encoder, row, &stream, &blocks->block, error),
-                        error);
-}
-
 splitplan_status sp_blocks_keep(sp_blocks *blocks, splitplan_error *error)
 {
     splitplan_status status = SPLITPLAN_OK;
     for (size_t i = 0; i < extent_count(blocks) && status == SPLITPLAN_OK; i++)
-        status = keep_extent(blocks->target, extent_at(blocks, i)->split,
-                             &extent_at(blocks, i)->extent, error);
+        status = keep_extent(blocks->target, extent_at(blocks, i), error);
     sp_blocks_drop(blocks);
     return status;
 }
@@ -169,7 +149,7 @@ void sp_blocks_drop(sp_blocks *blocks)
 {
     for (size_t i = 0; i < extent_count(blocks); i++) {
         blocks->last_extents[extent_at(blocks, i)->split] = 0;
-        free(extent_at(blocks, i)->extent.metadata);
+        free(extent_at(blocks, i)->metadata);
     }
     recycle(&blocks->extents);
 }

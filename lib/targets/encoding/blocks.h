@@ -18,16 +18,14 @@ splitplan_status sp_blocks_init(sp_blocks *blocks, sp_encoded_target *target,
                                 splitplan_error *error);
 void sp_blocks_free(sp_blocks *blocks);
 
-/* Makes a block of the encoder's pending rows. */
-splitplan_status sp_blocks_add(sp_blocks *blocks, size_t split, void *encoder,
-                               splitplan_error *error);
-
-/* Makes a block of one row, which is never in memory as a whole. The encoder has no rows pending.
+/*
+ * Makes a block of the encoder's pending rows. If it has none, `large_row` may be given instead:
+ * that row is then a block of its own, which is never in memory as a whole.
  */
-splitplan_status sp_blocks_add_large_row(sp_blocks *blocks, size_t split, void *encoder,
-                                         const splitplan_value *row, splitplan_error *error);
+splitplan_status sp_blocks_add(sp_blocks *blocks, size_t split, void *encoder,
+                               const splitplan_value *large_row, splitplan_error *error);
 
-/* Each of these deals with the blocks since the last call of either. */
+/* These keep or drop the blocks that were added since the last call of either. */
 splitplan_status sp_blocks_keep(sp_blocks *blocks, splitplan_error *error);
 void sp_blocks_drop(sp_blocks *blocks);
 

@@ -45,16 +45,8 @@ void sp_encoded_init(sp_encoded_target *target, bool is_staged)
     target->encoding.cancel = target->base.request.config->hooks.cancel;
     target->base.format = &target->format;
     target->base.is_staged = is_staged;
-    target->base.sink = (splitplan_sink){
-        .size = sizeof(splitplan_sink),
-        .context = target,
-        .open_writer = sp_writer_open,
-        .write = sp_writer_write,
-        .keep_chunk = sp_writer_keep_chunk,
-        .drop_chunk = is_staged ? sp_writer_drop_chunk : NULL,
-        .close_writer = sp_writer_close,
-        .end_split = end_split,
-    };
+    target->base.sink = sp_writer_sink(target);
+    target->base.sink.end_split = end_split;
 }
 
 splitplan_status sp_encoded_open(sp_encoded_target *target, bool is_staged, splitplan_error *error)

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/hash.h"
 
-#include <errno.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -225,16 +224,11 @@ static splitplan_status move_down(const sp_encoding *encoding, sp_output *output
 {
     const uint64_t from = extent->offset;
     extent->offset = output->size;
-    for (uint64_t done = 0; done < extent->size;) {
-        const uint64_t rest = extent->size - done;
-        const ssize_t count =
-            pread(output->file, buffer, rest < COPY_SIZE ? rest : COPY_SIZE, (off_t)(from + done));
-        if (count == 0)
-            errno = ENODATA;
-        if (count <= 0)
+    for (uint64_t done = 0; done < extent->size; done += COPY_SIZE) {
+        const size_t size = extent->size - done < COPY_SIZE ? extent->size - done : COPY_SIZE;
+        if (!sp_file_read_at(output->file, buffer, size, from + done))
             return sp_file_fail(error, "read \"%s\" back", output->shown);
-        SP_TRY(put(encoding, output, buffer, (size_t)count, error));
-        done += (uint64_t)count;
+        SP_TRY(put(encoding, output, buffer, size, error));
     }
     return SPLITPLAN_OK;
 }

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -107,19 +106,6 @@ splitplan_status sp_spool_add(sp_spool *spool, sp_buffer *bytes, size_t piece_co
     return status;
 }
 
-static bool read_at(int file, char *out, size_t size, uint64_t offset)
-{
-    for (size_t done = 0; done < size;) {
-        const ssize_t count = pread(file, out + done, size - done, (off_t)(offset + done));
-        if (count == 0)
-            errno = ENODATA;
-        if (count <= 0)
-            return false;
-        done += (size_t)count;
-    }
-    return true;
-}
-
 /* The lock is held. A file system that cannot make holes keeps the room until the end. */
 static void give_back(sp_spool *spool, segment *spent)
 {
@@ -139,7 +125,7 @@ splitplan_status sp_spool_take(sp_spool *spool, sp_spool_piece piece, char *out,
 
     if (source.memory.data)
         memcpy(out, source.memory.data + piece.offset, piece.size);
-    else if (!read_at(spool->file, out, piece.size, source.offset + piece.offset))
+    else if (!sp_file_read_at(spool->file, out, piece.size, source.offset + piece.offset))
         return sp_file_fail(error, "read back the rows set aside in \"%s\"", spool->shown);
 
     (void)pthread_mutex_lock(&spool->lock);

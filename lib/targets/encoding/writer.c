@@ -146,7 +146,7 @@ static splitplan_status finish_block(row_writer *w, size_t split, splitplan_erro
     s->has_rows = false;
     /* The encoder may take the spare buffer in exchange, of which a third is room to grow. */
     set_held(w, s, w->format->write_footer ? 0 : w->blocks.block.bytes.capacity / 3 * 2);
-    return sp_blocks_add(&w->blocks, split, s->encoder, error);
+    return sp_blocks_add(&w->blocks, split, s->encoder, NULL, error);
 }
 
 static splitplan_status close_encoder(row_writer *w, size_t split, splitplan_error *error)
@@ -275,13 +275,13 @@ static splitplan_status write_large_row(row_writer *w, size_t split, const split
         return add_bad_values(w, row, error);
     SP_TRY(need_encoder(w, s, error));
     const splitplan_status status =
-        sp_blocks_add_large_row(&w->blocks, split, s->encoder, row->values, error);
+        sp_blocks_add(&w->blocks, split, s->encoder, row->values, error);
     free_encoder(w, s);
     return status == SPLITPLAN_ERROR_VALUE ? add_bad_values(w, row, error) : status;
 }
 
-splitplan_status sp_writer_write(void *writer, size_t split, const splitplan_batch *batch,
-                                 splitplan_error *error)
+static splitplan_status write_batch(void *writer, size_t split, const splitplan_batch *batch,
+                                    splitplan_error *error)
 {
     row_writer *w = writer;
     if (batch->row_count == 0 || (!w->slots[split].is_touched && w->target->was_there[split]))
@@ -355,38 +355,35 @@ static splitplan_status keep_rows(row_writer *w, splitplan_error *error)
     return sp_blocks_keep(&w->blocks, error);
 }
 
-splitplan_status sp_writer_keep_chunk(void *writer, splitplan_error *error)
+static splitplan_status keep_chunk(void *writer, splitplan_error *error)
 {
     const splitplan_status status = keep_rows(writer, error);
     forget_chunk(writer);
     return status;
 }
 
-splitplan_status sp_writer_drop_chunk(void *writer, splitplan_error *error)
+static splitplan_status drop_chunk(void *writer, splitplan_error *error)
 {
     (void)error;
     forget_chunk(writer);
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_writer_end_split(sp_encoded_target *target, size_t split,
-                                     splitplan_error *error)
+static void close_writer(void *writer)
 {
-    void *writer = NULL;
-    sp_buffer *chains = &target->splits[split].chains;
-    if (chains->size == 0)
-        return SPLITPLAN_OK;
-    SP_TRY(sp_writer_open(target, &writer, error));
     row_writer *w = writer;
-    touch(w, split);
-    splitplan_status status = encode_chains(w, split, chains, error);
-    if (status == SPLITPLAN_OK)
-        status = sp_blocks_keep(&w->blocks, error);
-    sp_writer_close(w);
-    return status;
+    forget_chunk(w);
+    atomic_fetch_sub(&w->target->writer_count, 1);
+    if (w->thread_state)
+        w->format->free_thread_state(w->thread_state);
+    sp_blocks_free(&w->blocks);
+    free(w->slots);
+    free(w->backlogs);
+    free(w->touched);
+    free(w);
 }
 
-splitplan_status sp_writer_open(void *target, void **writer, splitplan_error *error)
+static splitplan_status open_writer(void *target, void **writer, splitplan_error *error)
 {
     row_writer *w = calloc(1, sizeof *w);
     if (!w)
@@ -405,20 +402,36 @@ splitplan_status sp_writer_open(void *target, void **writer, splitplan_error *er
     if (status == SPLITPLAN_OK)
         *writer = w;
     else
-        sp_writer_close(w);
+        close_writer(w);
     return status;
 }
 
-void sp_writer_close(void *writer)
+splitplan_status sp_writer_end_split(sp_encoded_target *target, size_t split,
+                                     splitplan_error *error)
 {
+    void *writer = NULL;
+    sp_buffer *chains = &target->splits[split].chains;
+    if (chains->size == 0)
+        return SPLITPLAN_OK;
+    SP_TRY(open_writer(target, &writer, error));
     row_writer *w = writer;
-    forget_chunk(w);
-    atomic_fetch_sub(&w->target->writer_count, 1);
-    if (w->thread_state)
-        w->format->free_thread_state(w->thread_state);
-    sp_blocks_free(&w->blocks);
-    free(w->slots);
-    free(w->backlogs);
-    free(w->touched);
-    free(w);
+    touch(w, split);
+    splitplan_status status = encode_chains(w, split, chains, error);
+    if (status == SPLITPLAN_OK)
+        status = sp_blocks_keep(&w->blocks, error);
+    close_writer(w);
+    return status;
+}
+
+splitplan_sink sp_writer_sink(sp_encoded_target *target)
+{
+    return (splitplan_sink){
+        .size = sizeof(splitplan_sink),
+        .context = target,
+        .open_writer = open_writer,
+        .write = write_batch,
+        .keep_chunk = keep_chunk,
+        .drop_chunk = target->base.is_staged ? drop_chunk : NULL,
+        .close_writer = close_writer,
+    };
 }

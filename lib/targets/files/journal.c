@@ -67,7 +67,7 @@ const char *sp_journal_of_task(sp_part_files *files, size_t split)
 {
     const char *job = json_string_value(json_object_get(files->description, "job"));
     return sp_arena_printf(&files->encoded.base.arena,
-                           SP_STAGED_PARTS "/" SP_RECEIPT_PREFIX "%s-%zu", job, split);
+                           SP_STAGED_PARTS "/" SP_TASK_JOURNAL_PREFIX "%s-%zu", job, split);
 }
 
 splitplan_status sp_journal_read(const sp_part_files *files, const char *name, json_t **lines,

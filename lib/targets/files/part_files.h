@@ -3,7 +3,7 @@
  * publisher takes the finished ones to the storage. docs/formats.md describes what is left on disk.
  *
  *     directory.c     one process writes every split, and publishes
- *     task.c          a process writes some splits, and a coordinator publishes or else it does
+ *     task.c          a process writes some splits, with or without a coordinator
  *     coordinator.c   writes nothing, and publishes what its tasks wrote
  */
 #ifndef SP_TARGETS_FILES_PART_FILES_H
@@ -41,7 +41,7 @@ splitplan_status sp_part_files_name(sp_part_files *files, splitplan_error *error
 splitplan_status sp_part_files_describe(sp_part_files *files, const sp_origin *origin,
                                         splitplan_error *error);
 
-/* Takes a part that another process finished for the split's own. */
+/* Ends the split with a part that another process has finished. */
 void sp_part_files_adopt(sp_part_files *files, size_t split, sp_part part);
 
 /* Syncs and publishes the parts, once every split has ended. `resumed` is for the manifest. */

@@ -2,9 +2,9 @@
  * The targets of tasks: processes that each write some of a plan's splits. Every attempt at a split
  * has a file of its own, and one rename commits it. Any attempt will do, so the last one wins.
  *
- * A coordinator's task renames a journal of the part into place. A lone task has nobody to tell, so
- * it renames the part itself into the target. The first leaves a hidden description there, which
- * keeps other jobs' parts out.
+ * A coordinator's task renames a journal of the part into place. An uncoordinated one has nobody to
+ * tell, so it renames the part itself into the target. The first leaves a hidden description there,
+ * which keeps other jobs' parts out.
  */
 #include "targets/files/journal.h"
 #include "targets/json.h"
@@ -128,9 +128,9 @@ const sp_target_kind sp_task_kind = {
     .free = sp_part_files_free,
 };
 
-/* A lone task */
+/* An uncoordinated task */
 
-static bool takes_lone(const sp_target_request *request)
+static bool takes_uncoordinated(const sp_target_request *request)
 {
     return request->role == SP_ROLE_TASK && !request->token;
 }
@@ -163,8 +163,8 @@ static splitplan_status check_description(sp_part_files *files, bool *exists,
     return key ? SPLITPLAN_ERROR_USAGE : SPLITPLAN_OK;
 }
 
-static splitplan_status begin_lone(sp_target *target, const sp_origin *origin,
-                                   splitplan_error *error)
+static splitplan_status begin_uncoordinated(sp_target *target, const sp_origin *origin,
+                                            splitplan_error *error)
 {
     sp_part_files *files = (sp_part_files *)target;
     const sp_target_config *config = &target->request.config->target;
@@ -227,8 +227,8 @@ static splitplan_status move_part(sp_part_files *files, size_t split, const char
     return SPLITPLAN_OK;
 }
 
-static splitplan_status commit_lone(sp_target *target, const sp_outcome *outcome,
-                                    splitplan_error *error)
+static splitplan_status commit_uncoordinated(sp_target *target, const sp_outcome *outcome,
+                                             splitplan_error *error)
 {
     (void)outcome;
     sp_part_files *files = (sp_part_files *)target;
@@ -236,12 +236,12 @@ static splitplan_status commit_lone(sp_target *target, const sp_outcome *outcome
     return sp_publisher_end_task(&files->publisher, error);
 }
 
-const sp_target_kind sp_lone_task_kind = {
+const sp_target_kind sp_uncoordinated_task_kind = {
     .size = sizeof(sp_part_files),
-    .takes = takes_lone,
+    .takes = takes_uncoordinated,
     .open = open_task,
-    .begin = begin_lone,
-    .commit = commit_lone,
+    .begin = begin_uncoordinated,
+    .commit = commit_uncoordinated,
     .abort = abort_task,
     .free = sp_part_files_free,
 };

@@ -153,13 +153,13 @@ splitplan_status sp_staging_renew(const sp_staging *staging, const char *name, s
     return sp_file_fail(error, "make a directory in \"%s\"", staging->path);
 }
 
-static bool may_hold_receipts(const sp_staging *staging)
+static bool may_hold_task_journals(const sp_staging *staging)
 {
     sp_arena arena = {0};
     sp_listing parts;
     bool is_found = !sp_file_list(staging->directory, SP_STAGED_PARTS, &arena, &parts);
     for (size_t i = 0; i < parts.count; i++)
-        is_found |= sp_starts_with(parts.entries[i].name, SP_RECEIPT_PREFIX);
+        is_found |= sp_starts_with(parts.entries[i].name, SP_TASK_JOURNAL_PREFIX);
     sp_arena_free(&arena);
     return is_found;
 }
@@ -169,7 +169,8 @@ bool sp_staging_is_idle(const sp_staging *staging)
     return flock(staging->lock, LOCK_EX | LOCK_NB) == 0 &&
            !sp_file_exists(staging->directory, SP_STAGED_PREVIOUS) &&
            !sp_file_exists(staging->directory, SP_STAGED_MOVING) &&
-           !sp_file_exists(staging->directory, SP_STAGED_JOURNAL) && !may_hold_receipts(staging);
+           !sp_file_exists(staging->directory, SP_STAGED_JOURNAL) &&
+           !may_hold_task_journals(staging);
 }
 
 void sp_staging_unlock(sp_staging *staging, bool remove)

@@ -5,7 +5,7 @@
  *     lock        held alone by a run, and shared by tasks and their coordinator
  *     publisher   held alone by the coordinator
  *     journal     what a resumed run needs
- *     parts/      parts as they are written, and the tasks' receipts
+ *     parts/      parts as they are written, and the tasks' journals
  *     new/        the directory as it will be published
  *     work/       files on their way to or from a target that is not local, or into a merge
  *     previous    the old directory, where it cannot be exchanged in one step
@@ -19,7 +19,7 @@
 
 #define SP_STAGED_JOURNAL "journal"
 #define SP_STAGED_PARTS "parts"
-#define SP_RECEIPT_PREFIX "receipt-"
+#define SP_TASK_JOURNAL_PREFIX "receipt-"
 #define SP_STAGED_NEW "new"
 #define SP_STAGED_WORK "work"
 #define SP_STAGED_PREVIOUS "previous"
