@@ -216,7 +216,7 @@ splitplan_status sp_hive_prepare(sp_hive_load *load, const splitplan_column *col
         config->increment.kind == SP_INCREMENT_NONE)
         return SPLITPLAN_OK;
     sp_format_spec format;
-    SP_TRY(sp_format_choose(config->options, load->target.arena, &format, error));
+    SP_TRY(sp_format_choose(config->options, load->arena, &format, error));
     return check_unloaded_parts(load, &(sp_part_spec){&format, columns, count, NULL}, error);
 }
 

@@ -153,6 +153,7 @@ splitplan_status sp_append_check(sp_storage *target, const sp_part_spec *parts,
         return SPLITPLAN_OK;
     const bool needs_staging = !target->local_path && !target->staging.is_locked;
     if (needs_staging) {
+        target->copies = NULL;
         SP_TRY(target->backend->resolve(target, error));
         SP_TRY(sp_staging_lock(&target->staging, SP_ROLE_RUN, target->path, error));
     }

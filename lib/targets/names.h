@@ -10,7 +10,7 @@
 #define SP_LOADED_NAME "_LOADED" /* beside parts that Hive has copied */
 #define SP_TASKS_NAME ".splitplan-tasks"
 
-/* Readers skip it. */
+/* Whether readers of a directory skip the file. */
 static inline bool sp_name_is_hidden(const char *name)
 {
     return name[0] == '.' || name[0] == '_';

@@ -119,6 +119,23 @@ static void a_merge_outlives_a_crash_between_its_renames(void **state)
     assert_tidy();
 }
 
+static void parts_that_hive_has_yet_to_load_must_fit_the_next_ones(void **state)
+{
+    require_hadoop();
+    const char *hive = write_script(test_temp_dir(), "hive", "grep -q ^SHOW \"$2\"");
+    const char *const *load =
+        joined(TEST_LIST(ITEMS, "--target-dir", url_of("unloaded"), "--incremental", "append",
+                         "--check-column", "id", "--state", test_path(test_temp_dir(), "state"),
+                         "--hive-import", "--hive-command", hive),
+               NULL);
+    assert_status(run_sqoop(*state, "import", cluster, load), 1);
+    load = joined(load, TEST_LIST("--fields-terminated-by", "|"));
+    assert_contains(assert_status(run_sqoop(*state, "import", cluster, load), 2).err,
+                    "cannot append");
+    assert_lines(*state, test_path(disk, "unloaded"), "SELECT id FROM items");
+    assert_tidy();
+}
+
 static void a_path_meant_for_hadoop_is_never_local(void **state)
 {
     const char *target = new_target();
@@ -161,6 +178,7 @@ int main(void)
         cmocka_unit_test(only_an_extract_is_replaced),
         cmocka_unit_test(an_append_that_breaks_off_is_undone_or_finished),
         cmocka_unit_test(a_merge_outlives_a_crash_between_its_renames),
+        cmocka_unit_test(parts_that_hive_has_yet_to_load_must_fit_the_next_ones),
         cmocka_unit_test(a_path_meant_for_hadoop_is_never_local),
     };
     return TEST_RUN_ON_BACKENDS(tests, "postgres-libpq", start_cluster);

@@ -34,7 +34,7 @@ splitplan_status sp_hadoop_check_literal(const char *path, splitplan_error *erro
     return sp_hint(error, "choose a path without * ? [ ] { } , and \\");
 }
 
-/* What follows "file:". */
+/* Finds the local path in `rest`, which is what follows "file:". */
 static splitplan_status locate_file(const char *rest, sp_place *place, splitplan_error *error)
 {
     if (sp_starts_with(rest, "//localhost/"))

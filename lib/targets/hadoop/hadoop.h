@@ -24,18 +24,18 @@ const char *sp_hadoop_property(const sp_hadoop *hadoop, const char *key);
 /* The default file system that the command line sets, or NULL. */
 const char *sp_hadoop_given_file_system(const sp_hadoop *hadoop);
 
-/* False only where it is certain that Hadoop would keep a bare path on the local disk. */
+/* Says whether a bare path may be remote. It says no only if the path is certain to be local. */
 splitplan_status sp_hadoop_may_be_remote(const sp_hadoop *hadoop, sp_arena *arena, bool *remote,
                                          splitplan_error *error);
 
-/* NULL if it is not installed. */
+/* The path of the hadoop command, or NULL if it is not installed. */
 const char *sp_hadoop_program(const sp_hadoop *hadoop, sp_arena *arena);
 
-/* Fails for a path on Hadoop that cannot be named safely. */
+/* Finds where a path lies. It fails for a path on Hadoop that cannot be named safely. */
 splitplan_status sp_hadoop_locate(const sp_hadoop *hadoop, sp_arena *arena, const char *path,
                                   sp_place *place, splitplan_error *error);
 
-/* Likewise, and fails for one on Hadoop if that is not installed. */
+/* Does the same, and also fails for a path on Hadoop if that is not installed. */
 splitplan_status sp_hadoop_reach(const sp_hadoop *hadoop, sp_arena *arena, const char *path,
                                  sp_place *place, splitplan_error *error);
 
@@ -63,7 +63,7 @@ typedef struct sp_hadoop_entry {
     sp_hadoop_access access;
 } sp_hadoop_entry;
 
-/* What matches a pattern, which may be nothing. */
+/* Lists what matches a pattern, which may be nothing. */
 splitplan_status sp_hadoop_list(const sp_storage *storage, const char *pattern,
                                 sp_hadoop_entry **entries, size_t *count, splitplan_error *error);
 
