@@ -19,8 +19,6 @@ splitplan_status sp_read_text_file(sp_arena *arena, const char *kind, const char
 splitplan_status sp_parse_password(const sp_hooks *hooks, const char *path, char **text,
                                    splitplan_error *error);
 
-#define sp_trim_password(config, ...) sp_parse_password(&(config)->hooks, __VA_ARGS__)
-
 /* Joins a path to the working directory if it is relative. */
 splitplan_status sp_absolute_path(sp_arena *arena, const char *path, const char **absolute,
                                   splitplan_error *error);

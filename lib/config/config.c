@@ -7,14 +7,9 @@
 
 void sp_config_read(const splitplan_options *options, sp_config *config)
 {
-    if (config != options) /* TEMPORARY */
-        *config = *options;
-    config->options = options;
+    *config = (sp_config){options->hooks, options->connection, .options = options};
     sp_options_read(options, &sp_config_options, config);
-
-    /* TEMPORARY: whoever makes the configuration asks sp_format_shows_only_wall_times. */
-    config->connection.needs_only_wall_times =
-        strcasecmp(splitplan_options_get(options, "format"), "sqoop") == 0;
+    options->catalog->complete(config);
 
     /* A resumed run reads in a new snapshot, where row addresses would mean other rows. */
     config->plan.portable |= config->read.resume;

@@ -67,7 +67,6 @@ typedef struct sp_target_config {
     bool overwrite;
     bool append;
     const char *part_prefix;
-    const char *label; /* TEMPORARY */
 } sp_target_config;
 
 typedef enum sp_increment_mode {
@@ -83,8 +82,7 @@ typedef struct sp_increment_config {
     const char *state;
 } sp_increment_config;
 
-/* TEMPORARY: the options and the configuration are still one struct. */
-typedef struct splitplan_options {
+typedef struct sp_config {
     sp_hooks hooks;
     sp_connection_config connection;
     sp_source_config source;
@@ -93,9 +91,6 @@ typedef struct splitplan_options {
     sp_target_config target;
     sp_increment_config increment;
     const splitplan_options *options; /* that it was made from; formats read their own there */
-    const struct sp_option *(*option_at)(size_t index); /* TEMPORARY */
-    struct sp_option_text *texts;                       /* TEMPORARY */
-    sp_arena arena;                                     /* TEMPORARY */
 } sp_config;
 
 /* The public calls, as far as they differ in the options that they take. */

@@ -11,7 +11,7 @@ splitplan_status splitplan_options_read_password(splitplan_options *options, con
     char *text = NULL;
     splitplan_status status = sp_read_text_file(&arena, "password file", path, &text, error);
     if (status == SPLITPLAN_OK)
-        status = sp_trim_password(options, path, &text, error);
+        status = sp_parse_password(&options->hooks, path, &text, error);
     if (status == SPLITPLAN_OK)
         status = splitplan_options_set(options, "password", text, error);
     sp_arena_free(&arena);

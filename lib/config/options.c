@@ -70,7 +70,7 @@ static bool parse(const sp_option *option, const char *value, void *field)
 static const sp_option *find_option(const splitplan_options *options, const char *name)
 {
     const sp_option *option = NULL;
-    for (size_t i = 0; (option = options->option_at(i)); i++) {
+    for (size_t i = 0; (option = options->catalog->at(i)); i++) {
         if (strcmp(option->info.name, name) == 0)
             break;
     }
@@ -112,20 +112,16 @@ static splitplan_status assign(splitplan_options *options, const sp_option *opti
         *added = (sp_option_text){option, copy, options->texts};
         options->texts = added;
     }
-    if (option >= sp_config_options.options &&
-        option < sp_config_options.options + sp_config_options.count) /* TEMPORARY */
-        (void)parse(option, text_of(options, option), (char *)options + option->offset);
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_options_new(sp_option_at_fn option_at, splitplan_options **options,
+splitplan_status sp_options_new(const sp_option_catalog *catalog, splitplan_options **options,
                                 splitplan_error *error)
 {
     *options = calloc(1, sizeof **options);
     if (!*options)
         return sp_out_of_memory(error);
-    (*options)->option_at = option_at;
-    sp_config_read(*options, *options); /* TEMPORARY */
+    (*options)->catalog = catalog;
     return SPLITPLAN_OK;
 }
 
@@ -133,10 +129,9 @@ splitplan_status splitplan_options_copy(const splitplan_options *options, splitp
                                         splitplan_error *error)
 {
     SP_ALLOW_NULL(error);
-    SP_TRY(sp_options_new(options->option_at, copy, error));
+    SP_TRY(sp_options_new(options->catalog, copy, error));
     (*copy)->hooks = options->hooks;
     (*copy)->connection = options->connection;
-    sp_config_read(*copy, *copy); /* TEMPORARY */
     for (const sp_option_text *entry = options->texts; entry; entry = entry->next) {
         if (assign(*copy, entry->option, entry->text, error) != SPLITPLAN_OK) {
             splitplan_options_free(*copy);
@@ -162,7 +157,7 @@ splitplan_status splitplan_options_set(splitplan_options *options, const char *n
     if (option)
         return assign(options, option, value, error);
     sp_nearest nearest = {.typed = name};
-    for (size_t i = 0; (option = options->option_at(i)); i++)
+    for (size_t i = 0; (option = options->catalog->at(i)); i++)
         sp_nearest_offer(&nearest, option->info.name);
     (void)sp_refuse(error, "there is no option \"%s\"", name);
     return nearest.best ? sp_hint(error, "did you mean \"%s\"?", nearest.best) : error->status;

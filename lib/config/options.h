@@ -37,11 +37,21 @@ void sp_options_read(const splitplan_options *options, const sp_option_table *ta
 /* Whether an option has another value than its default. For a flag, whether it is true. */
 bool sp_option_is_set(const splitplan_options *options, const char *name);
 
-/* Every option that a set knows, by index; NULL past the last one. */
-typedef const sp_option *(*sp_option_at_fn)(size_t index);
+/* What the layers above add to the options, since they have some of their own. */
+typedef struct sp_option_catalog {
+    const sp_option *(*at)(size_t index); /* every option that there is; NULL past the last one */
+    void (*complete)(sp_config *config);  /* sets what follows from the options of those layers */
+} sp_option_catalog;
 
-/* The layers above have options of their own, so they say which options there are. */
-splitplan_status sp_options_new(sp_option_at_fn option_at, splitplan_options **options,
+struct splitplan_options {
+    const sp_option_catalog *catalog;
+    struct sp_option_text *texts; /* those that have been set */
+    sp_hooks hooks;
+    sp_connection_config connection; /* only the host's own driver and connection are set */
+    sp_arena arena;
+};
+
+splitplan_status sp_options_new(const sp_option_catalog *catalog, splitplan_options **options,
                                 splitplan_error *error);
 
 /* The options that fill an sp_config. */

@@ -62,7 +62,7 @@ static splitplan_status check_call(const sp_config *config, sp_call call, splitp
     const call_rule *own = &calls[call];
     const call_rule *read = read_served(config, call);
     const sp_option *option = NULL;
-    for (size_t i = 0; (option = config->options->option_at(i)); i++) {
+    for (size_t i = 0; (option = config->options->catalog->at(i)); i++) {
         const char *name = option->info.name;
         const bool applies = takes(own, &option->info) || (read && takes(read, &option->info) &&
                                                            !sp_is_one_of(name, own->except));
@@ -167,7 +167,7 @@ static splitplan_status inherit(const splitplan_options *session, splitplan_opti
                                 splitplan_error *error)
 {
     const sp_option *option = NULL;
-    for (size_t i = 0; (option = session->option_at(i)); i++) {
+    for (size_t i = 0; (option = session->catalog->at(i)); i++) {
         const char *name = option->info.name;
         const char *value = splitplan_options_get(session, name);
         if (!takes(&calls[SP_CALL_OPEN_SESSION], &option->info))
@@ -179,9 +179,7 @@ static splitplan_status inherit(const splitplan_options *session, splitplan_opti
         SP_TRY(splitplan_options_set(source, name, value, error));
     }
     source->hooks = session->hooks;
-    source->connection.driver = session->connection.driver;
-    source->connection.handle_driver = session->connection.handle_driver;
-    source->connection.handle = session->connection.handle;
+    source->connection = session->connection;
     return SPLITPLAN_OK;
 }
 

@@ -19,6 +19,11 @@ static const sp_option *option_at(size_t index)
                                  : sp_format_option_at(index - config->count);
 }
 
+static void complete(sp_config *config)
+{
+    config->connection.needs_only_wall_times = sp_format_shows_only_wall_times(config->options);
+}
+
 const splitplan_option_info *splitplan_option_at(size_t index)
 {
     const sp_option *option = option_at(index);
@@ -28,5 +33,6 @@ const splitplan_option_info *splitplan_option_at(size_t index)
 splitplan_status splitplan_options_new(splitplan_options **options, splitplan_error *error)
 {
     SP_ALLOW_NULL(error);
-    return sp_options_new(option_at, options, error);
+    static const sp_option_catalog catalog = {option_at, complete};
+    return sp_options_new(&catalog, options, error);
 }

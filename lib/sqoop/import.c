@@ -42,7 +42,7 @@ static splitplan_status read_password(sp_draft *draft, const char *path, splitpl
     else if (sp_hadoop_fs(&storage, SP_ARGUMENTS("-cat", "--", path), SP_STOP_AT_ONCE,
                           (const char **)&text, error))
         return sp_error_prefix(error, "cannot read the password file \"%s\" on Hadoop", path);
-    SP_TRY(sp_trim_password(&draft->config, path, &text, error));
+    SP_TRY(sp_parse_password(&draft->config.hooks, path, &text, error));
     sp_draft_set(draft, "password", text);
     return sp_draft_check(draft, error);
 }

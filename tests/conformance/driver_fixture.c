@@ -18,14 +18,18 @@ test_driver_fixture fixture_new(const char *const *options)
     for (; *options; options += 2)
         assert_ok(&fixture,
                   splitplan_options_set(fixture.options, options[0], options[1], &fixture.error));
+    fixture.config = malloc(sizeof *fixture.config);
+    assert_non_null(fixture.config);
+    sp_config_read(fixture.options, fixture.config);
     return fixture;
 }
 
 splitplan_status fixture_connect(test_driver_fixture *fixture)
 {
-    return sp_connect_unprepared(&fixture->options->connection, &fixture->options->hooks,
-                                 fixture->options->hooks.cancel, &fixture->connection,
-                                 &fixture->error);
+    sp_config *config = fixture->config;
+    sp_config_read(fixture->options, config);
+    return sp_connect_unprepared(&config->connection, &config->hooks, config->hooks.cancel,
+                                 &fixture->connection, &fixture->error);
 }
 
 test_driver_fixture fixture_open(const char *url)
@@ -39,6 +43,7 @@ void fixture_close(test_driver_fixture *fixture)
 {
     sp_connection_close(fixture->connection);
     splitplan_options_free(fixture->options);
+    free(fixture->config);
 }
 
 /* Reading the padding lets the sanitizer say whether it is there. */

@@ -7,6 +7,7 @@
 
 typedef struct {
     splitplan_options *options;
+    sp_config *config; /* as of the last attempt to connect */
     sp_connection *connection;
     splitplan_error error; /* of the last call that failed */
 } test_driver_fixture;

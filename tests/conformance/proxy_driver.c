@@ -110,8 +110,10 @@ static const splitplan_driver *real_driver(const char *url)
     test_outcome outcome = {0};
     splitplan_options *options = test_request_options(&(test_request){.url = url}, &outcome);
     sp_connection *connection = NULL;
-    outcome.status = sp_connect_unprepared(&options->connection, &options->hooks, NULL, &connection,
-                                           &outcome.error);
+    sp_config config;
+    sp_config_read(options, &config);
+    outcome.status =
+        sp_connect_unprepared(&config.connection, &config.hooks, NULL, &connection, &outcome.error);
     assert_outcome(outcome, SPLITPLAN_OK);
     const splitplan_driver *driver = connection->driver;
     sp_connection_close(connection);

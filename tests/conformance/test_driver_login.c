@@ -191,7 +191,7 @@ static void native_urls_also_work_through_odbc(void **state)
     const char *url =
         db->family == TEST_SQLITE ? test_format("sqlite:%s", odd_path) : db->native_url;
     test_driver_fixture fixture = fixture_new(TEST_LIST("connect", url));
-    assert_ok(&fixture, sp_connection_new(&fixture.options->connection, &fixture.options->hooks,
+    assert_ok(&fixture, sp_connection_new(&fixture.config->connection, &fixture.config->hooks,
                                           SP_ODBC_DRIVER, &(splitplan_login){.url = url},
                                           &fixture.connection, &fixture.error));
     assert_string_equal(fixture_text(&fixture, "SELECT 7"), "7");
@@ -200,7 +200,7 @@ static void native_urls_also_work_through_odbc(void **state)
     if (db->family != TEST_SQLITE) {
         const splitplan_login login = {.url = test_format("%s?ssl=true", url)};
         assert_fails(&fixture,
-                     sp_connection_new(&fixture.options->connection, &fixture.options->hooks,
+                     sp_connection_new(&fixture.config->connection, &fixture.config->hooks,
                                        SP_ODBC_DRIVER, &login, &fixture.connection, &fixture.error),
                      SPLITPLAN_ERROR_DATABASE);
     }

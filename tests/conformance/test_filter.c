@@ -48,7 +48,9 @@ static void check_filters(const test_db *db, const char *option, const char *val
     assert_done(splitplan_options_new(&options, &error));
     for (size_t i = 0; i < TEST_COUNT(settings); i += 2)
         assert_done(splitplan_options_set(options, settings[i], settings[i + 1], &error));
-    const sp_config *config = options;
+    sp_config made;
+    sp_config_read(options, &made);
+    const sp_config *config = &made;
     sp_connection *connection = NULL;
     const sp_source *source = NULL;
     assert_done(sp_connect(&config->connection, &config->hooks, NULL, &connection, &error));

@@ -31,15 +31,17 @@ static const char *plan_as_json(const test_db *db, const char *const *settings, 
     splitplan_options *options = options_of(db, settings);
     sp_connection *connection = NULL;
     const sp_source *source = NULL;
-    assert_done(sp_connect(&options->connection, &options->hooks, NULL, &connection, &error));
+    sp_config config;
+    sp_config_read(options, &config);
+    assert_done(sp_connect(&config.connection, &config.hooks, NULL, &connection, &error));
     connection->lacks_windows = lacks_windows;
     assert_done(
-        sp_source_resolve(&(sp_source_request){.config = options}, connection, &source, &error));
+        sp_source_resolve(&(sp_source_request){.config = &config}, connection, &source, &error));
     sp_snapshot snapshot = source->snapshot;
     assert_done(connection->dialect->begin(&connection, 1, &snapshot, &error));
 
     const sp_planner_request request = {
-        .config = options, .snapshot = &snapshot, .connections = 1, .preview = true};
+        .config = &config, .snapshot = &snapshot, .connections = 1, .preview = true};
     splitplan_plan *plan = NULL;
     sp_read_plan *read_plan = NULL;
     char *json = NULL;

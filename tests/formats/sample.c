@@ -247,9 +247,9 @@ const char *sample_problems(const char *directory)
     if (sp_manifest_read(directory, &manifest, &error) != SPLITPLAN_OK)
         return test_format("%s\n", error.message);
     const char *text = "";
-    assert_ok(sp_manifest_check(manifest, directory, SAMPLE_OPTIONS("format", "csv"), add_problem,
-                                (void *)&text, &error),
-              &error);
+    assert_ok(
+        sp_manifest_check(manifest, directory, &(sp_config){0}, add_problem, (void *)&text, &error),
+        &error);
     sp_manifest_free(manifest);
     return text;
 }
