@@ -16,10 +16,7 @@ static splitplan_status plan_from_bounds(const cli_call *call, splitplan_plan **
                                         [SPLITPLAN_KEY_TEXT] = "text",
                                         [SPLITPLAN_KEY_ROWNUM] = "rownum"};
     CLI_TRY(cli_require(call, "key-type", error));
-    if (cli_refuse_together(call, "key-type",
-                            SERVER_OPTIONS
-                            "table columns where query key-min key-max exact balance",
-                            error) != SPLITPLAN_OK)
+    if (cli_refuse_together(call, "key-type", SERVER_OPTIONS, error) != SPLITPLAN_OK)
         return cli_hint(error, "--key-type plans with no database, from --min and --max");
     CLI_TRY(cli_require(call, "min", error));
     CLI_TRY(cli_require(call, "max", error));

@@ -34,8 +34,9 @@ int sp_process_start(const char *const *command, const sp_texts *environment, FI
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &blocked);
     posix_spawnattr_setsigdefault(&attributes, &restored);
-    posix_spawnattr_setflags(&attributes, (out ? POSIX_SPAWN_SETSID : 0) | POSIX_SPAWN_SETSIGMASK |
-                                              POSIX_SPAWN_SETSIGDEF);
+    const int group = out ? POSIX_SPAWN_SETSID : 0;
+    posix_spawnattr_setflags(&attributes,
+                             (short)(group | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
     int failure = ENOMEM;
     if (!out || redirect(&actions, out, err))
         failure = posix_spawnp(child, command[0], &actions, &attributes, (char *const *)command,

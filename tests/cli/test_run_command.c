@@ -177,11 +177,21 @@ static void coordinate_publishes_only_what_its_command_finished(void **state)
     assert_holds_draws(db, test_csv_read_parts(target, true));
 }
 
+static void a_failure_shows_its_sqlstate(void **state)
+{
+    const test_db *db = *state;
+    test_require_family(db, TEST_POSTGRES);
+    const test_result result =
+        test_cli("run", DRAWS(db), "--where", "1 / (id - id) = 0", "--target-dir", new_target());
+    assert_contains(assert_status(result, 1).err, " (SQLSTATE 22012)\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_ends_with_a_summary),
         cmocka_unit_test(a_skewed_run_says_why),
+        cmocka_unit_test(a_failure_shows_its_sqlstate),
         cmocka_unit_test(standard_output_holds_only_data),
         cmocka_unit_test(output_that_fails_is_an_error_and_no_signal),
         cmocka_unit_test(a_saved_plan_runs_from_its_cuts_alone),

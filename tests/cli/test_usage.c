@@ -96,6 +96,8 @@ static void mistakes_get_a_cause_and_a_hint(void **state)
         {"explain --key-type int --min 1 --max 9 --strategy quantile", "needs a database", ""},
         {"explain --key-type int --min 1 --max 9 -j 2", "--jobs cannot be used with",
          "no database"},
+        {"explain --key-type int --min 1 --max 9 --table t", "--table does not apply",
+         "no database"},
         {"explain --plan plan.json -P", "--password-prompt cannot be used with --plan", ""},
         {"verify out --username me", "--username needs --connect", ""},
         {"coordinate --state s", "coordinate has no option --state", "splitplan run"},

@@ -220,6 +220,35 @@ static void an_options_file_can_name_the_command(void **state)
     assert_lines(*state, target, "SELECT id FROM items");
 }
 
+/* The one row is inside the bounds only if the same connection finds them and reads it. */
+static void an_import_logs_in_once(void **state)
+{
+    test_require_family(*state, TEST_POSTGRES);
+    const char *target = new_target();
+    assert_status(import(*state, IDS, "--target-dir", target, "-m1", "--split-by", "id", "--where",
+                         "id = pg_backend_pid() % 100", "--boundary-query",
+                         "SELECT pg_backend_pid() % 100, pg_backend_pid() % 100"),
+                  0);
+    assert_string_not_equal(read_parts(target), "");
+}
+
+static size_t count_mentions_of_items(test_result result)
+{
+    size_t count = 0;
+    for (const char *at = assert_status(result, 0).err; (at = strstr(at, "items")); at++)
+        count++;
+    return count;
+}
+
+/* --columns is checked against the resolved query, and the run must not resolve it again. */
+static void an_import_resolves_its_source_once(void **state)
+{
+#define QUERY "--query", "SELECT id FROM items", "-m1", "--verbose", "--target-dir", new_target()
+    const size_t usual = count_mentions_of_items(import(*state, QUERY));
+    assert_true(usual > 0);
+    assert_int_equal(count_mentions_of_items(import(*state, QUERY, "--columns", "id")), usual);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +262,8 @@ int main(void)
         cmocka_unit_test(all_tables_stay_inside_the_warehouse),
         cmocka_unit_test(passwords_arrive_and_stay_hidden),
         cmocka_unit_test(an_options_file_can_name_the_command),
+        cmocka_unit_test(an_import_logs_in_once),
+        cmocka_unit_test(an_import_resolves_its_source_once),
     };
     return TEST_RUN_ON_BACKENDS(tests, "postgres-libpq mariadb-native sqlite-native", load_tables);
 }
