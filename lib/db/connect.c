@@ -146,7 +146,7 @@ splitplan_status sp_connect_unprepared(const sp_connection_config *config, const
     status = status == SPLITPLAN_OK
                  ? sp_connection_new(config, hooks, driver, &login, connection, error)
                  : sp_hide_passwords(&login, error);
-    if (status == SPLITPLAN_OK && (*connection)->server.warning)
+    if (*connection && (*connection)->server.warning)
         sp_log_warning(hooks, "%s", (*connection)->server.warning);
     sp_arena_free(&arena);
     return status;

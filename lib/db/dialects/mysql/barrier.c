@@ -128,8 +128,10 @@ static splitplan_status keep(sp_connection *holder, sp_connection *const *connec
     if (!barrier)
         return sp_out_of_memory(error);
     barrier->holder = holder;
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || connections[i]->attached) {
+    atomic_init(&barrier->readers, 1);
+    connections[0]->transaction_state = barrier;
+    for (size_t i = 1; i < count; i++) {
+        if (connections[i]->attached) {
             connections[i]->transaction_state = barrier;
             atomic_fetch_add(&barrier->readers, 1);
         }
