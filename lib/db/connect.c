@@ -166,8 +166,9 @@ splitplan_status sp_connect(const sp_connection_config *config, const sp_hooks *
                             splitplan_cancel *cancel, sp_connection **connection,
                             splitplan_error *error)
 {
-    SP_TRY(sp_connect_unprepared(config, hooks, cancel, connection, error));
-    const splitplan_status status = sp_connection_prepare(*connection, error);
+    splitplan_status status = sp_connect_unprepared(config, hooks, cancel, connection, error);
+    if (*connection)
+        status = sp_connection_prepare(*connection, error);
     if (status != SPLITPLAN_OK) {
         sp_connection_close(*connection);
         *connection = NULL;
