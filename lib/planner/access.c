@@ -6,8 +6,7 @@ enum {
     FEWEST_COLUMNS_IN_A_LIMIT = 1000 /* every server returns fewer than this */
 };
 
-/* Whether each row depends on one row of one table, and the cuts are on that table's primary key.
- */
+/* Whether each row depends on one row of one table, and the cuts are on its primary key. */
 static bool has_stable_ranges(sp_rowset *set, const sp_key *key)
 {
     const sp_snapshot *reads = &set->source->snapshot;

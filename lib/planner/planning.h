@@ -19,8 +19,7 @@ typedef struct sp_planning {
     size_t own_parts;          /* its parts before any tie-breakers */
     sp_cuts widths;            /* equal widths on its first part; `items` is NULL if it has none */
     sp_sample sample; /* if it has quantiles, they are on `order` and labelled with their splits */
-    splitplan_split
-        *counted; /* ranges of storage with their rows, for a rownum plan in that order */
+    splitplan_split *counted; /* ranges of storage, for a rownum plan in that order */
     size_t counted_count;
     sp_key_facts facts;
     sp_access_choice access;

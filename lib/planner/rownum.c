@@ -39,8 +39,7 @@ static splitplan_status count_ranges(sp_planning *planning, size_t first, splitp
     return SPLITPLAN_OK;
 }
 
-/* Counts small ranges of storage, so that a search for one row never sorts more than one of them.
- */
+/* Counts small ranges of storage, so that a search for one row sorts only one of them. */
 static splitplan_status count_storage(sp_planning *planning, splitplan_error *error)
 {
     sp_rowset *set = planning->set;
@@ -126,7 +125,7 @@ static splitplan_status find_cuts(sp_planning *planning, sp_cuts *cuts, splitpla
     return seek_cuts(planning, &(splitplan_split){.rows = (int64_t)set->count}, 1, cuts, error);
 }
 
-/* The counted ranges' ends serve the read plan as a sample, which saves it a sample. */
+/* The counted ranges' ends serve the read plan as quantiles, which saves it a query. */
 static void keep_as_sample(sp_planning *planning, sp_cuts cuts)
 {
     const size_t count = planning->counted_count;

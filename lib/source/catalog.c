@@ -12,6 +12,12 @@ typedef struct sp_known_table {
     struct sp_known_table *next;
 } sp_known_table;
 
+static sp_table_name name_of(const sp_resolver *r, sp_path path)
+{
+    const char *name = sp_token_name(r->arena, &r->set.connection->syntax, path.name);
+    return (sp_table_name){sp_name_in(r, path.qualifier), name};
+}
+
 static bool same_name(sp_table_name a, sp_table_name b)
 {
     return strcmp(a.name, b.name) == 0 &&
@@ -27,7 +33,7 @@ static const char *own_schema(const sp_resolver *r, const sp_table *view)
 splitplan_status sp_find_mentioned_table(sp_resolver *r, sp_path path, const sp_table *view,
                                          const sp_table **table, splitplan_error *error)
 {
-    sp_table_name name = {sp_name_in(r, path.qualifier), sp_name_in(r, path.name)};
+    sp_table_name name = name_of(r, path);
     if (!name.schema)
         name.schema = own_schema(r, view);
     *table = NULL;
@@ -130,7 +136,7 @@ splitplan_status sp_find_named_function(sp_resolver *r, sp_table_name name,
 splitplan_status sp_find_function(sp_resolver *r, sp_path path, const sp_table *view,
                                   const sp_known_function **function, splitplan_error *error)
 {
-    sp_table_name name = {sp_name_in(r, path.qualifier), sp_name_in(r, path.name)};
+    sp_table_name name = name_of(r, path);
     if (!name.schema && path.name->kind == SP_TOKEN_QUOTED_NAME)
         name.schema = own_schema(r, view);
     return sp_find_named_function(r, name, function, error);

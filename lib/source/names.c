@@ -187,7 +187,7 @@ const char *sp_match_name(sp_rowset *set, sp_names names, const char *typed)
             look_up(names, unquoted(set, typed, set->connection->syntax.folding));
         found = folded.is_exact ? folded : found;
     }
-    return found.matches == 1 ? names.items[found.index] : NULL;
+    return names.count > 0 && found.matches == 1 ? names.items[found.index] : NULL;
 }
 
 bool sp_means(sp_rowset *set, const char *typed, const char *name)

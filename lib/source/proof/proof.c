@@ -8,8 +8,7 @@ enum {
     MOST_SORTED_BYTES = 4096 /* of a value, all of which a sort is sure to look at */
 };
 
-/* Readies the prover for one walk. NULL if the source is in doubt already, or memory has run out.
- */
+/* Readies the prover for one walk. NULL if the source is already in doubt, or out of memory. */
 static sp_prover *begin(sp_resolver *r, const char *place, splitplan_error *error)
 {
     if (!r->prover)
