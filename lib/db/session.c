@@ -166,7 +166,7 @@ splitplan_status sp_session_add(sp_session *session, const sp_snapshot *reads, s
     return SPLITPLAN_OK;
 }
 
-/* One source can do without a common point in time, if its plan says so. Several cannot. */
+/* Several sources must be read at one point in time, unless the user has waived the snapshot. */
 static bool needs_one_moment(const sp_session *session)
 {
     return session->source_count > 1 && !session->snapshot.waived;
@@ -318,7 +318,7 @@ static splitplan_status begin(sp_session *session, splitplan_error *error)
         SP_TRY(can_join ? begin_first(session, error) : begin_together(session, error));
     SP_TRY(check_server(session, token, error));
 
-    /* Later connections are compared with the first, and cannot use it to ask. */
+    /* Later connections compare their sources with the first's, which may be busy by then. */
     if (!sp_snapshot_is_shared(&session->snapshot))
         SP_TRY(identify(session->first, &session->snapshot, &session->arena, &session->identity,
                         error));
@@ -502,7 +502,7 @@ bool sp_session_has_more_sources(const sp_session *session)
     return session->finished_count + 1 < session->source_count;
 }
 
-/* A new transaction will do only where the plan already says that it reads several. */
+/* Without a shared snapshot, reconnecting needs a plan that allows several transactions. */
 bool sp_session_can_reconnect(const sp_session *session, size_t max_connections)
 {
     if (session->first->login.handle)

@@ -301,7 +301,7 @@ void sp_queue_release(sp_queue *queue, size_t worker)
     queue->free_bytes += self->bytes;
     if (chunk->first < queue->front)
         queue->front = chunk->first;
-    /* A line that keeps breaking gets further in small chunks. */
+    /* A connection that is often lost makes more progress in small chunks. */
     self->allowance = 0;
 }
 

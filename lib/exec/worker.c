@@ -71,7 +71,7 @@ static bool admit(sp_worker *worker)
     return is_admitted;
 }
 
-/* The slower connection is cancelled, so another source must be able to do without it. */
+/* Speculation cancels the slower connection, so later sources must be able to replace it. */
 static bool allows_speculation(const sp_executor *executor)
 {
     const sp_exec_request *request = executor->request;
@@ -136,14 +136,6 @@ static splitplan_status drain(sp_worker *worker, splitplan_error *error)
     }
 }
 
-static splitplan_status note_check(sp_executor *executor, splitplan_status status)
-{
-    pthread_mutex_lock(&executor->lock);
-    executor->stats->is_rejected |= sp_is_rejection(status);
-    pthread_mutex_unlock(&executor->lock);
-    return status;
-}
-
 static splitplan_status run_query(sp_worker *worker, const char *sql, splitplan_error *error)
 {
     sp_executor *executor = worker->executor;
@@ -180,7 +172,11 @@ static splitplan_status read_chunk(sp_worker *worker, splitplan_error *error)
     SP_TRY(run_query(worker, sql, error));
     if (!dialect->check_read)
         return SPLITPLAN_OK;
-    return note_check(worker->executor, dialect->check_read(worker->connection, snapshot, error));
+    const splitplan_status status = dialect->check_read(worker->connection, snapshot, error);
+    pthread_mutex_lock(&worker->executor->lock);
+    worker->executor->stats->is_rejected |= sp_is_rejection(status);
+    pthread_mutex_unlock(&worker->executor->lock);
+    return status;
 }
 
 static splitplan_status drop_chunk(sp_worker *worker, splitplan_error *error)
@@ -263,7 +259,7 @@ static bool was_cancelled_alone(sp_worker *worker, splitplan_status status)
            !sp_pool_get(executor->pool, worker->index);
 }
 
-/* One silence may be a dead line. A second on the same rows is a slow query, which would recur. */
+/* One timeout may be a dead connection. A second on the same rows means that the query is slow. */
 static bool timed_out_again(sp_worker *worker)
 {
     sp_executor *executor = worker->executor;
@@ -278,18 +274,18 @@ static bool timed_out_again(sp_worker *worker)
     return is_again;
 }
 
-/* Lets the splits that have finished end. If the connection is lost, another worker does it. */
+/* Checks the snapshot, so that finished splits can end. After a loss, any worker tries again. */
 static splitplan_status do_check(sp_worker *worker, bool *goes_on, splitplan_error *error)
 {
     sp_executor *executor = worker->executor;
     pthread_mutex_lock(&executor->lock);
     const size_t finished = sp_queue_finished_count(executor->queue);
     pthread_mutex_unlock(&executor->lock);
-    const splitplan_status status = note_check(
-        executor, worker->connection->dialect->check_snapshot(
-                      worker->connection, sp_session_snapshot(executor->session), error));
+    const splitplan_status status = worker->connection->dialect->check_snapshot(
+        worker->connection, sp_session_snapshot(executor->session), error);
 
     pthread_mutex_lock(&executor->lock);
+    executor->stats->is_rejected |= sp_is_rejection(status);
     if (status == SPLITPLAN_OK)
         executor->checked_splits = finished;
     executor->is_checking = false;
