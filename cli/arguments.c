@@ -182,7 +182,7 @@ static splitplan_status take_option(cli_call *call, size_t index, char *value,
         return cli_refuse(error, "--%s is given twice", option->name);
 
     call->values[index] = value ? value : "true";
-    if (cli_is_own_option(index))
+    if (!splitplan_option_at(index)) /* it is the command's own */
         return SPLITPLAN_OK;
     CLI_TRY(splitplan_options_set(call->options, option->name, call->values[index], error));
     if (value && option->is_secret)

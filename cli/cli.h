@@ -77,7 +77,6 @@ splitplan_status cli_hint(splitplan_error *error, const char *format, ...) CLI_P
 /* The library's options and then the command's own. NULL past the last one. */
 const splitplan_option_info *cli_option_at(size_t index);
 size_t cli_option_index(const char *name, size_t size); /* CLI_MAX_OPTIONS if there is none */
-bool cli_is_own_option(size_t index);
 bool cli_takes(const cli_command *command, size_t index);
 const char *cli_group_title(unsigned group);
 
@@ -156,11 +155,10 @@ void cli_print_summary(FILE *out, const splitplan_report_info *report, const cha
 void cli_note_warnings(const splitplan_plan_info *plan);
 
 /* split_table.c: the plan's splits, and equal widths to compare them with. */
-splitplan_status cli_print_split_tables(FILE *out, const splitplan_plan_info *plan, int columns,
-                                        splitplan_error *error);
+splitplan_status cli_print_split_tables(const splitplan_plan_info *plan, splitplan_error *error);
 
 /* plan_view.c: what `explain` shows. */
-splitplan_status cli_print_plan(FILE *out, const splitplan_plan *plan, splitplan_error *error);
+splitplan_status cli_print_plan(const splitplan_plan_info *plan, splitplan_error *error);
 const char *cli_describe_consistency(splitplan_consistency consistency);
 
 /* help.c */

@@ -1,7 +1,5 @@
 #include "cut_texts.h"
 
-#include "terminal.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -159,7 +157,7 @@ static excerpt choose_excerpt(const cli_cut_texts *cuts, size_t index, int width
     return (excerpt){head, start, fit_forwards(text, start, size, room - dots)};
 }
 
-void cli_print_cut(FILE *out, const cli_cut_texts *cuts, size_t index, int width, bool pad)
+void cli_print_cut(const cli_cut_texts *cuts, size_t index, int width, bool pad)
 {
     const char *dots = cli_symbol("…", "..");
     const char *text = cuts->texts[index];
@@ -169,7 +167,7 @@ void cli_print_cut(FILE *out, const cli_cut_texts *cuts, size_t index, int width
     const bool more = text[part.end] != '\0';
     const int spare = width - cli_width(text, part.head) - (gap + more) * dots_width -
                       cli_width(text + part.start, part.end - part.start);
-    fprintf(out, "%*s%.*s%s%.*s%s%*s", cuts->are_numbers ? spare : 0, "", (int)part.head, text,
-            gap ? dots : "", (int)(part.end - part.start), text + part.start, more ? dots : "",
-            pad && !cuts->are_numbers ? spare : 0, "");
+    printf("%*s%.*s%s%.*s%s%*s", cuts->are_numbers ? spare : 0, "", (int)part.head, text,
+           gap ? dots : "", (int)(part.end - part.start), text + part.start, more ? dots : "",
+           pad && !cuts->are_numbers ? spare : 0, "");
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_CUT_TEXTS_H
 #define CLI_CUT_TEXTS_H
 
-#include "cli.h"
+#include "terminal.h"
 
 /* Split i runs from texts[i] to texts[i + 1]. The texts are safe to print. */
 typedef struct cli_cut_texts {
@@ -21,7 +21,7 @@ bool cli_cut_texts_make(cli_cut_texts *cuts, const splitplan_split *splits, size
                         bool computed);
 void cli_cut_texts_free(cli_cut_texts *cuts);
 
-/* In at most `width` columns. A long one keeps the part that tells it from its neighbours. */
-void cli_print_cut(FILE *out, const cli_cut_texts *cuts, size_t index, int width, bool pad);
+/* Prints a cut in `width` columns. A long one keeps the part that tells it from its neighbours. */
+void cli_print_cut(const cli_cut_texts *cuts, size_t index, int width, bool pad);
 
 #endif

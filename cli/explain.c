@@ -1,4 +1,3 @@
-#include "cli.h"
 #include "terminal.h"
 
 #include <stdlib.h>
@@ -140,7 +139,7 @@ static splitplan_status explain(cli_call *call, splitplan_error *error)
     else if (cli_given(call, "sql"))
         print_sql(splitplan_plan_get_info(plan));
     else
-        status = cli_print_plan(stdout, plan, error);
+        status = cli_print_plan(splitplan_plan_get_info(plan), error);
     if (status == SPLITPLAN_OK && max_skew > 0)
         status = check_skew(splitplan_plan_get_info(plan), max_skew, error);
     splitplan_plan_free(plan);

@@ -1,4 +1,3 @@
-#include "cli.h"
 #include "terminal.h"
 
 #include <inttypes.h>
@@ -69,7 +68,7 @@ static void print_outcome(void *context, const splitplan_sqoop_outcome *outcome)
         return;
     }
     if (failure->status == SPLITPLAN_OK)
-        (void)cli_print_plan(stdout, outcome->plan, failure);
+        (void)cli_print_plan(splitplan_plan_get_info(outcome->plan), failure);
     fputs("\nA run would write to ", stdout);
     cli_print_safe(stdout, outcome->target);
     puts(outcome->hive_script ? ", and then give Hive this:" : "");

@@ -1,4 +1,3 @@
-#include "cli.h"
 #include "terminal.h"
 
 #include <errno.h>

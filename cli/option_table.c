@@ -24,24 +24,14 @@ static const splitplan_option_info own_options[] = {
     {"help", 'h', GENERAL, NULL, NULL, "show the command's options and examples", false},
 };
 
-static size_t library_option_count(void)
-{
-    size_t count = 0;
-    while (splitplan_option_at(count))
-        count++;
-    return count;
-}
-
-bool cli_is_own_option(size_t index)
-{
-    return !splitplan_option_at(index);
-}
-
 const splitplan_option_info *cli_option_at(size_t index)
 {
-    if (!cli_is_own_option(index))
+    if (splitplan_option_at(index))
         return splitplan_option_at(index);
-    const size_t own = index - library_option_count();
+    size_t library_count = 0;
+    while (splitplan_option_at(library_count))
+        library_count++;
+    const size_t own = index - library_count;
     return own < CLI_COUNT(own_options) && index < CLI_MAX_OPTIONS ? &own_options[own] : NULL;
 }
 
@@ -85,5 +75,5 @@ bool cli_takes(const cli_command *command, size_t index)
     if (cli_is_listed(command->except, option->name))
         return false;
     return cli_is_listed(command->options, option->name) || strcmp(option->name, "help") == 0 ||
-           (!cli_is_own_option(index) && (command->groups & CLI_GROUP(option->group)) != 0);
+           (splitplan_option_at(index) && (command->groups & CLI_GROUP(option->group)) != 0);
 }

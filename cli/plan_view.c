@@ -1,6 +1,4 @@
 /* What `explain` shows: the facts, the pictures, and last the verdict, where the eye ends up. */
-#include "cli.h"
-#include "numbers.h"
 #include "terminal.h"
 
 #include <math.h>
@@ -11,12 +9,6 @@ enum {
     INDENT = 13,
     LONGEST_FIELD = 2000
 };
-
-typedef struct view {
-    FILE *out;
-    int columns;
-    const splitplan_plan_info *plan;
-} view;
 
 const char *cli_describe_consistency(splitplan_consistency consistency)
 {
@@ -50,8 +42,8 @@ static const char *describe_access(splitplan_access access)
     }
 }
 
-CLI_PRINTF(4)
-static void print_field(const view *v, cli_style style, const char *name, const char *format, ...)
+CLI_PRINTF(3)
+static void print_field(cli_style style, const char *name, const char *format, ...)
 {
     char text[LONGEST_FIELD];
     va_list arguments;
@@ -63,27 +55,25 @@ static void print_field(const view *v, cli_style style, const char *name, const 
         memcpy(text + end, "...", sizeof "...");
     }
     va_end(arguments);
-    cli_print_styled(v->out, style, name);
-    fprintf(v->out, "%*s", INDENT - (int)strlen(name), "");
-    cli_print_wrapped(v->out, text, INDENT, v->columns);
+    cli_print_styled(stdout, style, name);
+    printf("%*s", INDENT - (int)strlen(name), "");
+    cli_print_wrapped(stdout, text, INDENT, cli_columns(stdout));
 }
 
-static void print_facts(const view *v)
+static void print_facts(const splitplan_plan_info *plan)
 {
-    const splitplan_plan_info *plan = v->plan;
-    print_field(v, CLI_BOLD, "Source", "%s", plan->source);
+    print_field(CLI_BOLD, "Source", "%s", plan->source);
     if (*plan->key)
-        print_field(v, CLI_BOLD, "Key", "%s", plan->key);
-    print_field(v, CLI_BOLD, "Strategy", "%s%s%s", splitplan_strategy_name(plan->strategy),
+        print_field(CLI_BOLD, "Key", "%s", plan->key);
+    print_field(CLI_BOLD, "Strategy", "%s%s%s", splitplan_strategy_name(plan->strategy),
                 *plan->method ? ": " : "", plan->method);
     if (plan->access != SPLITPLAN_ACCESS_UNKNOWN)
-        print_field(v, CLI_BOLD, "Access", "%s; the source is read %s",
-                    describe_access(plan->access),
+        print_field(CLI_BOLD, "Access", "%s; the source is read %s", describe_access(plan->access),
                     plan->passes == 1 ? "once" : cli_counted(plan->passes, "time").text);
     if (plan->consistency != SPLITPLAN_CONSISTENCY_UNKNOWN)
-        print_field(v, CLI_BOLD, "Consistency", "%s", cli_describe_consistency(plan->consistency));
+        print_field(CLI_BOLD, "Consistency", "%s", cli_describe_consistency(plan->consistency));
     if (*plan->consistency_note)
-        print_field(v, CLI_PLAIN, "", "%s", plan->consistency_note);
+        print_field(CLI_PLAIN, "", "%s", plan->consistency_note);
 }
 
 /* A plan always looks even on its own sample. This is the ratio at the top of the intervals. */
@@ -100,17 +90,16 @@ static double highest_likely_ratio(const splitplan_plan_info *plan)
     return total > 0 ? highest * (double)plan->requested_splits / total : 0;
 }
 
-static void print_verdict(const view *v)
+static void print_verdict(const splitplan_plan_info *plan)
 {
-    const splitplan_plan_info *plan = v->plan;
     const splitplan_split *first = &plan->splits[0];
     if (plan->ratio <= 0 || (first->rows < 0 && first->estimated_rows < 0)) {
-        print_field(v, CLI_YELLOW, "Verdict", "Unknown: the rows of each split are not known.");
+        print_field(CLI_YELLOW, "Verdict", "Unknown: the rows of each split are not known.");
         return;
     }
     if (plan->split_count == 1 &&
         (first->rows == 0 || (first->rows < 0 && first->estimated_high == 0))) {
-        print_field(v, CLI_YELLOW, "Verdict", "Empty: the source has no rows.");
+        print_field(CLI_YELLOW, "Verdict", "Empty: the source has no rows.");
         return;
     }
     char doubt[112] = "";
@@ -124,38 +113,36 @@ static void print_verdict(const view *v)
                  cli_ratio(plan->uniform_ratio).text);
     const bool is_fair = !plan->flagged && plan->ratio > 1.15;
     const char *word = is_fair ? "Fairly even" : "Even";
-    print_field(v, plan->flagged ? CLI_RED : CLI_GREEN, "Verdict",
+    print_field(plan->flagged ? CLI_RED : CLI_GREEN, "Verdict",
                 "%s: the largest split is %s times the mean%s.%s", plan->flagged ? "Skewed" : word,
                 cli_ratio(plan->ratio).text, plan->balances_bytes ? " in bytes" : doubt, widths);
 }
 
-static void print_warnings(const view *v)
+static void print_warnings(const splitplan_plan_info *plan)
 {
     static const char causes[] =
         "hot_key null_keys stray_keys key_gaps uneven_keys few_splits skew";
-    for (size_t i = 0; i < v->plan->warning_count; i++) {
-        const splitplan_warning *warning = &v->plan->warnings[i];
+    for (size_t i = 0; i < plan->warning_count; i++) {
+        const splitplan_warning *warning = &plan->warnings[i];
         /* The view has a field for consistency, and shows no predicates. */
         if (cli_is_listed(SPLITPLAN_WARNING_NO_SNAPSHOT " storage_addresses", warning->code))
             continue;
-        const bool is_skewed =
-            v->plan->flagged || v->plan->uniform_ratio > SPLITPLAN_SKEW_THRESHOLD;
-        print_field(v, CLI_YELLOW,
+        const bool is_skewed = plan->flagged || plan->uniform_ratio > SPLITPLAN_SKEW_THRESHOLD;
+        print_field(CLI_YELLOW,
                     is_skewed && cli_is_listed(causes, warning->code) ? "Cause" : "Note", "%s",
                     warning->message);
         if (*warning->remedy)
-            print_field(v, CLI_BOLD, "Remedy", "%s", warning->remedy);
+            print_field(CLI_BOLD, "Remedy", "%s", warning->remedy);
     }
 }
 
-splitplan_status cli_print_plan(FILE *out, const splitplan_plan *plan, splitplan_error *error)
+splitplan_status cli_print_plan(const splitplan_plan_info *plan, splitplan_error *error)
 {
-    const view v = {out, cli_columns(out), splitplan_plan_get_info(plan)};
     cli_clear_progress();
-    print_facts(&v);
-    CLI_TRY(cli_print_split_tables(out, v.plan, v.columns, error));
-    fputc('\n', out);
-    print_verdict(&v);
-    print_warnings(&v);
+    print_facts(plan);
+    CLI_TRY(cli_print_split_tables(plan, error));
+    putchar('\n');
+    print_verdict(plan);
+    print_warnings(plan);
     return SPLITPLAN_OK;
 }

@@ -1,6 +1,4 @@
 /* Standard error: one line of progress that is redrawn, and notes that scroll past above it. */
-#include "cli.h"
-#include "numbers.h"
 #include "terminal.h"
 
 #include <stdlib.h>
@@ -47,7 +45,7 @@ static void print_log(void *context, splitplan_log_level level, const char *mess
         cli_note(level == SPLITPLAN_LOG_WARNING ? "warning" : NULL, message);
 }
 
-/* Returns its width. */
+/* Draws the bar and the percentage, and returns their width. */
 static int print_bar(double done)
 {
     cli_set_style(stderr, CLI_CYAN);

@@ -1,4 +1,3 @@
-#include "cli.h"
 #include "terminal.h"
 
 #include <libgen.h>
@@ -47,15 +46,6 @@ static splitplan_status check_target_name(const cli_call *call, const char *targ
     return SPLITPLAN_OK;
 }
 
-static splitplan_status check_terminal(const cli_call *call, splitplan_error *error)
-{
-    const char *binary = splitplan_options_binary_output(call->options);
-    if (!binary)
-        return SPLITPLAN_OK;
-    (void)cli_refuse(error, "will not write %s to a terminal", binary);
-    return cli_hint(error, "send standard output to a file or a pipe, or name a directory");
-}
-
 static splitplan_status run(cli_call *call, splitplan_error *error)
 {
     splitplan_plan *plan = NULL;
@@ -65,7 +55,12 @@ static splitplan_status run(cli_call *call, splitplan_error *error)
     const char *target = cli_value(call, "target-dir");
     const bool streams = strcmp(target, "-") == 0;
     const bool to_terminal = streams && isatty(STDOUT_FILENO);
-    CLI_TRY(to_terminal ? check_terminal(call, error) : check_target_name(call, target, error));
+    const char *binary = to_terminal ? splitplan_options_binary_output(call->options) : NULL;
+    if (binary) {
+        (void)cli_refuse(error, "will not write %s to a terminal", binary);
+        return cli_hint(error, "send standard output to a file or a pipe, or name a directory");
+    }
+    CLI_TRY(check_target_name(call, target, error));
     CLI_TRY(cli_load_plan(call, &plan, error));
 
     if (to_terminal)

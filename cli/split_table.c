@@ -4,10 +4,7 @@
  * shrink this plan's bars to nothing; a longer bar is cut short, and every bar past the skew
  * threshold ends in its ratio.
  */
-#include "cli.h"
 #include "cut_texts.h"
-#include "numbers.h"
-#include "terminal.h"
 
 #include <math.h>
 #include <string.h>
@@ -111,8 +108,7 @@ static int with_gap(int width)
 }
 
 /* The ranges get what they need, as far as they leave the shortest bar its room. */
-static layout lay_out(const splitplan_plan_info *plan, const table *tables, size_t count,
-                      int columns)
+static layout lay_out(const splitplan_plan_info *plan, const table *tables, size_t count)
 {
     layout l = {.number = (int)strlen("split"),
                 .cut = tables[count - 1].cuts.have_filler ? NARROWEST_CUT : 0,
@@ -129,7 +125,7 @@ static layout lay_out(const splitplan_plan_info *plan, const table *tables, size
     if (plan->strategy == SPLITPLAN_STRATEGY_STREAM)
         l.cut = 0;
 
-    const int room = columns - GAP - l.number - with_gap(l.rows) - with_gap(l.margin) -
+    const int room = cli_columns(stdout) - GAP - l.number - with_gap(l.rows) - with_gap(l.margin) -
                      with_gap(l.bytes) - (shows_ratio ? RATIO_WIDTH : 0);
     const int cut_room = (room - (l.rows > 0 ? with_gap(SHORTEST_BAR) : 0)) / 2 - GAP;
     if (l.cut > cut_room && l.cut > NARROWEST_CUT)
@@ -141,56 +137,56 @@ static layout lay_out(const splitplan_plan_info *plan, const table *tables, size
 }
 
 /* A negative width aligns to the left. */
-static void print_cell(FILE *out, int width, const char *text)
+static void print_cell(int width, const char *text)
 {
     const int extra_bytes = (int)strlen(text) - cli_width(text, strlen(text));
     if (width != 0)
-        fprintf(out, "%*s%*s", GAP, "", width > 0 ? width + extra_bytes : width, text);
+        printf("%*s%*s", GAP, "", width > 0 ? width + extra_bytes : width, text);
 }
 
-static void print_bar(FILE *out, const layout *l, double ratio)
+static void print_bar(const layout *l, double ratio)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     const bool is_skewed = ratio > SPLITPLAN_SKEW_THRESHOLD;
     const bool is_cut = ratio > l->full_bar;
     const long length = lround(fmax(8 * l->bar * fmin(ratio / l->full_bar, 1), 1));
-    fprintf(out, "%*s", GAP, "");
-    cli_set_style(out, is_skewed ? CLI_RED : CLI_CYAN);
+    printf("%*s", GAP, "");
+    cli_set_style(stdout, is_skewed ? CLI_RED : CLI_CYAN);
     for (long i = is_cut; i < length / 8; i++)
-        fputs(cli_symbol("█", "#"), out);
+        fputs(cli_symbol("█", "#"), stdout);
     if (is_cut)
-        fputs(cli_symbol("»", ">"), out);
+        fputs(cli_symbol("»", ">"), stdout);
     else if (length % 8 >= 4)
-        fputs(cli_symbol(eighths[length % 8], "#"), out);
+        fputs(cli_symbol(eighths[length % 8], "#"), stdout);
     else
-        fputs(cli_symbol(eighths[length % 8], length < 8 ? "." : ""), out);
+        fputs(cli_symbol(eighths[length % 8], length < 8 ? "." : ""), stdout);
     if (is_skewed)
-        fprintf(out, " %.*f%s", ratio < 100, ratio, cli_symbol("×", "x"));
-    cli_set_style(out, CLI_PLAIN);
+        printf(" %.*f%s", ratio < 100, ratio, cli_symbol("×", "x"));
+    cli_set_style(stdout, CLI_PLAIN);
 }
 
-static void print_range(FILE *out, const layout *l, const table *t, size_t first, size_t end)
+static void print_range(const layout *l, const table *t, size_t first, size_t end)
 {
     char number[48];
     if (end - first > 1)
         snprintf(number, sizeof number, "%zu-%zu", first, end - 1);
     else
         snprintf(number, sizeof number, "%zu", first);
-    print_cell(out, l->number, number);
+    print_cell(l->number, number);
     if (l->cut == 0)
         return;
-    fprintf(out, "%*s", GAP, "");
-    cli_print_cut(out, &t->cuts, first, l->cut, true);
-    fprintf(out, "%*s", GAP, "");
-    cli_print_cut(out, &t->cuts, end, l->cut, l->rows > 0);
+    printf("%*s", GAP, "");
+    cli_print_cut(&t->cuts, first, l->cut, true);
+    printf("%*s", GAP, "");
+    cli_print_cut(&t->cuts, end, l->cut, l->rows > 0);
 }
 
-static void print_split(FILE *out, const layout *l, const table *t, size_t index)
+static void print_split(const layout *l, const table *t, size_t index)
 {
     const splitplan_split *split = &t->splits[index];
     const double size = size_of(t, split);
-    print_range(out, l, t, index, index + 1);
-    print_cell(out, l->rows, rows_of(split) >= 0 ? cli_count((uint64_t)rows_of(split)).text : "?");
+    print_range(l, t, index, index + 1);
+    print_cell(l->rows, rows_of(split) >= 0 ? cli_count((uint64_t)rows_of(split)).text : "?");
 
     char margin[80] = "";
     const bool has_bytes = l->bytes > 0 && split->estimated_bytes >= 0;
@@ -199,49 +195,48 @@ static void print_split(FILE *out, const layout *l, const table *t, size_t index
         snprintf(margin, sizeof margin, "%s%s", cli_symbol("±", "+-"),
                  cli_count((uint64_t)margin_of(split)).text);
     if (l->margin > 0 && (margin[0] || has_bytes || has_bar)) {
-        cli_set_style(out, CLI_DIM);
-        print_cell(out, l->margin, margin);
-        cli_set_style(out, CLI_PLAIN);
+        cli_set_style(stdout, CLI_DIM);
+        print_cell(l->margin, margin);
+        cli_set_style(stdout, CLI_PLAIN);
     }
     if (has_bytes || has_bar)
-        print_cell(out, l->bytes, has_bytes ? cli_bytes((double)split->estimated_bytes).text : "");
+        print_cell(l->bytes, has_bytes ? cli_bytes((double)split->estimated_bytes).text : "");
     if (has_bar)
-        print_bar(out, l, size / t->mean);
-    fputc('\n', out);
+        print_bar(l, size / t->mean);
+    putchar('\n');
 }
 
-static void print_fold(FILE *out, const layout *l, const table *t, size_t first, size_t end)
+static void print_fold(const layout *l, const table *t, size_t first, size_t end)
 {
-    cli_set_style(out, CLI_DIM);
-    print_range(out, l, t, first, end);
-    print_cell(out, l->rows, "0");
+    cli_set_style(stdout, CLI_DIM);
+    print_range(l, t, first, end);
+    print_cell(l->rows, "0");
     if (l->bar >= SHORTEST_BAR)
-        fprintf(out, "%*s%zu empty", with_gap(l->margin) + with_gap(l->bytes) + GAP, "",
-                end - first);
-    cli_set_style(out, CLI_PLAIN);
-    fputc('\n', out);
+        printf("%*s%zu empty", with_gap(l->margin) + with_gap(l->bytes) + GAP, "", end - first);
+    cli_set_style(stdout, CLI_PLAIN);
+    putchar('\n');
 }
 
-static void print_table(FILE *out, const layout *l, const table *t)
+static void print_table(const layout *l, const table *t)
 {
     const int cut = t->cuts.are_numbers ? l->cut : -l->cut;
-    cli_set_style(out, CLI_DIM);
-    print_cell(out, l->number, "split");
-    print_cell(out, cut, "from");
-    print_cell(out, l->rows == 0 && cut < 0 ? -1 : cut, "before");
-    print_cell(out, l->rows, "rows");
-    print_cell(out, l->margin, "95%");
-    print_cell(out, l->bytes, "size");
-    cli_set_style(out, CLI_PLAIN);
-    fputc('\n', out);
+    cli_set_style(stdout, CLI_DIM);
+    print_cell(l->number, "split");
+    print_cell(cut, "from");
+    print_cell(l->rows == 0 && cut < 0 ? -1 : cut, "before");
+    print_cell(l->rows, "rows");
+    print_cell(l->margin, "95%");
+    print_cell(l->bytes, "size");
+    cli_set_style(stdout, CLI_PLAIN);
+    putchar('\n');
 
     for (size_t first = 0, end = 0; first < t->count; first = end) {
         while (t->folds && end < t->count && rows_of(&t->splits[end]) == 0)
             end++;
         if (end - first > 1) {
-            print_fold(out, l, t, first, end);
+            print_fold(l, t, first, end);
         } else {
-            print_split(out, l, t, first);
+            print_split(l, t, first);
             end = first + 1;
         }
     }
@@ -255,21 +250,20 @@ static bool divides_nulls(const splitplan_plan_info *plan)
     return false;
 }
 
-static void print_title(FILE *out, const splitplan_plan_info *plan, const table *t)
+static void print_title(const splitplan_plan_info *plan, const table *t)
 {
-    fputc('\n', out);
-    cli_print_styled(out, CLI_BOLD, "This plan");
-    fprintf(out, ": %s", cli_counted(t->count, "split").text);
+    putchar('\n');
+    cli_print_styled(stdout, CLI_BOLD, "This plan");
+    printf(": %s", cli_counted(t->count, "split").text);
     if (t->rows >= 0)
-        fprintf(out, ", %s%s", t->is_estimated ? "about " : "",
-                cli_counted((uint64_t)fmin(t->rows, 1e19), "row").text);
+        printf(", %s%s", t->is_estimated ? "about " : "",
+               cli_counted((uint64_t)fmin(t->rows, 1e19), "row").text);
     if (plan->null_split < plan->split_count && t->count > 1 && !divides_nulls(plan))
-        fprintf(out, "; any NULL key is in split %zu", plan->null_split);
-    fputc('\n', out);
+        printf("; any NULL key is in split %zu", plan->null_split);
+    putchar('\n');
 }
 
-splitplan_status cli_print_split_tables(FILE *out, const splitplan_plan_info *plan, int columns,
-                                        splitplan_error *error)
+splitplan_status cli_print_split_tables(const splitplan_plan_info *plan, splitplan_error *error)
 {
     table tables[] = {
         {.splits = plan->splits,
@@ -286,15 +280,15 @@ splitplan_status cli_print_split_tables(FILE *out, const splitplan_plan_info *pl
                                                     tables[i].count, tables[i].folds);
     }
     if (has_texts) {
-        const layout l = lay_out(plan, tables, count, columns);
-        print_title(out, plan, &tables[0]);
-        print_table(out, &l, &tables[0]);
+        const layout l = lay_out(plan, tables, count);
+        print_title(plan, &tables[0]);
+        print_table(&l, &tables[0]);
         if (compares) {
-            fputc('\n', out);
-            cli_print_styled(out, CLI_BOLD, "Equal widths");
-            fprintf(out, " on the same key, as Sqoop cuts it%s\n",
-                    tables[0].by_bytes ? "; these bars show rows" : "");
-            print_table(out, &l, &tables[1]);
+            putchar('\n');
+            cli_print_styled(stdout, CLI_BOLD, "Equal widths");
+            printf(" on the same key, as Sqoop cuts it%s\n",
+                   tables[0].by_bytes ? "; these bars show rows" : "");
+            print_table(&l, &tables[1]);
         }
     }
     for (size_t i = 0; i < count; i++)

@@ -1,5 +1,6 @@
 #include "terminal.h"
 
+#include <inttypes.h>
 #include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -35,23 +36,23 @@ static bool is_control(uint32_t c)
 cli_character cli_read_character(const char *text, size_t size)
 {
     const unsigned char first = (unsigned char)text[0];
-    cli_character c = {.size = 1, .code_point = first, .width = 1, .is_valid = first < 0x80};
+    cli_character c = {.size = 1, .code_point = first, .width = first < 0x80 ? 1 : -1};
     if (first >= 0x80) {
         pthread_once(&utf8_locale_once, load_utf8_locale);
         const locale_t previous = uselocale(utf8_locale);
         wchar_t wide = 0;
         const size_t length = mbrtowc(&wide, text, size, &(mbstate_t){0});
         if (length > 1 && length <= 4 && wide <= 0x10ffff)
-            c = (cli_character){length, (uint32_t)wide, wcwidth(wide), true, false};
+            c = (cli_character){length, (uint32_t)wide, wcwidth(wide), false};
         uselocale(previous);
     }
-    c.is_control = c.is_valid && is_control(c.code_point);
-    if (!c.is_valid || c.is_control)
+    c.is_control = (first < 0x80 || c.size > 1) && is_control(c.code_point);
+    if (c.is_control)
         c.width = -1;
     return c;
 }
 
-/* Returns its length. */
+/* Spells a character that is not printable, and returns the length. */
 static int escape(cli_character c, char text[ESCAPE_SIZE])
 {
     if (c.code_point == '\n' || c.code_point == '\r' || c.code_point == '\t')
@@ -148,7 +149,7 @@ int cli_columns(FILE *out)
 const char *cli_symbol(const char *fancy, const char *ascii)
 {
     static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+    for (size_t i = 0; i < CLI_COUNT(variables); i++) {
         const char *name = getenv(variables[i]);
         if (name && *name)
             return strcasestr(name, "utf-8") || strcasestr(name, "utf8") ? fancy : ascii;
@@ -170,4 +171,54 @@ void cli_print_styled(FILE *out, cli_style style, const char *text)
     cli_set_style(out, style);
     fputs(text, out);
     cli_set_style(out, CLI_PLAIN);
+}
+
+cli_number cli_count(uint64_t count)
+{
+    cli_number number;
+    if (count < 1000)
+        snprintf(number.text, sizeof number.text, "%" PRIu64, count);
+    else
+        snprintf(number.text, sizeof number.text, "%s,%03" PRIu64, cli_count(count / 1000).text,
+                 count % 1000);
+    return number;
+}
+
+cli_number cli_counted(uint64_t count, const char *noun)
+{
+    cli_number number;
+    snprintf(number.text, sizeof number.text, "%s %s%s", cli_count(count).text, noun,
+             count == 1 ? "" : "s");
+    return number;
+}
+
+cli_number cli_bytes(double bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+    size_t unit = 0;
+    for (; bytes >= 999.95 && unit + 1 < CLI_COUNT(units); unit++)
+        bytes /= 1000;
+    cli_number number;
+    snprintf(number.text, sizeof number.text, "%.*f %s", unit > 0, bytes, units[unit]);
+    return number;
+}
+
+cli_number cli_duration(double seconds)
+{
+    cli_number number;
+    const long whole = (long)(seconds + 0.5);
+    if (whole < 60)
+        snprintf(number.text, sizeof number.text, "%.*f s", seconds < 1 ? 2 : 1, seconds);
+    else if (whole < 3600)
+        snprintf(number.text, sizeof number.text, "%ld min %02ld s", whole / 60, whole % 60);
+    else
+        snprintf(number.text, sizeof number.text, "%ld h %02ld min", whole / 3600, whole / 60 % 60);
+    return number;
+}
+
+cli_number cli_ratio(double ratio)
+{
+    cli_number number;
+    snprintf(number.text, sizeof number.text, "%.*f", ratio < 9.995 ? 2 : 1, ratio);
+    return number;
 }

@@ -1,5 +1,3 @@
-#include "cli.h"
-#include "numbers.h"
 #include "terminal.h"
 
 #include <string.h>

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/slice.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "values/number.h"
 
 #include <math.h>
@@ -37,7 +38,7 @@ static splitplan_status refuse(const sp_option *option, const char *value, split
                      option->info.argument ? option->info.argument : "true or false", value);
 }
 
-/* Writes an option's text to its field. NULL stands for zero. */
+/* Writes an option's text to its field. NULL writes zero. Returns whether the text is valid. */
 static bool parse(const sp_option *option, const char *value, void *field)
 {
     const sp_slice word = sp_slice_trim(sp_slice_of(value));
@@ -217,4 +218,27 @@ void splitplan_options_set_connection(splitplan_options *options, const char *dr
 {
     options->connection.handle_driver = driver_name;
     options->connection.handle = handle;
+}
+
+splitplan_status splitplan_options_read_password(splitplan_options *options, const char *path,
+                                                 splitplan_error *error)
+{
+    SP_ALLOW_NULL(error);
+    sp_arena arena = {0};
+    char *text = NULL;
+    splitplan_status status = sp_read_text_file(&arena, "password file", path, &text, error);
+    if (status == SPLITPLAN_OK)
+        status = sp_parse_password(&options->hooks, path, &text, error);
+    if (status == SPLITPLAN_OK)
+        status = splitplan_options_set(options, "password", text, error);
+    sp_arena_free(&arena);
+    return status;
+}
+
+const char *splitplan_nearest_name(const char *typed, const char *const *names, size_t count)
+{
+    sp_nearest nearest = {.typed = typed};
+    for (size_t i = 0; i < count; i++)
+        sp_nearest_offer(&nearest, names[i]);
+    return nearest.best;
 }

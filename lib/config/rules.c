@@ -148,6 +148,19 @@ static splitplan_status check_target(const sp_config *config, sp_call call, spli
                    LONGEST_PREFIX);
 }
 
+void sp_config_read(const splitplan_options *options, sp_config *config)
+{
+    *config = (sp_config){options->hooks, options->connection, .options = options};
+    sp_options_read(options, &sp_config_options, config);
+    options->catalog->complete(config);
+
+    /* A resumed run reads in a new snapshot, where row addresses would mean other rows. */
+    config->plan.portable |= config->read.resume;
+    config->target.append |= config->increment.kind == SP_INCREMENT_APPEND;
+    if (config->read.snapshot && !config->read.snapshot[0])
+        config->read.snapshot = NULL;
+}
+
 splitplan_status sp_config_make(const splitplan_options *options, sp_call call,
                                 const splitplan_plan *saved, sp_config *config,
                                 splitplan_error *error)

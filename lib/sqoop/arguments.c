@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "sqoop/decode.h"
-#include "sqoop/options_file.h"
 #include "sqoop/vocabulary.h"
 
 #include <ctype.h>

@@ -4,7 +4,6 @@
 #include "db/urls/url.h"
 #include "sqoop/decode.h"
 #include "sqoop/hive_load.h"
-#include "sqoop/options_file.h"
 #include "sqoop/vocabulary.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
-/* The small languages inside Sqoop's arguments. Results live in the arena. */
+/* The small languages of Sqoop's arguments and of the files they name. Results live in the arena.
+ */
 #ifndef SP_SQOOP_DECODE_H
 #define SP_SQOOP_DECODE_H
 
@@ -31,5 +32,13 @@ const char *sp_decode_replacement(sp_arena *arena, const char *text);
 
 /* A copy with each control character, each % and each of `special` as %XX. */
 const char *sp_encode_percents(sp_arena *arena, const char *text, const char *special);
+
+/* Adds the arguments in an --options-file: one a line. */
+splitplan_status sp_read_options_file(sp_arena *arena, const char *path, sp_texts *words,
+                                      splitplan_error *error);
+
+/* Adds a key and then its value for each entry of a file of Java properties. */
+splitplan_status sp_read_properties_file(sp_arena *arena, const char *path, sp_texts *words,
+                                         splitplan_error *error);
 
 #endif

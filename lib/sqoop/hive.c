@@ -1,4 +1,5 @@
-#include "sqoop/hive.h"
+/* Running Hive's client to look at a table, and to load the parts into it. */
+#include "sqoop/hive_load.h"
 
 #include "base/text_file.h"
 #include "formats/registry.h"
@@ -123,14 +124,6 @@ static splitplan_status qualify(const sp_hive_load *load, const char *given, con
     return SPLITPLAN_OK;
 }
 
-static bool is_in_place(const sp_hive_load *load)
-{
-    if (load->partition_key)
-        return false;
-    return load->exists ? sp_hive_table_is_at(load->arena, &load->table, load->from)
-                        : load->location && strcmp(load->location, load->from) == 0;
-}
-
 splitplan_status sp_hive_inspect(sp_hive_load *load, const char *source_name,
                                  splitplan_error *error)
 {
@@ -141,7 +134,10 @@ splitplan_status sp_hive_inspect(sp_hive_load *load, const char *source_name,
     SP_TRY(sp_hive_choose_names(load, source_name, error));
     if (!load->arguments->is_dry_run && !sp_argument(load->arguments, "create-hive-table"))
         SP_TRY(find_existing(load, error));
-    load->is_in_place = is_in_place(load);
+    if (!load->partition_key)
+        load->is_in_place = load->exists
+                                ? sp_hive_table_is_at(load->arena, &load->table, load->from)
+                                : load->location && strcmp(load->location, load->from) == 0;
     return sp_hive_choose_storage(load, error);
 }
 

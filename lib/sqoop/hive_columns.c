@@ -195,18 +195,14 @@ static const char *stored_type(sp_arena *arena, const splitplan_column *column, 
     }
 }
 
-static bool is_same_type(sp_hive_type a, sp_hive_type b)
-{
-    return a.kind == b.kind && a.size == b.size && a.scale == b.scale;
-}
-
 /* Has a column stored in Parquet with the table's type, since Hive converts nothing it reads. */
 static splitplan_status store_as(const sp_hive_load *load, const sp_field *field,
                                  const char *hive_type, splitplan_error *error)
 {
     const sp_hive_type wanted = sp_hive_type_parse(sp_slice_of(hive_type));
     const char *own = field_type(load, field);
-    if (is_same_type(wanted, sp_hive_type_parse(sp_slice_of(own))))
+    const sp_hive_type usual = sp_hive_type_parse(sp_slice_of(own));
+    if (wanted.kind == usual.kind && wanted.size == usual.size && wanted.scale == usual.scale)
         return SPLITPLAN_OK;
     const char *name = field->column->name;
     const char *stored = stored_type(load->arena, field->column, wanted);

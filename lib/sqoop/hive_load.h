@@ -1,4 +1,4 @@
-/* The load of one table into Hive, and the steps that prepare it. None of them runs a program. */
+/* --hive-import: the load of one table into Hive, and its steps. */
 #ifndef SP_SQOOP_HIVE_LOAD_H
 #define SP_SQOOP_HIVE_LOAD_H
 
@@ -24,6 +24,23 @@ typedef struct sp_hive_load {
     bool has_unloaded_parts; /* the target has parts from a run whose load failed */
     const char *script;      /* creates and loads the table */
 } sp_hive_load;
+
+/* Finds the program that runs scripts, with its first arguments. */
+splitplan_status sp_hive_find_program(const sp_draft *draft, sp_texts *command,
+                                      splitplan_error *error);
+
+/* Asks Hive about the table, and fits the options to it. `source_name` is NULL for a query. */
+splitplan_status sp_hive_inspect(sp_hive_load *load, const char *source_name,
+                                 splitplan_error *error);
+
+/* Writes the script and checks the target, so that nothing is copied which Hive could not take. */
+splitplan_status sp_hive_prepare(sp_hive_load *load, const splitplan_column *columns, size_t count,
+                                 splitplan_error *error);
+
+/* Runs the script, and fails without evidence that the table has the parts. */
+splitplan_status sp_hive_run(sp_hive_load *load, splitplan_error *error);
+
+/* The steps below run no program. */
 
 /* Checks the Hive arguments against the rest, and adapts the format to Hive. */
 splitplan_status sp_hive_translate(sp_draft *draft, splitplan_error *error);

@@ -54,7 +54,7 @@ static const char *find_conflict(const sp_arguments *arguments, const sp_config 
     return find_text_conflict(config->options);
 }
 
-/* Whether text can be a type. It goes into the script unquoted, so it must not end its place. */
+/* Whether text can be a type. It goes into the script unquoted, so it may hold no other SQL. */
 static bool is_type(const char *text)
 {
     static const char allowed[] =

@@ -54,11 +54,6 @@ static bool is_named(sp_slice cell, const char *names)
     return cell.size > 0 && sp_word_index(names, cell.data, cell.size) >= 0;
 }
 
-static const char *text_of(sp_arena *arena, sp_slice cell)
-{
-    return sp_arena_bytes(arena, cell.data, cell.size);
-}
-
 bool sp_hive_table_is_listed(const char *output, const char *name)
 {
     for (row r; take_row(&output, &r);) {
@@ -73,7 +68,7 @@ static const char *find_row(sp_arena *arena, const char *details, const char *na
 {
     for (row r; take_row(&details, &r);) {
         if (is_named(r.name, names))
-            return text_of(arena, r.value);
+            return sp_arena_bytes(arena, r.value.data, r.value.size);
     }
     return NULL;
 }
@@ -182,10 +177,10 @@ static const char *read_columns(sp_arena *arena, const char *output, sp_hive_tab
         if (r.value.size == 0 || r.name.size == 0 || is_named(r.value, "data_type|NULL"))
             continue;
         if (in_keys) {
-            add_partition_key(arena, table, text_of(arena, r.name));
+            add_partition_key(arena, table, sp_arena_bytes(arena, r.name.data, r.name.size));
         } else {
-            sp_texts_add(arena, &table->names, text_of(arena, r.name));
-            sp_texts_add(arena, &table->types, text_of(arena, r.value));
+            sp_texts_add(arena, &table->names, sp_arena_bytes(arena, r.name.data, r.name.size));
+            sp_texts_add(arena, &table->types, sp_arena_bytes(arena, r.value.data, r.value.size));
         }
     }
     return NULL;

@@ -3,7 +3,7 @@
 
 #include "base/text_file.h"
 #include "extract/run.h"
-#include "sqoop/hive.h"
+#include "sqoop/hive_load.h"
 #include "sqoop/source.h"
 
 #include <string.h>

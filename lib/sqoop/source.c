@@ -38,7 +38,7 @@ splitplan_status sp_database_open_source(sp_database *db, splitplan_error *error
     return SPLITPLAN_OK;
 }
 
-/* Sets an option that is part of what a source is, and drops any source that lacks it. */
+/* Sets an option that defines the source, and drops the source that was resolved without it. */
 static void change_source(sp_database *db, const char *name, const char *value)
 {
     sp_draft_set(db->draft, name, value);
@@ -63,7 +63,7 @@ static bool is_named(const sp_rows *rows, size_t row, size_t column, const char 
     return !lookup.is_exact || strcmp(own, name) == 0;
 }
 
-/* PostgreSQL allows a table with no columns, which no format can hold and which has no values. */
+/* Lists a table, unless it has no columns. PostgreSQL allows that, but no format can hold it. */
 static splitplan_status add_table(sp_database *db, sp_table_name name, sp_texts *tables,
                                   splitplan_error *error)
 {

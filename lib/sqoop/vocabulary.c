@@ -9,10 +9,7 @@
 
 #define FLAGS(...) false, SP_ARGUMENTS(__VA_ARGS__)
 #define VALUES(...) true, SP_ARGUMENTS(__VA_ARGS__)
-
-static const char use_hive[] =
-    "import into a staging table with --hive-import, and INSERT from there";
-static const char use_files[] = "import into files, and load those";
+#define NAMES FLAGS /* a refused option's value is never read */
 
 static const struct {
     sp_treatment treatment;
@@ -59,24 +56,22 @@ static const struct {
             "input-enclosed-by", "input-optionally-enclosed-by", "input-escaped-by",
             "input-null-string", "input-null-non-string"),
      NULL},
-    {SP_TERM_REFUSED, FLAGS("as-avrodatafile", "as-sequencefile"),
+    {SP_TERM_REFUSED, NAMES("as-avrodatafile", "as-sequencefile"),
      "write text, or use --as-parquetfile"},
-    {SP_TERM_REFUSED, FLAGS("create-hcatalog-table", "drop-and-create-hcatalog-table"), use_hive},
     {SP_TERM_REFUSED,
-     VALUES("hcatalog-table", "hcatalog-database", "hcatalog-partition-keys",
-            "hcatalog-partition-values", "hcatalog-storage-stanza"),
-     use_hive},
-    {SP_TERM_REFUSED, FLAGS("hbase-create-table", "hbase-bulkload"), use_files},
-    {SP_TERM_REFUSED, VALUES("hbase-table", "column-family", "hbase-row-key"), use_files},
-    {SP_TERM_REFUSED, FLAGS("accumulo-create-table"), use_files},
+     NAMES("create-hcatalog-table", "drop-and-create-hcatalog-table", "hcatalog-table",
+           "hcatalog-database", "hcatalog-partition-keys", "hcatalog-partition-values",
+           "hcatalog-storage-stanza"),
+     "import into a staging table with --hive-import, and INSERT from there"},
     {SP_TERM_REFUSED,
-     VALUES("accumulo-table", "accumulo-column-family", "accumulo-row-key", "accumulo-visibility",
-            "accumulo-batch-size", "accumulo-max-latency", "accumulo-zookeepers",
-            "accumulo-instance", "accumulo-user", "accumulo-password"),
-     use_files},
-    {SP_TERM_REFUSED, VALUES("jar-file"),
+     NAMES("hbase-create-table", "hbase-bulkload", "hbase-table", "column-family", "hbase-row-key",
+           "accumulo-create-table", "accumulo-table", "accumulo-column-family", "accumulo-row-key",
+           "accumulo-visibility", "accumulo-batch-size", "accumulo-max-latency",
+           "accumulo-zookeepers", "accumulo-instance", "accumulo-user", "accumulo-password"),
+     "import into files, and load those"},
+    {SP_TERM_REFUSED, NAMES("jar-file"),
      "give the delimiter and NULL options that the class was generated with"},
-    {SP_TERM_REFUSED, VALUES("password-alias"), "use --password-file or SPLITPLAN_PASSWORD"},
+    {SP_TERM_REFUSED, NAMES("password-alias"), "use --password-file or SPLITPLAN_PASSWORD"},
 };
 
 static const struct {

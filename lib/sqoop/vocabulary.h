@@ -5,7 +5,6 @@
 #include <splitplan/api.h>
 
 typedef enum sp_treatment {
-    SP_TERM_UNKNOWN,
     SP_TERM_PASSED,     /* the library's option of the same name takes the value as it is */
     SP_TERM_TRANSLATED, /* read by name */
     SP_TERM_IGNORED,    /* it concerns a cluster, or generated Java code */
@@ -13,7 +12,7 @@ typedef enum sp_treatment {
 } sp_treatment;
 
 typedef struct sp_term {
-    const char *name;
+    const char *name; /* NULL if there is no such option */
     sp_treatment treatment;
     bool takes_value;
     const char *remedy; /* for one that is refused */

@@ -42,23 +42,12 @@ typedef struct driver_zone {
     bool is_forced;   /* the connection takes that zone */
 } driver_zone;
 
-/* Reads the switches of Connector/J 5.1, which converts only from the server's zone. */
+/*
+ * Reads the switches of Connector/J 5.1, which converts only from the server's zone. Those with
+ * which its legacy code shifts values in undocumented ways are refused.
+ */
 static splitplan_status read_old_switches(const sp_settings *parameters, driver_zone *zone,
                                           splitplan_error *error)
-{
-    if (!sp_settings_get(parameters, "useLegacyDatetimeCode|useTimezone"))
-        return SPLITPLAN_OK;
-    bool is_legacy = true;
-    bool uses_zone = false;
-    SP_TRY(sp_url_flag(parameters, "useLegacyDatetimeCode", &is_legacy, error));
-    SP_TRY(sp_url_flag(parameters, "useTimezone", &uses_zone, error));
-    zone->converts = !is_legacy || uses_zone;
-    zone->name = "SERVER";
-    return SPLITPLAN_OK;
-}
-
-/* Refuses the switches with which Connector/J's legacy code shifts values in undocumented ways. */
-static splitplan_status refuse_shifts(const sp_settings *parameters, splitplan_error *error)
 {
     static const char *const names[] = {"useGmtMillisForDatetimes", "useJDBCCompliantTimezoneShift",
                                         "useSSPSCompatibleTimezoneShift"};
@@ -72,6 +61,10 @@ static splitplan_status refuse_shifts(const sp_settings *parameters, splitplan_e
             return sp_hint(error, "leave it out, and name the zone with connectionTimeZone");
         }
     }
+    bool uses_zone = false;
+    SP_TRY(sp_url_flag(parameters, "useTimezone", &uses_zone, error));
+    if (sp_settings_get(parameters, "useLegacyDatetimeCode|useTimezone"))
+        *zone = (driver_zone){.name = "SERVER", .converts = !is_legacy || uses_zone};
     return SPLITPLAN_OK;
 }
 
@@ -79,7 +72,6 @@ static splitplan_status read_driver_zone(const sp_settings *parameters, bool is_
                                          driver_zone *zone, splitplan_error *error)
 {
     *zone = (driver_zone){.name = "LOCAL", .converts = !is_mariadb};
-    SP_TRY(refuse_shifts(parameters, error));
     SP_TRY(read_old_switches(parameters, zone, error));
     SP_TRY(sp_url_flag(parameters, "preserveInstants", &zone->converts, error));
     SP_TRY(sp_url_flag(parameters, "forceConnectionTimeZoneToSession", &zone->is_forced, error));
