@@ -1,7 +1,7 @@
 #include "db/connect.h"
 
 #include "base/text.h"
-#include "db/dialects/mysql/warnings.h"
+#include "db/dialects/mysql/mysql.h"
 #include "db/drivers/builtin.h"
 #include "db/urls/mysql.h"
 #include "db/urls/odbc.h"
@@ -35,8 +35,7 @@ static const registration registry[] = {
 
 static splitplan_status not_built(const registration *entry, splitplan_error *error)
 {
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this build of splitplan has no %s driver",
-                    entry->name);
+    (void)sp_refuse(error, "this build of splitplan has no %s driver", entry->name);
     return sp_hint(error, "install %s, and build it again", entry->package);
 }
 
@@ -48,10 +47,9 @@ static splitplan_status unknown_scheme(const char *url, splitplan_error *error)
     while (isalnum((unsigned char)*end) || *end == '+')
         end++;
     if (*end == ':' && (subprotocol || sp_starts_with(end, "://")))
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "no driver serves URLs that start \"%.*s:\"",
-                        (int)(end - url), url);
+        (void)sp_refuse(error, "no driver serves URLs that start \"%.*s:\"", (int)(end - url), url);
     else
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the URL does not start with a known scheme");
+        (void)sp_refuse(error, "the URL does not start with a known scheme");
     return sp_hint(error, URL_FORMS);
 }
 
@@ -79,16 +77,14 @@ static splitplan_status choose_by_name(const char *name, const splitplan_driver 
             return *driver ? SPLITPLAN_OK : not_built(&registry[i], error);
         }
     }
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                    "no driver named \"%s\" can use an open connection", name);
+    (void)sp_refuse(error, "no driver named \"%s\" can use an open connection", name);
     return sp_hint(error, "\"postgres\" takes a PGconn *, and \"odbc\" an SQLHDBC");
 }
 
 static splitplan_status check_own_driver(const splitplan_driver *driver, splitplan_error *error)
 {
     if (driver->size < offsetof(splitplan_driver, interrupt) + sizeof driver->interrupt) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                        "the registered driver's size of %zu is too small", driver->size);
+        (void)sp_refuse(error, "the registered driver's size of %zu is too small", driver->size);
         return sp_hint(error, "set it to sizeof(splitplan_driver)");
     }
     if (!driver->name || !driver->connect || !driver->disconnect || !driver->execute ||
@@ -117,7 +113,7 @@ static splitplan_status choose(const sp_connection_config *config, const char *u
         return choose_by_name(name, driver, error);
     if (*url)
         return choose_by_url(url, driver, error);
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "no database is named: give --connect URL");
+    (void)sp_refuse(error, "no database is named: give --connect URL");
     return sp_hint(error, URL_FORMS);
 }
 

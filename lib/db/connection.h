@@ -37,6 +37,7 @@ typedef struct sp_connection {
     sp_syntax syntax;
     const char *count_rows; /* COUNT(*), or what counts in 64 bits if that does not */
     bool attached;          /* in a transaction from `begin` or `join` */
+    const char *rollback;   /* the statement that ends that transaction, or NULL if none must */
     bool lacks_windows;     /* the server has no window functions, or may have none */
 
     /*

@@ -12,7 +12,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "db/dialects/attach.h"
+#include "db/dialects/dialect.h"
 #include "db/urls/secrets.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "conformance/connection_group.h"
 #include "conformance/own_mysql.h"
 #include "conformance/running.h"
-#include "db/dialects/attach.h"
+#include "db/dialects/dialect.h"
 
 #include <unistd.h>
 

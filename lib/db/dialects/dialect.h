@@ -10,7 +10,7 @@
 #define SP_DB_DIALECTS_DIALECT_H
 
 #include "db/connection.h"
-#include "db/dialects/sample_query.h"
+#include "db/dialects/sampling.h"
 #include "db/dialects/semantics.h"
 #include "db/dialects/snapshot.h"
 #include "db/dialects/table.h"
@@ -70,7 +70,7 @@ struct sp_dialect {
     sp_adapt_key_fn *adapt_key;                 /* optional */
     bool reads_need_stored_columns; /* some column reads are exact only on a table's own column */
 
-    /* Sampling: sample_query.h. */
+    /* Sampling: sampling.h. */
     sp_sample_fn *sample;
     sp_divide_storage_fn *divide_storage; /* optional */
     bool samples_short_blocks; /* a sample's blocks may be as short as one row, at less cost */

@@ -39,7 +39,7 @@ splitplan_status sp_dialect_named(const char *name, const sp_dialect **dialect,
     sp_buffer names = {0};
     for (size_t i = 0; i < SP_COUNT(dialects); i++)
         sp_buffer_printf(&names, "%s%s", i > 0 ? ", " : "", dialects[i]->name);
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "there is no dialect \"%s\"", name);
+    (void)sp_refuse(error, "there is no dialect \"%s\"", name);
     sp_hint(error, "the dialects are %s", sp_buffer_text(&names));
     sp_buffer_free(&names);
     return SPLITPLAN_ERROR_USAGE;

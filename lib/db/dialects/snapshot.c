@@ -1,5 +1,8 @@
 #include "db/dialects/snapshot.h"
 
+#include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
+
 #include <string.h>
 
 static void include_texts(sp_arena *arena, const char *const **texts, size_t *count,
@@ -58,4 +61,94 @@ void sp_snapshot_include(sp_snapshot *snapshot, const sp_snapshot *others, size_
     snapshot->query = include_query(arena, snapshot->query, others->query, source_count > 1);
     snapshot->all_tables_known &= others->all_tables_known;
     snapshot->takes_as_of &= others->takes_as_of;
+}
+
+splitplan_status sp_require_same_server(const sp_connection *connection, const sp_connection *first,
+                                        splitplan_error *error)
+{
+    if (connection->server_id == first->server_id)
+        return SPLITPLAN_OK;
+    return sp_fail(
+        error, SPLITPLAN_ERROR_CONNECTION,
+        "a connection reached another server than the first, or one with other settings");
+}
+
+bool sp_is_survivable(splitplan_status status)
+{
+    return status != SPLITPLAN_ERROR_CANCELLED && status != SPLITPLAN_ERROR_MEMORY;
+}
+
+void sp_roll_back(sp_connection *connection)
+{
+    if (connection->rollback)
+        sp_execute_cleanup(connection, connection->rollback);
+    connection->rollback = NULL;
+    connection->refusal_may_abort = false;
+    connection->attached = false;
+}
+
+void sp_end_all(sp_connection *const *connections, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (connections[i]->attached)
+            connections[i]->dialect->end(connections[i]);
+    }
+}
+
+splitplan_status sp_begin_anew(sp_connection *connection, splitplan_error *error)
+{
+    sp_snapshot plain = {0};
+    connection->dialect->end(connection);
+    return connection->dialect->begin(&connection, 1, &plain, error);
+}
+
+splitplan_status sp_attach_each(sp_connection *const *connections, size_t count,
+                                const sp_snapshot *snapshot, sp_join_fn *attach,
+                                splitplan_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        const splitplan_status status = attach(connections[i], snapshot, error);
+        if (status == SPLITPLAN_OK)
+            continue;
+        sp_end_all(connections + i, 1);
+        if (i == 0 || !sp_is_survivable(status))
+            return status;
+        if (status == SPLITPLAN_ERROR_DATABASE)
+            break; /* The rest would wait for the same lock. */
+    }
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_refuse_hidden_rows(const sp_connection *connection, const sp_snapshot *snapshot,
+                                       splitplan_error *error)
+{
+    for (size_t i = 0; i < snapshot->table_count; i++) {
+        const sp_table *table = snapshot->tables[i];
+        if (table->hides_rows && !connection->settings->allow_row_security) {
+            sp_error_format(error, SPLITPLAN_ERROR_DATABASE,
+                            "a row-level security policy may hide rows of %s", table->sql);
+            return sp_hint(error, "pass --allow-row-security to copy the rows that this user sees");
+        }
+    }
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_identify_tables(sp_connection *connection, sp_arena *arena,
+                                    const sp_snapshot *snapshot, const char *select,
+                                    const char *schema, const char *name, const char **identity,
+                                    splitplan_error *error)
+{
+    *identity = sp_arena_printf(arena, "%ju", (uintmax_t)connection->server_id);
+    const sp_table *table = NULL;
+    for (size_t i = 0; (table = sp_snapshot_table_at(snapshot, i)); i++) {
+        if (!table->name.schema)
+            continue;
+        sp_rows facts;
+        SP_TRY(sp_try_fetch_rows(connection, arena, &facts, error,
+                                 "%s WHERE %s = %s AND %s = %s ORDER BY 1", select, schema,
+                                 sp_quote_text(connection, arena, table->name.schema), name,
+                                 sp_quote_text(connection, arena, table->name.name)));
+        *identity = sp_arena_printf(arena, "%s %s", *identity, sp_rows_joined(&facts, arena));
+    }
+    return sp_arena_check(arena, error);
 }

@@ -2,8 +2,6 @@
  * Standard SQL, for products that have no dialect and for hosts' own drivers. Nothing is known of
  * the server, so whatever goes beyond a plain SELECT is tried first, and done without if refused.
  */
-#include "db/dialects/attach.h"
-#include "db/dialects/portable.h"
 #include "db/dialects/statements.h"
 #include "db/dialects/writing.h"
 
@@ -70,6 +68,7 @@ static splitplan_status attach(sp_connection *connection, const sp_snapshot *sna
         SP_TRY(sp_unless_refused(sp_connection_execute(connection, starts[i], error), &started));
         connection->traits = started && i == 0 ? READS_REPEATABLY : 0;
     }
+    connection->rollback = started ? "ROLLBACK" : NULL;
     connection->refusal_may_abort = started || connection->server.in_transaction;
     connection->attached = true;
     return SPLITPLAN_OK;
@@ -93,14 +92,6 @@ static splitplan_status begin(sp_connection *const *connections, size_t count,
 {
     SP_TRY(sp_attach_each(connections, count, snapshot, attach, error));
     return predict_snapshot(connections[0], snapshot, error);
-}
-
-static void end(sp_connection *connection)
-{
-    if (connection->refusal_may_abort && !connection->server.in_transaction)
-        sp_execute_cleanup(connection, "ROLLBACK");
-    connection->refusal_may_abort = false;
-    connection->attached = false;
 }
 
 static const sp_semantics semantics = {
@@ -134,5 +125,5 @@ const sp_dialect sp_standard_dialect = {
     .sample = sample,
     .begin = begin,
     .predict_snapshot = predict_snapshot,
-    .end = end,
+    .end = sp_roll_back,
 };

@@ -41,25 +41,14 @@ splitplan_status sp_fetch_rows(sp_connection *connection, sp_arena *arena, sp_ro
     return sp_connection_rows(connection, arena, sql, rows, error);
 }
 
-/* Runs the dialect's own statement or, on a server that may not know it, tries the standard one. */
-static splitplan_status use_savepoint(sp_connection *connection, const char *own,
-                                      const char *standard, splitplan_error *error)
+/* A server that may not know savepoints is allowed to refuse the statement. */
+static splitplan_status use_savepoint(sp_connection *connection, const char *sql,
+                                      splitplan_error *error)
 {
     if (connection->refusal_may_abort)
-        sp_execute_cleanup(connection, standard);
-    return own && connection->attached ? sp_connection_execute(connection, own, error)
-                                       : SPLITPLAN_OK;
-}
-
-static splitplan_status set_savepoint(sp_connection *connection, splitplan_error *error)
-{
-    return use_savepoint(connection, connection->dialect->savepoint, "SAVEPOINT sp_attempt", error);
-}
-
-static splitplan_status roll_back(sp_connection *connection, splitplan_error *error)
-{
-    return use_savepoint(connection, connection->dialect->rollback_to_savepoint,
-                         "ROLLBACK TO SAVEPOINT sp_attempt", error);
+        sp_execute_cleanup(connection, sql);
+    const bool is_needed = connection->dialect->savepoint && connection->attached;
+    return is_needed ? sp_connection_execute(connection, sql, error) : SPLITPLAN_OK;
 }
 
 splitplan_status sp_try_fetch_rows(sp_connection *connection, sp_arena *arena, sp_rows *rows,
@@ -70,25 +59,25 @@ splitplan_status sp_try_fetch_rows(sp_connection *connection, sp_arena *arena, s
     const char *sql = format_in(arena, format, arguments);
     va_end(arguments);
 
-    SP_TRY(set_savepoint(connection, error));
+    SP_TRY(use_savepoint(connection, SP_SAVEPOINT, error));
     const splitplan_status status = sp_connection_rows(connection, arena, sql, rows, error);
     if (status != SPLITPLAN_ERROR_DATABASE)
         return status;
     *rows = (sp_rows){0};
-    return roll_back(connection, error);
+    return use_savepoint(connection, SP_ROLLBACK_TO_SAVEPOINT, error);
 }
 
 splitplan_status sp_try_describe(sp_connection *connection, sp_arena *arena, const char *from,
                                  splitplan_column **columns, size_t *count, splitplan_error *error)
 {
     const char *sql = sp_arena_printf(arena, "SELECT * FROM %s WHERE 1 = 0", from);
-    SP_TRY(set_savepoint(connection, error));
+    SP_TRY(use_savepoint(connection, SP_SAVEPOINT, error));
     const splitplan_status status =
         sp_connection_describe_raw(connection, arena, sql, columns, count, error);
     if (status != SPLITPLAN_ERROR_DATABASE)
         return status;
     *count = 0;
-    return roll_back(connection, error);
+    return use_savepoint(connection, SP_ROLLBACK_TO_SAVEPOINT, error);
 }
 
 void sp_set_server_id(sp_connection *connection, const sp_rows *identity)
@@ -99,6 +88,15 @@ void sp_set_server_id(sp_connection *connection, const sp_rows *identity)
         digest = XXH3_64bits_withSeed(value->data, value->data ? value->size : 0, digest + 1);
     }
     connection->server_id = digest;
+}
+
+splitplan_status sp_identify_server(sp_connection *connection, const char *sql,
+                                    splitplan_error *error)
+{
+    sp_rows names;
+    SP_TRY(sp_try_fetch_rows(connection, sp_scratch(connection), &names, error, "%s", sql));
+    sp_set_server_id(connection, &names);
+    return SPLITPLAN_OK;
 }
 
 splitplan_status sp_unless_refused(splitplan_status status, bool *worked)

@@ -4,6 +4,9 @@
 
 #include "db/dialects/dialect.h"
 
+#define SP_SAVEPOINT "SAVEPOINT sp_attempt"
+#define SP_ROLLBACK_TO_SAVEPOINT "ROLLBACK TO " SP_SAVEPOINT
+
 /* Runs the statement that `format` makes. */
 splitplan_status sp_execute(sp_connection *connection, splitplan_error *error, const char *format,
                             ...) SP_PRINTF(3, 4);
@@ -22,6 +25,10 @@ splitplan_status sp_try_describe(sp_connection *connection, sp_arena *arena, con
 
 /* Sets `server_id` from all the values of a query's result. */
 void sp_set_server_id(sp_connection *connection, const sp_rows *identity);
+
+/* Likewise, from a query that the server may refuse. It uses the scratch arena. */
+splitplan_status sp_identify_server(sp_connection *connection, const char *sql,
+                                    splitplan_error *error);
 
 /* Turns the server's refusal into success with `*worked` false. Other failures stay. */
 splitplan_status sp_unless_refused(splitplan_status status, bool *worked);

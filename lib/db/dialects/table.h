@@ -86,4 +86,38 @@ typedef splitplan_status sp_list_writers_fn(sp_connection *connection, sp_arena 
                                             const sp_table *const *tables, size_t count,
                                             sp_rows *writers, splitplan_error *error);
 
+/* Building an sp_table from the results of catalog queries that have a common shape. */
+
+/* Makes a table of unknown size, with its name quoted. The name's texts must be in the arena. */
+splitplan_status sp_table_new(const sp_connection *connection, sp_arena *arena, sp_table_name name,
+                              sp_table **table, splitplan_error *error);
+
+/* Takes rows of a name, 1 if the column is never NULL and, optionally, 1 if it is invisible. */
+void sp_table_set_columns(sp_table *table, sp_arena *arena, const sp_rows *rows);
+
+/* One row for each key column of each index, in key order, and the primary key first. */
+enum {
+    SP_INDEX_ID,
+    SP_INDEX_COLUMN, /* NULL for an expression, a prefix or another collation, which ends the key */
+    SP_INDEX_IS_UNIQUE,
+    SP_INDEX_IS_PRIMARY,
+    SP_INDEX_IS_CLUSTERED,
+    SP_INDEX_FOLLOWS_STORAGE /* may be absent */
+};
+
+void sp_table_set_indexes(sp_table *table, sp_arena *arena, const sp_rows *rows);
+
+/* Finds the SELECT in CREATE VIEW name (columns) AS SELECT ..., or NULL. Accepts NULL. */
+const char *sp_view_query(const sp_connection *connection, sp_arena *arena, const char *sql);
+
+/* Finds a table through a query of no rows, and information_schema if there is one. */
+sp_find_table_fn sp_portable_find_table;
+sp_list_tables_fn sp_portable_list_tables;
+
+/*
+ * Finds a name that the server's own catalog does not explain, such as a synonym for a remote
+ * table. If a query can use it, nothing is known of it, so it is taken to be remote.
+ */
+sp_find_table_fn sp_find_unlisted_table;
+
 #endif

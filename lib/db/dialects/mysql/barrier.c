@@ -1,4 +1,4 @@
-#include "db/dialects/mysql/barrier.h"
+#include "db/dialects/mysql/mysql.h"
 
 #include <stdlib.h>
 #include <string.h>

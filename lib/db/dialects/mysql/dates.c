@@ -43,7 +43,7 @@ static size_t decode_utc(splitplan_value *value, char *scratch)
     return with_offset(value, scratch, 0);
 }
 
-/* From the seconds since 1970 and then, with nothing between, the time on the session's clock. */
+/* Decodes the seconds since 1970, which the time on the session's clock follows directly. */
 static size_t decode_instant(splitplan_value *value, char *scratch)
 {
     if (value->size == 1 && value->data[0] == '?')

@@ -14,7 +14,7 @@ enum {
     DATE_SIZE = 10
 };
 
-/* The day before the first real date after 2018-06-00 or 2018-00-00. False for any other text. */
+/* For a date such as 2018-06-00, writes the last moment before the next real date, or fails. */
 static bool write_eve(sp_buffer *sql, const splitplan_value *value)
 {
     sp_cursor text = sp_cursor_of(value);

@@ -5,8 +5,6 @@
 #ifndef SP_DB_DIALECTS_MYSQL_MYSQL_H
 #define SP_DB_DIALECTS_MYSQL_MYSQL_H
 
-#include "db/dialects/attach.h"
-#include "db/dialects/segments.h"
 #include "db/dialects/statements.h"
 #include "db/dialects/writing.h"
 
@@ -51,6 +49,9 @@ extern const sp_dialect sp_old_mysql_dialect;
 /* settings.c */
 sp_prepare_fn sp_mysql_prepare;
 
+/* Sets the connection's `server_id`. */
+splitplan_status sp_mysql_identify_server(sp_connection *connection, splitplan_error *error);
+
 /* literals.c */
 sp_write_literal_fn sp_mysql_write_literal;
 void sp_mysql_write_is_null(sp_buffer *sql, const sp_key_part *part);
@@ -62,19 +63,8 @@ sp_adapt_key_fn sp_mysql_adapt_key;
 sp_refine_columns_fn sp_mysql_refine_columns;
 sp_read_column_fn sp_mysql_read_column;
 
-/* text.c */
-
-/* Adds the character set to the native type of each such column of the SELECT `sql`. */
-splitplan_status sp_mysql_note_character_sets(sp_connection *connection, sp_arena *arena,
-                                              const char *sql, splitplan_column *columns,
-                                              size_t count, splitplan_error *error);
-
 /* Takes the character set out of the native type again, and returns it. NULL if there is none. */
 const char *sp_mysql_take_character_set(sp_arena *arena, splitplan_column *column);
-
-/* Plans a read that refuses each value that does not convert. */
-sp_column_read sp_mysql_read_text(sp_arena *arena, const char *expression,
-                                  const char *character_set);
 
 /* dates.c */
 
@@ -89,18 +79,13 @@ bool sp_mysql_is_zero_date(const splitplan_value *value);
 /* catalog.c */
 sp_find_table_fn sp_mysql_find_table;
 sp_list_tables_fn sp_mysql_list_tables;
+sp_identify_source_fn sp_mysql_identify_source;
 sp_seeks_fn sp_mysql_seeks;
 sp_list_writers_fn sp_mysql_list_writers;
 
 /* Fails if a table or view is no longer as it was when the source was resolved. */
 splitplan_status sp_mysql_check_definitions(sp_connection *connection, sp_arena *arena,
                                             const sp_snapshot *snapshot, splitplan_error *error);
-
-/* identity.c */
-sp_identify_source_fn sp_mysql_identify_source;
-
-/* Sets the connection's `server_id`. */
-splitplan_status sp_mysql_identify_server(sp_connection *connection, splitplan_error *error);
 
 /* storage.c */
 
@@ -141,15 +126,40 @@ sp_begin_fn sp_mysql_begin;
 sp_predict_snapshot_fn sp_mysql_predict_snapshot;
 sp_end_fn sp_mysql_end;
 
-/* barrier.c */
+/* barrier.c: a barrier is a read lock on the source's tables, which a further connection holds */
+
+/* Whether some table's engine has no snapshots, so that the lock must last to the end. */
+bool sp_mysql_needs_lock(const sp_snapshot *snapshot);
+
+/* Whether the lock has to be taken by FLUSH TABLES, which needs RELOAD. */
+bool sp_mysql_needs_flush(const sp_connection *connection, const sp_snapshot *snapshot);
+
+/* Whether the user's grants would allow the lock. */
+splitplan_status sp_mysql_may_lock_tables(sp_connection *connection, sp_arena *arena,
+                                          const sp_snapshot *snapshot, bool *may,
+                                          splitplan_error *error);
+
+/* Opens each of the source's tables twice, and reads no row. */
+splitplan_status sp_mysql_touch_tables(sp_connection *connection, const sp_snapshot *snapshot,
+                                       splitplan_error *error);
+
+/*
+ * Calls `start` behind a barrier, and sets `shared` if that works. Otherwise it leaves none
+ * attached. A barrier that has to last is kept until each attached connection has left it.
+ */
+splitplan_status sp_mysql_try_barrier(sp_connection *const *connections, size_t count,
+                                      sp_snapshot *snapshot, sp_begin_fn *start,
+                                      splitplan_error *error);
+void sp_mysql_leave_barrier(sp_connection *connection);
+
 sp_check_snapshot_fn sp_mysql_check_snapshot;
 
 /* warnings.c */
 
+/* Sets `check_warnings`, if the connection's server is MySQL or MariaDB. */
+void sp_mysql_heed_warnings(sp_connection *connection);
+
 /* Whether the source's words and calls show that it can cause only harmless warnings. */
 bool sp_mysql_is_plain_source(const sp_snapshot *source);
-
-/* functions.c */
-extern const sp_semantics sp_mysql_semantics;
 
 #endif

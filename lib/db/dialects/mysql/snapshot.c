@@ -9,7 +9,6 @@
  * opens the whole source at once, and no DDL can come between that and its snapshot.
  */
 #include "base/clock.h"
-#include "db/dialects/mysql/barrier.h"
 #include "db/dialects/mysql/mysql.h"
 
 #include <string.h>
@@ -37,10 +36,10 @@ static bool is_guest(const sp_connection *connection)
 
 static bool reads_remote_table(const sp_snapshot *snapshot)
 {
-    size_t i = 0;
-    while (sp_snapshot_table_at(snapshot, i) && !sp_snapshot_table_at(snapshot, i)->is_remote)
-        i++;
-    return sp_snapshot_table_at(snapshot, i) != NULL;
+    bool reads = false;
+    for (size_t i = 0; sp_snapshot_table_at(snapshot, i); i++)
+        reads |= sp_snapshot_table_at(snapshot, i)->is_remote;
+    return reads;
 }
 
 static bool barrier_would_do(const sp_connection *connection, const sp_snapshot *snapshot)

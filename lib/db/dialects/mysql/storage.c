@@ -4,8 +4,6 @@
  */
 #include "db/dialects/mysql/mysql.h"
 
-#include "db/dialects/sampling.h"
-
 #include <inttypes.h>
 
 /* In the time that a pass takes over one row. */

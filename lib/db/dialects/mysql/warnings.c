@@ -1,5 +1,7 @@
-#include "db/dialects/mysql/warnings.h"
-
+/*
+ * MySQL and MariaDB cut a value short, replace it by NULL or end a result early with no more than a
+ * warning. So the warnings are read after each query, and only those known to be harmless pass.
+ */
 #include "db/dialects/mysql/mysql.h"
 #include "db/drivers/transport.h"
 

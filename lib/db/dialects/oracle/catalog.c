@@ -1,8 +1,5 @@
 #include "db/dialects/oracle/oracle.h"
 
-#include "db/dialects/catalog.h"
-#include "db/dialects/portable.h"
-
 #include <string.h>
 
 enum {

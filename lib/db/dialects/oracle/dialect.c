@@ -1,9 +1,6 @@
 /* Oracle 12.1 and later. Whatever needs a grant beyond SELECT is tried, and done without. */
 #include "db/dialects/oracle/oracle.h"
 
-#include "db/dialects/portable.h"
-#include "db/dialects/sampling.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -40,14 +37,12 @@ static splitplan_status align_sorting(sp_connection *connection, sp_arena *arena
 /* The instances of a cluster share their change numbers, but a standby has another unique name. */
 static splitplan_status prepare(sp_connection *connection, splitplan_error *error)
 {
-    sp_arena *arena = sp_scratch(connection);
     connection->syntax = (sp_syntax){.folding = SP_FOLD_UPPER, .q_quotes = true};
-    sp_rows names;
-    SP_TRY(sp_try_fetch_rows(connection, arena, &names, error,
-                             "SELECT SYS_CONTEXT('USERENV', 'DB_UNIQUE_NAME'),"
-                             " SYS_CONTEXT('USERENV', 'CON_NAME') FROM DUAL"));
-    sp_set_server_id(connection, &names);
-    return align_sorting(connection, arena, error);
+    SP_TRY(sp_identify_server(connection,
+                              "SELECT SYS_CONTEXT('USERENV', 'DB_UNIQUE_NAME'),"
+                              " SYS_CONTEXT('USERENV', 'CON_NAME') FROM DUAL",
+                              error));
+    return align_sorting(connection, sp_scratch(connection), error);
 }
 
 /* A derived table takes no column list, and one WITH cannot stand inside another. */
@@ -204,6 +199,6 @@ const sp_dialect sp_oracle_dialect = {
     .join = sp_oracle_join,
     .predict_snapshot = sp_oracle_predict_snapshot,
     .identify_source = sp_oracle_identify_source,
-    .end = sp_oracle_end,
+    .end = sp_roll_back,
     .add_hint = sp_oracle_add_hint,
 };

@@ -2,7 +2,6 @@
 #ifndef SP_DB_DIALECTS_ORACLE_ORACLE_H
 #define SP_DB_DIALECTS_ORACLE_ORACLE_H
 
-#include "db/dialects/attach.h"
 #include "db/dialects/statements.h"
 #include "db/dialects/writing.h"
 
@@ -22,7 +21,6 @@ sp_begin_fn sp_oracle_begin;
 sp_join_fn sp_oracle_join;
 sp_predict_snapshot_fn sp_oracle_predict_snapshot;
 sp_identify_source_fn sp_oracle_identify_source;
-sp_end_fn sp_oracle_end;
 void sp_oracle_add_hint(splitplan_error *error);
 
 #endif

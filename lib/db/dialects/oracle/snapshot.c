@@ -7,8 +7,6 @@
  */
 #include "db/dialects/oracle/oracle.h"
 
-#include "db/dialects/portable.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -18,8 +16,7 @@ enum {
     MOST_DIGITS = 20,
     DEFINITION_CHANGED = 1466, /* ORA-01466, and so on */
     SNAPSHOT_TOO_OLD = 1555,
-    NO_SNAPSHOT_FOUND = 8180,
-    IN_FLASHBACK = 1 /* a connection's trait */
+    NO_SNAPSHOT_FOUND = 8180
 };
 
 static bool is_change_number(const char *text)
@@ -100,7 +97,7 @@ splitplan_status sp_oracle_join(sp_connection *connection, const sp_snapshot *sn
         SP_TRY(sp_execute(connection, error,
                           "BEGIN SYS.DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(%s); END;",
                           snapshot->token + 1));
-        connection->traits |= IN_FLASHBACK;
+        connection->rollback = "BEGIN SYS.DBMS_FLASHBACK.DISABLE(); END;";
     }
     connection->attached = true;
     return SPLITPLAN_OK;
@@ -130,14 +127,6 @@ splitplan_status sp_oracle_identify_source(sp_connection *connection, sp_arena *
     return sp_identify_tables(connection, arena, snapshot,
                               "SELECT object_id, data_object_id FROM all_objects", "owner",
                               "object_name", identity, error);
-}
-
-void sp_oracle_end(sp_connection *connection)
-{
-    if (connection->traits & IN_FLASHBACK)
-        sp_execute_cleanup(connection, "BEGIN SYS.DBMS_FLASHBACK.DISABLE(); END;");
-    connection->traits = 0;
-    connection->attached = false;
 }
 
 void sp_oracle_add_hint(splitplan_error *error)

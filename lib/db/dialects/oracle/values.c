@@ -121,7 +121,7 @@ void sp_oracle_write_literal(sp_buffer *sql, const sp_key_part *part, const spli
     }
 }
 
-/* From a sign, the date and the time, any nine digits of a fraction, and any offset. */
+/* Decodes a sign, the date and the time, any nine digits of a fraction, and any offset. */
 static size_t decode_moment(splitplan_value *value, char *scratch)
 {
     const bool is_bc = value->size > 0 && value->data[0] == '-';

@@ -1,8 +1,5 @@
 #include "db/dialects/postgres/postgres.h"
 
-#include "db/dialects/catalog.h"
-#include "db/dialects/sampling.h"
-
 #include <math.h>
 
 enum {

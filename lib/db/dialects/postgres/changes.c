@@ -8,9 +8,9 @@
  * often. New overloads cannot be seen from inside the snapshot, and are looked for after it has
  * ended. Only then, too, can a GRANT on a function or type be told from a new definition.
  */
-#include "db/dialects/postgres/change_queries.h"
-
 #include "db/dialects/postgres/postgres.h"
+
+#include "db/dialects/postgres/change_queries.h"
 
 #include <stdlib.h>
 
@@ -167,12 +167,6 @@ static splitplan_status find_passing_change(search *self)
     return report(self, &changes, 0);
 }
 
-/* A host's transaction is not ours to end. */
-static bool can_conclude(const sp_connection *connection)
-{
-    return !connection->server.in_transaction;
-}
-
 /* What may be a GRANT is left for `check_after_snapshot`. A run that resumes will see it anyway. */
 static splitplan_status find_any_change(search *self)
 {
@@ -181,7 +175,8 @@ static splitplan_status find_any_change(search *self)
     if (!self->change)
         SP_TRY(list_changed_definitions(self, &changes));
     for (size_t row = 0; row < changes.row_count; row++) {
-        if (!can_conclude(self->connection) || !sp_rows_text(&changes, row, SP_CHANGE_SUCCESSOR))
+        if (self->connection->server.in_transaction ||
+            !sp_rows_text(&changes, row, SP_CHANGE_SUCCESSOR))
             return report(self, &changes, row);
     }
     return SPLITPLAN_OK;
@@ -273,8 +268,9 @@ splitplan_status sp_postgres_check_after_snapshot(sp_connection *connection,
                                                   const sp_snapshot *snapshot,
                                                   splitplan_error *error)
 {
-    return can_conclude(connection) ? reject(connection, snapshot, find_change_afterwards, error)
-                                    : SPLITPLAN_OK;
+    if (connection->server.in_transaction)
+        return SPLITPLAN_OK; /* A host's transaction is not ours to end. */
+    return reject(connection, snapshot, find_change_afterwards, error);
 }
 
 /* Some services deny their users the system identifier. */
@@ -292,4 +288,90 @@ splitplan_status sp_postgres_identify_source(sp_connection *connection, sp_arena
     *identity = sp_arena_printf(arena, "%s%s", sp_rows_joined(&system, arena),
                                 sp_rows_joined(&objects, arena));
     return sp_arena_check(arena, error);
+}
+
+/*
+ * A source is looked at in one transaction and read in the next, once its tables can be locked. How
+ * it is split rests on what the first one saw, so that has to be true still.
+ */
+
+static void write_names(sp_buffer *sql, const sp_connection *connection, sp_arena *arena,
+                        const char *const *names, size_t count)
+{
+    sp_buffer_add(sql, "ARRAY[");
+    for (size_t i = 0; i < count; i++)
+        sp_buffer_printf(sql, "%s%s", i > 0 ? ", " : "",
+                         sp_quote_text(connection, arena, names[i]));
+    sp_buffer_add(sql, "]::name[]");
+}
+
+static void write_same_constraints(sp_buffer *sql, const sp_connection *connection, sp_arena *arena,
+                                   const sp_table *table)
+{
+    const char **names = sp_arena_array(arena, table->column_count + 1, sizeof *names);
+    size_t count = 0;
+    for (size_t i = 0; names && i < table->column_count; i++) {
+        if (table->columns[i].not_null)
+            names[count++] = table->columns[i].name;
+    }
+    sp_buffer_add(sql, " AND ARRAY(SELECT attname FROM pg_attribute"
+                       " WHERE attrelid = c.oid AND attnotnull) @> ");
+    write_names(sql, connection, arena, names, count);
+
+    for (size_t i = 0; i < table->index_count; i++) {
+        if (!table->indexes[i].is_unique)
+            continue;
+        sp_buffer_add(sql,
+                      " AND EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisunique"
+                      " AND ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid"
+                      " AND attnum = ANY (indkey)) @> ");
+        write_names(sql, connection, arena, table->indexes[i].columns,
+                    table->indexes[i].column_count);
+        sp_buffer_add_char(sql, ')');
+    }
+    if (table->extent_count == 1)
+        sp_buffer_add(sql, " AND (relkind = 'p' OR NOT EXISTS (SELECT FROM pg_inherits"
+                           " JOIN pg_class child ON child.oid = inhrelid"
+                           " WHERE inhparent = c.oid AND child.relpersistence <> 't'))");
+}
+
+/* The tables beneath a view are found without their names, for which the user may lack a grant. */
+static void write_check(sp_buffer *sql, const sp_connection *connection, sp_arena *arena,
+                        const sp_table *table)
+{
+    sp_buffer_printf(
+        sql,
+        "%sSELECT %s WHERE NOT EXISTS (SELECT FROM pg_class c JOIN pg_namespace n"
+        " ON n.oid = relnamespace WHERE nspname = %s AND relname = %s"
+        " AND relkind %s 'v'",
+        sql->size > 0 ? " UNION ALL " : "", sp_quote_text(connection, arena, table->sql),
+        sp_quote_text(connection, arena, table->name.schema),
+        sp_quote_text(connection, arena, table->name.name), table->is_view ? "=" : "<>");
+    /* A view's text has its constants in the transaction's styles, so its words are compared. */
+    if (table->definition)
+        sp_buffer_printf(sql,
+                         " AND regexp_replace(pg_get_viewdef(c.oid), '''[^'']*''', '', 'g')"
+                         " = regexp_replace(%s, '''[^'']*''', '', 'g')",
+                         sp_quote_text(connection, arena, table->definition));
+    if (!table->is_view)
+        write_same_constraints(sql, connection, arena, table);
+    sp_buffer_add_char(sql, ')');
+}
+
+splitplan_status sp_postgres_check_tables(sp_connection *connection, sp_arena *arena,
+                                          const sp_snapshot *snapshot, splitplan_error *error)
+{
+    if (snapshot->table_count == 0 || connection->traits & SP_POSTGRES_IMITATION)
+        return SPLITPLAN_OK;
+    sp_buffer sql = {0};
+    for (size_t i = 0; sp_snapshot_table_at(snapshot, i); i++)
+        write_check(&sql, connection, arena, sp_snapshot_table_at(snapshot, i));
+
+    sp_rows changed;
+    SP_TRY(sp_connection_rows(connection, arena, sp_arena_take(arena, &sql), &changed, error));
+    if (changed.row_count == 0)
+        return SPLITPLAN_OK;
+    sp_error_format(error, SPLITPLAN_ERROR_DATABASE, "%s changed as the read began",
+                    sp_rows_string(&changed, 0, 0));
+    return sp_hint(error, "run it again");
 }

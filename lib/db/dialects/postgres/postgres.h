@@ -2,7 +2,6 @@
 #ifndef SP_DB_DIALECTS_POSTGRES_POSTGRES_H
 #define SP_DB_DIALECTS_POSTGRES_POSTGRES_H
 
-#include "db/dialects/attach.h"
 #include "db/dialects/statements.h"
 #include "db/dialects/writing.h"
 
@@ -59,17 +58,8 @@ splitplan_status sp_postgres_apply_settings(sp_connection *connection, sp_arena 
                                             unsigned lock_wait_milliseconds,
                                             splitplan_error *error);
 
-/* styles.c */
-
 /* False if the source is shown to have no call, cast or concatenation, not even out of sight. */
 bool sp_postgres_may_call(const sp_snapshot *snapshot);
-
-/* A select item for the traits SP_POSTGRES_ODD_..., as their sum. */
-const char *sp_postgres_odd_styles(sp_arena *arena);
-
-/* Adds the select items that make a transaction print exactly, unless its SQL could notice. */
-void sp_postgres_write_styles(sp_buffer *sql, const sp_connection *connection,
-                              const sp_snapshot *snapshot);
 
 /* The exact text of an operand, or NULL if the connection prints its type exactly anyway. */
 const char *sp_postgres_restyled(const sp_connection *connection, sp_arena *arena,
@@ -111,13 +101,11 @@ void sp_postgres_name_failed_column(sp_connection *connection, const char *sql,
                                     const splitplan_column *columns, size_t count,
                                     splitplan_error *error);
 
-/* recheck.c */
+/* changes.c */
 
 /* Fails if a table is no longer what find_table, in an earlier transaction, said that it was. */
 splitplan_status sp_postgres_check_tables(sp_connection *connection, sp_arena *arena,
                                           const sp_snapshot *snapshot, splitplan_error *error);
-
-/* changes.c */
 
 /* `*change` says what has happened to a locked relation since the snapshot, or is NULL. */
 splitplan_status sp_postgres_find_changed_relation(sp_connection *connection, sp_arena *arena,
@@ -132,8 +120,5 @@ sp_check_read_fn sp_postgres_check_read;
 sp_check_snapshot_fn sp_postgres_check_snapshot;
 sp_check_after_snapshot_fn sp_postgres_check_after_snapshot;
 sp_identify_source_fn sp_postgres_identify_source;
-
-/* functions.c */
-extern const sp_semantics sp_postgres_semantics;
 
 #endif

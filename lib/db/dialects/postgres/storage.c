@@ -7,7 +7,6 @@
  */
 #include "db/dialects/postgres/postgres.h"
 
-#include "db/dialects/sampling.h"
 #include "values/number.h"
 
 #include <inttypes.h>

@@ -42,20 +42,6 @@ static void write_string(sp_buffer *sql, const splitplan_value *value)
     sp_buffer_add_char(sql, '\'');
 }
 
-static bool may_be_row(const sp_key_part *part, const splitplan_value *value)
-{
-    return part->column.type == SPLITPLAN_TYPE_OTHER && !part->is_address && value->size > 0 &&
-           value->data[0] == '(' && *part->column.native_type;
-}
-
-/* All composite types share their operators, which cannot tell a literal its type. */
-static void write_row(sp_buffer *sql, const sp_key_part *part, const splitplan_value *value)
-{
-    write_string(sql, value);
-    sp_buffer_add(sql, "::");
-    sp_write_double_quoted(sql, part->column.native_type);
-}
-
 void sp_postgres_write_literal(sp_buffer *sql, const sp_key_part *part,
                                const splitplan_value *value)
 {
@@ -65,10 +51,16 @@ void sp_postgres_write_literal(sp_buffer *sql, const sp_key_part *part,
         sp_buffer_append(sql, value->data, value->size);
     else if (type == SPLITPLAN_TYPE_BINARY)
         sp_write_hex(sql, "decode('", value, "', 'hex')");
-    else if (may_be_row(part, value))
-        write_row(sql, part, value);
     else
         write_string(sql, value);
+
+    /* All composite types share their operators, which cannot tell a literal its type. */
+    const bool may_be_row = type == SPLITPLAN_TYPE_OTHER && !part->is_address && value->size > 0 &&
+                            value->data[0] == '(';
+    if (may_be_row && *part->column.native_type) {
+        sp_buffer_add(sql, "::");
+        sp_write_double_quoted(sql, part->column.native_type);
+    }
 }
 
 /* IS NULL is also true of a row of NULLs, which compares like any other row. */

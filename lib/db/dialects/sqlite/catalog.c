@@ -1,7 +1,5 @@
 #include "db/dialects/sqlite/sqlite.h"
 
-#include "db/dialects/catalog.h"
-
 #include <string.h>
 #include <strings.h>
 

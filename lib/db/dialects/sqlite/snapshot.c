@@ -21,8 +21,10 @@ static const char version_query[] = "PRAGMA data_version";
 
 static splitplan_status open_transaction(sp_connection *connection, splitplan_error *error)
 {
-    if (!connection->server.in_transaction)
+    if (!connection->server.in_transaction) {
         SP_TRY(sp_connection_execute(connection, "BEGIN", error));
+        connection->rollback = "ROLLBACK";
+    }
     connection->attached = true;
     return SPLITPLAN_OK;
 }
@@ -126,11 +128,4 @@ splitplan_status sp_sqlite_begin(sp_connection *const *connections, size_t count
             SP_TRY(sp_sqlite_check_definitions(connections[i], snapshot, error));
     }
     return SPLITPLAN_OK;
-}
-
-void sp_sqlite_end(sp_connection *connection)
-{
-    if (connection->attached && !connection->server.in_transaction)
-        sp_execute_cleanup(connection, "ROLLBACK");
-    connection->attached = false;
 }

@@ -2,7 +2,6 @@
 #ifndef SP_DB_DIALECTS_SQLITE_SQLITE_H
 #define SP_DB_DIALECTS_SQLITE_SQLITE_H
 
-#include "db/dialects/attach.h"
 #include "db/dialects/statements.h"
 #include "db/dialects/writing.h"
 
@@ -37,9 +36,5 @@ sp_seeks_fn sp_sqlite_seeks;
 
 /* snapshot.c */
 sp_begin_fn sp_sqlite_begin;
-sp_end_fn sp_sqlite_end;
-
-/* functions.c */
-extern const sp_semantics sp_sqlite_semantics;
 
 #endif

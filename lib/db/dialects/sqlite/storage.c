@@ -1,9 +1,6 @@
 /* Measuring, sampling and dividing a table by its rowids, which are seeks. */
 #include "db/dialects/sqlite/sqlite.h"
 
-#include "db/dialects/sampling.h"
-#include "db/dialects/segments.h"
-
 #include <inttypes.h>
 #include <math.h>
 

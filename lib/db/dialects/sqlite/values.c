@@ -118,7 +118,7 @@ static size_t decode_real(splitplan_value *value, char *scratch)
     return sp_decoded(value, scratch, sp_format_with_point(number, scratch));
 }
 
-/* Of a string from json_quote, which escapes only quotes, backslashes and control characters. */
+/* Decodes a string from json_quote, which escapes only quotes, backslashes and control codes. */
 static size_t decode_quoted(splitplan_value *value, char *scratch)
 {
     static const char letters[] = "bfnrt";
