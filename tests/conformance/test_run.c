@@ -111,7 +111,7 @@ static void wrong_usage_touches_neither_the_target_nor_the_database(void **state
         {"overwrite=false", NULL, target},
         {"overwrite", "split=1", "saved plan"},
         {"snapshot=1-2-3", "no-snapshot", "not both"},
-        {"target-dir=hdfs://here/there", NULL, "needs a path"},
+        {"incremental=append", NULL, "needs --check-column"},
     };
     for (size_t i = 0; i < TEST_COUNT(mistakes); i++) {
         test_proxy_driver proxy = {.see = refuse};
