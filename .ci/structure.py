@@ -46,7 +46,7 @@ def add_symbols(graph: Graph, build: Path) -> None:
         objects = build / folder / "CMakeFiles" / f"{target}.dir"
         for path in objects.rglob("*.c.o"):
             name = f"{folder}/{path.relative_to(objects)}".removesuffix(".c.o")
-            if name not in graph:
+            if not (ROOT / f"{name}.c").exists():
                 continue
             listing = subprocess.check_output(["nm", "-gP", path], text=True)
             for symbol, kind, *_ in map(str.split, listing.splitlines()):
