@@ -134,6 +134,10 @@ static splitplan_status check_target(const sp_config *config, sp_call call, spli
         return sp_refuse(error, "a coordinator needs a path as --target-dir, and not a URL");
     if (target->overwrite && target->append)
         return sp_refuse(error, "--overwrite and --append exclude each other");
+    if (target->append && config->read.split && !config->read.snapshot)
+        return sp_refuse(
+            error,
+            "--append and --split exclude each other, unless a coordinator publishes the parts");
     if (sp_is_standard_output(target) && (sp_option_is_set(config->options, "append") ||
                                           config->read.resume || call == SP_CALL_COORDINATE))
         return sp_refuse(

@@ -6,7 +6,7 @@
 #include "extract/compare.h"
 
 #include "extract/selection.h"
-#include "targets/digests.h"
+#include "targets/target.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -47,7 +47,8 @@ static splitplan_status read_digests(const sp_reader *reader, const sp_format_sp
                                      sp_exec_request *request, sp_exec_stats *stats,
                                      sp_target **digests, splitplan_error *error)
 {
-    SP_TRY(sp_digests_open(reader->config, format, digests, error));
+    const sp_target_request target = {.config = reader->config, .digest_format = format};
+    SP_TRY(sp_target_open(&target, digests, error));
     SP_TRY(sp_target_begin(*digests, NULL, reader->plan, reader->source->columns,
                            reader->source->column_count, error));
     request->sink = &(*digests)->sink;

@@ -3,7 +3,7 @@
 #include "extract/run.h"
 #include "extract/task.h"
 #include "planner/planner.h"
-#include "targets/kinds.h"
+#include "targets/target.h"
 
 typedef struct coordinator {
     sp_config config;

@@ -12,7 +12,7 @@
 #include "extract/selection.h"
 #include "extract/task.h"
 #include "targets/hadoop/hadoop.h"
-#include "targets/kinds.h"
+#include "targets/target.h"
 
 #include <string.h>
 

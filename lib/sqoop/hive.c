@@ -3,9 +3,9 @@
 
 #include "base/text_file.h"
 #include "formats/registry.h"
-#include "targets/append.h"
+#include "targets/existing.h"
 #include "targets/names.h"
-#include "targets/storage/backends.h"
+#include "targets/storage/storage.h"
 
 #include <stdlib.h>
 #include <string.h>

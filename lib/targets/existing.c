@@ -1,10 +1,17 @@
 #include "targets/existing.h"
 
+#include "formats/record.h"
+#include "formats/registry.h"
 #include "targets/json.h"
 #include "targets/names.h"
 
-splitplan_status sp_existing_reach(sp_storage *target, const char *name, const char **directory,
-                                   splitplan_error *error)
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Gives a local directory that holds one of the target's files, or a copy of it if it is listed. */
+static splitplan_status reach(sp_storage *target, const char *name, const char **directory,
+                              splitplan_error *error)
 {
     *directory = target->local_path;
     if (*directory)
@@ -23,11 +30,11 @@ splitplan_status sp_existing_reach(sp_storage *target, const char *name, const c
     return target->backend->fetch(target, name, copy, error);
 }
 
-splitplan_status sp_existing_load_manifest(sp_storage *target, json_t **manifest,
-                                           splitplan_error *error)
+/* Gives the JSON of the target's manifest, or NULL if it has none. */
+static splitplan_status load_manifest(sp_storage *target, json_t **manifest, splitplan_error *error)
 {
     const char *directory = NULL;
-    SP_TRY(sp_existing_reach(target, SP_MANIFEST_NAME, &directory, error));
+    SP_TRY(reach(target, SP_MANIFEST_NAME, &directory, error));
     return sp_manifest_load(directory, manifest, error);
 }
 
@@ -35,14 +42,13 @@ splitplan_status sp_existing_load_manifest(sp_storage *target, json_t **manifest
 static splitplan_status load_records(sp_storage *target, json_t **records, splitplan_error *error)
 {
     json_t *manifest = NULL;
-    SP_TRY(sp_existing_load_manifest(target, &manifest, error));
+    SP_TRY(load_manifest(target, &manifest, error));
     *records = sp_manifest_parts_by_file(manifest);
     json_decref(manifest);
     return *records ? SPLITPLAN_OK : sp_out_of_memory(error);
 }
 
-/* The first entry that no extract left, or NULL. Only the manifest knows parts of other prefixes.
- */
+/* Finds an entry that no extract left, or NULL. Parts of other prefixes are in the manifest. */
 static const sp_entry *find_foreign_entry(sp_storage *target)
 {
     splitplan_error ignored;
@@ -154,5 +160,164 @@ splitplan_status sp_existing_add_records(sp_storage *target, json_t *records,
     SP_TRY(load_records(target, &old, error));
     const splitplan_status status = move_records(target, old, records, error);
     json_decref(old);
+    return status;
+}
+
+/* The new parts of an append, and what they are compared with. */
+typedef struct comparison {
+    sp_storage *target;
+    const sp_format *format;
+    sp_part_spec parts; /* with no hooks, as the format warns when the parts are written */
+    const void *schema;
+    json_t *manifest; /* the target's, or NULL */
+    json_t *listed;   /* its parts, keyed by their files */
+    sp_arena arena;
+} comparison;
+
+static splitplan_status refuse(const comparison *c, const char *difference, splitplan_error *error)
+{
+    SP_TRY(sp_arena_check(&c->arena, error));
+    (void)sp_refuse(error, "cannot append to \"%s\": %s", c->target->path, difference);
+    return sp_hint(error, "write the same columns with the same options as before, or choose "
+                          "another --target-dir");
+}
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+/* A longer VARCHAR or a wider integer is written as before. Stored types are compared in a file. */
+static const char *find_other_column(comparison *c, const json_t *then)
+{
+    if (json_array_size(then) != c->parts.column_count)
+        return sp_arena_printf(&c->arena, "its parts have %zu columns, and the new ones %zu",
+                               json_array_size(then), c->parts.column_count);
+    json_t *now = sp_columns_to_json(c->parts.columns, c->parts.column_count);
+    const char *difference = NULL;
+    c->arena.failed |= !now;
+    for (size_t i = 0; !difference && i < json_array_size(now); i++) {
+        const json_t *old = json_array_get(then, i);
+        const json_t *column = json_array_get(now, i);
+        if (strcmp(text_at(old, "name"), text_at(column, "name")) != 0 ||
+            (!c->format->stores_types &&
+             strcmp(text_at(old, "type"), text_at(column, "type")) != 0))
+            difference = sp_arena_printf(
+                &c->arena,
+                "column %zu is \"%s\" (%s) in its parts, and \"%s\" (%s) in the new ones", i + 1,
+                text_at(old, "name"), text_at(old, "type"), text_at(column, "name"),
+                text_at(column, "type"));
+    }
+    json_decref(now);
+    return difference;
+}
+
+static splitplan_status check_manifest(comparison *c, splitplan_error *error)
+{
+    const char *difference = NULL;
+    const char *zone = NULL;
+    SP_TRY(sp_format_compare_record(&c->parts, sp_format_record_of(c->manifest), &c->arena,
+                                    &difference, &zone, error));
+    if (!difference)
+        difference = find_other_column(c, json_object_get(c->manifest, "columns"));
+    if (difference)
+        return refuse(c, difference, error);
+    if (!zone)
+        return SPLITPLAN_OK;
+    (void)refuse(c, sp_arena_printf(&c->arena, "its parts hold local times in %s", zone), error);
+    return sp_hint(error, "set TZ as it was before, or choose another --target-dir");
+}
+
+static splitplan_status compare_contents(comparison *c, const char *name, const char **difference,
+                                         splitplan_error *error)
+{
+    const char *directory = NULL;
+    SP_TRY(reach(c->target, name, &directory, error));
+    const char *path = sp_arena_printf(&c->arena, "%s/%s", directory, name);
+    SP_TRY(sp_arena_check(&c->arena, error));
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno == ENOENT ? SPLITPLAN_OK : sp_file_fail(error, "read \"%s\"", path);
+    if (!S_ISREG(status.st_mode) || status.st_size == 0)
+        return SPLITPLAN_OK;
+    return c->format->compare_file(c->schema, path, &c->arena, difference, error);
+}
+
+static splitplan_status check_file(comparison *c, const char *name, bool reads_contents,
+                                   splitplan_error *error)
+{
+    const char *difference = sp_format_compare_name(c->parts.spec, name, &c->arena);
+    if (!difference && reads_contents)
+        SP_TRY(compare_contents(c, name, &difference, error));
+    if (!difference)
+        return SPLITPLAN_OK;
+    return refuse(c, sp_arena_printf(&c->arena, "\"%s\" %s", name, difference), error);
+}
+
+static bool is_unlisted_part(const comparison *c, const sp_entry *entry)
+{
+    return !entry->is_directory && !json_object_get(c->listed, entry->name) &&
+           sp_name_holds_rows(entry->name, c->target->config->target.part_prefix);
+}
+
+/*
+ * The files that the manifest lists were compared with each other when they were added, so one
+ * stands for all. Of other files that would have to be fetched, only the smallest is read.
+ */
+static splitplan_status check_files(comparison *c, splitplan_error *error)
+{
+    const sp_entry *entries = c->target->listing.entries;
+    const sp_entry *end = entries + c->target->listing.count;
+    const sp_entry *listed = NULL;
+    const sp_entry *smallest = NULL;
+    for (const sp_entry *entry = entries; entry < end; entry++) {
+        if (json_object_get(c->listed, entry->name))
+            listed = entry;
+        if (is_unlisted_part(c, entry) && entry->size > 0 &&
+            (!smallest || entry->size < smallest->size))
+            smallest = entry;
+    }
+    if (listed)
+        SP_TRY(check_manifest(c, error));
+    if (listed && c->format->stores_types)
+        SP_TRY(check_file(c, listed->name, true, error));
+    for (const sp_entry *entry = entries; entry < end; entry++) {
+        if (is_unlisted_part(c, entry))
+            SP_TRY(check_file(c, entry->name, c->target->local_path || entry == smallest, error));
+    }
+    return sp_arena_check(&c->arena, error);
+}
+
+static splitplan_status compare(comparison *c, splitplan_error *error)
+{
+    if (load_manifest(c->target, &c->manifest, error) != SPLITPLAN_OK)
+        return sp_error_prefix(error, "cannot append to \"%s\"", c->target->path);
+    c->listed = sp_manifest_parts_by_file(c->manifest);
+    if (!c->listed)
+        return sp_out_of_memory(error);
+    SP_TRY(c->format->new_schema(&c->parts, &c->arena, &c->schema, error));
+    return check_files(c, error);
+}
+
+splitplan_status sp_append_check(sp_storage *target, const sp_part_spec *parts,
+                                 splitplan_error *error)
+{
+    if (target->listing.count == 0)
+        return SPLITPLAN_OK;
+    const bool needs_staging = !target->local_path && !target->staging.is_locked;
+    if (needs_staging) {
+        target->copies = NULL;
+        SP_TRY(target->backend->resolve(target, error));
+        SP_TRY(sp_staging_lock(&target->staging, SP_ROLE_RUN, target->path, error));
+    }
+    comparison c = {.target = target, .format = parts->spec->format, .parts = *parts};
+    c.parts.hooks = NULL;
+    const splitplan_status status = compare(&c, error);
+    json_decref(c.listed);
+    json_decref(c.manifest);
+    sp_arena_free(&c.arena);
+    if (needs_staging)
+        sp_staging_unlock(&target->staging, sp_staging_is_idle(&target->staging));
     return status;
 }

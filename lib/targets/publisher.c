@@ -4,12 +4,11 @@
 #include "base/hash.h"
 #include "base/text_file.h"
 #include "plan/plan.h"
-#include "targets/append.h"
 #include "targets/existing.h"
 #include "targets/json.h"
 #include "targets/merge.h"
 #include "targets/names.h"
-#include "targets/storage/backends.h"
+#include "targets/storage/storage.h"
 
 #include <inttypes.h>
 #include <string.h>

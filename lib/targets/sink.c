@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-typedef struct sink_target {
-    sp_target base;
-    bool has_begun;
-} sink_target;
-
 static bool takes(const sp_target_request *request)
 {
     return request->sink != NULL;
@@ -28,11 +23,9 @@ static splitplan_status begin(sp_target *target, const sp_origin *origin, splitp
     const splitplan_sink *sink = &target->sink;
     /* This message stands if the sink fails and gives none. */
     sp_error_format(error, SPLITPLAN_ERROR_OUTPUT, "the sink failed");
-    if (sink->begin)
-        SP_TRY(
-            sink->begin(sink->context, target->plan, target->columns, target->column_count, error));
-    ((sink_target *)target)->has_begun = true;
-    return SPLITPLAN_OK;
+    if (!sink->begin)
+        return SPLITPLAN_OK;
+    return sink->begin(sink->context, target->plan, target->columns, target->column_count, error);
 }
 
 static splitplan_status commit(sp_target *target, const sp_outcome *outcome, splitplan_error *error)
@@ -46,12 +39,12 @@ static splitplan_status commit(sp_target *target, const sp_outcome *outcome, spl
 static void abort_sink(sp_target *target, splitplan_status status)
 {
     (void)status;
-    if (((sink_target *)target)->has_begun && target->sink.abort)
+    if (target->has_begun && target->sink.abort)
         target->sink.abort(target->sink.context);
 }
 
 const sp_target_kind sp_sink_kind = {
-    .size = sizeof(sink_target),
+    .size = sizeof(sp_target),
     .takes = takes,
     .open = open_sink,
     .begin = begin,

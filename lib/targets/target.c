@@ -2,16 +2,6 @@
 
 #include <stdlib.h>
 
-splitplan_status sp_target_new(const sp_target_kind *kind, const sp_target_request *request,
-                               sp_target **target, splitplan_error *error)
-{
-    *target = calloc(1, kind->size);
-    if (!*target)
-        return sp_out_of_memory(error);
-    **target = (sp_target){.kind = kind, .request = *request};
-    return kind->open ? kind->open(*target, error) : SPLITPLAN_OK;
-}
-
 splitplan_status sp_target_begin(sp_target *target, const sp_origin *origin,
                                  const splitplan_plan *plan, const splitplan_column *columns,
                                  size_t column_count, splitplan_error *error)
@@ -19,7 +9,9 @@ splitplan_status sp_target_begin(sp_target *target, const sp_origin *origin,
     target->plan = plan;
     target->columns = columns;
     target->column_count = column_count;
-    return target->kind->begin(target, origin, error);
+    SP_TRY(target->kind->begin(target, origin, error));
+    target->has_begun = true;
+    return SPLITPLAN_OK;
 }
 
 bool sp_target_has_split(const sp_target *target, size_t split)

@@ -1,7 +1,7 @@
 /*
  * A target is where a run's rows go: part files, standard output, digests or a sink.
  *
- *     open (kinds.h), begin, the calls of `sink`, commit, close
+ *     open, begin, the calls of `sink`, commit, close
  *
  * Closing a target that has not committed aborts it. Only the sink's writers run concurrently.
  */
@@ -30,6 +30,9 @@ typedef struct sp_target_request {
     const char *merge_key;      /* new rows replace those with the same key; never with "append" */
     const struct sp_hadoop *hadoop;
     const struct sp_commit_log *log; /* changes in step with a directory: see publisher.h */
+
+    /* Asks for no output, but only the rows and digests that parts in this format would have. */
+    const sp_format_spec *digest_format;
 } sp_target_request;
 
 /* What the rows are read from. Parts are resumed or gathered only if this is still the same. */
@@ -42,7 +45,7 @@ typedef struct sp_origin {
 
 typedef struct sp_target sp_target;
 
-/* A kind of target. kinds.c lists them. All functions but `begin` are optional. */
+/* A kind of target. kinds.c lists them. The functions after `begin` are optional. */
 typedef struct sp_target_kind {
     size_t size; /* of its own struct, which starts zeroed */
     bool (*takes)(const sp_target_request *request);
@@ -84,12 +87,16 @@ struct sp_target {
     const sp_part *parts;  /* one for each split, valid once that has ended; NULL for a sink */
     const bool *was_there; /* for each split; NULL if the kind never finds earlier parts */
     bool keeps_journal;    /* a later run could keep the part of a split that has ended */
+    bool has_begun;
     bool is_committed;
 };
 
-/* Makes a target of this kind, and opens it. Close the target even if this fails. */
-splitplan_status sp_target_new(const sp_target_kind *kind, const sp_target_request *request,
-                               sp_target **target, splitplan_error *error);
+/*
+ * Opens the kind that the request names. It checks the format and the destination, and takes any
+ * lock, so call it before the database is touched. Close the target even if this fails.
+ */
+splitplan_status sp_target_open(const sp_target_request *request, sp_target **target,
+                                splitplan_error *error);
 
 /*
  * The plan and the columns must live until the target is closed. A coordinator gives no columns,

@@ -3,7 +3,7 @@
 #define TEST_SAMPLE_H
 
 #include "support/support.h"
-#include "targets/kinds.h"
+#include "targets/target.h"
 
 /* Everything here lives until the program ends. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* What a manifest records, and what it finds. */
 #include "sample.h"
 
-#include "targets/digests.h"
+#include "targets/target.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +33,8 @@ static bool digests_agree(const char *directory, const sample *s)
     assert_ok(sp_manifest_read_format(manifest, &format, &error), &error);
     sp_config config;
     sp_config_read(SAMPLE_OPTIONS("format", "jsonl"), &config);
-    assert_ok(sp_digests_open(&config, &format, &target, &error), &error);
+    const sp_target_request request = {.config = &config, .digest_format = &format};
+    assert_ok(sp_target_open(&request, &target, &error), &error);
     assert_ok(sp_target_begin(target, NULL, sample_plan(3), s->columns, s->column_count, &error),
               &error);
     uint64_t difference = 0;

@@ -4,18 +4,148 @@
  */
 #include "targets/encoding/backlog.h"
 
+#include "base/files.h"
 #include "formats/row.h"
 #include "formats/typed/vector.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     TAG_LONG = 254,
     TAG_NULL = 255,
     LONGEST_HEAD = 2 + sizeof(uint32_t),
-    ROWS_PER_BATCH = 64
+    ROWS_PER_BATCH = 64,
+    MOST_SPOOL_MEMORY = 16 * 1024 * 1024
 };
+
+typedef struct segment {
+    sp_buffer memory; /* empty if the segment is in the file */
+    uint64_t offset;
+    size_t size;
+    size_t piece_count; /* of those not yet taken */
+} segment;
+
+static segment *segment_at(const sp_spool *spool, size_t index)
+{
+    return (segment *)(void *)spool->segments.data + index;
+}
+
+static size_t segment_count(const sp_spool *spool)
+{
+    return spool->segments.size / sizeof(segment);
+}
+
+void sp_spool_init(sp_spool *spool, int directory, const char *name, const char *shown)
+{
+    *spool = (sp_spool){.directory = directory,
+                        .name = name,
+                        .shown = shown,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .file = -1};
+}
+
+bool sp_spool_init_temporary(sp_spool *spool)
+{
+    const char *directory = secure_getenv("TMPDIR");
+    sp_spool_init(spool, AT_FDCWD, NULL, directory && directory[0] ? directory : "/tmp");
+    spool->file = open(spool->shown, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+    return spool->file >= 0;
+}
+
+void sp_spool_free(sp_spool *spool)
+{
+    for (size_t i = 0; i < segment_count(spool); i++)
+        sp_buffer_free(&segment_at(spool, i)->memory);
+    sp_buffer_free(&spool->segments);
+    if (spool->file >= 0)
+        (void)close(spool->file);
+    (void)pthread_mutex_destroy(&spool->lock);
+}
+
+static splitplan_status fail_to_write(const sp_spool *spool, splitplan_error *error)
+{
+    const splitplan_status status = sp_file_fail(error, "set rows aside in \"%s\"", spool->shown);
+    if (!spool->name)
+        sp_hint(error, "set TMPDIR to a directory that has more room");
+    return status;
+}
+
+/* The file loses its name at once, so that nothing is left of it however the process ends. */
+static bool make_file(sp_spool *spool)
+{
+    spool->file = openat(spool->directory, spool->name,
+                         O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    return spool->file >= 0 && unlinkat(spool->directory, spool->name, 0) == 0;
+}
+
+/* Takes the bytes if memory has room for them, and otherwise finds them a place in the file. */
+static splitplan_status place(sp_spool *spool, sp_buffer *bytes, segment *placed,
+                              splitplan_error *error)
+{
+    if (!sp_buffer_reserve(&spool->segments, sizeof *placed))
+        return sp_out_of_memory(error);
+    if (spool->memory + bytes->capacity <= MOST_SPOOL_MEMORY) {
+        spool->memory += bytes->capacity;
+        placed->memory = *bytes;
+        *bytes = (sp_buffer){0};
+    } else if (spool->file >= 0 || make_file(spool)) {
+        placed->offset = spool->file_size;
+        spool->file_size += bytes->size;
+    } else {
+        return fail_to_write(spool, error);
+    }
+    sp_buffer_append(&spool->segments, placed, sizeof *placed);
+    return SPLITPLAN_OK;
+}
+
+/* Stores a segment of so many pieces, gives its index, and leaves `bytes` empty. */
+static splitplan_status add_segment(sp_spool *spool, sp_buffer *bytes, size_t piece_count,
+                                    size_t *index, splitplan_error *error)
+{
+    segment placed = {.size = bytes->size, .piece_count = piece_count};
+    (void)pthread_mutex_lock(&spool->lock);
+    *index = segment_count(spool);
+    splitplan_status status = place(spool, bytes, &placed, error);
+    (void)pthread_mutex_unlock(&spool->lock);
+
+    if (status == SPLITPLAN_OK && !placed.memory.data &&
+        !sp_file_write_at(spool->file, bytes->data, bytes->size, placed.offset))
+        status = fail_to_write(spool, error);
+    sp_buffer_free(bytes);
+    return status;
+}
+
+/* The lock is held. A file system that cannot make holes keeps the room until the end. */
+static void give_back(sp_spool *spool, segment *spent)
+{
+    if (!spent->memory.data)
+        (void)fallocate(spool->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                        (off_t)spent->offset, (off_t)spent->size);
+    spool->memory -= spent->memory.capacity;
+    sp_buffer_free(&spent->memory);
+}
+
+/* Copies a piece out. A segment's room is given back once all its pieces have been taken. */
+static splitplan_status take_piece(sp_spool *spool, sp_spool_piece piece, char *out,
+                                   splitplan_error *error)
+{
+    (void)pthread_mutex_lock(&spool->lock);
+    const segment source = *segment_at(spool, piece.segment);
+    (void)pthread_mutex_unlock(&spool->lock);
+
+    if (source.memory.data)
+        memcpy(out, source.memory.data + piece.offset, piece.size);
+    else if (!sp_file_read_at(spool->file, out, piece.size, source.offset + piece.offset))
+        return sp_file_fail(error, "read back the rows set aside in \"%s\"", spool->shown);
+
+    (void)pthread_mutex_lock(&spool->lock);
+    if (--segment_at(spool, piece.segment)->piece_count == 0)
+        give_back(spool, segment_at(spool, piece.segment));
+    (void)pthread_mutex_unlock(&spool->lock);
+    return SPLITPLAN_OK;
+}
 
 static char *pack_value(char *out, splitplan_value value, bool is_dynamic)
 {
@@ -65,14 +195,14 @@ splitplan_status sp_backlog_add(sp_backlog *backlog, const splitplan_column *col
     return SPLITPLAN_OK;
 }
 
-/* Moves the recent rows to the end of `segment`, as the chain's new last piece. */
-static void add_piece(sp_backlog *backlog, sp_buffer *segment)
+/* Moves the recent rows to the end of a segment's `bytes`, as the chain's new last piece. */
+static void add_piece(sp_backlog *backlog, sp_buffer *bytes)
 {
     sp_chain *chain = &backlog->spooled;
-    const size_t offset = segment->size;
-    sp_buffer_append(segment, &chain->last, sizeof chain->last);
-    sp_buffer_append(segment, backlog->recent.data, backlog->recent.size);
-    chain->last = (sp_spool_piece){.offset = offset, .size = segment->size - offset};
+    const size_t offset = bytes->size;
+    sp_buffer_append(bytes, &chain->last, sizeof chain->last);
+    sp_buffer_append(bytes, backlog->recent.data, backlog->recent.size);
+    chain->last = (sp_spool_piece){.offset = offset, .size = bytes->size - offset};
     chain->size += backlog->recent.size;
 }
 
@@ -95,12 +225,12 @@ splitplan_status sp_backlogs_spool(sp_backlog *backlogs, const size_t *chosen, s
         if (backlogs[chosen[i]].recent.size > 0)
             add_piece(&backlogs[chosen[i]], &bytes);
     }
-    size_t segment = 0;
-    SP_TRY(sp_spool_add(spool, &bytes, piece_count, &segment, error));
+    size_t index = 0;
+    SP_TRY(add_segment(spool, &bytes, piece_count, &index, error));
     for (size_t i = 0; i < count; i++) {
         sp_backlog *backlog = &backlogs[chosen[i]];
         if (backlog->recent.size > 0)
-            backlog->spooled.last.segment = segment;
+            backlog->spooled.last.segment = index;
         sp_buffer_free(&backlog->recent);
     }
     return SPLITPLAN_OK;
@@ -127,31 +257,23 @@ static splitplan_status unpack_rows(const char *in, size_t size, const sp_row_re
 }
 
 /*
- * Fills `rows` from the end. The start of each piece lands on room that the next one will fill, or
- * on the room that the caller leaves before `rows`.
+ * Reads the pieces from the last to the first. The link at the start of each lands on room that the
+ * next one read will fill, or on the spare room before the rows.
  */
-static splitplan_status load_chain(sp_chain chain, sp_spool *spool, char *rows,
-                                   splitplan_error *error)
-{
-    while (chain.size > 0) {
-        chain.size -= chain.last.size - sizeof chain.last;
-        char *piece = rows + chain.size - sizeof chain.last;
-        SP_TRY(sp_spool_take(spool, chain.last, piece, error));
-        memcpy(&chain.last, piece, sizeof chain.last);
-    }
-    return SPLITPLAN_OK;
-}
-
 static splitplan_status replay_chain(sp_chain chain, sp_spool *spool, const sp_row_reader *reader,
                                      splitplan_error *error)
 {
     sp_buffer room = {0};
     if (!sp_buffer_reserve(&room, sizeof chain.last + chain.size))
         return sp_out_of_memory(error);
-    char *rows = room.data + sizeof chain.last;
-    splitplan_status status = load_chain(chain, spool, rows, error);
+    splitplan_status status = SPLITPLAN_OK;
+    for (size_t at = chain.size; at > 0 && status == SPLITPLAN_OK;) {
+        at -= chain.last.size - sizeof chain.last;
+        status = take_piece(spool, chain.last, room.data + at, error);
+        memcpy(&chain.last, room.data + at, sizeof chain.last);
+    }
     if (status == SPLITPLAN_OK)
-        status = unpack_rows(rows, chain.size, reader, error);
+        status = unpack_rows(room.data + sizeof chain.last, chain.size, reader, error);
     sp_buffer_free(&room);
     return status;
 }

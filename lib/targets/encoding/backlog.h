@@ -5,9 +5,33 @@
 #ifndef SP_TARGETS_ENCODING_BACKLOG_H
 #define SP_TARGETS_ENCODING_BACKLOG_H
 
-#include "targets/encoding/spool.h"
+#include "base/buffer.h"
 
 #include <splitplan/batch.h>
+
+#include <pthread.h>
+
+/*
+ * Room for bytes that are written once and read once: in memory while they are few, and otherwise
+ * in a file that has no name. Several threads may use it at a time.
+ */
+typedef struct sp_spool {
+    int directory;
+    const char *name; /* under which the file is made in `directory`, once it is needed */
+    const char *shown;
+    pthread_mutex_t lock; /* guards all below */
+    int file;             /* -1 until it is needed */
+    uint64_t file_size;
+    size_t memory;
+    sp_buffer segments;
+} sp_spool;
+
+/* A part of a segment. */
+typedef struct sp_spool_piece {
+    size_t segment;
+    size_t offset;
+    size_t size;
+} sp_spool_piece;
 
 /* Rows in the spool. Each piece starts with the place of the one before it. */
 typedef struct sp_chain {
@@ -27,6 +51,14 @@ typedef struct sp_row_reader {
     splitplan_status (*read)(void *context, const splitplan_batch *batch, splitplan_error *error);
     void *context;
 } sp_row_reader;
+
+/* The names outlive the spool. `shown` is the directory as messages call it. */
+void sp_spool_init(sp_spool *spool, int directory, const char *name, const char *shown);
+
+/* Makes the file at once, in the directory for temporary files. Returns false if it cannot. */
+bool sp_spool_init_temporary(sp_spool *spool);
+
+void sp_spool_free(sp_spool *spool);
 
 static inline size_t sp_backlog_size(const sp_backlog *backlog)
 {

@@ -154,15 +154,6 @@ void sp_blocks_drop(sp_blocks *blocks)
     recycle(&blocks->extents);
 }
 
-splitplan_status sp_blocks_init(sp_blocks *blocks, sp_encoded_target *target,
-                                splitplan_error *error)
-{
-    *blocks = (sp_blocks){.target = target,
-                          .compressor = {.codec = target->encoding.codec},
-                          .last_extents = calloc(target->split_count, sizeof(size_t))};
-    return blocks->last_extents ? SPLITPLAN_OK : sp_out_of_memory(error);
-}
-
 void sp_blocks_free(sp_blocks *blocks)
 {
     sp_blocks_drop(blocks);

@@ -2,7 +2,7 @@
 #ifndef SP_TARGETS_ENCODING_BLOCKS_H
 #define SP_TARGETS_ENCODING_BLOCKS_H
 
-#include "targets/encoding/state.h"
+#include "targets/encoding/encoded.h"
 
 typedef struct sp_blocks {
     sp_encoded_target *target;
@@ -13,9 +13,6 @@ typedef struct sp_blocks {
     size_t *last_extents; /* for each split: 1 + an index into the extents, or 0 */
 } sp_blocks;
 
-/* Free it even if this fails. */
-splitplan_status sp_blocks_init(sp_blocks *blocks, sp_encoded_target *target,
-                                splitplan_error *error);
 void sp_blocks_free(sp_blocks *blocks);
 
 /*

@@ -33,11 +33,6 @@ static size_t clamp(size_t value, size_t least, size_t most)
     return value < most ? value : most;
 }
 
-bool sp_budget_needs_large_blocks(const sp_encoding *encoding)
-{
-    return encoding->format->write_footer || encoding->codec;
-}
-
 sp_budget sp_budget_share(const sp_encoding *encoding, size_t writer_count)
 {
     const sizes wanted = sizes_for(encoding);

@@ -4,7 +4,7 @@
 
 #include "targets/encoding/output.h"
 
-/* One writer's. Sizes of rows are as they arrive, before any encoding. */
+/* The budget of one writer. Sizes of rows are as they arrive, before any encoding. */
 typedef struct sp_budget {
     size_t encoder_memory; /* for all its encoders */
     size_t backlog_memory; /* for the rows that it has not yet moved to the spool */
@@ -12,9 +12,6 @@ typedef struct sp_budget {
     size_t least_rows;     /* the bytes of rows for which a split gets an encoder */
     size_t ample_rows;     /* the bytes of rows that make a good block */
 } sp_budget;
-
-/* Small blocks make a poor file if a footer lists them, or if each is compressed on its own. */
-bool sp_budget_needs_large_blocks(const sp_encoding *encoding);
 
 sp_budget sp_budget_share(const sp_encoding *encoding, size_t writer_count);
 

@@ -1,61 +1,6 @@
 #include "targets/encoding/encoded.h"
 
-#include "base/clock.h"
-#include "formats/registry.h"
 #include "targets/encoding/budget.h"
-#include "targets/encoding/writer.h"
-
-size_t sp_encoded_count_ended(const sp_encoded_target *target)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < target->split_count; i++)
-        count += target->splits[i].has_ended;
-    return count;
-}
-
-/* Once the writers have found bad values, the last split fails with the names of their columns. */
-static splitplan_status end_with_bad_values(sp_encoded_target *target, splitplan_error *error)
-{
-    sp_bad_values *bad = &target->bad_values;
-    if (++bad->splits_read + sp_encoded_count_ended(target) < target->split_count)
-        return SPLITPLAN_OK;
-    *error = bad->first;
-    target->encoding.format->explain_bad_values(target->encoding.schema, bad->marks, error);
-    return SPLITPLAN_ERROR_VALUE;
-}
-
-static splitplan_status end_split(void *context, size_t split, splitplan_error *error)
-{
-    sp_encoded_target *target = context;
-    sp_split_state *state = &target->splits[split];
-    if (state->has_ended)
-        return SPLITPLAN_OK;
-    SP_TRY(sp_writer_end_split(target, split, error));
-    if (atomic_load(&target->bad_values.are_found))
-        return end_with_bad_values(target, error);
-    target->parts[split].seconds = state->started > 0 ? sp_now() - state->started : 0;
-    if (target->end_part)
-        SP_TRY(target->end_part(target, split, error));
-    state->has_ended = true;
-    return SPLITPLAN_OK;
-}
-
-void sp_encoded_init(sp_encoded_target *target, bool is_staged)
-{
-    target->encoding.cancel = target->base.request.config->hooks.cancel;
-    target->base.format = &target->format;
-    target->base.is_staged = is_staged;
-    target->base.sink = sp_writer_sink(target);
-    target->base.sink.end_split = end_split;
-}
-
-splitplan_status sp_encoded_open(sp_encoded_target *target, bool is_staged, splitplan_error *error)
-{
-    const sp_target_request *request = &target->base.request;
-    sp_encoded_init(target, is_staged);
-    target->reads_every_split = request->role == SP_ROLE_RUN;
-    return sp_format_choose(request->config->options, &target->base.arena, &target->format, error);
-}
 
 splitplan_status sp_encoded_make_splits(sp_encoded_target *target, splitplan_error *error)
 {
@@ -92,7 +37,8 @@ splitplan_status sp_encoded_begin(sp_encoded_target *target, const sp_hooks *hoo
     target->bad_values.marks =
         sp_arena_array(&base->arena, base->column_count, sizeof(atomic_uchar));
     SP_TRY(sp_encoded_make_splits(target, error));
-    if (sp_budget_needs_large_blocks(&target->encoding))
+    /* Small blocks make a poor file if a footer lists them, or if each is compressed on its own. */
+    if (target->encoding.format->write_footer || target->encoding.codec)
         open_spool(target);
     return SPLITPLAN_OK;
 }

@@ -5,16 +5,60 @@
 #ifndef SP_TARGETS_ENCODING_ENCODED_H
 #define SP_TARGETS_ENCODING_ENCODED_H
 
-#include "targets/encoding/state.h"
+#include "targets/encoding/backlog.h"
+#include "targets/encoding/output.h"
+#include "targets/target.h"
 
-/* Sets up the sink. Only a staged target can drop a chunk. */
+#include <semaphore.h>
+
+typedef struct sp_split_state {
+    sp_output *output;    /* set by the kind; splits may share one; with none, blocks are dropped */
+    pthread_mutex_t lock; /* guards the split's part, and the next three */
+    double started;       /* 0 until rows are kept */
+    sp_buffer chains;     /* of sp_chain: kept rows that are too few for a block */
+    size_t chained_size;
+    bool has_ended;
+} sp_split_state;
+
+/* The columns that hold values which their types cannot. */
+typedef struct sp_bad_values {
+    atomic_uchar *marks;   /* one for each column */
+    atomic_bool are_found; /* from then on, nothing is written and no part ends */
+    splitplan_error first; /* set by whoever first sets `are_found` */
+    size_t splits_read;    /* to their end, since then */
+} sp_bad_values;
+
+/* The first member of each target that encodes rows in a file format. */
+typedef struct sp_encoded_target {
+    sp_target base;
+    sp_format_spec format;
+    bool reads_every_split;
+
+    /* A kind may set these before it begins. */
+    splitplan_status (*end_part)(struct sp_encoded_target *target, size_t split,
+                                 splitplan_error *error); /* once all its blocks are appended */
+    const char *spool_name; /* in the encoding's directory; NULL for among the temporary files */
+    const char *spool_shown;
+
+    sp_encoding encoding;
+    size_t split_count;
+    sp_split_state *splits;
+    sp_part *parts; /* `base` points to this array and the next, for reading */
+    bool *was_there;
+    atomic_size_t writer_count;
+    bool has_spool; /* rows may wait in backlogs; the next two are then in use */
+    sp_spool spool;
+    sem_t turns; /* at making a block of a backlog */
+    sp_bad_values bad_values;
+} sp_encoded_target;
+
+/* Sets up the sink, whose calls are in writer.c. Only a staged target can drop a chunk. */
 void sp_encoded_init(sp_encoded_target *target, bool is_staged);
 
 /* The same for a run's own target, which takes the format that the options name. */
 splitplan_status sp_encoded_open(sp_encoded_target *target, bool is_staged, splitplan_error *error);
 
-/* Makes the splits, and prepares to encode the columns. The format warns through `hooks`, if any.
- */
+/* Makes the splits, and prepares to encode the columns. `hooks` takes warnings, or is NULL. */
 splitplan_status sp_encoded_begin(sp_encoded_target *target, const sp_hooks *hooks,
                                   splitplan_error *error);
 

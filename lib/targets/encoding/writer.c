@@ -7,9 +7,8 @@
  * their split and touches few splits. Otherwise they wait until they make a good block, alone or
  * with what other kept chunks have left for that split.
  */
-#include "targets/encoding/writer.h"
-
 #include "base/clock.h"
+#include "formats/registry.h"
 #include "formats/row.h"
 #include "targets/encoding/blocks.h"
 #include "targets/encoding/budget.h"
@@ -393,21 +392,23 @@ static splitplan_status open_writer(void *target, void **writer, splitplan_error
     w->slots = calloc(w->target->split_count, sizeof *w->slots);
     w->backlogs = calloc(w->target->split_count, sizeof *w->backlogs);
     w->touched = calloc(w->target->split_count, sizeof *w->touched);
+    w->blocks = (sp_blocks){.target = target,
+                            .compressor = {.codec = w->target->encoding.codec},
+                            .last_extents = calloc(w->target->split_count, sizeof(size_t))};
     atomic_fetch_add(&w->target->writer_count, 1);
 
     w->thread_state = w->format->new_thread_state(w->target->encoding.schema);
-    const splitplan_status status = w->slots && w->backlogs && w->touched && w->thread_state
-                                        ? sp_blocks_init(&w->blocks, target, error)
-                                        : sp_out_of_memory(error);
-    if (status == SPLITPLAN_OK)
-        *writer = w;
-    else
+    if (!w->slots || !w->backlogs || !w->touched || !w->blocks.last_extents || !w->thread_state) {
         close_writer(w);
-    return status;
+        return sp_out_of_memory(error);
+    }
+    *writer = w;
+    return SPLITPLAN_OK;
 }
 
-splitplan_status sp_writer_end_split(sp_encoded_target *target, size_t split,
-                                     splitplan_error *error)
+/* Writes the rows that wait with the split, once its last chunk has been kept. */
+static splitplan_status encode_last_rows(sp_encoded_target *target, size_t split,
+                                         splitplan_error *error)
 {
     void *writer = NULL;
     sp_buffer *chains = &target->splits[split].chains;
@@ -423,15 +424,62 @@ splitplan_status sp_writer_end_split(sp_encoded_target *target, size_t split,
     return status;
 }
 
-splitplan_sink sp_writer_sink(sp_encoded_target *target)
+size_t sp_encoded_count_ended(const sp_encoded_target *target)
 {
-    return (splitplan_sink){
+    size_t count = 0;
+    for (size_t i = 0; i < target->split_count; i++)
+        count += target->splits[i].has_ended;
+    return count;
+}
+
+/* Once the writers have found bad values, the last split fails with the names of their columns. */
+static splitplan_status end_with_bad_values(sp_encoded_target *target, splitplan_error *error)
+{
+    sp_bad_values *bad = &target->bad_values;
+    if (++bad->splits_read + sp_encoded_count_ended(target) < target->split_count)
+        return SPLITPLAN_OK;
+    *error = bad->first;
+    target->encoding.format->explain_bad_values(target->encoding.schema, bad->marks, error);
+    return SPLITPLAN_ERROR_VALUE;
+}
+
+static splitplan_status end_split(void *context, size_t split, splitplan_error *error)
+{
+    sp_encoded_target *target = context;
+    sp_split_state *state = &target->splits[split];
+    if (state->has_ended)
+        return SPLITPLAN_OK;
+    SP_TRY(encode_last_rows(target, split, error));
+    if (atomic_load(&target->bad_values.are_found))
+        return end_with_bad_values(target, error);
+    target->parts[split].seconds = state->started > 0 ? sp_now() - state->started : 0;
+    if (target->end_part)
+        SP_TRY(target->end_part(target, split, error));
+    state->has_ended = true;
+    return SPLITPLAN_OK;
+}
+
+void sp_encoded_init(sp_encoded_target *target, bool is_staged)
+{
+    target->encoding.cancel = target->base.request.config->hooks.cancel;
+    target->base.format = &target->format;
+    target->base.is_staged = is_staged;
+    target->base.sink = (splitplan_sink){
         .size = sizeof(splitplan_sink),
         .context = target,
         .open_writer = open_writer,
         .write = write_batch,
         .keep_chunk = keep_chunk,
-        .drop_chunk = target->base.is_staged ? drop_chunk : NULL,
+        .drop_chunk = is_staged ? drop_chunk : NULL,
         .close_writer = close_writer,
+        .end_split = end_split,
     };
+}
+
+splitplan_status sp_encoded_open(sp_encoded_target *target, bool is_staged, splitplan_error *error)
+{
+    const sp_target_request *request = &target->base.request;
+    sp_encoded_init(target, is_staged);
+    target->reads_every_split = request->role == SP_ROLE_RUN;
+    return sp_format_choose(request->config->options, &target->base.arena, &target->format, error);
 }

@@ -13,13 +13,7 @@ typedef struct directory_target {
     sp_journal journal;
     json_t *earlier; /* the lines of an interrupted run's journal; NULL if it is not resumed */
     splitplan_plan *saved_plan;
-    bool has_begun; /* whatever an earlier run left has been adopted or removed */
 } directory_target;
-
-static const sp_target_request *request_of(const directory_target *self)
-{
-    return &self->files.encoded.base.request;
-}
 
 static json_t *option_value(const sp_config *config, const sp_option *option)
 {
@@ -68,15 +62,15 @@ static void forget_earlier(directory_target *self)
 
 static void start_over(directory_target *self, const char *reason, const char *detail)
 {
-    sp_log_warning(&request_of(self)->config->hooks, "cannot resume, so starting over: %s%s",
-                   reason, detail);
+    sp_log_warning(&self->files.publisher.request.config->hooks,
+                   "cannot resume, so starting over: %s%s", reason, detail);
     forget_earlier(self);
 }
 
 /* Reads the journal, and takes its plan if the options still ask for that. */
 static splitplan_status load_earlier(directory_target *self, splitplan_error *error)
 {
-    const sp_config *config = request_of(self)->config;
+    const sp_config *config = self->files.publisher.request.config;
     SP_TRY(sp_journal_read(&self->files, SP_STAGED_JOURNAL, &self->earlier, error));
     if (json_array_size(self->earlier) < 2) {
         sp_log_info(&config->hooks,
@@ -84,7 +78,7 @@ static splitplan_status load_earlier(directory_target *self, splitplan_error *er
         forget_earlier(self);
         return SPLITPLAN_OK;
     }
-    json_t *request = describe_request(request_of(self));
+    json_t *request = describe_request(&self->files.publisher.request);
     if (!request)
         return sp_out_of_memory(error);
     const char *changed = sp_json_difference(request, earlier_member(self, "request"));
@@ -158,7 +152,7 @@ static splitplan_status adopt_earlier(directory_target *self, splitplan_error *e
             continue;
         const splitplan_status status = sp_journal_adopt(files, split, line, error);
         if (status == SPLITPLAN_ERROR_MISMATCH)
-            sp_log_warning(&request_of(self)->config->hooks, "%s, so it is read again",
+            sp_log_warning(&self->files.publisher.request.config->hooks, "%s, so it is read again",
                            error->message);
         else
             SP_TRY(status);
@@ -177,7 +171,7 @@ static splitplan_status begin(sp_target *target, const sp_origin *origin, splitp
         check_earlier(self, origin);
     SP_TRY(self->earlier ? adopt_earlier(self, error)
                          : sp_staging_clear(self->files.staging, error));
-    self->has_begun = true;
+    target->has_begun = true; /* what an earlier run left is adopted or removed */
     if (!origin->is_resumable)
         return SPLITPLAN_OK;
 
@@ -225,7 +219,7 @@ static void abort_directory(sp_target *target, splitplan_status status)
     if (!target->keeps_journal || finished == 0 ||
         !is_worth_resuming(&files->publisher.request, status)) {
         /* A run that never began leaves an earlier run's parts as they were. */
-        files->clears_staging = ((directory_target *)target)->has_begun;
+        files->clears_staging = target->has_begun;
         return;
     }
     (void)sp_part_files_remove_unfinished(files);

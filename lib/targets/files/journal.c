@@ -61,8 +61,7 @@ splitplan_status sp_journal_add(const sp_part_files *files, sp_journal *journal,
     return extend(files->staging, journal, &text, error);
 }
 
-/* The name holds the hash of the plan and the origin, which keeps other jobs' parts out of sight.
- */
+/* The name holds a hash of the plan and the origin, so that other jobs' parts are not seen. */
 const char *sp_journal_of_task(sp_part_files *files, size_t split)
 {
     const char *job = json_string_value(json_object_get(files->description, "job"));

@@ -1,5 +1,5 @@
 /*
- * The targets of tasks: processes that each write some of a plan's splits. Every attempt at a split
+ * The target of a task: a process that writes some of a plan's splits. Every attempt at a split
  * has a file of its own, and one rename commits it. Any attempt will do, so the last one wins.
  *
  * A coordinator's task renames a journal of the part into place. An uncoordinated one has nobody to
@@ -15,8 +15,10 @@
 #include <string.h>
 #include <sys/random.h>
 
-typedef splitplan_status commit_part_fn(sp_part_files *files, size_t split, const char *draft,
-                                        splitplan_error *error);
+static bool takes(const sp_target_request *request)
+{
+    return request->role == SP_ROLE_TASK;
+}
 
 static splitplan_status open_task(sp_target *target, splitplan_error *error)
 {
@@ -26,42 +28,7 @@ static splitplan_status open_task(sp_target *target, splitplan_error *error)
     return sp_part_files_open(target, error);
 }
 
-/* Others take a task's parts on trust, so none is committed before the task's checks are made. */
-static splitplan_status commit_parts(sp_part_files *files, commit_part_fn *commit_part,
-                                     splitplan_error *error)
-{
-    sp_encoded_target *encoded = &files->encoded;
-    for (size_t split = 0; split < encoded->split_count; split++) {
-        sp_output *output = encoded->splits[split].output;
-        if (!encoded->splits[split].has_ended || encoded->was_there[split])
-            continue;
-        const char *draft = sp_arena_printf(&encoded->base.arena, "%s.json", output->stored);
-        SP_TRY(sp_arena_check(&encoded->base.arena, error));
-        SP_TRY(sp_output_sync(&encoded->encoding, output, error));
-        const splitplan_status status = commit_part(files, split, draft, error);
-        (void)sp_file_remove(files->staging->directory, draft);
-        SP_TRY(status);
-        encoded->was_there[split] = true;
-    }
-    return SPLITPLAN_OK;
-}
-
-/* Only the parts that are committed stay. */
-static void abort_task(sp_target *target, splitplan_status status)
-{
-    (void)status;
-    sp_part_files *files = (sp_part_files *)target;
-    for (size_t i = 0; i < files->encoded.split_count; i++)
-        files->encoded.splits[i].has_ended = target->was_there[i];
-    (void)sp_part_files_remove_unfinished(files);
-}
-
 /* A coordinator's task */
-
-static bool takes_coordinated(const sp_target_request *request)
-{
-    return request->role == SP_ROLE_TASK && request->token;
-}
 
 /* Adopts the target's parts if they are this very job's, and returns whether they are. */
 static bool adopt_published(sp_part_files *files)
@@ -82,15 +49,12 @@ static bool adopt_published(sp_part_files *files)
 }
 
 /* A duplicate that starts after the job was published has nothing left to do. */
-static splitplan_status begin_coordinated(sp_target *target, const sp_origin *origin,
-                                          splitplan_error *error)
+static splitplan_status check_coordinated(sp_part_files *files, splitplan_error *error)
 {
-    sp_part_files *files = (sp_part_files *)target;
-    SP_TRY(sp_part_files_begin(files, origin, error));
     const splitplan_status status = sp_publisher_check(&files->publisher, error);
     if (status != SPLITPLAN_ERROR_USAGE || !adopt_published(files))
         return status;
-    sp_log_warning(&target->request.config->hooks,
+    sp_log_warning(&files->encoded.base.request.config->hooks,
                    "\"%s\" already holds this plan's parts, so nothing is read", files->shown);
     return SPLITPLAN_OK;
 }
@@ -111,29 +75,7 @@ static splitplan_status leave_journal(sp_part_files *files, size_t split, const 
     return SPLITPLAN_OK;
 }
 
-static splitplan_status commit_coordinated(sp_target *target, const sp_outcome *outcome,
-                                           splitplan_error *error)
-{
-    (void)outcome;
-    return commit_parts((sp_part_files *)target, leave_journal, error);
-}
-
-const sp_target_kind sp_task_kind = {
-    .size = sizeof(sp_part_files),
-    .takes = takes_coordinated,
-    .open = open_task,
-    .begin = begin_coordinated,
-    .commit = commit_coordinated,
-    .abort = abort_task,
-    .free = sp_part_files_free,
-};
-
 /* An uncoordinated task */
-
-static bool takes_uncoordinated(const sp_target_request *request)
-{
-    return request->role == SP_ROLE_TASK && !request->token;
-}
 
 static const char *path_in_target(sp_part_files *files, const char *name)
 {
@@ -163,16 +105,9 @@ static splitplan_status check_description(sp_part_files *files, bool *exists,
     return key ? SPLITPLAN_ERROR_USAGE : SPLITPLAN_OK;
 }
 
-static splitplan_status begin_uncoordinated(sp_target *target, const sp_origin *origin,
-                                            splitplan_error *error)
+static splitplan_status check_uncoordinated(sp_part_files *files, splitplan_error *error)
 {
-    sp_part_files *files = (sp_part_files *)target;
-    const sp_target_config *config = &target->request.config->target;
-    if (config->append)
-        return sp_refuse(
-            error,
-            "--append and --split exclude each other, unless a coordinator publishes the parts");
-    SP_TRY(sp_part_files_begin(files, origin, error));
+    const sp_target_config *config = &files->encoded.base.request.config->target;
     /* Each task may reach the database by another address. */
     (void)json_object_del(files->description, "job");
 
@@ -227,21 +162,55 @@ static splitplan_status move_part(sp_part_files *files, size_t split, const char
     return SPLITPLAN_OK;
 }
 
-static splitplan_status commit_uncoordinated(sp_target *target, const sp_outcome *outcome,
-                                             splitplan_error *error)
+/* Either task */
+
+static splitplan_status begin(sp_target *target, const sp_origin *origin, splitplan_error *error)
+{
+    sp_part_files *files = (sp_part_files *)target;
+    SP_TRY(sp_part_files_begin(files, origin, error));
+    return target->request.token ? check_coordinated(files, error)
+                                 : check_uncoordinated(files, error);
+}
+
+/* Others take a task's parts on trust, so none is committed before the task's checks are made. */
+static splitplan_status commit(sp_target *target, const sp_outcome *outcome, splitplan_error *error)
 {
     (void)outcome;
     sp_part_files *files = (sp_part_files *)target;
-    SP_TRY(commit_parts(files, move_part, error));
-    return sp_publisher_end_task(&files->publisher, error);
+    sp_encoded_target *encoded = &files->encoded;
+    for (size_t split = 0; split < encoded->split_count; split++) {
+        sp_output *output = encoded->splits[split].output;
+        if (!encoded->splits[split].has_ended || encoded->was_there[split])
+            continue;
+        const char *draft = sp_arena_printf(&target->arena, "%s.json", output->stored);
+        SP_TRY(sp_arena_check(&target->arena, error));
+        SP_TRY(sp_output_sync(&encoded->encoding, output, error));
+        const splitplan_status status = target->request.token
+                                            ? leave_journal(files, split, draft, error)
+                                            : move_part(files, split, draft, error);
+        (void)sp_file_remove(files->staging->directory, draft);
+        SP_TRY(status);
+        encoded->was_there[split] = true;
+    }
+    return target->request.token ? SPLITPLAN_OK : sp_publisher_end_task(&files->publisher, error);
 }
 
-const sp_target_kind sp_uncoordinated_task_kind = {
+/* Only the parts that are committed stay. */
+static void abort_task(sp_target *target, splitplan_status status)
+{
+    (void)status;
+    sp_part_files *files = (sp_part_files *)target;
+    for (size_t i = 0; i < files->encoded.split_count; i++)
+        files->encoded.splits[i].has_ended = target->was_there[i];
+    (void)sp_part_files_remove_unfinished(files);
+}
+
+const sp_target_kind sp_task_kind = {
     .size = sizeof(sp_part_files),
-    .takes = takes_uncoordinated,
+    .takes = takes,
     .open = open_task,
-    .begin = begin_uncoordinated,
-    .commit = commit_uncoordinated,
+    .begin = begin,
+    .commit = commit,
     .abort = abort_task,
     .free = sp_part_files_free,
 };

@@ -11,11 +11,12 @@
  * parent under the name that it already has: that fails if something else got there first.
  */
 #include "base/cancel.h"
-#include "targets/hadoop/access.h"
+#include "targets/hadoop/hadoop.h"
 #include "targets/names.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct layout {
     const char *parent; /* empty, or ends in a slash */
@@ -41,6 +42,13 @@ static splitplan_status fs(const sp_storage *storage, const char *const *argumen
                            splitplan_error *error)
 {
     return sp_hadoop_fs(storage, arguments, SP_STOP_IF_HUNG, NULL, error);
+}
+
+/* Runs a command that a cancel may stop at any point. */
+static splitplan_status fs_at_once(const sp_storage *storage, const char *const *arguments,
+                                   splitplan_error *error)
+{
+    return sp_hadoop_fs(storage, arguments, SP_STOP_AT_ONCE, NULL, error);
 }
 
 static const char *join(const sp_storage *storage, const char *directory, const char *name)
@@ -156,8 +164,7 @@ static splitplan_status fetch(sp_storage *storage, const char *name, const char 
     const char *path = name ? join(storage, at->target, name) : at->target;
     const char *local = sp_hadoop_local_uri(storage->arena, to);
     SP_TRY(sp_hadoop_check_literal(path, error));
-    if (sp_hadoop_fs(storage, SP_ARGUMENTS("-get", "--", path, local), SP_STOP_AT_ONCE, NULL,
-                     error))
+    if (fs_at_once(storage, SP_ARGUMENTS("-get", "--", path, local), error))
         return sp_error_prefix(error, "cannot download \"%s\"", path);
     return SPLITPLAN_OK;
 }
@@ -165,8 +172,7 @@ static splitplan_status fetch(sp_storage *storage, const char *name, const char 
 static splitplan_status begin(sp_storage *storage, splitplan_error *error)
 {
     const layout *at = storage->own;
-    if (sp_hadoop_fs(storage, SP_ARGUMENTS("-mkdir", "-p", "--", at->run_directory),
-                     SP_STOP_AT_ONCE, NULL, error))
+    if (fs_at_once(storage, SP_ARGUMENTS("-mkdir", "-p", "--", at->run_directory), error))
         return sp_error_prefix(error, "cannot stage beside \"%s\"", storage->path);
     SP_TRY(list(storage, error));
     if (at->exists || !at->displaced)
@@ -184,6 +190,69 @@ static splitplan_status begin(sp_storage *storage, splitplan_error *error)
     return list(storage, error);
 }
 
+/* -getfacl prints comments, and then an entry a line, which may have a comment of its own. */
+static splitplan_status copy_acl(const sp_storage *storage, const char *path,
+                                 splitplan_error *error)
+{
+    const char *line = "";
+    SP_TRY(sp_hadoop_fs(storage, SP_ARGUMENTS("-getfacl", "--", storage->path), SP_STOP_AT_ONCE,
+                        &line, error));
+    sp_buffer entries = {0};
+    while (*line) {
+        const size_t size = strcspn(line, "\t\r\n");
+        if (*line != '#' && memchr(line, ':', size))
+            sp_buffer_printf(&entries, "%s%.*s", entries.size > 0 ? "," : "", (int)size, line);
+        line += strcspn(line, "\n");
+        line += *line == '\n';
+    }
+    return fs_at_once(
+        storage, SP_ARGUMENTS("-setfacl", "--set", sp_arena_take(storage->arena, &entries), path),
+        error);
+}
+
+/* Only a member may give a directory to a group, and another group must gain nothing by it. */
+static splitplan_status copy_group(const sp_storage *storage, const char *path, const char *group,
+                                   unsigned *mode, splitplan_error *error)
+{
+    const splitplan_status status =
+        fs_at_once(storage, SP_ARGUMENTS("-chgrp", "--", group, path), error);
+    if (status != SPLITPLAN_ERROR_OUTPUT)
+        return status;
+    sp_log_warning(&storage->config->hooks,
+                   "the parts for \"%s\" cannot be given to its group %s: %s", storage->path, group,
+                   error->message);
+    *mode &= ~(unsigned)S_IRWXG | (*mode & S_IRWXO) << 3;
+    return SPLITPLAN_OK;
+}
+
+/*
+ * Makes the upload's directory with the target's access, if a new one would get another. Files that
+ * are then put in it take its group and default ACL, as in the target.
+ */
+static splitplan_status copy_access(const sp_storage *storage, splitplan_error *error)
+{
+    const layout *at = storage->own;
+    const char *path = at->fresh;
+    const sp_hadoop_access *wanted = &at->access;
+    const sp_hadoop_access *usual = &at->usual_access;
+    if (wanted->mode == usual->mode && strcmp(wanted->group, usual->group) == 0 &&
+        !wanted->has_acl && !usual->has_acl)
+        return SPLITPLAN_OK;
+
+    unsigned mode = wanted->mode | S_IRWXU;
+    SP_TRY(fs_at_once(storage, SP_ARGUMENTS("-mkdir", "--", path), error));
+    if (strcmp(wanted->group, usual->group) != 0)
+        SP_TRY(copy_group(storage, path, wanted->group, &mode, error));
+    /* To set an ACL with no default entries would leave those that came from the parent. */
+    if (usual->has_acl)
+        SP_TRY(fs_at_once(storage, SP_ARGUMENTS("-setfacl", "-b", path), error));
+    if (wanted->has_acl)
+        SP_TRY(copy_acl(storage, path, error));
+    return fs_at_once(
+        storage, SP_ARGUMENTS("-chmod", "--", sp_arena_printf(storage->arena, "%o", mode), path),
+        error);
+}
+
 static splitplan_status upload(sp_storage *storage, splitplan_error *error)
 {
     const layout *at = storage->own;
@@ -198,12 +267,10 @@ static splitplan_status upload(sp_storage *storage, splitplan_error *error)
     if (renameat(storage->staging.directory, SP_STAGED_NEW, AT_FDCWD, local) != 0)
         return sp_file_fail(error, "move the parts to \"%s\"", local);
 
-    if (at->exists &&
-        sp_hadoop_make_like_target(storage, at->fresh, &at->access, &at->usual_access, error))
+    if (at->exists && copy_access(storage, error))
         return sp_error_prefix(error, "cannot give the parts the permissions of \"%s\"",
                                storage->path);
-    if (sp_hadoop_fs(storage, SP_ARGUMENTS("-put", "--", uri, at->run_directory), SP_STOP_AT_ONCE,
-                     NULL, error))
+    if (fs_at_once(storage, SP_ARGUMENTS("-put", "--", uri, at->run_directory), error))
         return sp_error_prefix(error, "cannot upload the parts for \"%s\"", storage->path);
     return sp_cancel_requested(storage->config->hooks.cancel) ? sp_cancelled(error) : SPLITPLAN_OK;
 }

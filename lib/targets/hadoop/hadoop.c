@@ -29,8 +29,8 @@ splitplan_status sp_hadoop_check_literal(const char *path, splitplan_error *erro
     const char *special = strpbrk(path, "*?[]{},\\\r\n");
     if (!special)
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                    "Hadoop would read the \"%c\" in \"%s\" as part of a pattern", *special, path);
+    (void)sp_refuse(error, "Hadoop would read the \"%c\" in \"%s\" as part of a pattern", *special,
+                    path);
     return sp_hint(error, "choose a path without * ? [ ] { } , and \\");
 }
 
@@ -62,8 +62,7 @@ splitplan_status sp_hadoop_locate(const sp_hadoop *hadoop, sp_arena *arena, cons
     if (rest && strncasecmp(path, "file:", 5) == 0)
         return locate_file(rest, place, error);
     if (rest && holds_password(rest)) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "a %.*s// path holds a secret key",
-                        (int)(rest - path), path);
+        (void)sp_refuse(error, "a %.*s// path holds a secret key", (int)(rest - path), path);
         return sp_hint(error, "keep credentials in Hadoop's configuration");
     }
 
@@ -80,8 +79,7 @@ splitplan_status sp_hadoop_reach(const sp_hadoop *hadoop, sp_arena *arena, const
     if (!place->on_hadoop || sp_hadoop_program(hadoop, arena))
         return SPLITPLAN_OK;
     SP_TRY(sp_arena_check(arena, error));
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                    "\"%s\" is on %s, and the hadoop command was not found", path,
+    (void)sp_refuse(error, "\"%s\" is on %s, and the hadoop command was not found", path,
                     after_scheme(path) ? "a Hadoop file system" : "Hadoop's default file system");
     return sp_hint(error, "put hadoop on PATH or set HADOOP_HOME; a local path starts file:///");
 }
@@ -249,6 +247,6 @@ splitplan_status sp_hadoop_split(sp_arena *arena, const char *path, const char *
     SP_TRY(sp_arena_check(arena, error));
     if (**name && strcmp(*name, ".") != 0 && strcmp(*name, "..") != 0)
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "will not write to \"%s\" itself", path);
+    (void)sp_refuse(error, "will not write to \"%s\" itself", path);
     return sp_hint(error, "name a directory inside it");
 }

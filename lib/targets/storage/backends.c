@@ -1,4 +1,4 @@
-#include "targets/storage/backends.h"
+#include "targets/storage/storage.h"
 
 extern const sp_storage_backend sp_hadoop_storage, sp_posix_storage;
 

@@ -77,4 +77,7 @@ typedef struct sp_storage_backend {
     void (*end)(sp_storage *storage);
 } sp_storage_backend;
 
+/* Chooses the back end for the path. */
+splitplan_status sp_storage_locate(sp_storage *storage, splitplan_error *error);
+
 #endif
