@@ -1,6 +1,6 @@
-#include "plan/diagnosis.h"
-
+/* Saying in plain words why splits are uneven, and what to do about it. */
 #include "base/utf8.h"
+#include "plan/plan.h"
 
 enum {
     LONGEST_SHOWN_VALUE = 48

@@ -63,6 +63,13 @@ splitplan_status sp_plan_finish(splitplan_status status, splitplan_plan **plan,
     }
     return status;
 }
+
+splitplan_status sp_plan_outdated(splitplan_error *error)
+{
+    error->reason = SPLITPLAN_REASON_PLAN_OUTDATED;
+    return *error->hint ? error->status : sp_hint(error, "make the plan again with explain --json");
+}
+
 const splitplan_plan_info *splitplan_plan_get_info(const splitplan_plan *plan)
 {
     return &plan->info;

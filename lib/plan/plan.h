@@ -41,6 +41,9 @@ splitplan_status sp_plan_new(splitplan_strategy strategy, size_t requested_split
 splitplan_status sp_plan_finish(splitplan_status status, splitplan_plan **plan,
                                 splitplan_error *error);
 
+/* Marks a refusal as that of a saved plan which no longer fits its source. Returns its status. */
+splitplan_status sp_plan_outdated(splitplan_error *error);
+
 /* How many of two cuts' first values are the same bytes. */
 size_t sp_shared_values(splitplan_bound a, splitplan_bound b);
 
@@ -70,7 +73,25 @@ int64_t sp_split_rows(const splitplan_split *split);
 /* Works out the ratios and the flag from the splits' counts. */
 void sp_plan_judge(splitplan_plan *plan);
 
-/* Copies the texts. */
+/* What is known of the key that was asked for. Leave the rest zero. Values state their types. */
+typedef struct sp_key_facts {
+    splitplan_value min;
+    splitplan_value max;
+    splitplan_value low; /* nearly all keys lie from `low` to `high`: a sample's ends will do */
+    splitplan_value high;
+    splitplan_bound hot; /* the commonest value that is not NULL */
+    double hot_share;    /* of all rows, from 0 to 1 */
+    double null_share;
+} sp_key_facts;
+
+/*
+ * diagnosis.c, after sp_plan_judge: warns of whatever makes this plan, or equal widths, uneven:
+ * "hot_key", "null_keys", "stray_keys", "key_gaps", "uneven_keys", "few_splits", "skew" and
+ * "byte_skew". A flagged plan always gets a warning.
+ */
+void sp_plan_diagnose(splitplan_plan *plan, const sp_key_facts *facts);
+
+/* Adds a warning, with copies of the texts. */
 void sp_plan_warn(splitplan_plan *plan, const char *code, const char *message, const char *remedy);
 
 /* Replaces the plan's consistency, and warns if that is less than one point in time. */

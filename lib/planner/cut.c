@@ -58,7 +58,7 @@ static splitplan_status check_types(const sp_key *key, sp_cuts cuts, splitplan_e
             (void)sp_refuse(error,
                             "the plan's split %zu starts at a value that is not of the type of %s",
                             c + 1, key->parts[i].column.name);
-            return sp_hint(error, "make the plan again with explain --json");
+            return sp_plan_outdated(error);
         }
     }
     return SPLITPLAN_OK;
@@ -136,7 +136,7 @@ static splitplan_status drop_out_of_order(sp_cuts *cuts, const bool *out_of_orde
         if (displaces && cuts->items[kept - 1].is_fixed) {
             (void)sp_refuse(error,
                             "the plan's ranges overlap: its cuts do not rise on this server");
-            return sp_hint(error, "make the plan again with explain --json");
+            return sp_plan_outdated(error);
         }
         kept -= displaces;
         kept_previous = !out_of_order[i] || cut.is_fixed;
@@ -173,7 +173,8 @@ splitplan_status sp_check_cut_values(sp_rowset *set, const sp_key *key, sp_cuts 
         if (sp_rows_number(&found, 0, 0) < (double)expected) {
             (void)sp_refuse(error, "the plan has a cut that is not of the type of %s",
                             column->name);
-            return sp_hint(error, "make the plan again, with --strategy quantile");
+            (void)sp_hint(error, "make the plan again, with --strategy quantile");
+            return set->source->saved ? sp_plan_outdated(error) : error->status;
         }
     }
     return SPLITPLAN_OK;

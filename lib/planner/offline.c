@@ -1,14 +1,30 @@
-/* The public calls that give a plan with no database. */
-#include "plan/offline.h"
-#include "base/text_file.h"
+#include "planner/offline.h"
+
+#include "base/utf8.h"
 #include "db/dialects/dialect.h"
+#include "values/decimal.h"
 
 #include <string.h>
 
-/* Makes a plan with no splits yet, and finds the style of the dialect that the options name. */
-static splitplan_status begin(const splitplan_options *options, splitplan_key_kind kind,
-                              splitplan_strategy strategy, splitplan_plan **plan,
-                              const sp_sql_style **style, splitplan_error *error)
+static const struct {
+    splitplan_type type;
+    const char *least; /* NULL unless the keys are whole numbers */
+    const char *most;
+} kinds[] = {
+    [SPLITPLAN_KEY_INT] = {SPLITPLAN_TYPE_INTEGER, "-9223372036854775808", "18446744073709551615"},
+    [SPLITPLAN_KEY_NUMBER] = {SPLITPLAN_TYPE_DECIMAL, NULL, NULL},
+    [SPLITPLAN_KEY_TEXT] = {SPLITPLAN_TYPE_TEXT, NULL, NULL},
+    [SPLITPLAN_KEY_ROWNUM] = {SPLITPLAN_TYPE_INTEGER, "0", "9223372036854775806"},
+};
+
+static bool is_plain_name(const char *text)
+{
+    return !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")];
+}
+
+splitplan_status sp_offline_plan_new(const splitplan_options *options, splitplan_key_kind kind,
+                                     splitplan_strategy strategy, splitplan_plan **plan,
+                                     const sp_sql_style **style, splitplan_error *error)
 {
     sp_config config;
     const sp_dialect *dialect = NULL;
@@ -17,45 +33,76 @@ static splitplan_status begin(const splitplan_options *options, splitplan_key_ki
     if (config.connection.dialect)
         SP_TRY(sp_dialect_named(config.connection.dialect, &dialect, error));
     *style = dialect ? &dialect->style : &sp_standard_style;
-    return sp_offline_plan_new(&config.plan, kind, strategy, plan, error);
+    if ((size_t)kind >= SP_COUNT(kinds))
+        return sp_refuse(error, "there is no kind of key %d", (int)kind);
+    SP_TRY(sp_plan_new(strategy, config.plan.num_mappers, plan, error));
+
+    sp_arena *arena = &(*plan)->arena;
+    const bool is_named = config.plan.split_by && *config.plan.split_by;
+    const char *name = sp_arena_text(arena, is_named ? config.plan.split_by : "k");
+    (*plan)->info.key = name;
+    (*plan)->source.split_by = is_named ? name : NULL;
+    (*plan)->key.count = 1;
+    (*plan)->key.is_order_assumed = kind == SPLITPLAN_KEY_TEXT;
+    (*plan)->key.parts[0] = (sp_key_part){
+        .expression = is_plain_name(name) ? name : sp_arena_printf(arena, "(%s)", name),
+        .column = {.name = name, .native_type = "", .type = kinds[kind].type},
+        .not_null = kind == SPLITPLAN_KEY_ROWNUM};
+    return SPLITPLAN_OK;
 }
 
-splitplan_status splitplan_plan_bounds(const splitplan_options *options, splitplan_key_kind kind,
-                                       const char *min, const char *max, splitplan_plan **plan,
-                                       splitplan_error *error)
+int sp_offline_compare(const splitplan_value *a, const splitplan_value *b)
 {
-    SP_ALLOW_NULL(error);
-    const sp_sql_style *style = NULL;
-    const splitplan_strategy strategy =
-        kind == SPLITPLAN_KEY_ROWNUM ? SPLITPLAN_STRATEGY_ROWNUM : SPLITPLAN_STRATEGY_UNIFORM;
-    SP_TRY(begin(options, kind, strategy, plan, &style, error));
-    return sp_plan_finish(sp_plan_bounds(*plan, style, kind, min, max, error), plan, error);
+    if (a->type == SPLITPLAN_TYPE_TEXT) {
+        const int order = memcmp(a->data, b->data, a->size < b->size ? a->size : b->size);
+        return order != 0 ? order : (a->size > b->size) - (a->size < b->size);
+    }
+    splitplan_error ignored;
+    sp_decimal left;
+    sp_decimal right;
+    (void)sp_decimal_parse(a->data, a->size, &left, &ignored);
+    (void)sp_decimal_parse(b->data, b->size, &right, &ignored);
+    return sp_decimal_compare(&left, &right);
 }
 
-splitplan_status splitplan_plan_sample(const splitplan_options *options, splitplan_key_kind kind,
-                                       const char *const *keys, size_t count, uint64_t total_rows,
-                                       splitplan_plan **plan, splitplan_error *error)
+static int compare_with(const splitplan_value *value, const char *number)
 {
-    SP_ALLOW_NULL(error);
-    const sp_sql_style *style = NULL;
-    SP_TRY(begin(options, kind, SPLITPLAN_STRATEGY_QUANTILE, plan, &style, error));
-    const splitplan_status status =
-        sp_plan_sample(*plan, style, kind, keys, count, total_rows, error);
-    return sp_plan_finish(status, plan, error);
+    const splitplan_value other = {number, (uint32_t)strlen(number), value->type};
+    return sp_offline_compare(value, &other);
 }
 
-splitplan_status splitplan_plan_load(const char *path, splitplan_plan **plan,
+static splitplan_status check_number(splitplan_key_kind kind, splitplan_value *value,
                                      splitplan_error *error)
 {
-    SP_ALLOW_NULL(error);
-    sp_buffer text = {0};
-    *plan = NULL;
-    const int failure = sp_read_file(path, SP_MAX_PLAN_BYTES, &text);
-    splitplan_status status =
-        failure ? sp_refuse(error, "%s", strerror(failure)) : sp_buffer_check(&text, error);
-    if (status == SPLITPLAN_OK)
-        status = splitplan_plan_from_json(text.data, text.size, plan, error);
-    sp_buffer_free(&text);
-    return status == SPLITPLAN_OK ? status
-                                  : sp_error_prefix(error, "cannot load the plan \"%s\"", path);
+    const uint32_t blanks = (uint32_t)strspn(value->data, " \t\r\n");
+    value->data += blanks;
+    value->size -= blanks;
+    while (value->size > 0 && strchr(" \t\r\n", value->data[value->size - 1]))
+        value->size--;
+    sp_decimal number;
+    SP_TRY(sp_decimal_parse(value->data, value->size, &number, error));
+    if (value->data[0] == '+') {
+        value->data++;
+        value->size--;
+    }
+    if (!kinds[kind].least || (number.scale == 0 && compare_with(value, kinds[kind].least) >= 0 &&
+                               compare_with(value, kinds[kind].most) <= 0))
+        return SPLITPLAN_OK;
+    (void)sp_refuse(error, "%.*s is not a whole number from %s to %s", (int)value->size,
+                    value->data, kinds[kind].least, kinds[kind].most);
+    return sp_hint(error, "the key type \"number\" takes wider numbers and fractions");
+}
+
+splitplan_status sp_offline_key(splitplan_key_kind kind, const char *text, splitplan_value *value,
+                                splitplan_error *error)
+{
+    if (!text)
+        return sp_refuse(error, "it is NULL");
+    const size_t size = strnlen(text, SP_MAX_OPTION_BYTES + 1);
+    if (size > SP_MAX_OPTION_BYTES)
+        return sp_refuse(error, "it is longer than the limit of %d bytes", SP_MAX_OPTION_BYTES);
+    *value = (splitplan_value){text, (uint32_t)size, kinds[kind].type};
+    if (kind != SPLITPLAN_KEY_TEXT)
+        return check_number(kind, value, error);
+    return sp_utf8_is_valid(text, size) ? SPLITPLAN_OK : sp_refuse(error, "it is not valid UTF-8");
 }

@@ -2,7 +2,7 @@
 #include "planner/planner.h"
 
 #include "planner/planning.h"
-#include "source/recheck.h"
+#include "source/resolve.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -139,7 +139,7 @@ static splitplan_status adopt_plan(sp_planning *planning, splitplan_error *error
     if (doubt || planning->order.key.count == 0) {
         (void)sp_refuse(error, "the plan's ranges are not safe to read: %s",
                         doubt ? doubt : "its key is gone");
-        return sp_hint(error, "make the plan again with explain --json");
+        return sp_plan_outdated(error);
     }
 
     sp_cuts cuts = sp_cuts_at(set, saved->cuts, saved->info.split_count - 1, true);

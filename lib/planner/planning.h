@@ -2,7 +2,6 @@
 #ifndef SP_PLANNER_PLANNING_H
 #define SP_PLANNER_PLANNING_H
 
-#include "plan/diagnosis.h"
 #include "planner/choice.h"
 #include "planner/cut.h"
 #include "planner/read_plan.h"

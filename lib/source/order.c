@@ -60,7 +60,7 @@ static splitplan_status check_ordering(sp_rowset *set, sp_key_part part, splitpl
     const splitplan_status status = describe_part(set, &part, true, error);
     if (status != SPLITPLAN_ERROR_DATABASE)
         return status;
-    sp_error_format(error, status, "%s%s has no ordering", *type ? "type " : "its type", type);
+    (void)sp_fail(error, status, "%s%s has no ordering", *type ? "type " : "its type", type);
     return sp_hint(error, "choose another key, cast this one to text, or leave out --split-by");
 }
 

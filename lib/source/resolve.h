@@ -1,8 +1,8 @@
-/* Turning the table or query that the user named into a source. */
+/* Turning the table or query that the user named into a source, and rechecking it in a snapshot. */
 #ifndef SP_SOURCE_RESOLVE_H
 #define SP_SOURCE_RESOLVE_H
 
-#include "source/source.h"
+#include "source/rowset.h"
 
 typedef struct sp_source_request {
     const sp_config *config;     /* names the source and its key; it is not kept */
@@ -20,5 +20,11 @@ typedef struct sp_source_request {
  */
 splitplan_status sp_source_resolve(const sp_source_request *request, sp_connection *connection,
                                    const sp_source **source, splitplan_error *error);
+
+/* Fails if the columns or the functions are no longer those that the source was resolved with. */
+splitplan_status sp_recheck_definitions(sp_rowset *set, splitplan_error *error);
+
+/* Sets `*reason` to why the rows cannot be cut on the source's key, or NULL. It may scan them. */
+splitplan_status sp_find_stream_reason(sp_rowset *set, const char **reason, splitplan_error *error);
 
 #endif

@@ -229,7 +229,10 @@ static splitplan_status find_key(sp_resolver *r, splitplan_error *error)
 splitplan_status sp_resolve_key(sp_resolver *r, splitplan_error *error)
 {
     const sp_key *key = &r->source.user_order.key;
-    SP_TRY(find_key(r, error));
+    const splitplan_status status = find_key(r, error);
+    if (status != SPLITPLAN_OK)
+        return status == SPLITPLAN_ERROR_USAGE && r->source.saved ? sp_plan_outdated(error)
+                                                                  : status;
     for (size_t i = 0; i < key->count; i++)
         SP_TRY(sp_prove_key(r, key->parts[i].expression, error));
     return SPLITPLAN_OK;

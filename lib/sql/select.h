@@ -1,4 +1,4 @@
-/* The clauses of a SELECT. Whatever is not understood here is left whole, for the server. */
+/* The clauses and names of a SELECT, from its tokens alone. The rest is left for the server. */
 #ifndef SP_SQL_SELECT_H
 #define SP_SQL_SELECT_H
 
@@ -57,5 +57,16 @@ bool sp_selects_namesake(sp_span list, sp_path path);
 
 /* Whether a select list's item is `*` or `name.*`. */
 bool sp_is_star(sp_span item);
+
+typedef struct sp_paths {
+    sp_path *items;
+    size_t count;
+} sp_paths;
+
+/* The names that stand where a table can. Some may be no table's, such as a WITH query's. */
+sp_paths sp_collect_tables(sp_arena *arena, sp_span span);
+
+/* Whether a function's name may start here. A type with a size may look the same. */
+bool sp_starts_call(const sp_token *token);
 
 #endif

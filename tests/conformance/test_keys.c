@@ -150,6 +150,7 @@ static void a_saved_cut_that_compares_with_nothing_is_refused(void **state)
     splitplan_error error;
     assert_int_equal(try_run(db, plan, &error), SPLITPLAN_ERROR_USAGE);
     assert_contains(error.message, "not of the type of k");
+    assert_int_equal(error.reason, SPLITPLAN_REASON_PLAN_OUTDATED);
 }
 
 static void a_type_with_no_ordering_is_refused_by_name(void **state)

@@ -201,6 +201,7 @@ static void cuts_of_another_type_are_refused(void **state)
         splitplan_error error;
         assert_int_equal(try_run(db, plan, &error), SPLITPLAN_ERROR_USAGE);
         assert_contains(error.message, "not of the type of c");
+        assert_int_equal(error.reason, SPLITPLAN_REASON_PLAN_OUTDATED);
     }
 }
 

@@ -1,5 +1,4 @@
 /* The SQL scanner and all that reads its tokens. The first two bytes choose the lexical rules. */
-#include "sql/mentions.h"
 #include "sql/numbering.h"
 #include "sql/tree.h"
 

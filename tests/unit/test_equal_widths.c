@@ -201,8 +201,7 @@ static void other_types_have_widths_or_say_not(void **state)
                         "7fffffff-ffff-ffff-ffff-ffffffffffff");
     assert_contains(CUTS(UUID, "0", "1", 2), "no distance");
     assert_string_equal(CUTS(BINARY, "ab\x10", "ab\x11", 4), "61621040|61621080|616210c0");
-    assert_string_equal(CUTS(BOOLEAN, "f", "t", 4), "t");
-    assert_string_equal(CUTS(BOOLEAN, "t", "t", 4), "");
+    assert_contains(CUTS(BOOLEAN, "f", "t", 4), "no distances");
     assert_string_equal(CUTS(TEXT, "c", "A", 2), "R");
     assert_contains(CUTS(OTHER, "a", "b", 2), "no distances");
     assert_string_equal(cuts_between(value_of(SPLITPLAN_TYPE_INTEGER, "1"),

@@ -1,5 +1,5 @@
 /* Planning with no database. SQLite evaluates the predicates, as a judge from outside. */
-#include "plan/diagnosis.h"
+#include "plan/plan.h"
 #include "support/support.h"
 
 #include <inttypes.h>

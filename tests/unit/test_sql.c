@@ -1,6 +1,5 @@
 /* Reading the user's SQL: tokens, clauses, the grammar that can be split, and numbering idioms. */
 #include "base/limits.h"
-#include "sql/mentions.h"
 #include "sql/numbering.h"
 #include "sql/tree.h"
 #include "support/support.h"

@@ -3,9 +3,8 @@
  * order, which must be seen to be that of code points or of a dictionary; the comparison with equal
  * widths orders it by code point.
  */
-#include "plan/diagnosis.h"
-#include "plan/offline.h"
 #include "plan/uniform.h"
+#include "planner/offline.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,6 +17,56 @@ typedef struct sample {
     bool by_dictionary; /* the keys are text that is not in code point order */
     sp_arena arena;
 } sample;
+
+typedef enum text_trend {
+    TEXT_RISES,
+    TEXT_FALLS,
+    TEXT_UNDECIDED /* they are the same word, or first differ where collations disagree */
+} text_trend;
+
+enum {
+    LATIN_LEAD = 0xc3, /* in UTF-8, the first byte of U+00C0 to U+00FF */
+    LATIN_MASK = 0x3f
+};
+
+/* The plain letter of each of those characters, or a dash if it has none. */
+static const char latin_letters[] =
+    "aaaaaa-ceeeeiiii-nooooo--uuuuy--aaaaaa-ceeeeiiii-nooooo--uuuuy-y";
+
+/* The byte at `*at`, or the plain lower-case letter that starts there. Moves past it. */
+static unsigned char next_folded(const splitplan_value *text, size_t *at)
+{
+    const unsigned char c = (unsigned char)text->data[(*at)++];
+    if (c >= 'A' && c <= 'Z')
+        return (unsigned char)(c - 'A' + 'a');
+    if (c != LATIN_LEAD || *at == text->size || latin_letters[text->data[*at] & LATIN_MASK] == '-')
+        return c;
+    return (unsigned char)latin_letters[text->data[(*at)++] & LATIN_MASK];
+}
+
+static bool is_letter_or_digit(unsigned char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
+}
+
+/* From `a` to `b`, in dictionary order: by letters and digits, whatever their case and accents. */
+static text_trend dictionary_trend(const splitplan_value *a, const splitplan_value *b)
+{
+    size_t in_a = 0;
+    size_t in_b = 0;
+    while (in_a < a->size && in_b < b->size) {
+        const unsigned char left = next_folded(a, &in_a);
+        const unsigned char right = next_folded(b, &in_b);
+        if (left == right)
+            continue;
+        if (!is_letter_or_digit(left) || !is_letter_or_digit(right))
+            return TEXT_UNDECIDED;
+        return left < right ? TEXT_RISES : TEXT_FALLS;
+    }
+    if (in_a < a->size && is_letter_or_digit(next_folded(a, &in_a)))
+        return TEXT_FALLS;
+    return in_b < b->size ? TEXT_RISES : TEXT_UNDECIDED;
+}
 
 static splitplan_status refuse_order(const sample *s, size_t key, splitplan_error *error)
 {
@@ -45,7 +94,7 @@ static splitplan_status read_keys(sample *s, splitplan_key_kind kind, const char
         }
     }
     for (size_t i = s->nulls + 1; s->by_dictionary && i < s->count; i++) {
-        if (sp_dictionary_trend(&s->keys[i - 1], &s->keys[i]) == SP_TEXT_FALLS)
+        if (dictionary_trend(&s->keys[i - 1], &s->keys[i]) == TEXT_FALLS)
             return refuse_order(s, i, error);
     }
     return SPLITPLAN_OK;
@@ -58,9 +107,9 @@ static splitplan_status check_cuts(const splitplan_bound *cuts, size_t count,
     for (size_t i = 1; i < count; i++) {
         const splitplan_value *before = cuts[i - 1].values;
         const splitplan_value *after = cuts[i].values;
-        const sp_text_trend trend = sp_dictionary_trend(before, after);
-        if (trend == SP_TEXT_RISES ||
-            (trend == SP_TEXT_UNDECIDED && sp_offline_compare(before, after) < 0))
+        const text_trend trend = dictionary_trend(before, after);
+        if (trend == TEXT_RISES ||
+            (trend == TEXT_UNDECIDED && sp_offline_compare(before, after) < 0))
             continue;
         (void)sp_refuse(error, "the sample is not seen to be in rising order: %.60s follows %.60s",
                         after->data, before->data);
@@ -209,17 +258,22 @@ static splitplan_status plan_sample(splitplan_plan *plan, const sp_sql_style *st
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_plan_sample(splitplan_plan *plan, const sp_sql_style *style,
-                                splitplan_key_kind kind, const char *const *keys, size_t count,
-                                uint64_t total_rows, splitplan_error *error)
+splitplan_status splitplan_plan_sample(const splitplan_options *options, splitplan_key_kind kind,
+                                       const char *const *keys, size_t count, uint64_t total_rows,
+                                       splitplan_plan **plan, splitplan_error *error)
 {
-    if (total_rows > 0 && (count == 0 || total_rows < count || total_rows > INT64_MAX / 2))
-        return sp_refuse(error, "a sample of %zu keys cannot stand for %" PRIu64 " rows", count,
-                         total_rows);
+    SP_ALLOW_NULL(error);
+    const sp_sql_style *style = NULL;
+    SP_TRY(sp_offline_plan_new(options, kind, SPLITPLAN_STRATEGY_QUANTILE, plan, &style, error));
     sample s = {.count = count, .total_rows = (double)total_rows};
-    splitplan_status status = read_keys(&s, kind, keys, error);
+    splitplan_status status;
+    if (total_rows > 0 && (count == 0 || total_rows < count || total_rows > INT64_MAX / 2))
+        status = sp_refuse(error, "a sample of %zu keys cannot stand for %" PRIu64 " rows", count,
+                           total_rows);
+    else
+        status = read_keys(&s, kind, keys, error);
     if (status == SPLITPLAN_OK)
-        status = plan_sample(plan, style, &s, error);
+        status = plan_sample(*plan, style, &s, error);
     sp_arena_free(&s.arena);
-    return status;
+    return sp_plan_finish(status, plan, error);
 }

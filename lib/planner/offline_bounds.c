@@ -1,7 +1,6 @@
 /* Planning from a minimum and a maximum alone. */
-#include "plan/diagnosis.h"
-#include "plan/offline.h"
 #include "plan/uniform.h"
+#include "planner/offline.h"
 #include "values/decimal.h"
 
 enum {
@@ -62,9 +61,9 @@ static void assume_even_keys(splitplan_plan *plan, splitplan_key_kind kind)
                      "that order, or plan against the database with --connect.");
 }
 
-splitplan_status sp_plan_bounds(splitplan_plan *plan, const sp_sql_style *style,
-                                splitplan_key_kind kind, const char *min, const char *max,
-                                splitplan_error *error)
+static splitplan_status plan_bounds(splitplan_plan *plan, const sp_sql_style *style,
+                                    splitplan_key_kind kind, const char *min, const char *max,
+                                    splitplan_error *error)
 {
     sp_key_facts facts = {0};
     if (sp_offline_key(kind, min, &facts.min, error) != SPLITPLAN_OK)
@@ -93,4 +92,16 @@ splitplan_status sp_plan_bounds(splitplan_plan *plan, const sp_sql_style *style,
         assume_even_keys(plan, kind);
     sp_plan_diagnose(plan, &facts);
     return SPLITPLAN_OK;
+}
+
+splitplan_status splitplan_plan_bounds(const splitplan_options *options, splitplan_key_kind kind,
+                                       const char *min, const char *max, splitplan_plan **plan,
+                                       splitplan_error *error)
+{
+    SP_ALLOW_NULL(error);
+    const sp_sql_style *style = NULL;
+    const splitplan_strategy strategy =
+        kind == SPLITPLAN_KEY_ROWNUM ? SPLITPLAN_STRATEGY_ROWNUM : SPLITPLAN_STRATEGY_UNIFORM;
+    SP_TRY(sp_offline_plan_new(options, kind, strategy, plan, &style, error));
+    return sp_plan_finish(plan_bounds(*plan, style, kind, min, max, error), plan, error);
 }

@@ -1,5 +1,17 @@
-/* A plan from its JSON. Members that this version does not know are ignored. */
-#include "plan/document.h"
+/*
+ * A plan as JSON. The functions that write return NULL if memory runs out, and pass a NULL on.
+ * Those that read ignore the members that this version does not know.
+ *
+ * A bound is a list of strings, or null for NULL, in the types of the key's parts. Binary values
+ * are \x and hex digits. A bound that this cannot describe has a list of types beside it, as
+ * "upper_types": a dynamic key's values each have their own, and a type that ends in ":hex" marks
+ * text with a NUL or invalid UTF-8 in it, which is then written as binary is. SQL text with invalid
+ * UTF-8 becomes {"hex": "\x..."}.
+ */
+#include "base/json.h"
+#include "base/text_file.h"
+#include "base/utf8.h"
+#include "plan/plan.h"
 #include "values/column_json.h"
 #include "values/decimal.h"
 #include "values/types.h"
@@ -9,8 +21,211 @@
 #include <strings.h>
 
 enum {
+    PLAN_VERSION = 1,
     MOST_WARNINGS = 100
 };
+
+#define HEX_TYPE_SUFFIX ":hex"
+
+/* A member of a JSON object, and where a struct keeps it. Lists end with a NULL name. */
+typedef struct struct_member {
+    const char *name;
+    size_t offset;
+} struct_member;
+
+static const struct_member source_texts[] = {{"table", offsetof(sp_plan_source, table)},
+                                             {"columns", offsetof(sp_plan_source, columns)},
+                                             {"where", offsetof(sp_plan_source, where)},
+                                             {"query", offsetof(sp_plan_source, query)},
+                                             {"split_by", offsetof(sp_plan_source, split_by)},
+                                             {"key_min", offsetof(sp_plan_source, key_min)},
+                                             {"key_max", offsetof(sp_plan_source, key_max)},
+                                             {"dialect", offsetof(sp_plan_source, dialect)},
+                                             {NULL, 0}};
+
+static const struct_member part_flags[] = {{"not_null", offsetof(sp_key_part, not_null)},
+                                           {"descending", offsetof(sp_key_part, descending)},
+                                           {"nulls_last", offsetof(sp_key_part, nulls_last)},
+                                           {"address", offsetof(sp_key_part, is_address)},
+                                           {"tie_breaker", offsetof(sp_key_part, is_tie_breaker)},
+                                           {NULL, 0}};
+
+static const struct_member split_counts[] = {
+    {"estimated_rows", offsetof(splitplan_split, estimated_rows)},
+    {"estimated_low", offsetof(splitplan_split, estimated_low)},
+    {"estimated_high", offsetof(splitplan_split, estimated_high)},
+    {"estimated_bytes", offsetof(splitplan_split, estimated_bytes)},
+    {"rows", offsetof(splitplan_split, rows)},
+    {NULL, 0}};
+
+static bool needs_hex(const splitplan_value *value)
+{
+    return value->data && value->type != SPLITPLAN_TYPE_BINARY &&
+           (memchr(value->data, 0, value->size) || !sp_utf8_is_valid(value->data, value->size));
+}
+
+static json_t *write_value(const splitplan_value *value)
+{
+    if (!value->data)
+        return json_null();
+    return value->type == SPLITPLAN_TYPE_BINARY || needs_hex(value)
+               ? sp_json_hex(value->data, value->size)
+               : json_stringn(value->data, value->size);
+}
+
+static json_t *write_type(const splitplan_value *value)
+{
+    return json_pack("s+", splitplan_type_name((splitplan_type)value->type),
+                     needs_hex(value) ? HEX_TYPE_SUFFIX : "");
+}
+
+static json_t *write_each(splitplan_bound bound, json_t *(*write)(const splitplan_value *))
+{
+    json_t *array = bound.count > 0 ? json_array() : json_null();
+    for (size_t i = 0; i < bound.count; i++)
+        array = sp_json_append(array, write(&bound.values[i]));
+    return array;
+}
+
+static bool needs_types(const sp_key *key, splitplan_bound bound)
+{
+    for (size_t i = 0; i < bound.count; i++) {
+        const splitplan_value *value = &bound.values[i];
+        if (needs_hex(value) || (value->data && value->type != key->parts[i].column.type))
+            return true;
+    }
+    return false;
+}
+
+static json_t *write_split(const sp_key *key, const splitplan_split *split, size_t index)
+{
+    json_t *object = json_pack("{sI}", "index", (json_int_t)index);
+    object = sp_json_set(object, "lower", write_each(split->lower, write_value));
+    if (needs_types(key, split->lower))
+        object = sp_json_set(object, "lower_types", write_each(split->lower, write_type));
+    object = sp_json_set(object, "upper", write_each(split->upper, write_value));
+    if (needs_types(key, split->upper))
+        object = sp_json_set(object, "upper_types", write_each(split->upper, write_type));
+    if (split->predicate)
+        object = sp_json_set(object, "predicate", sp_json_exact_text(split->predicate));
+    if (split->query)
+        object = sp_json_set(object, "query", sp_json_exact_text(split->query));
+
+    /* This one is always there. */
+    object = sp_json_set(object, "estimated_rows", json_null());
+    for (const struct_member *member = split_counts; member->name; member++) {
+        const int64_t count =
+            *(const int64_t *)(const void *)((const char *)split + member->offset);
+        if (count >= 0)
+            object = sp_json_set(object, member->name, json_integer(count));
+    }
+    return object;
+}
+
+static json_t *write_splits(const sp_key *key, const splitplan_split *splits, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; array && i < count; i++)
+        array = sp_json_append(array, write_split(key, &splits[i], i));
+    return array;
+}
+
+static json_t *write_source(const splitplan_plan *plan)
+{
+    json_t *object = json_pack("{so}", "description", sp_json_text(plan->info.source));
+    for (const struct_member *member = source_texts; member->name; member++) {
+        const char *text =
+            *(const char *const *)(const void *)((const char *)&plan->source + member->offset);
+        if (text)
+            object = sp_json_set(object, member->name, sp_json_exact_text(text));
+    }
+    return object;
+}
+
+static json_t *write_part(const sp_key_part *part)
+{
+    json_t *object = json_pack("{so}", "expression", sp_json_exact_text(part->expression));
+    if (json_object_update_new(object, sp_column_to_json(&part->column)) != 0) {
+        json_decref(object);
+        return NULL;
+    }
+    for (const struct_member *member = part_flags; member->name; member++)
+        object = sp_json_set(object, member->name,
+                             json_boolean(*(const bool *)((const char *)part + member->offset)));
+    return object;
+}
+
+static json_t *write_key(const splitplan_plan *plan)
+{
+    json_t *parts = json_array();
+    for (size_t i = 0; i < plan->key.count; i++)
+        parts = sp_json_append(parts, write_part(&plan->key.parts[i]));
+    return json_pack("{so so}", "description", sp_json_text(plan->info.key), "parts", parts);
+}
+
+static json_t *write_ratio(double ratio)
+{
+    return ratio > 0 ? json_real(ratio) : json_null();
+}
+
+static json_t *write_skew(const splitplan_plan_info *info)
+{
+    return json_pack("{so sb so sb so}", "ratio", write_ratio(info->ratio), "flagged",
+                     info->flagged, "uniform_ratio", write_ratio(info->uniform_ratio),
+                     "balances_bytes", info->balances_bytes, "byte_ratio",
+                     write_ratio(info->byte_ratio));
+}
+
+static json_t *write_warnings(const splitplan_plan_info *info)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < info->warning_count; i++) {
+        const splitplan_warning *warning = &info->warnings[i];
+        array = sp_json_append(array, json_pack("{so so so}", "code", sp_json_text(warning->code),
+                                                "message", sp_json_text(warning->message), "remedy",
+                                                sp_json_text(warning->remedy)));
+    }
+    return array;
+}
+
+json_t *sp_plan_to_document(const splitplan_plan *plan)
+{
+    const splitplan_plan_info *info = &plan->info;
+    json_t *null_split =
+        info->null_split == SIZE_MAX ? json_null() : json_integer((json_int_t)info->null_split);
+    return json_pack("{si ss so so so sI so so so ss sI ss so so so}", "version", PLAN_VERSION,
+                     "strategy", splitplan_strategy_name(info->strategy), "method",
+                     sp_json_text(info->method), "source", write_source(plan), "key",
+                     write_key(plan), "requested_splits", (json_int_t)info->requested_splits,
+                     "splits", write_splits(&plan->key, info->splits, info->split_count),
+                     "null_split", null_split, "skew", write_skew(info), "access",
+                     splitplan_access_name(info->access), "passes", (json_int_t)info->passes,
+                     "consistency", splitplan_consistency_name(info->consistency),
+                     "consistency_note", sp_json_text(info->consistency_note), "warnings",
+                     write_warnings(info), "uniform_splits",
+                     write_splits(&plan->key, info->uniform_splits, info->uniform_split_count));
+}
+
+splitplan_status splitplan_plan_to_json(const splitplan_plan *plan, char **json,
+                                        splitplan_error *error)
+{
+    SP_ALLOW_NULL(error);
+    sp_buffer text = {0};
+    json_t *document = sp_plan_to_document(plan);
+    sp_json_dump(document, JSON_INDENT(2) | JSON_REAL_PRECISION(6), &text);
+    json_decref(document);
+    sp_buffer_add_char(&text, '\0');
+
+    splitplan_status status = sp_buffer_check(&text, error);
+    if (text.size > SP_MAX_PLAN_BYTES) {
+        (void)sp_refuse(error, "the plan is past the limit of %d bytes as JSON", SP_MAX_PLAN_BYTES);
+        status = sp_hint(error, "ask for fewer splits, or put a long query in a view");
+    }
+    if (status != SPLITPLAN_OK)
+        sp_buffer_free(&text);
+    *json = text.data;
+    return status;
+}
 
 /* An absent member is the first name. */
 static splitplan_status read_name(const json_t *object, const char *name, const char *const *names,
@@ -31,10 +246,10 @@ static splitplan_status read_version(const json_t *document, splitplan_error *er
         (void)sp_refuse(error, "it has no \"version\" number, so it is not a plan");
         return sp_hint(error, "\"splitplan explain --json\" writes plans");
     }
-    if (json_integer_value(version) != SP_PLAN_VERSION) {
+    if (json_integer_value(version) != PLAN_VERSION) {
         (void)sp_refuse(error,
                         "it has version %" JSON_INTEGER_FORMAT ", and only version %d is known",
-                        json_integer_value(version), SP_PLAN_VERSION);
+                        json_integer_value(version), PLAN_VERSION);
         return sp_hint(error, "use the splitplan that wrote it, or make the plan again");
     }
     return SPLITPLAN_OK;
@@ -43,7 +258,7 @@ static splitplan_status read_version(const json_t *document, splitplan_error *er
 static splitplan_status read_source(const json_t *source, splitplan_plan *plan,
                                     splitplan_error *error)
 {
-    for (const sp_member *member = sp_source_texts; member->name; member++) {
+    for (const struct_member *member = source_texts; member->name; member++) {
         const char **text = (const char **)(void *)((char *)&plan->source + member->offset);
         SP_TRY(sp_json_read_text(source, member->name, &plan->arena, text, error));
         if (*text && strlen(*text) > SP_MAX_OPTION_BYTES)
@@ -59,7 +274,7 @@ static splitplan_status read_part(const json_t *object, sp_arena *arena, sp_key_
     SP_TRY(sp_json_read_text(object, "expression", arena, &part->expression, error));
     if (!part->expression || !*part->expression)
         return sp_refuse(error, "it has no \"expression\"");
-    for (const sp_member *member = sp_part_flags; member->name; member++)
+    for (const struct_member *member = part_flags; member->name; member++)
         SP_TRY(sp_json_read_flag(object, member->name, (bool *)((char *)part + member->offset),
                                  error));
     return sp_column_from_json(object, arena, &part->column, error);
@@ -87,7 +302,7 @@ static splitplan_status read_type(const json_t *name, splitplan_type *type, bool
     char plain[32];
     (void)snprintf(plain, sizeof plain, "%s", json_is_string(name) ? json_string_value(name) : "");
     char *suffix = strchr(plain, ':');
-    *is_hex = suffix && strcmp(suffix, SP_HEX_TYPE_SUFFIX) == 0;
+    *is_hex = suffix && strcmp(suffix, HEX_TYPE_SUFFIX) == 0;
     if (*is_hex)
         *suffix = '\0';
     return sp_type_parse(plain, type) ? SPLITPLAN_OK
@@ -152,7 +367,7 @@ static splitplan_status read_split(const json_t *object, size_t position, splitp
     SP_TRY(read_bound(object, "upper", "upper_types", plan, &split->upper, error));
     SP_TRY(sp_json_read_text(object, "predicate", &plan->arena, &split->predicate, error));
     SP_TRY(sp_json_read_text(object, "query", &plan->arena, &split->query, error));
-    for (const sp_member *member = sp_split_counts; member->name; member++) {
+    for (const struct_member *member = split_counts; member->name; member++) {
         int64_t *count = (int64_t *)(void *)((char *)split + member->offset);
         *count = -1;
         SP_TRY(sp_json_read_count(object, member->name, INT64_MAX, count, error));
@@ -349,4 +564,20 @@ splitplan_status splitplan_plan_from_json(const char *json, size_t size, splitpl
     const splitplan_status status = sp_plan_from_document(document, plan, error);
     json_decref(document);
     return status;
+}
+
+splitplan_status splitplan_plan_load(const char *path, splitplan_plan **plan,
+                                     splitplan_error *error)
+{
+    SP_ALLOW_NULL(error);
+    sp_buffer text = {0};
+    *plan = NULL;
+    const int failure = sp_read_file(path, SP_MAX_PLAN_BYTES, &text);
+    splitplan_status status =
+        failure ? sp_refuse(error, "%s", strerror(failure)) : sp_buffer_check(&text, error);
+    if (status == SPLITPLAN_OK)
+        status = splitplan_plan_from_json(text.data, text.size, plan, error);
+    sp_buffer_free(&text);
+    return status == SPLITPLAN_OK ? status
+                                  : sp_error_prefix(error, "cannot load the plan \"%s\"", path);
 }
