@@ -54,7 +54,7 @@ struct cli_call {
     const cli_command *command;
     int argc; /* argv[0] is the command's name */
     char **argv;
-    splitplan_options *options; /* with the password, and attached */
+    splitplan_options *options; /* with the password and the hooks set */
     char **operands;            /* ends with NULL */
     const char *values[CLI_MAX_OPTIONS];
 };
@@ -83,9 +83,6 @@ const char *cli_group_title(unsigned group);
 /* Whether `name` is one of the words of `list`, which may be NULL. */
 bool cli_is_listed(const char *list, const char *name);
 
-/* suggestions.c: what to write in place of another program's option, such as "limit"; or NULL. */
-const char *cli_suggest(const cli_command *command, const char *name);
-
 /* arguments.c */
 
 /* Sets the call's options, values and operands, and hides secret arguments. */
@@ -108,7 +105,7 @@ splitplan_status cli_require(const cli_call *call, const char *name, splitplan_e
 /* The plan that --plan names, or NULL if that was not given. */
 splitplan_status cli_load_plan(const cli_call *call, splitplan_plan **plan, splitplan_error *error);
 
-/* As much of a mistyped argument as is surely a name, and not a password. */
+/* Copies as much of a mistyped argument as is surely a name, and not a password. */
 void cli_safe_name(const char *argument, char name[CLI_NAME_SIZE]);
 
 /* secrets.c */
@@ -123,7 +120,7 @@ splitplan_status cli_set_password(splitplan_options *options, bool prompt, const
 /* signals.c */
 
 /*
- * Before any other thread starts. From then on SIGINT, SIGTERM and SIGHUP are blocked and cancel
+ * Call it before any other thread starts. SIGINT, SIGTERM and SIGHUP are then blocked and cancel
  * cli_cancel(), and SIGPIPE and SIGXFSZ are ignored. A child process needs both undone.
  */
 splitplan_status cli_watch_signals(splitplan_error *error);
@@ -144,14 +141,14 @@ void cli_attach(splitplan_options *options, splitplan_log_level level, bool prog
 /* A line on standard error, as "splitplan: KIND: MESSAGE", from any thread. `kind` may be NULL. */
 void cli_note(const char *kind, const char *message);
 
-/* Where progress is shown, fills the silence before the first rows. */
+/* Shows "planning" until the first rows arrive, if progress is shown at all. */
 void cli_show_planning(void);
 void cli_clear_progress(void);
 
 /* summary.c. `target` is where the rows went. */
 void cli_print_summary(FILE *out, const splitplan_report_info *report, const char *target);
 
-/* For output that has no verdict: those of a plan's warnings that bear on its own splits. */
+/* Logs the warnings that bear on a plan's own splits, for output that shows no verdict. */
 void cli_note_warnings(const splitplan_plan_info *plan);
 
 /* split_table.c: the plan's splits, and equal widths to compare them with. */

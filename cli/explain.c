@@ -61,7 +61,7 @@ static splitplan_status make_plan(const cli_call *call, splitplan_plan **plan,
     return splitplan_plan_source(call->options, plan, error);
 }
 
-/* Controls that JSON allows raw can only stand inside strings, where an escape means the same. */
+/* Escapes the control characters that JSON allows raw. They can only be inside its strings. */
 static splitplan_status print_json(const splitplan_plan *plan, splitplan_error *error)
 {
     char *json = NULL;
@@ -78,7 +78,7 @@ static splitplan_status print_json(const splitplan_plan *plan, splitplan_error *
     return SPLITPLAN_OK;
 }
 
-/* The SQL is exact for a program, and safe for a terminal. */
+/* Prints each split's SQL as it is, but with control characters escaped on a terminal. */
 static void print_sql(const splitplan_plan_info *plan)
 {
     for (size_t i = 0; i < plan->split_count; i++) {

@@ -1,4 +1,4 @@
-/* What `explain` shows: the facts, the pictures, and last the verdict, where the eye ends up. */
+/* What `explain` shows: the facts, the tables of splits, and then the verdict. */
 #include "terminal.h"
 
 #include <math.h>
@@ -76,7 +76,7 @@ static void print_facts(const splitplan_plan_info *plan)
         print_field(CLI_PLAIN, "", "%s", plan->consistency_note);
 }
 
-/* A plan always looks even on its own sample. This is the ratio at the top of the intervals. */
+/* The ratio at the top of the estimates' intervals, as a plan looks even on its own sample. */
 static double highest_likely_ratio(const splitplan_plan_info *plan)
 {
     double total = 0;

@@ -18,7 +18,7 @@ void cli_hide_argument(char *argument)
     memset(argument, 'x', strlen(argument));
 }
 
-/* Signals are blocked, so they cannot end a read: this looks for one while it waits. */
+/* Waits for a line, and polls for an interruption, since a blocked signal cannot end a read. */
 static ssize_t read_line(int terminal, char *line, size_t size)
 {
     struct pollfd input = {.fd = terminal, .events = POLLIN};

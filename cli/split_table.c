@@ -4,9 +4,10 @@
  * shrink this plan's bars to nothing; a longer bar is cut short, and every bar past the skew
  * threshold ends in its ratio.
  */
-#include "cut_texts.h"
+#include "terminal.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -14,15 +15,25 @@ enum {
     RATIO_WIDTH = 7,
     SHORTEST_BAR = 8,
     LONGEST_BAR = 40,
-    NARROWEST_CUT = 9
+    NARROWEST_CUT = 9,
+    CONTEXT = 3 /* characters shown on each side of the place where neighbouring cuts differ */
 };
 
 static const double longest_compared_bar = 2; /* in means */
 
+/* Split i runs from texts[i] to texts[i + 1]. The texts are safe to print. */
+typedef struct cut_texts {
+    char **texts;
+    size_t count;
+    int width; /* of the widest, in columns */
+    bool are_numbers;
+    bool have_filler;
+} cut_texts;
+
 typedef struct table {
     const splitplan_split *splits;
     size_t count;
-    cli_cut_texts cuts;
+    cut_texts cuts;
     bool folds;
     bool by_bytes;
     double rows;
@@ -41,6 +52,176 @@ typedef struct layout {
     int bar;
     double full_bar; /* in means */
 } layout;
+
+static void write_value(FILE *out, const splitplan_value *value)
+{
+    if (!value->data) {
+        fputs("NULL", out);
+    } else if (value->type == SPLITPLAN_TYPE_BINARY) {
+        fputs("\\x", out);
+        for (size_t i = 0; i < value->size; i++)
+            fprintf(out, "%02x", (unsigned char)value->data[i]);
+    } else {
+        const char *quote = value->type == SPLITPLAN_TYPE_TEXT ? "'" : "";
+        fputs(quote, out);
+        cli_write_safe(out, value->data, value->size);
+        fputs(quote, out);
+    }
+}
+
+static char *format_cut(splitplan_bound bound, const char *open_end)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    if (bound.count == 0)
+        fputs(open_end, out);
+    for (size_t i = 0; i < bound.count; i++) {
+        fputs(i > 0 ? ", " : "", out);
+        write_value(out, &bound.values[i]);
+    }
+    const bool failed = ferror(out);
+    if (fclose(out) == 0 && !failed)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static bool is_number(splitplan_bound bound)
+{
+    return bound.count == 1 && (bound.values[0].type == SPLITPLAN_TYPE_INTEGER ||
+                                bound.values[0].type == SPLITPLAN_TYPE_DECIMAL);
+}
+
+/*
+ * Returns false if memory runs out. Free them either way. Text cuts that are `computed` end in
+ * filler, which is left out.
+ */
+static bool make_cut_texts(cut_texts *cuts, const splitplan_split *splits, size_t split_count,
+                           bool computed)
+{
+    *cuts = (cut_texts){.texts = calloc(split_count + 1, sizeof(char *)), .are_numbers = true};
+    for (size_t i = 0; cuts->texts && i <= split_count; i++) {
+        const splitplan_bound cut = i < split_count ? splits[i].lower : (splitplan_bound){0};
+        cuts->texts[i] = format_cut(cut, i == 0 ? "(start)" : "(end)");
+        if (!cuts->texts[cuts->count++])
+            return false;
+        const int width = cli_width(cuts->texts[i], strlen(cuts->texts[i]));
+        cuts->width = width > cuts->width ? width : cuts->width;
+        cuts->are_numbers = cuts->are_numbers && (cut.count == 0 || is_number(cut));
+        cuts->have_filler = cuts->have_filler ||
+                            (computed && cut.count == 1 && cut.values->type == SPLITPLAN_TYPE_TEXT);
+    }
+    return cuts->texts != NULL;
+}
+
+static void free_cut_texts(cut_texts *cuts)
+{
+    for (size_t i = 0; i < cuts->count; i++)
+        free(cuts->texts[i]);
+    free(cuts->texts);
+}
+
+/* Where to cut a text so that as much as possible, from `start`, fits in `width` columns. */
+static size_t fit_forwards(const char *text, size_t start, size_t size, int width)
+{
+    while (start < size) {
+        const cli_character c = cli_read_character(text + start, size - start);
+        if ((width -= c.width) < 0)
+            break;
+        start += c.size;
+    }
+    return start;
+}
+
+/* Likewise, for the text that ends at `end`. */
+static size_t fit_backwards(const char *text, size_t end, int width)
+{
+    while (end > 0) {
+        size_t start = end - 1;
+        while (start > 0 && ((unsigned char)text[start] & 0xc0) == 0x80)
+            start--;
+        if ((width -= cli_width(text + start, end - start)) < 0)
+            break;
+        end = start;
+    }
+    return end;
+}
+
+/* Where a text first differs from another. */
+static size_t shared_size(const char *text, const char *other)
+{
+    size_t size = 0;
+    while (text[size] && text[size] == other[size])
+        size++;
+    while (size > 0 && ((unsigned char)text[size] & 0xc0) == 0x80)
+        size--;
+    return size;
+}
+
+/* A computed cut's filler starts after the first unusual character past `difference`. */
+static size_t filler_start(const char *text, size_t difference)
+{
+    const size_t size = strlen(text);
+    size_t end = difference;
+    while (end < size && (unsigned char)text[end] < 0x80 && text[end] != '\\')
+        end++;
+    if (end < size && text[end] != '\\')
+        end += cli_read_character(text + end, size - end).size;
+    else if (end < size)
+        end += 1 + strspn(text + end + 1, "0123456789abcdefnrtuUx");
+    return end + 1 >= size ? size : end;
+}
+
+/* Shown as its first `head` bytes, and its bytes from `start` to `end`. */
+typedef struct excerpt {
+    size_t head;
+    size_t start;
+    size_t end;
+} excerpt;
+
+static excerpt choose_excerpt(const cut_texts *cuts, size_t index, int width, int dots)
+{
+    const char *text = cuts->texts[index];
+    const bool is_last = index + 1 == cuts->count;
+    const size_t before = index > 0 ? shared_size(text, cuts->texts[index - 1]) : 0;
+    const size_t after = is_last ? 0 : shared_size(text, cuts->texts[index + 1]);
+    const size_t difference = before > after ? before : after;
+    const bool has_filler = cuts->have_filler && index > 0 && !is_last;
+    const size_t size = has_filler ? filler_start(text, difference) : strlen(text);
+    if (fit_forwards(text, 0, size, width - (text[size] ? dots : 0)) == size)
+        return (excerpt){0, 0, size};
+
+    const size_t plain_end = fit_forwards(text, 0, size, width - dots);
+    if (fit_forwards(text, difference, size, CONTEXT) <= plain_end)
+        return (excerpt){0, 0, plain_end};
+
+    const size_t head = fit_forwards(text, 0, size, (width - 2 * dots) / 3);
+    const int room = width - dots - cli_width(text, head);
+    const size_t tail = fit_backwards(text, size, room - (text[size] ? dots : 0));
+    const size_t start = fit_backwards(text, difference, (room - dots) / 3);
+    if (tail <= start || tail + CONTEXT <= difference)
+        return (excerpt){head, tail, size};
+    return (excerpt){head, start, fit_forwards(text, start, size, room - dots)};
+}
+
+/* Prints a cut in `width` columns. A long one keeps the part that tells it from its neighbours. */
+static void print_cut(const cut_texts *cuts, size_t index, int width, bool pad)
+{
+    const char *dots = cli_symbol("…", "..");
+    const char *text = cuts->texts[index];
+    const int dots_width = cli_width(dots, strlen(dots));
+    const excerpt part = choose_excerpt(cuts, index, width, dots_width);
+    const bool gap = part.start > part.head;
+    const bool more = text[part.end] != '\0';
+    const int spare = width - cli_width(text, part.head) - (gap + more) * dots_width -
+                      cli_width(text + part.start, part.end - part.start);
+    printf("%*s%.*s%s%.*s%s%*s", cuts->are_numbers ? spare : 0, "", (int)part.head, text,
+           gap ? dots : "", (int)(part.end - part.start), text + part.start, more ? dots : "",
+           pad && !cuts->are_numbers ? spare : 0, "");
+}
 
 static int64_t rows_of(const splitplan_split *split)
 {
@@ -176,9 +357,9 @@ static void print_range(const layout *l, const table *t, size_t first, size_t en
     if (l->cut == 0)
         return;
     printf("%*s", GAP, "");
-    cli_print_cut(&t->cuts, first, l->cut, true);
+    print_cut(&t->cuts, first, l->cut, true);
     printf("%*s", GAP, "");
-    cli_print_cut(&t->cuts, end, l->cut, l->rows > 0);
+    print_cut(&t->cuts, end, l->cut, l->rows > 0);
 }
 
 static void print_split(const layout *l, const table *t, size_t index)
@@ -276,8 +457,8 @@ splitplan_status cli_print_split_tables(const splitplan_plan_info *plan, splitpl
     bool has_texts = true;
     for (size_t i = 0; i < count; i++) {
         measure(&tables[i], plan->requested_splits);
-        has_texts = has_texts && cli_cut_texts_make(&tables[i].cuts, tables[i].splits,
-                                                    tables[i].count, tables[i].folds);
+        has_texts = has_texts && make_cut_texts(&tables[i].cuts, tables[i].splits, tables[i].count,
+                                                tables[i].folds);
     }
     if (has_texts) {
         const layout l = lay_out(plan, tables, count);
@@ -292,6 +473,6 @@ splitplan_status cli_print_split_tables(const splitplan_plan_info *plan, splitpl
         }
     }
     for (size_t i = 0; i < count; i++)
-        cli_cut_texts_free(&tables[i].cuts);
+        free_cut_texts(&tables[i].cuts);
     return has_texts ? SPLITPLAN_OK : cli_out_of_memory(error);
 }

@@ -24,4 +24,7 @@ splitplan_status sp_arguments_parse(const sp_hooks *hooks, sp_arena *arena,
 /* The option's value, "true" for a flag, or NULL if it was not given. */
 const char *sp_argument(const sp_arguments *arguments, const char *name);
 
+/* Whether the library's option of the same name takes this one's value as it is. */
+bool sp_argument_is_passed(const char *name);
+
 #endif

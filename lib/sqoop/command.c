@@ -4,7 +4,6 @@
 #include "db/urls/url.h"
 #include "sqoop/decode.h"
 #include "sqoop/hive_load.h"
-#include "sqoop/vocabulary.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -213,7 +212,7 @@ static splitplan_status pass_on(sp_draft *draft, splitplan_error *error)
         const char *name = arguments->names.items[i];
         const char *value = arguments->values.items[i];
         const bool is_blank_filter = strcmp(name, "where") == 0 && !value[strspn(value, " \t\r\n")];
-        if (sp_find_term(name, strlen(name)).treatment == SP_TERM_PASSED && !is_blank_filter)
+        if (sp_argument_is_passed(name) && !is_blank_filter)
             sp_draft_set(draft, name, value);
     }
     /* A query lists its own columns. Once they are known, --columns is compared with them. */

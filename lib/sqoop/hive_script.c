@@ -9,18 +9,19 @@
 
 #include <string.h>
 
-/* Writes `words`, and then `text` as a string. */
-static void write_clause(sp_buffer *sql, const char *words, const char *text)
+/* Text as a string literal. */
+static const char *literal(const sp_hive_load *load, const char *text)
 {
-    sp_buffer_printf(sql, "%s'", words);
+    sp_buffer sql = {0};
+    sp_buffer_add_char(&sql, '\'');
     for (; *text; text++) {
         const unsigned char byte = (unsigned char)*text;
-        if (byte < ' ' || strchr("'\"`\\;$", byte) || sp_starts_with(text, "--"))
-            sp_buffer_printf(sql, "\\%03o", byte);
-        else
-            sp_buffer_add_char(sql, *text);
+        const bool is_special =
+            byte < ' ' || strchr("'\"`\\;$", byte) || sp_starts_with(text, "--");
+        sp_buffer_printf(&sql, is_special ? "\\%03o" : "%c", byte);
     }
-    sp_buffer_add_char(sql, '\'');
+    sp_buffer_add_char(&sql, '\'');
+    return sp_arena_take(load->arena, &sql);
 }
 
 splitplan_status sp_hive_check_name(const char *name, splitplan_error *error)
@@ -34,51 +35,40 @@ splitplan_status sp_hive_check_name(const char *name, splitplan_error *error)
     return sp_hint(error, "rename a table with --hive-table, and a column with AS in --query");
 }
 
-/* Writes `words`, and then the table's name. */
-static void write_table(sp_buffer *sql, const char *words, const sp_hive_load *load)
+static const char *table_name(const sp_hive_load *load)
 {
-    sp_buffer_add(sql, words);
-    if (load->database)
-        sp_buffer_printf(sql, "`%s`.", load->database);
-    sp_buffer_printf(sql, "`%s`", load->name);
+    return load->database ? sp_arena_printf(load->arena, "`%s`.`%s`", load->database, load->name)
+                          : sp_arena_printf(load->arena, "`%s`", load->name);
 }
 
 const char *sp_hive_listing_script(const sp_hive_load *load)
 {
-    sp_buffer sql = {0};
-    sp_buffer_add(&sql, "SHOW TABLES");
-    if (load->database)
-        sp_buffer_printf(&sql, " IN `%s`", load->database);
-    write_clause(&sql, " LIKE ", load->name);
-    sp_buffer_add(&sql, ";\n");
-    return sp_arena_take(load->arena, &sql);
+    const char *in = load->database ? sp_arena_printf(load->arena, " IN `%s`", load->database) : "";
+    return sp_arena_printf(load->arena, "SHOW TABLES%s LIKE %s;\n", in, literal(load, load->name));
 }
 
 const char *sp_hive_description_script(const sp_hive_load *load)
 {
-    sp_buffer sql = {0};
-    write_table(&sql, "DESCRIBE FORMATTED ", load);
-    sp_buffer_add(&sql, ";\n");
-    return sp_arena_take(load->arena, &sql);
+    return sp_arena_printf(load->arena, "DESCRIBE FORMATTED %s;\n", table_name(load));
 }
 
-static void write_storage(sp_buffer *sql, const sp_hive_table *table)
+static void write_storage(sp_buffer *sql, const sp_hive_load *load)
 {
+    const sp_hive_table *table = &load->table;
     if (!table->is_parquet) {
         /* An empty terminator is NUL, so its one byte is always written. */
         sp_buffer_printf(sql, " ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\%03o'",
                          (unsigned char)*table->delimiter);
         if (*table->escape)
-            write_clause(sql, " ESCAPED BY ", table->escape);
+            sp_buffer_printf(sql, " ESCAPED BY %s", literal(load, table->escape));
         sp_buffer_add(sql, " LINES TERMINATED BY '\\012'");
     }
     sp_buffer_add(sql, table->is_parquet ? " STORED AS PARQUET" : " STORED AS TEXTFILE");
     if (table->location)
-        write_clause(sql, " LOCATION ", table->location);
-    if (table->is_parquet)
-        return;
-    write_clause(sql, " TBLPROPERTIES ('serialization.null.format'=", table->null);
-    sp_buffer_add_char(sql, ')');
+        sp_buffer_printf(sql, " LOCATION %s", literal(load, table->location));
+    if (!table->is_parquet)
+        sp_buffer_printf(sql, " TBLPROPERTIES ('serialization.null.format'=%s)",
+                         literal(load, table->null));
 }
 
 static void write_create(sp_buffer *sql, const sp_hive_load *load)
@@ -88,27 +78,25 @@ static void write_create(sp_buffer *sql, const sp_hive_load *load)
         load->arguments->is_dry_run && !sp_argument(load->arguments, "create-hive-table");
     const sp_hive_table *table = &load->table;
     sp_buffer_add(sql, table->location ? "CREATE EXTERNAL TABLE " : "CREATE TABLE ");
-    write_table(sql, may_exist ? "IF NOT EXISTS " : "", load);
+    sp_buffer_printf(sql, "%s%s", may_exist ? "IF NOT EXISTS " : "", table_name(load));
     for (size_t c = 0; c < table->names.count; c++)
         sp_buffer_printf(sql, "%s`%s` %s", c == 0 ? " (" : ", ", table->names.items[c],
                          table->types.items[c]);
     sp_buffer_add(sql, ") COMMENT 'Imported by splitplan'");
     if (load->partition_key)
         sp_buffer_printf(sql, " PARTITIONED BY (`%s` STRING)", load->partition_key);
-    write_storage(sql, table);
+    write_storage(sql, load);
     sp_buffer_add(sql, ";\n");
 }
 
 static void write_load(sp_buffer *sql, const sp_hive_load *load)
 {
-    write_clause(sql, "LOAD DATA INPATH ", load->from);
-    sp_buffer_add(sql, sp_argument(load->arguments, "hive-overwrite") ? " OVERWRITE" : "");
-    write_table(sql, " INTO TABLE ", load);
-    if (load->partition_key) {
-        sp_buffer_printf(sql, " PARTITION (`%s`", load->partition_key);
-        write_clause(sql, "=", sp_argument(load->arguments, "hive-partition-value"));
-        sp_buffer_add_char(sql, ')');
-    }
+    const char *mode = sp_argument(load->arguments, "hive-overwrite") ? " OVERWRITE" : "";
+    sp_buffer_printf(sql, "LOAD DATA INPATH %s%s INTO TABLE %s", literal(load, load->from), mode,
+                     table_name(load));
+    if (load->partition_key)
+        sp_buffer_printf(sql, " PARTITION (`%s`=%s)", load->partition_key,
+                         literal(load, sp_argument(load->arguments, "hive-partition-value")));
     sp_buffer_add(sql, ";\n");
 }
 
