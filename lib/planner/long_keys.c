@@ -34,10 +34,9 @@ static bool may_be_long(sp_rowset *set, const sp_key *key, size_t index)
 static splitplan_status has_long_values(sp_rowset *set, const sp_key_part *part, bool *is_long,
                                         splitplan_error *error)
 {
-    sp_buffer size = {0};
-    set->dialect->write_size(&size, part->expression, &part->column);
-    sp_buffer_add(&size, " AS sp_size");
-    sp_sampling probe = {.select_list = sp_arena_take(set->arena, &size),
+    const char *size =
+        sp_fill(set->arena, set->dialect->size_pattern(&part->column), part->expression);
+    sp_sampling probe = {.select_list = sp_arena_printf(set->arena, "%s AS sp_size", size),
                          .least_blocks = PROBED_BLOCKS};
     sp_sample_query sizes = {.sql = sp_select_sql(set, probe.select_list, NULL)};
     const sp_table *table = sp_base_table(set);

@@ -75,10 +75,8 @@ static const char *row_weight(sp_rowset *set, bool every_text)
         const char *operand = varies ? sp_column_operand(set, i) : NULL;
         constant += operand ? 1 : BOUNDED_VALUE_BYTES;
         if (operand) {
-            sp_buffer_add(&sql, "COALESCE(");
-            set->dialect->write_size(&sql, operand, column);
-            sp_buffer_add(&sql, ", 0)");
-            terms[count++] = sp_arena_take(set->arena, &sql);
+            const char *size = sp_fill(set->arena, set->dialect->size_pattern(column), operand);
+            terms[count++] = sp_arena_printf(set->arena, "COALESCE(%s, 0)", size);
         }
     }
     if (count == 0)

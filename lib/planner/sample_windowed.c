@@ -1,6 +1,8 @@
 /* Quantiles from one query, in which the server numbers the rows and returns only the quantiles. */
 #include "planner/sampler.h"
 
+#include "db/dialects/writing.h"
+
 /* The columns that follow the key's values. */
 enum {
     POSITION,
@@ -47,10 +49,10 @@ static const char *is_quantile(const sp_sampler *s)
     const char *scaled =
         sp_arena_printf(s->set->arena, "((%s - 1) * %zu)",
                         by_weight ? "sp_w_through" : "sp_through", s->request->quantiles);
-    sp_buffer sql = {0};
-    s->set->dialect->write_remainder(&sql, scaled, by_weight ? "sp_bytes" : "sp_rows");
-    sp_buffer_printf(&sql, " < %s%zu", by_weight ? "sp_w * " : "", s->request->quantiles);
-    return sp_arena_take(s->set->arena, &sql);
+    const char *rest =
+        sp_remainder(s->set->dialect, s->set->arena, scaled, by_weight ? "sp_bytes" : "sp_rows");
+    return sp_arena_printf(s->set->arena, "%s < %s%zu", rest, by_weight ? "sp_w * " : "",
+                           s->request->quantiles);
 }
 
 splitplan_status sp_take_quantiles_by_windows(sp_sampler *s, splitplan_error *error)

@@ -6,6 +6,8 @@
  */
 #include "planner/sampler.h"
 
+#include "db/dialects/writing.h"
+
 #include <math.h>
 
 /* The columns of the query, which has a row for each range. */
@@ -83,8 +85,7 @@ static const char *range_label(const sp_sampler *s)
 static splitplan_status find_differences(sp_sampler *s, sp_rows *ranges, splitplan_error *error)
 {
     const bool weighs = s->request->by_weight;
-    sp_buffer parity = {0};
-    s->set->dialect->write_remainder(&parity, "sp_segment", "2");
+    const char *parity = sp_remainder(s->set->dialect, s->set->arena, "sp_segment", "2");
     return sp_run_query(s->set, ranges, error,
                         "SELECT SUM(sp_n), SUM(1e0 * sp_d * sp_d), MAX(sp_n)%s"
                         " FROM (SELECT sp_range, COUNT(*) AS sp_n, SUM(sp_side) AS sp_d%s"
@@ -93,8 +94,7 @@ static splitplan_status find_differences(sp_sampler *s, sp_rows *ranges, splitpl
                         " GROUP BY sp_range, sp_pair) sp_pairs GROUP BY sp_range",
                         weighs ? ", SUM(1e0 * sp_dw * sp_dw), MAX(sp_nw)" : "",
                         weighs ? ", SUM(sp_w) AS sp_nw, SUM(sp_side * sp_w) AS sp_dw" : "",
-                        weighs ? "sp_w, " : "", sp_arena_take(s->set->arena, &parity),
-                        range_label(s), s->query.sql);
+                        weighs ? "sp_w, " : "", parity, range_label(s), s->query.sql);
 }
 
 /*

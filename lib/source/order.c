@@ -1,5 +1,6 @@
 #include "source/order.h"
 
+#include "db/dialects/writing.h"
 #include "values/types.h"
 
 #include <string.h>
@@ -87,6 +88,8 @@ splitplan_status sp_order_add(sp_rowset *set, sp_order *order, const char *expre
                         .is_address = is_address(set->form.table, expression)};
     SP_TRY(describe_part(set, &part, false, error));
     const sp_key_part as_named = part;
+    if (sp_has_native_type(&part.column, set->dialect->unordered_types))
+        part.column.type = SPLITPLAN_TYPE_OTHER;
     if (set->dialect->adapt_key)
         set->dialect->adapt_key(set->connection, set->arena, &part);
     if (has_part(key, part.expression))
@@ -310,7 +313,7 @@ splitplan_status sp_find_row(sp_rowset *set, const sp_order *order, const char *
     const sp_key aliased = sp_key_by_alias(set->arena, &order->key);
     sp_buffer sort = {0};
     sp_write_sort(&sort, set->dialect, &aliased, aliased.count);
-    set->dialect->write_one_row(&sort, offset);
+    sp_write_one_row(&sort, set->dialect, offset);
     sp_rows rows;
     SP_TRY(sp_run_query(
         set, &rows, error, "SELECT %s FROM (SELECT * FROM (%s) sp_keys ORDER BY %s) sp_row",

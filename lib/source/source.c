@@ -1,5 +1,7 @@
 #include "source/source.h"
 
+#include "db/dialects/writing.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +34,7 @@ sp_plan_source sp_plan_source_copy(sp_arena *arena, const sp_plan_source *named)
 const char *sp_quote_name(const sp_dialect *dialect, sp_arena *arena, const char *name)
 {
     sp_buffer quoted = {0};
-    dialect->write_name(&quoted, name);
+    sp_write_name(&quoted, dialect, name);
     return sp_arena_take(arena, &quoted);
 }
 
@@ -142,7 +144,7 @@ static void write_renamed_by_name(const sp_source *source, const char *list, con
     sp_buffer_printf(sql, "SELECT %s FROM (SELECT ", list);
     for (size_t i = 0; i < count; i++) {
         sp_buffer_add(sql, i > 0 ? ", " : "");
-        source->dialect->write_name(sql, source->columns[i].name);
+        sp_write_name(sql, source->dialect, source->columns[i].name);
         sp_buffer_printf(sql, " AS sp_c%zu", i);
     }
     if (has_label)

@@ -1,5 +1,6 @@
 /* A whole query as a derived table. */
 #include "base/text.h"
+#include "db/dialects/writing.h"
 #include "source/resolver.h"
 
 #include <string.h>
@@ -135,7 +136,7 @@ splitplan_status sp_mend_wrapping(sp_resolver *r, splitplan_error *error)
     const sp_token *limit = sp_parse_select(query).limit;
     query.end = limit ? limit : query.end;
     sp_buffer_add(&sql, sp_span_text(r->arena, query));
-    r->set.dialect->write_one_row(&sql, 0);
+    sp_write_one_row(&sql, r->set.dialect, 0);
     SP_TRY(sp_attempt_names(&r->set, sp_arena_take(r->arena, &sql), &names, error));
     if (sp_has_repeats(names))
         rename_columns(r, names);

@@ -1,5 +1,6 @@
 #include "conformance/dialect_fixture.h"
 
+#include "db/dialects/writing.h"
 #include "values/types.h"
 
 #include <string.h>
@@ -85,6 +86,8 @@ test_column dialect_read(test_dialect_fixture *self, const char *expression, con
     assert_done(self, sp_connection_describe(self->connection, &self->arena, probe, &columns,
                                              &count, &self->fixture.error));
     test_column read = {.part = {.expression = expression, .column = columns[0]}};
+    if (as_key && sp_has_native_type(&read.part.column, self->dialect->unordered_types))
+        read.part.column.type = SPLITPLAN_TYPE_OTHER;
     if (as_key && self->dialect->adapt_key)
         self->dialect->adapt_key(self->connection, &self->arena, &read.part);
 

@@ -3,6 +3,7 @@
  * vendors' catalogs, so this covers names, literals, the planner's queries and the fallbacks.
  */
 #include "conformance/dialect_fixture.h"
+#include "db/dialects/writing.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -74,7 +75,7 @@ static void check_clauses(const stand_in *server)
 
     sp_buffer seventh = {0};
     sp_buffer_add(&seventh, "SELECT N FROM T ORDER BY N");
-    self.dialect->write_one_row(&seventh, 7);
+    sp_write_one_row(&seventh, self.dialect, 7);
     assert_int_equal(dialect_number(&self, sp_buffer_text(&seventh)), 7);
     sp_buffer_free(&seventh);
     dialect_close(&self);

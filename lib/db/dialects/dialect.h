@@ -38,17 +38,13 @@ struct sp_dialect {
 
     /* SQL text. writing.h has the usual functions. */
     sp_sql_style style;
-    const char *no_table;   /* what follows a SELECT list that needs no table, or "" */
-    const char *keep_order; /* what makes a derived table keep its ORDER BY, or "" */
-    bool nulls_sort_last;   /* in a rising ORDER BY */
-    bool renaming_copies;   /* `write_renamed` makes the server copy the rows, so it is slow */
-    void (*write_name)(sp_buffer *sql, const char *name);
-
-    /* What follows ORDER BY to skip `offset` rows and return one. */
-    void (*write_one_row)(sp_buffer *sql, uint64_t offset);
-
-    /* `dividend` modulo `divisor`, for integers that are not negative. */
-    void (*write_remainder)(sp_buffer *sql, const char *dividend, const char *divisor);
+    const char *no_table;      /* what follows a SELECT list that needs no table, or "" */
+    const char *keep_order;    /* what makes a derived table keep its ORDER BY, or "" */
+    bool nulls_sort_last;      /* in a rising ORDER BY */
+    bool renaming_copies;      /* `write_renamed` makes the server copy the rows, so it is slow */
+    const char *name_quotes;   /* the opening and the closing one; NULL for double quotes */
+    bool has_limit;            /* it takes LIMIT, and not FETCH NEXT */
+    bool has_percent_operator; /* a remainder is written with %, and not MOD */
 
     /* SELECT `list` FROM (`query`), with the query's `count` columns named sp_c0, sp_c1, ... */
     void (*write_renamed)(sp_buffer *sql, const char *list, const char *query, size_t count);
@@ -64,10 +60,11 @@ struct sp_dialect {
 
     /* Values: values.h. */
     sp_read_column_fn *read_column;
-    sp_write_size_fn *write_size;
+    sp_size_pattern_fn *size_pattern;
     sp_refine_columns_fn *refine_columns;       /* optional */
     sp_read_known_column_fn *read_known_column; /* optional */
     sp_adapt_key_fn *adapt_key;                 /* optional */
+    const char *unordered_types;    /* optional: native types of text or bytes that have no order */
     bool reads_need_stored_columns; /* some column reads are exact only on a table's own column */
 
     /* Sampling: sampling.h. */
@@ -81,6 +78,7 @@ struct sp_dialect {
     sp_share_fn *share;
     sp_predict_snapshot_fn *predict_snapshot;
     sp_identify_source_fn *identify_source;
+    sp_object_catalog objects; /* only for sp_identify_tables */
     sp_write_as_of_fn *write_as_of;
     sp_guard_read_fn *guard_read;
     sp_check_read_fn *check_read;
@@ -105,6 +103,13 @@ struct sp_dialect {
     const char *savepoint;
     const char *rollback_to_savepoint;
 };
+
+extern const sp_dialect sp_postgres_dialect;
+extern const sp_dialect sp_mysql_dialect;
+extern const sp_dialect sp_sqlite_dialect;
+extern const sp_dialect sp_oracle_dialect;
+extern const sp_dialect sp_sqlserver_dialect;
+extern const sp_dialect sp_standard_dialect;
 
 /* Finds the dialect that serves a product, or else standard SQL. */
 const sp_dialect *sp_dialect_of(const char *product);

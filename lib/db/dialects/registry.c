@@ -3,21 +3,10 @@
 
 #include "base/text.h"
 
-/* One line a dialect. The last serves every product that no other does. */
-#define DIALECTS(X) \
-    X(postgres)     \
-    X(mysql)        \
-    X(sqlite)       \
-    X(oracle)       \
-    X(sqlserver)    \
-    X(standard)
-
-#define DECLARE(name) extern const sp_dialect sp_##name##_dialect;
-#define LIST(name) &sp_##name##_dialect,
-
-DIALECTS(DECLARE)
-
-static const sp_dialect *const dialects[] = {DIALECTS(LIST)};
+/* The last serves every product that no other does. */
+static const sp_dialect *const dialects[] = {&sp_postgres_dialect,  &sp_mysql_dialect,
+                                             &sp_sqlite_dialect,    &sp_oracle_dialect,
+                                             &sp_sqlserver_dialect, &sp_standard_dialect};
 
 const sp_dialect *sp_dialect_of(const char *product)
 {

@@ -1,6 +1,7 @@
 #include "db/dialects/sampling.h"
 
 #include "db/dialects/statements.h"
+#include "db/dialects/writing.h"
 #include "values/number.h"
 
 #include <inttypes.h>
@@ -27,9 +28,8 @@ uint32_t sp_hash_threshold(double fraction)
 
 static const char *in_range(const sp_connection *connection, sp_arena *arena, const char *number)
 {
-    sp_buffer sql = {0};
-    connection->dialect->write_remainder(&sql, number, sp_arena_printf(arena, "%d", SP_HASH_RANGE));
-    return sp_arena_take(arena, &sql);
+    return sp_remainder(connection->dialect, arena, number,
+                        sp_arena_printf(arena, "%d", SP_HASH_RANGE));
 }
 
 /*
@@ -170,14 +170,13 @@ static void write_segments(sp_buffer *sql, const sp_connection *connection, sp_a
 {
     const sp_table *table = sampling->table;
     const double stretch = segments.length * segments.slots;
-    sp_buffer start = {0};
-    sp_buffer_printf(&start, "%" PRId64 " + sp_segment * %.0f + %.0f * ", table->first_block,
-                     stretch, segments.length);
-    connection->dialect->write_remainder(
-        &start, sp_hash_expression(connection, arena, "sp_segment", segments.seed),
-        sp_arena_printf(arena, "%.0f", segments.slots));
-    method.write_join(sql, sampling->select_list, (size_t)ceil(table->blocks / stretch),
-                      sp_arena_take(arena, &start), sampling->from);
+    const char *hash = sp_hash_expression(connection, arena, "sp_segment", segments.seed);
+    const char *slot = sp_remainder(connection->dialect, arena, hash,
+                                    sp_arena_printf(arena, "%.0f", segments.slots));
+    const char *start = sp_arena_printf(arena, "%" PRId64 " + sp_segment * %.0f + %.0f * %s",
+                                        table->first_block, stretch, segments.length, slot);
+    method.write_join(sql, sampling->select_list, (size_t)ceil(table->blocks / stretch), start,
+                      sampling->from);
     if (segments.length > 1)
         sp_buffer_printf(sql, " WHERE %s BETWEEN sp_start AND sp_start + %.0f", method.integer,
                          segments.length - 1);

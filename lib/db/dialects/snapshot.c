@@ -134,20 +134,20 @@ splitplan_status sp_refuse_hidden_rows(const sp_connection *connection, const sp
 }
 
 splitplan_status sp_identify_tables(sp_connection *connection, sp_arena *arena,
-                                    const sp_snapshot *snapshot, const char *select,
-                                    const char *schema, const char *name, const char **identity,
+                                    const sp_snapshot *snapshot, const char **identity,
                                     splitplan_error *error)
 {
+    const sp_object_catalog *objects = &connection->dialect->objects;
     *identity = sp_arena_printf(arena, "%ju", (uintmax_t)connection->server_id);
     const sp_table *table = NULL;
     for (size_t i = 0; (table = sp_snapshot_table_at(snapshot, i)); i++) {
         if (!table->name.schema)
             continue;
         sp_rows facts;
-        SP_TRY(sp_try_fetch_rows(connection, arena, &facts, error,
-                                 "%s WHERE %s = %s AND %s = %s ORDER BY 1", select, schema,
-                                 sp_quote_text(connection, arena, table->name.schema), name,
-                                 sp_quote_text(connection, arena, table->name.name)));
+        SP_TRY(sp_try_fetch_rows(
+            connection, arena, &facts, error, "%s WHERE %s = %s AND %s = %s ORDER BY 1",
+            objects->select, objects->schema, sp_quote_text(connection, arena, table->name.schema),
+            objects->name, sp_quote_text(connection, arena, table->name.name)));
         *identity = sp_arena_printf(arena, "%s %s", *identity, sp_rows_joined(&facts, arena));
     }
     return sp_arena_check(arena, error);

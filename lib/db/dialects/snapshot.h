@@ -147,13 +147,14 @@ splitplan_status sp_attach_each(sp_connection *const *connections, size_t count,
 splitplan_status sp_refuse_hidden_rows(const sp_connection *connection, const sp_snapshot *snapshot,
                                        splitplan_error *error);
 
-/*
- * `identify_source` where `server_id` outlasts a restart. `select` gives two facts of each object
- * in a catalog, whose columns `schema` and `name` name it.
- */
-splitplan_status sp_identify_tables(sp_connection *connection, sp_arena *arena,
-                                    const sp_snapshot *snapshot, const char *select,
-                                    const char *schema, const char *name, const char **identity,
-                                    splitplan_error *error);
+/* A catalog of objects: a SELECT of two facts of each, and the columns that name it. */
+typedef struct sp_object_catalog {
+    const char *select;
+    const char *schema;
+    const char *name;
+} sp_object_catalog;
+
+/* `identify_source` by the dialect's `objects`, where `server_id` outlasts a restart. */
+sp_identify_source_fn sp_identify_tables;
 
 #endif

@@ -40,23 +40,18 @@ static void write_text(sp_buffer *sql, const splitplan_column *column, const spl
     sp_buffer_add(sql, is_narrow ? " AS varchar(8000))" : "");
 }
 
-/* NULL for a type whose literals need no cast. */
+/* The type to which a literal is cast, or NULL if it needs no cast. */
 static const char *cast_name(const splitplan_column *column)
 {
-    switch (column->type) {
-    case SPLITPLAN_TYPE_DATE:
-        return "date";
-    case SPLITPLAN_TYPE_TIME:
-        return "time";
-    case SPLITPLAN_TYPE_TIMESTAMP:
+    static const char *const names[] = {
+        [SPLITPLAN_TYPE_DATE] = "date",
+        [SPLITPLAN_TYPE_TIME] = "time",
+        [SPLITPLAN_TYPE_TIMESTAMP_TZ] = "datetimeoffset",
+        [SPLITPLAN_TYPE_UUID] = "uniqueidentifier",
+    };
+    if (column->type == SPLITPLAN_TYPE_TIMESTAMP)
         return sp_has_native_type(column, "datetime|smalldatetime") ? "datetime" : "datetime2";
-    case SPLITPLAN_TYPE_TIMESTAMP_TZ:
-        return "datetimeoffset";
-    case SPLITPLAN_TYPE_UUID:
-        return "uniqueidentifier";
-    default:
-        return NULL;
-    }
+    return column->type < SP_COUNT(names) ? names[column->type] : NULL;
 }
 
 /* Only with a T and a time after its date is a datetime read the same in every language. */
@@ -132,19 +127,11 @@ static sp_column_read read_column(const sp_connection *connection, sp_arena *are
     }
 }
 
-/* These arrive as text or bytes, but have no order. */
-static void adapt_key(const sp_connection *connection, sp_arena *arena, sp_key_part *part)
-{
-    (void)connection, (void)arena;
-    if (sp_has_native_type(&part->column, "text|ntext|image|xml"))
-        part->column.type = SPLITPLAN_TYPE_OTHER;
-}
-
 /* A sum of plain ints would overflow. */
-static void write_size(sp_buffer *sql, const char *expression, const splitplan_column *column)
+static const char *size_pattern(const splitplan_column *column)
 {
     (void)column;
-    sp_buffer_printf(sql, "CAST(DATALENGTH(%s) AS bigint)", expression);
+    return "CAST(DATALENGTH(@) AS bigint)";
 }
 
 enum {
@@ -297,16 +284,6 @@ static splitplan_status attach(sp_connection *connection, const sp_snapshot *sna
     return read_each(connection, snapshot, "", error);
 }
 
-static splitplan_status identify_source(sp_connection *connection, sp_arena *arena,
-                                        const sp_snapshot *snapshot, const char **identity,
-                                        splitplan_error *error)
-{
-    return sp_identify_tables(
-        connection, arena, snapshot,
-        "SELECT object_id, CONVERT(varchar(30), create_date, 126) FROM sys.objects",
-        "SCHEMA_NAME(schema_id)", "name", identity, error);
-}
-
 /* The commit also proves that the holder's connection, and so its lock, lasted. */
 static splitplan_status attach_behind(sp_connection *holder, sp_connection *const *connections,
                                       size_t count, const sp_snapshot *snapshot,
@@ -419,11 +396,6 @@ static splitplan_status prepare(sp_connection *connection, splitplan_error *erro
                       1000 * sp_lock_wait_seconds(connection));
 }
 
-static void write_name(sp_buffer *sql, const char *name)
-{
-    sp_buffer_add_quoted(sql, '[', ']', name, strlen(name));
-}
-
 /* A row does not say which page it is from, so each page's worth of rows in turn gets a side. */
 static sp_sample_query sample_pages(const sp_connection *connection, sp_arena *arena,
                                     const sp_sampling *sampling, double share)
@@ -481,19 +453,20 @@ const sp_dialect sp_sqlserver_dialect = {
     /* With no FETCH the clause excludes no row, and the optimizer may drop the sort. */
     .keep_order = " OFFSET 0 ROWS FETCH NEXT 9223372036854775807 ROWS ONLY",
     .prepare = prepare,
-    .write_name = write_name,
-    .write_one_row = sp_write_offset_fetch,
-    .write_remainder = sp_write_percent_remainder,
+    .name_quotes = "[]",
+    .has_percent_operator = true,
     .write_renamed = sp_write_renamed_by_alias,
     .find_table = find_table,
     .list_tables = list_tables,
     .semantics = &semantics,
     .read_column = read_column,
-    .adapt_key = adapt_key,
-    .write_size = write_size,
+    .unordered_types = "text|ntext|image|xml",
+    .size_pattern = size_pattern,
     .sample = sample,
     .begin = begin,
     .predict_snapshot = predict_snapshot,
-    .identify_source = identify_source,
+    .identify_source = sp_identify_tables,
+    .objects = {"SELECT object_id, CONVERT(varchar(30), create_date, 126) FROM sys.objects",
+                "SCHEMA_NAME(schema_id)", "name"},
     .end = sp_roll_back,
 };

@@ -35,12 +35,11 @@ static sp_column_read read_column(const sp_connection *connection, sp_arena *are
     return read;
 }
 
-static void write_size(sp_buffer *sql, const char *expression, const splitplan_column *column)
+static const char *size_pattern(const splitplan_column *column)
 {
-    if (column->type == SPLITPLAN_TYPE_TEXT || column->type == SPLITPLAN_TYPE_BINARY)
-        sp_buffer_printf(sql, "OCTET_LENGTH(%s)", expression);
-    else
-        sp_buffer_printf(sql, "CASE WHEN %s IS NOT NULL THEN 8 END", expression);
+    const bool is_string =
+        column->type == SPLITPLAN_TYPE_TEXT || column->type == SPLITPLAN_TYPE_BINARY;
+    return is_string ? "OCTET_LENGTH(@)" : "CASE WHEN @ IS NOT NULL THEN 8 END";
 }
 
 static splitplan_status sample(sp_connection *connection, sp_arena *arena,
@@ -113,15 +112,12 @@ const sp_dialect sp_standard_dialect = {
     .no_table = " FROM (VALUES (0)) sp_nothing (sp_zero)",
     .keep_order = "",
     .prepare = prepare,
-    .write_name = sp_write_double_quoted,
-    .write_one_row = sp_write_offset_fetch,
-    .write_remainder = sp_write_mod_remainder,
     .write_renamed = sp_write_renamed_by_alias,
     .find_table = sp_portable_find_table,
     .list_tables = sp_portable_list_tables,
     .semantics = &semantics,
     .read_column = read_column,
-    .write_size = write_size,
+    .size_pattern = size_pattern,
     .sample = sample,
     .begin = begin,
     .predict_snapshot = predict_snapshot,

@@ -6,29 +6,26 @@ enum {
     LONGEST_LOCK_WAIT_SECONDS = 20
 };
 
-splitplan_status sp_execute(sp_connection *connection, splitplan_error *error, const char *format,
-                            ...)
-{
-    sp_buffer sql = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    sp_buffer_vprintf(&sql, format, arguments);
-    va_end(arguments);
-
-    const char *text = sp_buffer_text(&sql);
-    splitplan_status status = sp_buffer_check(&sql, error);
-    if (status == SPLITPLAN_OK)
-        status = sp_connection_execute(connection, text, error);
-    sp_buffer_free(&sql);
-    return status;
-}
-
 SP_PRINTF(2, 0)
 static const char *format_in(sp_arena *arena, const char *format, va_list arguments)
 {
     sp_buffer sql = {0};
     sp_buffer_vprintf(&sql, format, arguments);
     return sp_arena_take(arena, &sql);
+}
+
+splitplan_status sp_execute(sp_connection *connection, splitplan_error *error, const char *format,
+                            ...)
+{
+    sp_arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *sql = format_in(&arena, format, arguments);
+    va_end(arguments);
+    const splitplan_status status =
+        arena.failed ? sp_out_of_memory(error) : sp_connection_execute(connection, sql, error);
+    sp_arena_free(&arena);
+    return status;
 }
 
 splitplan_status sp_fetch_rows(sp_connection *connection, sp_arena *arena, sp_rows *rows,

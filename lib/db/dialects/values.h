@@ -58,9 +58,8 @@ typedef const char *sp_read_known_column_fn(const sp_connection *connection, sp_
  */
 typedef void sp_adapt_key_fn(const sp_connection *connection, sp_arena *arena, sp_key_part *part);
 
-/* Writes an expression for roughly the bytes in a value, which is NULL for NULL. */
-typedef void sp_write_size_fn(sp_buffer *sql, const char *expression,
-                              const splitplan_column *column);
+/* SQL for roughly the bytes in a value @ of this column, for sp_fill. It gives NULL for NULL. */
+typedef const char *sp_size_pattern_fn(const splitplan_column *column);
 
 /* The decoders that several dialects use. */
 

@@ -3,29 +3,26 @@
 #include <inttypes.h>
 #include <string.h>
 
-void sp_write_double_quoted(sp_buffer *sql, const char *name)
+void sp_write_name(sp_buffer *sql, const sp_dialect *dialect, const char *name)
 {
-    sp_buffer_add_quoted(sql, '"', '"', name, strlen(name));
+    const char *quotes = dialect->name_quotes ? dialect->name_quotes : "\"\"";
+    sp_buffer_add_quoted(sql, quotes[0], quotes[1], name, strlen(name));
 }
 
-void sp_write_limit_offset(sp_buffer *sql, uint64_t offset)
+void sp_write_one_row(sp_buffer *sql, const sp_dialect *dialect, uint64_t offset)
 {
-    sp_buffer_printf(sql, " LIMIT 1 OFFSET %" PRIu64, offset);
+    if (dialect->has_limit)
+        sp_buffer_printf(sql, " LIMIT 1 OFFSET %" PRIu64, offset);
+    else
+        sp_buffer_printf(sql, " OFFSET %" PRIu64 " ROWS FETCH NEXT 1 ROWS ONLY", offset);
 }
 
-void sp_write_offset_fetch(sp_buffer *sql, uint64_t offset)
+const char *sp_remainder(const sp_dialect *dialect, sp_arena *arena, const char *dividend,
+                         const char *divisor)
 {
-    sp_buffer_printf(sql, " OFFSET %" PRIu64 " ROWS FETCH NEXT 1 ROWS ONLY", offset);
-}
-
-void sp_write_percent_remainder(sp_buffer *sql, const char *dividend, const char *divisor)
-{
-    sp_buffer_printf(sql, "((%s) %% (%s))", dividend, divisor);
-}
-
-void sp_write_mod_remainder(sp_buffer *sql, const char *dividend, const char *divisor)
-{
-    sp_buffer_printf(sql, "MOD(%s, %s)", dividend, divisor);
+    return dialect->has_percent_operator
+               ? sp_arena_printf(arena, "((%s) %% (%s))", dividend, divisor)
+               : sp_arena_printf(arena, "MOD(%s, %s)", dividend, divisor);
 }
 
 void sp_write_sum(sp_buffer *sql, const char *const *terms, size_t count)
@@ -136,10 +133,10 @@ const char *sp_quote_table(const sp_connection *connection, sp_arena *arena, sp_
 {
     sp_buffer sql = {0};
     if (name.schema) {
-        connection->dialect->write_name(&sql, name.schema);
+        sp_write_name(&sql, connection->dialect, name.schema);
         sp_buffer_add_char(&sql, '.');
     }
-    connection->dialect->write_name(&sql, name.name);
+    sp_write_name(&sql, connection->dialect, name.name);
     return sp_arena_take(arena, &sql);
 }
 

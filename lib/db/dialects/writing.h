@@ -6,11 +6,14 @@
 #include "db/dialects/dialect.h"
 #include "values/types.h"
 
-void sp_write_double_quoted(sp_buffer *sql, const char *name);
-void sp_write_limit_offset(sp_buffer *sql, uint64_t offset);
-void sp_write_offset_fetch(sp_buffer *sql, uint64_t offset);
-void sp_write_percent_remainder(sp_buffer *sql, const char *dividend, const char *divisor);
-void sp_write_mod_remainder(sp_buffer *sql, const char *dividend, const char *divisor);
+void sp_write_name(sp_buffer *sql, const sp_dialect *dialect, const char *name);
+
+/* What follows ORDER BY to skip `offset` rows and return one. */
+void sp_write_one_row(sp_buffer *sql, const sp_dialect *dialect, uint64_t offset);
+
+/* `dividend` modulo `divisor`, for integers that are not negative. */
+const char *sp_remainder(const sp_dialect *dialect, sp_arena *arena, const char *dividend,
+                         const char *divisor);
 
 /* The terms added in pairs, since servers limit the depth of an expression. 0 if there is none. */
 void sp_write_sum(sp_buffer *sql, const char *const *terms, size_t count);

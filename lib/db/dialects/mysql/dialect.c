@@ -112,15 +112,10 @@ static const sp_semantics semantics = {
     .list_columns = list_columns,
 };
 
-static void write_name(sp_buffer *sql, const char *name)
-{
-    sp_buffer_add_quoted(sql, '`', '`', name, strlen(name));
-}
-
-static void write_size(sp_buffer *sql, const char *expression, const splitplan_column *column)
+static const char *size_pattern(const splitplan_column *column)
 {
     (void)column;
-    sp_buffer_printf(sql, "OCTET_LENGTH(%s)", expression);
+    return "OCTET_LENGTH(@)";
 }
 
 /* A UNION takes its names from its first branch, and NULL yields to the type in the second. */
@@ -145,9 +140,8 @@ static void write_renamed_by_union(sp_buffer *sql, const char *list, const char 
     .no_table = " FROM DUAL",                             \
     .keep_order = " LIMIT 18446744073709551614",          \
     .prepare = sp_mysql_prepare,                          \
-    .write_name = write_name,                             \
-    .write_one_row = sp_write_limit_offset,               \
-    .write_remainder = sp_write_mod_remainder,            \
+    .name_quotes = "``",                                  \
+    .has_limit = true,                                     \
     .find_table = sp_mysql_find_table,                    \
     .list_tables = sp_mysql_list_tables,                  \
     .semantics = &semantics,                     \
@@ -158,7 +152,7 @@ static void write_renamed_by_union(sp_buffer *sql, const char *list, const char 
     .read_known_column = sp_mysql_read_known_column,      \
     .reads_need_stored_columns = true,                    \
     .adapt_key = sp_mysql_adapt_key,                      \
-    .write_size = write_size,                             \
+    .size_pattern = size_pattern,                         \
     .sample = sp_mysql_sample,                            \
     .begin = sp_mysql_begin,                              \
     .predict_snapshot = sp_mysql_predict_snapshot,        \

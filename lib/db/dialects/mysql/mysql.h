@@ -94,33 +94,6 @@ sp_segment_method sp_mysql_key_segments(const sp_connection *connection, sp_aren
                                         const sp_table *table);
 sp_sample_fn sp_mysql_sample;
 
-/* activity.c: what the counters and the binary log show any user of the server's work */
-
-/* Whether it shows itself to be one server with InnoDB, rather than one that only speaks alike. */
-splitplan_status sp_mysql_has_innodb(sp_connection *connection, sp_arena *arena, bool *has,
-                                     splitplan_error *error);
-
-/* Whether `probe` is shown to open only tables whose engine has snapshots. */
-splitplan_status sp_mysql_opens_only_snapshots(sp_connection *connection, sp_arena *arena,
-                                               const char *probe, bool *only,
-                                               splitplan_error *error);
-
-/* Whether every commit would show between two positions. */
-splitplan_status sp_mysql_shows_commits(sp_connection *connection, sp_arena *arena, bool *shows,
-                                        splitplan_error *error);
-
-/*
- * Where the logs stand, or NULL if that shows nothing. If two positions are equal, and the
- * connection ran alone at some moment between them, no commit became visible from that moment to
- * the second position.
- */
-splitplan_status sp_mysql_log_position(sp_connection *connection, sp_arena *arena,
-                                       const char **position, splitplan_error *error);
-
-/* Whether the server is running no statement of another client. */
-splitplan_status sp_mysql_runs_alone(sp_connection *connection, sp_arena *arena, bool *alone,
-                                     splitplan_error *error);
-
 /* snapshot.c */
 sp_begin_fn sp_mysql_begin;
 sp_predict_snapshot_fn sp_mysql_predict_snapshot;

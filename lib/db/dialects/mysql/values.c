@@ -33,7 +33,7 @@ static const char *list_character_sets(const sp_connection *connection, sp_arena
             continue;
         sp_buffer_add(&list, list.size > 0 ? ", CHARSET(MAX(" : "CHARSET(MAX(");
         if (by_name)
-            connection->dialect->write_name(&list, columns[i].name);
+            sp_write_name(&list, connection->dialect, columns[i].name);
         else
             sp_buffer_printf(&list, "sp_c%zu", i);
         sp_buffer_add(&list, "))");

@@ -8,8 +8,7 @@
 /* values.c */
 sp_write_literal_fn sp_oracle_write_literal;
 sp_read_column_fn sp_oracle_read_column;
-sp_adapt_key_fn sp_oracle_adapt_key;
-sp_write_size_fn sp_oracle_write_size;
+sp_size_pattern_fn sp_oracle_size_pattern;
 
 /* catalog.c */
 sp_find_table_fn sp_oracle_find_table;
@@ -20,7 +19,6 @@ sp_write_as_of_fn sp_oracle_write_as_of;
 sp_begin_fn sp_oracle_begin;
 sp_join_fn sp_oracle_join;
 sp_predict_snapshot_fn sp_oracle_predict_snapshot;
-sp_identify_source_fn sp_oracle_identify_source;
 void sp_oracle_add_hint(splitplan_error *error);
 
 #endif

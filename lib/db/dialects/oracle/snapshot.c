@@ -120,15 +120,6 @@ splitplan_status sp_oracle_begin(sp_connection *const *connections, size_t count
     return sp_attach_each(connections, count, snapshot, attach, error);
 }
 
-splitplan_status sp_oracle_identify_source(sp_connection *connection, sp_arena *arena,
-                                           const sp_snapshot *snapshot, const char **identity,
-                                           splitplan_error *error)
-{
-    return sp_identify_tables(connection, arena, snapshot,
-                              "SELECT object_id, data_object_id FROM all_objects", "owner",
-                              "object_name", identity, error);
-}
-
 void sp_oracle_add_hint(splitplan_error *error)
 {
     if (error->native_code == SNAPSHOT_TOO_OLD || error->native_code == NO_SNAPSHOT_FOUND)

@@ -192,22 +192,11 @@ sp_column_read sp_oracle_read_column(const sp_connection *connection, sp_arena *
         NULL, {.decode = column->type == SPLITPLAN_TYPE_BOOLEAN ? sp_decode_boolean : NULL}};
 }
 
-/* These arrive as text or bytes, but have no order. */
-void sp_oracle_adapt_key(const sp_connection *connection, sp_arena *arena, sp_key_part *part)
-{
-    (void)connection, (void)arena;
-    if (sp_has_native_type(&part->column, "clob|nclob|blob|bfile|long|long raw"))
-        part->column.type = SPLITPLAN_TYPE_OTHER;
-}
-
 /* VSIZE does not take a large object, and no function takes a LONG or a user's own type. */
-void sp_oracle_write_size(sp_buffer *sql, const char *expression, const splitplan_column *column)
+const char *sp_oracle_size_pattern(const splitplan_column *column)
 {
     const bool is_text = column->type == SPLITPLAN_TYPE_TEXT;
     if (sp_has_native_type(column, "long|long raw|bfile") || column->type == SPLITPLAN_TYPE_OTHER)
-        sp_buffer_add(sql, "0");
-    else
-        sp_buffer_printf(sql, "%s(%s)",
-                         is_text || sp_has_native_type(column, "blob") ? "LENGTH" : "VSIZE",
-                         expression);
+        return "0";
+    return is_text || sp_has_native_type(column, "blob") ? "LENGTH(@)" : "VSIZE(@)";
 }

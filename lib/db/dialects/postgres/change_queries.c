@@ -278,15 +278,17 @@ static const char source_identity[] =
 // clang-format on
 
 const sp_postgres_query sp_postgres_relation_changes = {
-    {schemas, locked, altered, replacements, namesakes, member_changes}};
-const sp_postgres_query sp_postgres_shadows = {{schemas, shadows}};
-const sp_postgres_query sp_postgres_role_changes = {{locked, role_changes}};
+    schemas, locked, altered, replacements, namesakes, member_changes, NULL};
+const sp_postgres_query sp_postgres_shadows = {schemas, shadows, NULL};
+const sp_postgres_query sp_postgres_role_changes = {locked, role_changes, NULL};
 const sp_postgres_query sp_postgres_definition_changes = {
-    {schemas, locked, locked_roots, used, definitions, definition_changes}};
+    schemas, locked, locked_roots, used, definitions, definition_changes, NULL};
 const sp_postgres_query sp_postgres_any_definition = {
-    {all_schemas, locked, locked_roots, used, definitions, " SELECT 1 FROM definitions LIMIT 1"}};
-const sp_postgres_query sp_postgres_known_candidates = {{schemas, candidates, known_candidates}};
-const sp_postgres_query sp_postgres_created_candidates = {
-    {schemas, candidates, created_candidates}};
+    all_schemas, locked, locked_roots, used, definitions, " SELECT 1 FROM definitions LIMIT 1",
+    NULL};
+const sp_postgres_query sp_postgres_known_candidates = {schemas, candidates, known_candidates,
+                                                        NULL};
+const sp_postgres_query sp_postgres_created_candidates = {schemas, candidates, created_candidates,
+                                                          NULL};
 const sp_postgres_query sp_postgres_source_identity = {
-    {schemas, named_roots, used, definitions, candidates, source_identity}};
+    schemas, named_roots, used, definitions, candidates, source_identity, NULL};

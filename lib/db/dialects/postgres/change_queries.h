@@ -5,17 +5,11 @@
 /* A setting of the transaction, in which a read leaves the name of what was shadowed. */
 #define SP_POSTGRES_SHADOWED "splitplan.shadowed"
 
-enum {
-    SP_POSTGRES_MOST_PIECES = 6
-};
-
 /*
- * Its pieces, up to any NULL, follow WITH RECURSIVE and a table `source`. That has one row, of the
- * source's `words`, `sql` and `tables`, and whether `policies` apply.
+ * The pieces of a query, which end in NULL, follow WITH RECURSIVE and a table `source`. That has
+ * one row, of the source's `words`, `sql` and `tables`, and whether `policies` apply.
  */
-typedef struct sp_postgres_query {
-    const char *pieces[SP_POSTGRES_MOST_PIECES];
-} sp_postgres_query;
+typedef const char *sp_postgres_query[];
 
 /* The columns of the queries that look for changes. */
 enum {

@@ -32,7 +32,7 @@ static void add_element(sp_buffer *array, const sp_connection *connection, sp_ar
 
 /* The cast to name shortens a word as the parser does. */
 static const char *query_text(const sp_connection *connection, sp_arena *arena,
-                              const sp_snapshot *snapshot, const sp_postgres_query *query)
+                              const sp_snapshot *snapshot, const sp_postgres_query query)
 {
     sp_buffer words = {0};
     sp_buffer tables = {0};
@@ -51,12 +51,12 @@ static const char *query_text(const sp_connection *connection, sp_arena *arena,
                      sp_arena_take(arena, &words), sp_arena_take(arena, &tables),
                      sp_quote_text(connection, arena, snapshot->query ? snapshot->query : ""),
                      connection->settings->allow_row_security ? "true" : "false");
-    for (size_t i = 0; i < SP_COUNT(query->pieces) && query->pieces[i]; i++)
-        sp_buffer_add(&sql, query->pieces[i]);
+    for (size_t i = 0; query[i]; i++)
+        sp_buffer_add(&sql, query[i]);
     return sp_arena_take(arena, &sql);
 }
 
-static splitplan_status ask(const search *self, const sp_postgres_query *query, sp_rows *rows)
+static splitplan_status ask(const search *self, const sp_postgres_query query, sp_rows *rows)
 {
     const char *sql = query_text(self->connection, self->arena, self->snapshot, query);
     return sp_connection_rows(self->connection, self->arena, sql, rows, self->error);
@@ -93,7 +93,7 @@ static splitplan_status is_shown_empty(const search *self, const char *table, bo
 static splitplan_status find_changed_relation(search *self)
 {
     sp_rows changes;
-    SP_TRY(ask(self, &sp_postgres_relation_changes, &changes));
+    SP_TRY(ask(self, sp_postgres_relation_changes, &changes));
     for (size_t row = 0; row < changes.row_count; row++) {
         bool is_harmless = false;
         if (self->snapshot->all_tables_known && sp_rows_flag(&changes, row, SP_CHANGE_IS_UNNAMED))
@@ -141,7 +141,7 @@ splitplan_status sp_postgres_look_for_definitions(sp_connection *connection, sp_
     sp_rows found = {0};
     SP_TRY(check_plain(&self));
     if (self.is_plain)
-        SP_TRY(ask(&self, &sp_postgres_any_definition, &found));
+        SP_TRY(ask(&self, sp_postgres_any_definition, &found));
     snapshot->traits = self.is_plain && found.row_count == 0 ? SP_POSTGRES_HAS_NO_DEFINITIONS : 0;
     return SPLITPLAN_OK;
 }
@@ -152,7 +152,7 @@ static splitplan_status list_changed_definitions(const search *self, sp_rows *ch
     *changes = (sp_rows){0};
     if (self->is_plain && self->snapshot->traits & SP_POSTGRES_HAS_NO_DEFINITIONS)
         return SPLITPLAN_OK;
-    return ask(self, &sp_postgres_definition_changes, changes);
+    return ask(self, sp_postgres_definition_changes, changes);
 }
 
 /* Finds a change to a relation or a role, which may leave no lasting trace. */
@@ -163,7 +163,7 @@ static splitplan_status find_passing_change(search *self)
     if (self->change || !self->connection->settings->allow_row_security)
         return SPLITPLAN_OK;
     sp_rows changes;
-    SP_TRY(ask(self, &sp_postgres_role_changes, &changes));
+    SP_TRY(ask(self, sp_postgres_role_changes, &changes));
     return report(self, &changes, 0);
 }
 
@@ -189,7 +189,7 @@ static splitplan_status find_change_afterwards(search *self)
     sp_rows known;
     sp_rows found;
     SP_TRY(list_changed_definitions(self, &changes));
-    SP_TRY(ask(self, &sp_postgres_known_candidates, &known));
+    SP_TRY(ask(self, sp_postgres_known_candidates, &known));
     SP_TRY(sp_begin_anew(connection, self->error));
 
     /* No other meaning was ever visible if the transaction that ended a row also wrote today's. */
@@ -207,7 +207,7 @@ static splitplan_status find_change_afterwards(search *self)
     SP_TRY(sp_fetch_rows(
         connection, self->arena, &found, self->error,
         "%s AND id <> ALL (%s::oid[]) AND newest <= %s::oid",
-        query_text(connection, self->arena, self->snapshot, &sp_postgres_created_candidates),
+        query_text(connection, self->arena, self->snapshot, sp_postgres_created_candidates),
         quote(self, sp_rows_string(&known, 0, 0)), quote(self, sp_rows_string(&known, 0, 1))));
     return report(self, &found, 0);
 }
@@ -247,7 +247,7 @@ void sp_postgres_guard_read(const sp_connection *connection, const sp_snapshot *
     sp_arena arena = {0};
     const char *read = sp_arena_take(&arena, sql);
     sp_buffer_printf(sql, "SELECT * FROM (%s\n) sp_read OFFSET (%s)", read,
-                     query_text(connection, &arena, snapshot, &sp_postgres_shadows));
+                     query_text(connection, &arena, snapshot, sp_postgres_shadows));
     sql->failed |= arena.failed;
     sp_arena_free(&arena);
 }
@@ -284,7 +284,7 @@ splitplan_status sp_postgres_identify_source(sp_connection *connection, sp_arena
                              "SELECT system_identifier FROM pg_control_system()"));
     if (!(connection->traits & SP_POSTGRES_IMITATION))
         SP_TRY(ask(&(search){connection, arena, snapshot, .error = error},
-                   &sp_postgres_source_identity, &objects));
+                   sp_postgres_source_identity, &objects));
     *identity = sp_arena_printf(arena, "%s%s", sp_rows_joined(&system, arena),
                                 sp_rows_joined(&objects, arena));
     return sp_arena_check(arena, error);

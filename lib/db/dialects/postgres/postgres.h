@@ -72,7 +72,7 @@ bool sp_postgres_write_bucket(sp_buffer *sql, const sp_key_part *part, const spl
                               size_t cut_count);
 sp_refine_columns_fn sp_postgres_refine_columns;
 sp_read_column_fn sp_postgres_read_column;
-sp_write_size_fn sp_postgres_write_size;
+sp_size_pattern_fn sp_postgres_size_pattern;
 
 /* catalog.c */
 

@@ -8,6 +8,7 @@
 #include "values/number.h"
 
 #include <limits.h>
+#include <string.h>
 
 enum {
     LONGEST_IN_HEX = 1 << 20,
@@ -59,7 +60,8 @@ void sp_postgres_write_literal(sp_buffer *sql, const sp_key_part *part,
                             value->data[0] == '(';
     if (may_be_row && *part->column.native_type) {
         sp_buffer_add(sql, "::");
-        sp_write_double_quoted(sql, part->column.native_type);
+        const char *name = part->column.native_type;
+        sp_buffer_add_quoted(sql, '"', '"', name, strlen(name));
     }
 }
 
@@ -244,9 +246,8 @@ sp_column_read sp_postgres_read_column(const sp_connection *connection, sp_arena
 }
 
 /* Neither function fetches a value that is stored out of line. */
-void sp_postgres_write_size(sp_buffer *sql, const char *expression, const splitplan_column *column)
+const char *sp_postgres_size_pattern(const splitplan_column *column)
 {
     const bool is_string = sp_has_native_type(column, "text|varchar|bpchar|bytea");
-    sp_buffer_printf(sql, "pg_catalog.%s(%s)", is_string ? "octet_length" : "pg_column_size",
-                     expression);
+    return is_string ? "pg_catalog.octet_length(@)" : "pg_catalog.pg_column_size(@)";
 }

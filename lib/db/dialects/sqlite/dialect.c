@@ -134,9 +134,9 @@ static void add_empty_branch(const sp_compound_query *query, const char *from, s
     for (size_t i = 0; i < query->column_count; i++) {
         sp_buffer_printf(sql, "%s %s", i > 0 ? "," : " SELECT", from ? "+" : "NULL");
         if (from)
-            sp_write_double_quoted(sql, query->columns[i]);
+            sp_write_name(sql, &sp_sqlite_dialect, query->columns[i]);
         sp_buffer_add(sql, " AS ");
-        sp_write_double_quoted(sql, query->columns[i]);
+        sp_write_name(sql, &sp_sqlite_dialect, query->columns[i]);
     }
     if (from)
         sp_buffer_printf(sql, " FROM (%s)", from);
@@ -184,9 +184,8 @@ const sp_dialect sp_sqlite_dialect = {
     .no_table = "",
     .keep_order = KEEP_ORDER,
     .prepare = prepare,
-    .write_name = sp_write_double_quoted,
-    .write_one_row = sp_write_limit_offset,
-    .write_remainder = sp_write_percent_remainder,
+    .has_limit = true,
+    .has_percent_operator = true,
     .write_renamed = sp_write_renamed_by_with,
     .wrap_compound = wrap_compound,
     .find_table = sp_sqlite_find_table,
@@ -195,7 +194,7 @@ const sp_dialect sp_sqlite_dialect = {
     .seeks = sp_sqlite_seeks,
     .refine_columns = sp_sqlite_refine_columns,
     .read_column = sp_sqlite_read_column,
-    .write_size = sp_sqlite_write_size,
+    .size_pattern = sp_sqlite_size_pattern,
     .sample = sp_sqlite_sample,
     .divide_storage = sp_sqlite_divide_storage,
     .begin = sp_sqlite_begin,

@@ -14,7 +14,7 @@ enum {
 sp_write_literal_fn sp_sqlite_write_literal;
 sp_refine_columns_fn sp_sqlite_refine_columns;
 sp_read_column_fn sp_sqlite_read_column;
-sp_write_size_fn sp_sqlite_write_size;
+sp_size_pattern_fn sp_sqlite_size_pattern;
 
 /* catalog.c */
 sp_find_table_fn sp_sqlite_find_table;

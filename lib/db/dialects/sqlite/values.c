@@ -190,8 +190,8 @@ sp_column_read sp_sqlite_read_column(const sp_connection *connection, sp_arena *
                             {.decode = decode_tagged, .works_in_place = true}};
 }
 
-void sp_sqlite_write_size(sp_buffer *sql, const char *expression, const splitplan_column *column)
+const char *sp_sqlite_size_pattern(const splitplan_column *column)
 {
     (void)column;
-    sp_buffer_printf(sql, "length(%s)", expression);
+    return "length(@)";
 }
