@@ -67,8 +67,8 @@ static void close_writer(void *self)
     free(self);
 }
 
-/* False if the stream was stopped first. */
-static bool enqueue(sp_arrow_queue *self, const struct ArrowArray *array)
+/* Returns false if the stream was stopped first. */
+static bool enqueue(sp_arrow_queue *self, const struct ArrowArray *array, bool is_large)
 {
     pthread_mutex_lock(&self->lock);
     while (self->count == QUEUE_LENGTH && !self->is_stopped)
@@ -78,16 +78,11 @@ static bool enqueue(sp_arrow_queue *self, const struct ArrowArray *array)
         self->queue[(self->first + self->count++) % QUEUE_LENGTH] = *array;
         pthread_cond_signal(&self->has_news);
     }
-    pthread_mutex_unlock(&self->lock);
-    return is_taken;
-}
-
-static void wait_until_taken(sp_arrow_queue *self)
-{
-    pthread_mutex_lock(&self->lock);
-    while (self->count > 0 && !self->is_stopped)
+    /* A large array is waited for, or a slow consumer would let the queue fill with huge values. */
+    while (is_large && self->count > 0 && !self->is_stopped)
         pthread_cond_wait(&self->has_room, &self->lock);
     pthread_mutex_unlock(&self->lock);
+    return is_taken;
 }
 
 static splitplan_status hand_over(void *opaque, splitplan_error *error)
@@ -98,14 +93,10 @@ static splitplan_status hand_over(void *opaque, splitplan_error *error)
     const bool is_large = self->vectors.bytes > LARGE_ARRAY_BYTES;
     struct ArrowArray array;
     SP_TRY(sp_arrow_export_array(&self->vectors, &array, error));
-    if (!enqueue(self->owner, &array)) {
-        array.release(&array);
-        return sp_cancelled(error);
-    }
-    /* Otherwise a slow consumer would let the queue fill with huge values. */
-    if (is_large)
-        wait_until_taken(self->owner);
-    return SPLITPLAN_OK;
+    if (enqueue(self->owner, &array, is_large))
+        return SPLITPLAN_OK;
+    array.release(&array);
+    return sp_cancelled(error);
 }
 
 static splitplan_status write_rows(void *opaque, size_t split, const splitplan_batch *batch,

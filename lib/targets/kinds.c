@@ -22,6 +22,6 @@ splitplan_status sp_target_open(const sp_target_request *request, sp_target **ta
     *target = calloc(1, kind->size);
     if (!*target)
         return sp_out_of_memory(error);
-    **target = (sp_target){.kind = kind, .request = *request};
+    **target = (sp_target){.kind = kind, .request = *request, .is_staged = !kind->streams};
     return kind->open(*target, error);
 }

@@ -45,6 +45,7 @@ static void abort_sink(sp_target *target, splitplan_status status)
 
 const sp_target_kind sp_sink_kind = {
     .size = sizeof(sp_target),
+    .streams = true,
     .takes = takes,
     .open = open_sink,
     .begin = begin,

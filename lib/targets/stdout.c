@@ -86,14 +86,13 @@ static splitplan_status open_stdout(sp_target *target, splitplan_error *error)
     stdout_target *self = (stdout_target *)target;
     sp_output_init(&self->output, NULL, "standard output");
     self->output.send = send_bytes;
-    return sp_encoded_open(&self->encoded, false, error);
+    return sp_encoded_open(target, error);
 }
 
 static splitplan_status begin(sp_target *target, const sp_origin *origin, splitplan_error *error)
 {
-    (void)origin;
     stdout_target *self = (stdout_target *)target;
-    SP_TRY(sp_encoded_begin(&self->encoded, &target->request.config->hooks, error));
+    SP_TRY(sp_encoded_begin(target, origin, error));
     for (size_t i = 0; i < self->encoded.split_count; i++)
         self->encoded.splits[i].output = &self->output;
     return SPLITPLAN_OK;
@@ -103,8 +102,7 @@ static splitplan_status commit(sp_target *target, const sp_outcome *outcome, spl
 {
     (void)outcome;
     stdout_target *self = (stdout_target *)target;
-    uint64_t checksum = 0;
-    return sp_output_end(&self->encoded.encoding, &self->output, &checksum, error);
+    return sp_output_end(&self->encoded.encoding, &self->output, error);
 }
 
 static void free_stdout(sp_target *target)
@@ -115,6 +113,7 @@ static void free_stdout(sp_target *target)
 
 const sp_target_kind sp_stdout_kind = {
     .size = sizeof(stdout_target),
+    .streams = true,
     .takes = takes,
     .open = open_stdout,
     .begin = begin,

@@ -47,7 +47,8 @@ typedef struct sp_target sp_target;
 
 /* A kind of target. kinds.c lists them. The functions after `begin` are optional. */
 typedef struct sp_target_kind {
-    size_t size; /* of its own struct, which starts zeroed */
+    size_t size;  /* of its own struct, which starts zeroed */
+    bool streams; /* its rows leave as they are written, so it cannot take any back */
     bool (*takes)(const sp_target_request *request);
     splitplan_status (*open)(sp_target *target, splitplan_error *error);
     splitplan_status (*begin)(sp_target *target, const sp_origin *origin, splitplan_error *error);

@@ -232,6 +232,12 @@ static void wrong_options_touch_nothing(void **state)
         assert_int_equal(sample_run(options, &new_rows, 2, &error), SPLITPLAN_ERROR_USAGE);
         assert_contains(error.message, cases[i][2]);
     }
+    sp_config config;
+    assert_int_equal(
+        sp_config_make(SAMPLE_OPTIONS("target-dir", "out", "append", "true", "split", "0"),
+                       SP_CALL_RUN, sample_plan(2), &config, &error),
+        SPLITPLAN_ERROR_USAGE);
+    assert_contains(error.message, "--append and --split exclude each other");
     assert_string_equal(sample_listing(root), "file ");
 }
 

@@ -37,19 +37,14 @@ static size_t segment_count(const sp_spool *spool)
     return spool->segments.size / sizeof(segment);
 }
 
-void sp_spool_init(sp_spool *spool, int directory, const char *name, const char *shown)
+bool sp_spool_open(sp_spool *spool)
 {
-    *spool = (sp_spool){.directory = directory,
-                        .name = name,
-                        .shown = shown,
-                        .lock = PTHREAD_MUTEX_INITIALIZER,
-                        .file = -1};
-}
-
-bool sp_spool_init_temporary(sp_spool *spool)
-{
+    spool->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    spool->file = -1;
+    if (spool->name)
+        return true;
     const char *directory = secure_getenv("TMPDIR");
-    sp_spool_init(spool, AT_FDCWD, NULL, directory && directory[0] ? directory : "/tmp");
+    spool->shown = directory && directory[0] ? directory : "/tmp";
     spool->file = open(spool->shown, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
     return spool->file >= 0;
 }

@@ -17,8 +17,8 @@
  */
 typedef struct sp_spool {
     int directory;
-    const char *name; /* under which the file is made in `directory`, once it is needed */
-    const char *shown;
+    const char *name;     /* under which the file is made in `directory`, once it is needed */
+    const char *shown;    /* the directory, as messages call it */
     pthread_mutex_t lock; /* guards all below */
     int file;             /* -1 until it is needed */
     uint64_t file_size;
@@ -52,12 +52,8 @@ typedef struct sp_row_reader {
     void *context;
 } sp_row_reader;
 
-/* The names outlive the spool. `shown` is the directory as messages call it. */
-void sp_spool_init(sp_spool *spool, int directory, const char *name, const char *shown);
-
-/* Makes the file at once, in the directory for temporary files. Returns false if it cannot. */
-bool sp_spool_init_temporary(sp_spool *spool);
-
+/* A spool with no `name` makes its file at once, among the temporary files, or returns false. */
+bool sp_spool_open(sp_spool *spool);
 void sp_spool_free(sp_spool *spool);
 
 static inline size_t sp_backlog_size(const sp_backlog *backlog)

@@ -16,30 +16,26 @@ splitplan_status sp_encoded_make_splits(sp_encoded_target *target, splitplan_err
     return SPLITPLAN_OK;
 }
 
-/* With no directory to spool in, the blocks are as large as memory lets them be. */
-static void open_spool(sp_encoded_target *target)
+splitplan_status sp_encoded_begin(sp_target *base, const sp_origin *origin, splitplan_error *error)
 {
-    if (target->spool_name)
-        sp_spool_init(&target->spool, target->encoding.directory, target->spool_name,
-                      target->spool_shown);
-    else if (!sp_spool_init_temporary(&target->spool))
-        return;
-    (void)sem_init(&target->turns, 0, sp_budget_turns(&target->encoding));
-    target->has_spool = true;
-}
-
-splitplan_status sp_encoded_begin(sp_encoded_target *target, const sp_hooks *hooks,
-                                  splitplan_error *error)
-{
-    sp_target *base = &target->base;
+    (void)origin;
+    sp_encoded_target *target = (sp_encoded_target *)base;
+    /* For digests the format gets no hooks, as it has warned when the parts were written. */
+    const sp_hooks *hooks = base->request.digest_format ? NULL : &base->request.config->hooks;
     const sp_part_spec parts = {&target->format, base->columns, base->column_count, hooks};
     SP_TRY(sp_encoding_prepare(&target->encoding, &parts, &base->arena, error));
     target->bad_values.marks =
         sp_arena_array(&base->arena, base->column_count, sizeof(atomic_uchar));
     SP_TRY(sp_encoded_make_splits(target, error));
-    /* Small blocks make a poor file if a footer lists them, or if each is compressed on its own. */
+
+    /*
+     * Small blocks make a poor file if a footer lists them, or if each is compressed on its own.
+     * With no directory to spool in, the blocks are as large as memory lets them be.
+     */
     if (target->encoding.format->write_footer || target->encoding.codec)
-        open_spool(target);
+        target->has_spool = sp_spool_open(&target->spool);
+    if (target->has_spool)
+        (void)sem_init(&target->turns, 0, sp_budget_turns(&target->encoding));
     return SPLITPLAN_OK;
 }
 

@@ -32,13 +32,10 @@ typedef struct sp_bad_values {
 typedef struct sp_encoded_target {
     sp_target base;
     sp_format_spec format;
-    bool reads_every_split;
 
-    /* A kind may set these before it begins. */
-    splitplan_status (*end_part)(struct sp_encoded_target *target, size_t split,
-                                 splitplan_error *error); /* once all its blocks are appended */
-    const char *spool_name; /* in the encoding's directory; NULL for among the temporary files */
-    const char *spool_shown;
+    /* If a kind sets it, it is told of each part that has ended. */
+    splitplan_status (*note_part)(struct sp_encoded_target *target, size_t split,
+                                  splitplan_error *error);
 
     sp_encoding encoding;
     size_t split_count;
@@ -47,20 +44,16 @@ typedef struct sp_encoded_target {
     bool *was_there;
     atomic_size_t writer_count;
     bool has_spool; /* rows may wait in backlogs; the next two are then in use */
-    sp_spool spool;
-    sem_t turns; /* at making a block of a backlog */
+    sp_spool spool; /* a kind may give it a place before it begins */
+    sem_t turns;    /* at making a block of a backlog */
     sp_bad_values bad_values;
 } sp_encoded_target;
 
-/* Sets up the sink, whose calls are in writer.c. Only a staged target can drop a chunk. */
-void sp_encoded_init(sp_encoded_target *target, bool is_staged);
+/* Serves as a kind's `open`: it chooses the format, and sets up the sink that writer.c defines. */
+splitplan_status sp_encoded_open(sp_target *base, splitplan_error *error);
 
-/* The same for a run's own target, which takes the format that the options name. */
-splitplan_status sp_encoded_open(sp_encoded_target *target, bool is_staged, splitplan_error *error);
-
-/* Makes the splits, and prepares to encode the columns. `hooks` takes warnings, or is NULL. */
-splitplan_status sp_encoded_begin(sp_encoded_target *target, const sp_hooks *hooks,
-                                  splitplan_error *error);
+/* Serves as a kind's `begin`: it makes the splits, and prepares to encode the columns. */
+splitplan_status sp_encoded_begin(sp_target *base, const sp_origin *origin, splitplan_error *error);
 
 /* Makes a state and a part for each split of the plan, with no outputs yet. */
 splitplan_status sp_encoded_make_splits(sp_encoded_target *target, splitplan_error *error);

@@ -290,8 +290,7 @@ static splitplan_status put_ending(const sp_encoding *encoding, sp_output *outpu
     return put(encoding, output, ending->data, ending->size, error);
 }
 
-splitplan_status sp_output_end(sp_encoding *encoding, sp_output *output, uint64_t *checksum,
-                               splitplan_error *error)
+splitplan_status sp_output_end(sp_encoding *encoding, sp_output *output, splitplan_error *error)
 {
     SP_TRY(acquire(encoding, output, error));
     sort_and_join(encoding, output);
@@ -301,7 +300,7 @@ splitplan_status sp_output_end(sp_encoding *encoding, sp_output *output, uint64_
     sp_buffer_free(&ending);
     SP_TRY(status);
 
-    *checksum = output->hash ? XXH3_64bits_digest(output->hash) : 0;
+    output->checksum = output->hash ? XXH3_64bits_digest(output->hash) : 0;
     forget_contents(output);
     return release(output, 1, error);
 }

@@ -50,7 +50,8 @@ typedef struct sp_output {
     bool is_started;
     uint64_t size;
     uint64_t flushed;
-    void *hash; /* of everything up to `size` */
+    uint64_t checksum; /* once it has ended */
+    void *hash;        /* of everything up to `size` */
     sp_extent *kept;
     size_t kept_count;
     size_t kept_capacity;
@@ -77,8 +78,7 @@ splitplan_status sp_output_keep(const sp_encoding *encoding, sp_output *output, 
                                 splitplan_error *error);
 
 /* Completes the file, whose `size` is then final. */
-splitplan_status sp_output_end(sp_encoding *encoding, sp_output *output, uint64_t *checksum,
-                               splitplan_error *error);
+splitplan_status sp_output_end(sp_encoding *encoding, sp_output *output, splitplan_error *error);
 
 /* Waits until a file that has ended is on the disk, and closes it. */
 splitplan_status sp_output_sync(sp_encoding *encoding, sp_output *output, splitplan_error *error);

@@ -67,7 +67,8 @@ static bool reads_past_bad_values(const sp_encoded_target *target)
     bool has_dynamic_column = false;
     for (size_t c = 0; c < target->base.column_count; c++)
         has_dynamic_column |= target->base.columns[c].is_dynamic;
-    return has_dynamic_column && target->reads_every_split;
+    return has_dynamic_column && target->base.request.role == SP_ROLE_RUN &&
+           !target->base.request.digest_format;
 }
 
 /*
@@ -453,33 +454,39 @@ static splitplan_status end_split(void *context, size_t split, splitplan_error *
     if (atomic_load(&target->bad_values.are_found))
         return end_with_bad_values(target, error);
     target->parts[split].seconds = state->started > 0 ? sp_now() - state->started : 0;
-    if (target->end_part)
-        SP_TRY(target->end_part(target, split, error));
+    if (state->output && state->output->stored) {
+        SP_TRY(sp_output_end(&target->encoding, state->output, error));
+        target->parts[split].bytes = state->output->size;
+        target->parts[split].checksum = state->output->checksum;
+    }
+    if (target->note_part)
+        SP_TRY(target->note_part(target, split, error));
     state->has_ended = true;
     return SPLITPLAN_OK;
 }
 
-void sp_encoded_init(sp_encoded_target *target, bool is_staged)
+splitplan_status sp_encoded_open(sp_target *base, splitplan_error *error)
 {
-    target->encoding.cancel = target->base.request.config->hooks.cancel;
-    target->base.format = &target->format;
-    target->base.is_staged = is_staged;
-    target->base.sink = (splitplan_sink){
+    sp_encoded_target *target = (sp_encoded_target *)base;
+    const sp_target_request *request = &base->request;
+    target->encoding.cancel = request->config->hooks.cancel;
+    base->format = &target->format;
+    base->sink = (splitplan_sink){
         .size = sizeof(splitplan_sink),
         .context = target,
         .open_writer = open_writer,
         .write = write_batch,
         .keep_chunk = keep_chunk,
-        .drop_chunk = is_staged ? drop_chunk : NULL,
+        .drop_chunk = base->is_staged ? drop_chunk : NULL,
         .close_writer = close_writer,
         .end_split = end_split,
     };
-}
+    if (!request->digest_format)
+        return sp_format_choose(request->config->options, &base->arena, &target->format, error);
 
-splitplan_status sp_encoded_open(sp_encoded_target *target, bool is_staged, splitplan_error *error)
-{
-    const sp_target_request *request = &target->base.request;
-    sp_encoded_init(target, is_staged);
-    target->reads_every_split = request->role == SP_ROLE_RUN;
-    return sp_format_choose(request->config->options, &target->base.arena, &target->format, error);
+    /* A digest does not depend on the codec. */
+    target->format = *request->digest_format;
+    target->format.codec = NULL;
+    target->format.compress = SP_NO_CODEC;
+    return SPLITPLAN_OK;
 }

@@ -10,7 +10,6 @@
 
 typedef struct directory_target {
     sp_part_files files;
-    sp_journal journal;
     json_t *earlier; /* the lines of an interrupted run's journal; NULL if it is not resumed */
     splitplan_plan *saved_plan;
 } directory_target;
@@ -97,24 +96,19 @@ static splitplan_status load_earlier(directory_target *self, splitplan_error *er
     return SPLITPLAN_OK;
 }
 
-static splitplan_status end_part(sp_encoded_target *encoded, size_t split, splitplan_error *error)
-{
-    directory_target *self = (directory_target *)encoded;
-    SP_TRY(sp_part_files_end(encoded, split, error));
-    return encoded->base.keeps_journal ? sp_journal_add(&self->files, &self->journal, split, error)
-                                       : SPLITPLAN_OK;
-}
-
 static splitplan_status open_directory(sp_target *target, splitplan_error *error)
 {
     directory_target *self = (directory_target *)target;
     SP_TRY(sp_part_files_open(target, error));
-    self->files.encoded.end_part = end_part;
-    self->journal.name = SP_STAGED_JOURNAL;
     if (target->request.config->read.resume)
         SP_TRY(load_earlier(self, error));
     target->saved_plan = self->saved_plan;
     return SPLITPLAN_OK;
+}
+
+static splitplan_status note_part(sp_encoded_target *encoded, size_t split, splitplan_error *error)
+{
+    return sp_journal_add((sp_part_files *)encoded, SP_STAGED_JOURNAL, split, error);
 }
 
 /* Starts over, and logs why, unless the earlier run's parts could be this run's. */
@@ -178,7 +172,12 @@ static splitplan_status begin(sp_target *target, const sp_origin *origin, splitp
     json_t *head =
         json_pack("{so sb so}", "request", describe_request(&target->request), "verify",
                   target->request.config->read.verify, "plan", sp_plan_to_document(target->plan));
-    SP_TRY(sp_journal_start(&self->files, &self->journal, head, target->was_there, error));
+    SP_TRY(sp_journal_start(&self->files, SP_STAGED_JOURNAL, head, error));
+    for (size_t i = 0; i < self->files.encoded.split_count; i++) {
+        if (target->was_there[i])
+            SP_TRY(note_part(&self->files.encoded, i, error));
+    }
+    self->files.encoded.note_part = note_part;
     target->keeps_journal = true;
     return SPLITPLAN_OK;
 }

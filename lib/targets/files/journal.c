@@ -6,59 +6,42 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
-/* Frees the line. */
-static void add_line(json_t *line, sp_buffer *text)
+/* Writes a line at the end of the journal, and frees it. `flags` are those of open. */
+static splitplan_status add_line(const sp_staging *staging, const char *name, int flags,
+                                 json_t *line, splitplan_error *error)
 {
-    sp_json_dump(line, JSON_COMPACT, text);
+    sp_buffer text = {0};
+    sp_json_dump(line, JSON_COMPACT, &text);
     json_decref(line);
-}
-
-static json_t *line_of(const sp_part_files *files, size_t split)
-{
-    json_t *line = sp_part_to_json(&files->encoded.parts[split]);
-    line = sp_json_set(line, "split", json_integer((json_int_t)split));
-    return sp_json_set(line, "stored", json_string(files->encoded.splits[split].output->stored));
-}
-
-/* Appends the text to the journal, and frees it. */
-static splitplan_status extend(const sp_staging *staging, sp_journal *journal, sp_buffer *text,
-                               splitplan_error *error)
-{
-    splitplan_status status = sp_buffer_check(text, error);
+    splitplan_status status = sp_buffer_check(&text, error);
     if (status == SPLITPLAN_OK) {
-        const int creation = journal->size == 0 ? O_CREAT | O_TRUNC : 0;
-        const int file =
-            openat(staging->directory, journal->name, O_WRONLY | O_CLOEXEC | creation, 0666);
-        if (file >= 0 &&
-            sp_file_close(file, sp_file_write_at(file, text->data, text->size, journal->size)))
-            journal->size += text->size;
-        else
+        const int file = openat(staging->directory, name, O_WRONLY | O_CLOEXEC | flags, 0666);
+        const off_t end = file < 0 ? -1 : lseek(file, 0, SEEK_END);
+        if (!sp_file_close(file,
+                           end >= 0 && sp_file_write_at(file, text.data, text.size, (uint64_t)end)))
             status = sp_file_fail(error, "write the journal in \"%s\"", staging->path);
     }
-    sp_buffer_free(text);
+    sp_buffer_free(&text);
     return status;
 }
 
-splitplan_status sp_journal_start(const sp_part_files *files, sp_journal *journal, json_t *head,
-                                  const bool *finished, splitplan_error *error)
+splitplan_status sp_journal_start(const sp_part_files *files, const char *name, json_t *head,
+                                  splitplan_error *error)
 {
-    sp_buffer text = {0};
     head = sp_json_set(head, "description", json_incref(files->description));
-    add_line(sp_json_set(head, "time_zone", sp_json_text(files->time_zone)), &text);
-    for (size_t i = 0; finished && i < files->encoded.split_count; i++) {
-        if (finished[i])
-            add_line(line_of(files, i), &text);
-    }
-    return extend(files->staging, journal, &text, error);
+    head = sp_json_set(head, "time_zone", sp_json_text(files->time_zone));
+    return add_line(files->staging, name, O_CREAT | O_TRUNC, head, error);
 }
 
-splitplan_status sp_journal_add(const sp_part_files *files, sp_journal *journal, size_t split,
+splitplan_status sp_journal_add(const sp_part_files *files, const char *name, size_t split,
                                 splitplan_error *error)
 {
-    sp_buffer text = {0};
-    add_line(line_of(files, split), &text);
-    return extend(files->staging, journal, &text, error);
+    json_t *line = sp_part_to_json(&files->encoded.parts[split]);
+    line = sp_json_set(line, "split", json_integer((json_int_t)split));
+    line = sp_json_set(line, "stored", json_string(files->encoded.splits[split].output->stored));
+    return add_line(files->staging, name, 0, line, error);
 }
 
 /* The name holds a hash of the plan and the origin, so that other jobs' parts are not seen. */

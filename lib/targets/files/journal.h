@@ -11,19 +11,11 @@
 
 #include "targets/files/part_files.h"
 
-typedef struct sp_journal {
-    const char *name; /* in the staging */
-    uint64_t size;    /* 0 until it has started */
-} sp_journal;
+/* Starts a journal with `head`, which it frees, and the files' "description" and "time_zone". */
+splitplan_status sp_journal_start(const sp_part_files *files, const char *name, json_t *head,
+                                  splitplan_error *error);
 
-/*
- * Writes the first line, and those of the splits that `finished` flags; that may be NULL. The first
- * line is `head`, which this call frees, with the files' "description" and "time_zone" added.
- */
-splitplan_status sp_journal_start(const sp_part_files *files, sp_journal *journal, json_t *head,
-                                  const bool *finished, splitplan_error *error);
-
-splitplan_status sp_journal_add(const sp_part_files *files, sp_journal *journal, size_t split,
+splitplan_status sp_journal_add(const sp_part_files *files, const char *name, size_t split,
                                 splitplan_error *error);
 
 /* The name of the journal that a task of this job leaves for a split; NULL if memory runs out. */

@@ -90,23 +90,14 @@ splitplan_status sp_part_files_name(sp_part_files *files, splitplan_error *error
     return sp_arena_check(arena, error);
 }
 
-splitplan_status sp_part_files_end(sp_encoded_target *encoded, size_t split, splitplan_error *error)
-{
-    sp_output *output = encoded->splits[split].output;
-    SP_TRY(sp_output_end(&encoded->encoding, output, &encoded->parts[split].checksum, error));
-    encoded->parts[split].bytes = output->size;
-    return SPLITPLAN_OK;
-}
-
 splitplan_status sp_part_files_open(sp_target *target, splitplan_error *error)
 {
     sp_part_files *files = (sp_part_files *)target;
-    SP_TRY(sp_encoded_open(&files->encoded, true, error));
+    SP_TRY(sp_encoded_open(target, error));
     SP_TRY(sp_publisher_open(&files->publisher, &target->request, error));
     files->staging = &files->publisher.storage.staging;
     files->shown = files->publisher.storage.path;
     files->encoded.encoding.directory = files->staging->directory;
-    files->encoded.end_part = sp_part_files_end;
     return SPLITPLAN_OK;
 }
 
@@ -115,10 +106,11 @@ splitplan_status sp_part_files_begin(sp_part_files *files, const sp_origin *orig
 {
     sp_encoded_target *encoded = &files->encoded;
     sp_target *target = &encoded->base;
-    encoded->spool_name =
+    encoded->spool.directory = files->staging->directory;
+    encoded->spool.name =
         sp_arena_printf(&target->arena, SP_STAGED_PARTS "/spool.%" PRIx64, files->attempt);
-    encoded->spool_shown = files->staging->path;
-    SP_TRY(sp_encoded_begin(encoded, &target->request.config->hooks, error));
+    encoded->spool.shown = files->staging->path;
+    SP_TRY(sp_encoded_begin(target, origin, error));
     SP_TRY(sp_part_files_name(files, error));
     SP_TRY(sp_part_files_describe(files, origin, error));
     const sp_part_spec parts = part_spec_of(target);

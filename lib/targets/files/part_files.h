@@ -24,11 +24,9 @@ typedef struct sp_part_files {
     bool clears_staging;       /* closing removes the staging even if it holds finished parts */
 } sp_part_files;
 
-/* These serve as a kind's `open` and `free`, and as `end_part`. */
+/* These serve as a kind's `open` and `free`. */
 splitplan_status sp_part_files_open(sp_target *target, splitplan_error *error);
 void sp_part_files_free(sp_target *target);
-splitplan_status sp_part_files_end(sp_encoded_target *encoded, size_t split,
-                                   splitplan_error *error);
 
 /* Prepares to write rows: it makes both calls below, and refuses an append that does not fit. */
 splitplan_status sp_part_files_begin(sp_part_files *files, const sp_origin *origin,

@@ -63,12 +63,11 @@ static splitplan_status leave_journal(sp_part_files *files, size_t split, const 
                                       splitplan_error *error)
 {
     const int staging = files->staging->directory;
-    sp_journal journal = {.name = draft};
     const char *name = sp_journal_of_task(files, split);
     if (!name)
         return sp_out_of_memory(error);
-    SP_TRY(sp_journal_start(files, &journal, json_object(), NULL, error));
-    SP_TRY(sp_journal_add(files, &journal, split, error));
+    SP_TRY(sp_journal_start(files, draft, json_object(), error));
+    SP_TRY(sp_journal_add(files, draft, split, error));
     /* The journal is synced, since it may replace that of an attempt that has succeeded. */
     if (!sp_file_sync(staging, draft) || renameat(staging, draft, staging, name) != 0)
         return sp_file_fail(error, "commit split %zu in \"%s\"", split, files->staging->path);
