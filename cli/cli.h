@@ -145,7 +145,11 @@ void cli_note(const char *kind, const char *message);
 void cli_show_planning(void);
 void cli_clear_progress(void);
 
-/* summary.c. `target` is where the rows went. */
+/* reports.c */
+
+splitplan_status cli_print_plan(const splitplan_plan_info *plan, splitplan_error *error);
+
+/* `target` is where the rows went. */
 void cli_print_summary(FILE *out, const splitplan_report_info *report, const char *target);
 
 /* Logs the warnings that bear on a plan's own splits, for output that shows no verdict. */
@@ -153,10 +157,6 @@ void cli_note_warnings(const splitplan_plan_info *plan);
 
 /* split_table.c: the plan's splits, and equal widths to compare them with. */
 splitplan_status cli_print_split_tables(const splitplan_plan_info *plan, splitplan_error *error);
-
-/* plan_view.c: what `explain` shows. */
-splitplan_status cli_print_plan(const splitplan_plan_info *plan, splitplan_error *error);
-const char *cli_describe_consistency(splitplan_consistency consistency);
 
 /* help.c */
 void cli_print_help(const cli_command *command);

@@ -3,8 +3,29 @@
 #define SP_SQOOP_HIVE_LOAD_H
 
 #include "sqoop/draft.h"
-#include "sqoop/hive_table.h"
 #include "targets/storage/storage.h"
+
+/* A table as Hive describes it, or as it is to be created. */
+typedef struct sp_hive_table {
+    sp_texts names; /* of the columns that its files hold */
+    sp_texts types;
+    sp_texts partition_keys;
+    const char *location;
+    bool is_parquet;
+    const char *obstacle;  /* why it could not read a part, such as "it has buckets"; or NULL */
+    const char *delimiter; /* this and the next are one character, or empty for NUL or none */
+    const char *escape;
+    const char *null;
+} sp_hive_table;
+
+/* Whether the output of SHOW TABLES has this name. */
+bool sp_hive_table_is_listed(const char *output, const char *name);
+
+/* Reads the output of DESCRIBE FORMATTED. False if it holds no whole description. */
+bool sp_hive_table_read(sp_arena *arena, const char *output, sp_hive_table *table);
+
+/* Whether `uri`, which may leave its file system to Hive, is the table's directory. */
+bool sp_hive_table_is_at(sp_arena *arena, const sp_hive_table *table, const char *uri);
 
 /* The caller sets the members down to `draft`, and zeroes the rest. */
 typedef struct sp_hive_load {
@@ -18,7 +39,7 @@ typedef struct sp_hive_load {
     const char *database; /* NULL if none is named */
     const char *name;
     const char *partition_key; /* NULL if the table has no partitions */
-    sp_hive_table table;       /* as Hive describes it, or as it is to be created */
+    sp_hive_table table;
     bool exists;
     bool is_in_place;        /* the target is the table's own directory */
     bool has_unloaded_parts; /* the target has parts from a run whose load failed */

@@ -5,7 +5,7 @@
  *     Hive:    |   | field.delim   | \u0001 |
  *     Spark:   Storage Properties   [field.delim=,, line.delim=...]
  */
-#include "sqoop/hive_table.h"
+#include "sqoop/hive_load.h"
 
 #include "base/slice.h"
 #include "base/text.h"
