@@ -287,3 +287,19 @@ splitplan_status sp_mysql_identify_source(sp_connection *connection, sp_arena *a
             identify_table(connection, arena, sp_snapshot_table_at(snapshot, i), identity, error));
     return sp_arena_check(arena, error);
 }
+
+/*
+ * Copies of one machine can agree in every setting, but each server draws the fourth group of its
+ * UUIDs at random when it starts. Connections must also agree in the settings that change values.
+ */
+splitplan_status sp_mysql_identify_server(sp_connection *connection, splitplan_error *error)
+{
+    sp_rows identity;
+    SP_TRY(sp_fetch_rows(
+        connection, sp_scratch(connection), &identity, error,
+        "SELECT @@hostname, @@port, @@datadir, @@server_id, SUBSTRING(UUID(), 20), DATABASE(),"
+        " @@sql_mode, @@time_zone, @@collation_connection, @@div_precision_increment,"
+        " @@lc_time_names, @@default_week_format, @@group_concat_max_len"));
+    sp_set_server_id(connection, &identity);
+    return SPLITPLAN_OK;
+}

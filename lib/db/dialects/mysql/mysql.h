@@ -49,9 +49,6 @@ extern const sp_dialect sp_old_mysql_dialect;
 /* settings.c */
 sp_prepare_fn sp_mysql_prepare;
 
-/* Sets the connection's `server_id`. */
-splitplan_status sp_mysql_identify_server(sp_connection *connection, splitplan_error *error);
-
 /* literals.c */
 sp_write_literal_fn sp_mysql_write_literal;
 void sp_mysql_write_is_null(sp_buffer *sql, const sp_key_part *part);
@@ -82,6 +79,9 @@ sp_list_tables_fn sp_mysql_list_tables;
 sp_identify_source_fn sp_mysql_identify_source;
 sp_seeks_fn sp_mysql_seeks;
 sp_list_writers_fn sp_mysql_list_writers;
+
+/* Sets the connection's `server_id`. */
+splitplan_status sp_mysql_identify_server(sp_connection *connection, splitplan_error *error);
 
 /* Fails if a table or view is no longer as it was when the source was resolved. */
 splitplan_status sp_mysql_check_definitions(sp_connection *connection, sp_arena *arena,

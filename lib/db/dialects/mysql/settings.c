@@ -254,22 +254,6 @@ static splitplan_status change_settings(sp_connection *connection, sp_arena *are
                       sp_lock_wait_seconds(connection), assignments);
 }
 
-/*
- * Copies of one machine can agree in every setting, but each server draws the fourth group of its
- * UUIDs at random when it starts. Connections must also agree in the settings that change values.
- */
-splitplan_status sp_mysql_identify_server(sp_connection *connection, splitplan_error *error)
-{
-    sp_rows identity;
-    SP_TRY(sp_fetch_rows(
-        connection, sp_scratch(connection), &identity, error,
-        "SELECT @@hostname, @@port, @@datadir, @@server_id, SUBSTRING(UUID(), 20), DATABASE(),"
-        " @@sql_mode, @@time_zone, @@collation_connection, @@div_precision_increment,"
-        " @@lc_time_names, @@default_week_format, @@group_concat_max_len"));
-    sp_set_server_id(connection, &identity);
-    return SPLITPLAN_OK;
-}
-
 /* The limits on a SELECT hold for SHOW too, so they go first. LIMIT overrides sql_select_limit. */
 splitplan_status sp_mysql_prepare(sp_connection *connection, splitplan_error *error)
 {

@@ -1,5 +1,4 @@
-#include "db/dialects/table.h"
-
+/* What the dialects share in reading a catalog. table.h declares it. */
 #include "db/dialects/statements.h"
 #include "db/dialects/writing.h"
 #include "sql/scan.h"

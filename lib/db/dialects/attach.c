@@ -1,5 +1,4 @@
-#include "db/dialects/snapshot.h"
-
+/* What the dialects share in attaching connections to a snapshot. snapshot.h declares it. */
 #include "db/dialects/statements.h"
 #include "db/dialects/writing.h"
 

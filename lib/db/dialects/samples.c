@@ -1,5 +1,4 @@
-#include "db/dialects/sampling.h"
-
+/* What the dialects share in writing samples. sampling.h declares it. */
 #include "db/dialects/statements.h"
 #include "db/dialects/writing.h"
 #include "values/number.h"
