@@ -3,18 +3,24 @@
 
 #include <stdlib.h>
 
-extern const sp_target_kind sp_digests_kind, sp_sink_kind, sp_stdout_kind, sp_coordinator_kind,
-    sp_task_kind, sp_directory_kind;
-
 /* The first kind that takes a request gets it, and the last takes all. */
-static const sp_target_kind *const kinds[] = {
-    &sp_digests_kind,     &sp_sink_kind, &sp_stdout_kind,
-    &sp_coordinator_kind, &sp_task_kind, &sp_directory_kind,
-};
+#define KINDS(X)           \
+    X(sp_digests_kind)     \
+    X(sp_sink_kind)        \
+    X(sp_stdout_kind)      \
+    X(sp_coordinator_kind) \
+    X(sp_task_kind)        \
+    X(sp_directory_kind)
+
+#define DECLARE(name) extern const sp_target_kind name;
+#define ADDRESS(name) &(name),
+
+KINDS(DECLARE)
 
 splitplan_status sp_target_open(const sp_target_request *request, sp_target **target,
                                 splitplan_error *error)
 {
+    static const sp_target_kind *const kinds[] = {KINDS(ADDRESS)};
     size_t i = 0;
     while (i + 1 < SP_COUNT(kinds) && !kinds[i]->takes(request))
         i++;

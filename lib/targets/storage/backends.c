@@ -1,15 +1,18 @@
 #include "targets/storage/storage.h"
 
-extern const sp_storage_backend sp_hadoop_storage, sp_posix_storage;
-
 /* Each is asked in turn whether a path is its own. The last takes any. */
-static const sp_storage_backend *const backends[] = {
-    &sp_hadoop_storage,
-    &sp_posix_storage,
-};
+#define BACKENDS(X)      \
+    X(sp_hadoop_storage) \
+    X(sp_posix_storage)
+
+#define DECLARE(name) extern const sp_storage_backend name;
+#define ADDRESS(name) &(name),
+
+BACKENDS(DECLARE)
 
 splitplan_status sp_storage_locate(sp_storage *storage, splitplan_error *error)
 {
+    static const sp_storage_backend *const backends[] = {BACKENDS(ADDRESS)};
     bool is_found = false;
     for (size_t i = 0; i < SP_COUNT(backends) && !is_found; i++) {
         storage->backend = backends[i];
