@@ -33,7 +33,7 @@ extern const char *const sp_strategy_names[];
 extern const char *const sp_access_names[];
 extern const char *const sp_consistency_names[];
 
-/* With no splits yet, and empty text in `info`. */
+/* Makes a plan with no splits yet, and empty text in `info`. */
 splitplan_status sp_plan_new(splitplan_strategy strategy, size_t requested_splits,
                              splitplan_plan **plan, splitplan_error *error);
 
@@ -67,7 +67,7 @@ splitplan_status sp_plan_set_cuts(splitplan_plan *plan, const sp_sql_style *styl
                                   const splitplan_bound *cuts, size_t count,
                                   splitplan_error *error);
 
-/* The count if there is one, or else the estimate. */
+/* A split's count of rows if it has one, or else its estimate. */
 int64_t sp_split_rows(const splitplan_split *split);
 
 /* Works out the ratios and the flag from the splits' counts. */

@@ -53,9 +53,8 @@ typedef struct sp_sql_style {
     bool (*write_bucket)(sp_buffer *sql, const sp_key_part *part, const splitplan_bound *cuts,
                          size_t cut_count);
 
-    const sp_wrapping
-        *by_code_point; /* optional: has a column compared with a literal in that order */
-    bool compares_rows; /* (a, b) >= (x, y) is the form that uses an index */
+    const sp_wrapping *by_code_point; /* optional: makes a literal compare in that order */
+    bool compares_rows;               /* (a, b) >= (x, y) is the form that uses an index */
 } sp_sql_style;
 
 extern const sp_sql_style sp_standard_style;

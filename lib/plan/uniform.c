@@ -33,7 +33,7 @@ typedef struct equal_widths {
     size_t splits;
     sp_buffer text; /* the cut that is being written */
     sp_arena *arena;
-    splitplan_value *cuts;
+    splitplan_bound *cuts;
     size_t cut_count;
 } equal_widths;
 
@@ -41,11 +41,13 @@ typedef struct equal_widths {
 static void add_cut(equal_widths *widths)
 {
     const uint32_t size = (uint32_t)widths->text.size;
-    const splitplan_value cut = {sp_arena_take(widths->arena, &widths->text), size, widths->type};
+    const char *text = sp_arena_take(widths->arena, &widths->text);
+    splitplan_value *cut = sp_arena_array(widths->arena, 1, sizeof *cut);
     if (widths->arena->failed)
         return;
-    if (widths->cut_count == 0 || !sp_value_same(&cut, &widths->cuts[widths->cut_count - 1]))
-        widths->cuts[widths->cut_count++] = cut;
+    *cut = (splitplan_value){text, size, widths->type};
+    if (widths->cut_count == 0 || !sp_value_same(cut, widths->cuts[widths->cut_count - 1].values))
+        widths->cuts[widths->cut_count++] = (splitplan_bound){cut, 1};
 }
 
 static splitplan_status refuse_reversed(splitplan_error *error)
@@ -414,17 +416,10 @@ splitplan_status sp_uniform_cuts(sp_arena *arena, splitplan_value min, splitplan
 {
     equal_widths widths = {.min = min, .max = max, .splits = splits, .arena = arena};
     *cut_count = 0;
-    *cuts = sp_arena_array(arena, splits, sizeof **cuts);
-    widths.cuts = sp_arena_array(arena, splits, sizeof *widths.cuts);
-    if (!*cuts || !widths.cuts)
-        return sp_out_of_memory(error);
-    SP_TRY(choose_type(&widths, error));
-
-    SP_TRY(cut_by_type(&widths, error));
+    *cuts = widths.cuts = sp_arena_array(arena, splits, sizeof **cuts);
     SP_TRY(sp_arena_check(arena, error));
-
-    for (size_t i = 0; i < widths.cut_count; i++)
-        (*cuts)[i] = (splitplan_bound){&widths.cuts[i], 1};
+    SP_TRY(choose_type(&widths, error));
+    SP_TRY(cut_by_type(&widths, error));
     *cut_count = widths.cut_count;
-    return SPLITPLAN_OK;
+    return sp_arena_check(arena, error);
 }

@@ -1,4 +1,4 @@
-/* Cuts on their way into a plan, and the server's word that they rise. */
+/* Candidate cuts for a plan, and the queries that check their types and their order. */
 #ifndef SP_PLANNER_CUT_H
 #define SP_PLANNER_CUT_H
 
@@ -19,7 +19,7 @@ typedef struct sp_cuts {
 /* Room for `capacity`. `items` is NULL if memory ran out. */
 sp_cuts sp_reserve_cuts(sp_rowset *set, size_t capacity);
 
-/* Cuts with no counts, and the reverse. Both return NULL pointers if memory ran out. */
+/* These turn bounds into cuts with no counts, and back. The array is NULL if memory ran out. */
 sp_cuts sp_cuts_at(sp_rowset *set, const splitplan_bound *bounds, size_t count, bool is_fixed);
 splitplan_bound *sp_cut_bounds(sp_rowset *set, sp_cuts cuts);
 

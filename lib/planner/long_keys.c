@@ -14,7 +14,7 @@ enum {
     WIDEST_NARROW_ROW = 1024
 };
 
-/* The first that the server accepts is used. */
+/* SQL for the start of a value. The first form that the server accepts is used. */
 static const char *const prefixes[] = {"SUBSTR(@, 1, 1024)", "SUBSTRING(@, 1, 1024)",
                                        "SUBSTR(CAST(@ AS TEXT), 1, 1024)"};
 

@@ -12,7 +12,8 @@ enum {
     MOST_QUANTILES = 65536,
     QUANTILES_A_SPLIT = 64,
     LONGEST_BOUNDED_TEXT = 1024,
-    BOUNDED_VALUE_BYTES = 12
+    BOUNDED_VALUE_BYTES = 12,
+    DEFAULT_ROW_BYTES = 128
 };
 
 /* What a driver that holds a whole result should be asked for at a time. */
@@ -198,8 +199,52 @@ splitplan_status sp_install_cuts(sp_planning *planning, sp_cuts cuts, splitplan_
     return sp_plan_set_cuts(planning->plan, &set->dialect->style, bounds, cuts.count, error);
 }
 
+void sp_estimate_split(const sp_rowset *set, const sp_sample *sample, double rows, double bytes,
+                       double error_rows, splitplan_split *split)
+{
+    /* Two more rows keep the interval honest for a range in which the sample saw few or none. */
+    const double variance = sample->design_effect * (rows + 2) * fmax(0, 1 - sample->fraction);
+    const double margin = sample->deviations * sqrt(variance) + sample->error_rows + error_rows;
+    split->estimated_rows = llround(rows / sample->fraction);
+    split->estimated_low = llround(fmax(0, rows - margin) / sample->fraction);
+    split->estimated_high = llround((rows + margin) / sample->fraction);
+
+    const sp_table *table = sp_base_table(set);
+    double row_bytes = DEFAULT_ROW_BYTES;
+    if (table && table->rows > 0 && table->bytes > 0)
+        row_bytes = table->bytes / table->rows;
+    split->estimated_bytes =
+        llround((sample->bytes > 0 ? bytes : rows * row_bytes) / sample->fraction);
+}
+
 void sp_estimate_exactly(const sp_planning *planning, splitplan_split *split, double rows)
 {
     const sp_sample whole = {.fraction = 1, .design_effect = 1};
     sp_estimate_split(planning->set, &whole, rows, 0, 0, split);
+}
+
+void sp_take_counts(sp_rowset *set, const sp_rows *counts, splitplan_split *splits, size_t count)
+{
+    for (size_t row = 0; row < counts->row_count; row++) {
+        const size_t split = (size_t)sp_rows_number(counts, row, 0);
+        if (split < count)
+            splits[split].rows = (int64_t)sp_rows_number(counts, row, 1);
+        set->count += sp_rows_number(counts, row, 1);
+    }
+}
+
+splitplan_status sp_count_splits(sp_rowset *set, const sp_key *key, const splitplan_bound *cuts,
+                                 splitplan_split *splits, size_t count, splitplan_error *error)
+{
+    const char *label =
+        sp_arena_printf(set->arena, "%s AS sp_label", sp_label_sql(set, key, cuts, count - 1));
+    sp_rows rows;
+    SP_TRY(sp_run_query(set, &rows, error,
+                        "SELECT sp_label, %s FROM (%s) sp_labelled GROUP BY sp_label",
+                        set->connection->count_rows, sp_select_sql(set, label, NULL)));
+    for (size_t i = 0; i < count; i++)
+        splits[i].rows = 0;
+    set->count = 0;
+    sp_take_counts(set, &rows, splits, count);
+    return SPLITPLAN_OK;
 }

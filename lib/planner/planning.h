@@ -66,16 +66,11 @@ splitplan_status sp_decide_access(sp_planning *planning, splitplan_error *error)
 /* ranges.c: gives the read plan its ranges. */
 splitplan_status sp_make_ranges(sp_planning *planning, splitplan_error *error);
 
-/*
- * estimate.c: fills in the estimates of a split that holds `rows` and `bytes` of the sample, give
- * or take `error_rows`.
- */
+/* planning.c: what the stages share. */
+
+/* Estimates a split that holds `rows` and `bytes` of the sample, give or take `error_rows`. */
 void sp_estimate_split(const sp_rowset *set, const sp_sample *sample, double rows, double bytes,
                        double error_rows, splitplan_split *split);
-
-/* Estimates the splits between the boundaries that the sample was labelled with. */
-void sp_estimate_between_boundaries(const sp_rowset *set, const sp_sample *sample,
-                                    splitplan_split *splits, size_t count);
 
 /* Sets the splits' rows from pairs of an index and a count, and adds them to the set's count. */
 void sp_take_counts(sp_rowset *set, const sp_rows *counts, splitplan_split *splits, size_t count);
@@ -84,8 +79,6 @@ void sp_take_counts(sp_rowset *set, const sp_rows *counts, splitplan_split *spli
 splitplan_status sp_count_splits(sp_rowset *set, const sp_key *key, const splitplan_bound *cuts,
                                  splitplan_split *splits, size_t count, splitplan_error *error);
 
-/* planning.c: what the stages share. */
-
 /* Samples the order for the plan's splits, with `boundaries` as labels, and notes its facts. */
 splitplan_status sp_sample_order(sp_planning *planning, sp_cuts boundaries, sp_sample *sample,
                                  splitplan_error *error);
@@ -93,7 +86,7 @@ splitplan_status sp_sample_order(sp_planning *planning, sp_cuts boundaries, sp_s
 /* Drops the tie-breakers that no cut uses, and gives the plan its key and its splits. */
 splitplan_status sp_install_cuts(sp_planning *planning, sp_cuts cuts, splitplan_error *error);
 
-/* Gives each split's count as its estimate too. */
+/* Estimates a split whose rows have been counted, so that its interval has no width. */
 void sp_estimate_exactly(const sp_planning *planning, splitplan_split *split, double rows);
 
 /* An output column as an operand beside the source's FROM, or NULL if it cannot be named there. */

@@ -2,6 +2,8 @@
 #include "plan/uniform.h"
 #include "planner/planning.h"
 
+#include <math.h>
+
 /* Every database has MIN and MAX for these, and finds both in one scan. */
 static bool has_min_and_max(const splitplan_column *column)
 {
@@ -99,6 +101,31 @@ splitplan_status sp_find_widths(sp_planning *planning, splitplan_error *error)
     return SPLITPLAN_OK;
 }
 
+/* Estimates the splits between the boundaries that the sample was labelled with. */
+static void estimate_between_boundaries(const sp_rowset *set, const sp_sample *sample,
+                                        splitplan_split *splits, size_t count)
+{
+    /* A quantile stands for the rows since the one before, so a stray first key counts once. */
+    const double error_rows =
+        sample->count > 0 ? ceil(sample->rows / (double)sample->count) - 1 : 0;
+    double rows_before = 0;
+    double bytes_before = 0;
+    size_t next = 0;
+    for (size_t split = 0; split < count; split++) {
+        while (next < sample->count && sample->quantiles[next].label <= split)
+            next++;
+        const bool is_rest = next == sample->count;
+        const sp_quantile *last =
+            next > 0 ? &sample->quantiles[next - 1] : &(sp_quantile){.position = -1};
+        const double rows = is_rest ? sample->rows : last->position + 1;
+        const double bytes = is_rest ? sample->bytes : last->bytes;
+        sp_estimate_split(set, sample, rows - rows_before, bytes - bytes_before, error_rows,
+                          &splits[split]);
+        rows_before = rows;
+        bytes_before = bytes;
+    }
+}
+
 /* A small source is counted, unless the sample already holds each of its rows. */
 static splitplan_status estimate_widths(sp_planning *planning, const sp_sample *sample,
                                         splitplan_split *splits, splitplan_error *error)
@@ -106,7 +133,7 @@ static splitplan_status estimate_widths(sp_planning *planning, const sp_sample *
     sp_rowset *set = planning->set;
     const size_t count = planning->widths.count + 1;
     const bool exact = planning->config->plan.exact;
-    sp_estimate_between_boundaries(set, sample, splits, count);
+    estimate_between_boundaries(set, sample, splits, count);
     if (!exact && (sample->fraction < 1 || (double)sample->count >= sample->rows))
         return SPLITPLAN_OK;
 

@@ -1,4 +1,5 @@
-#include "source/catalog.h"
+/* Looking up the tables and functions that SQL names. */
+#include "source/resolver.h"
 
 #include "base/text.h"
 #include "db/dialects/statements.h"
@@ -68,7 +69,6 @@ static const char *without_end(sp_arena *arena, const char *text)
 /* The expression of [BEGIN [ATOMIC]] RETURN|SELECT expression, or NULL for any other body. */
 static const sp_node *parse_body(sp_rowset *set, const char *text)
 {
-
     const sp_token *unknown = NULL;
     sp_span span;
     if (!sp_try_scan(set, without_end(set->arena, text), &span))

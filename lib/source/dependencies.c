@@ -1,5 +1,5 @@
 /* What a source reads and calls, for its snapshot to hold in place. */
-#include "source/catalog.h"
+#include "source/resolver.h"
 
 #include <stdlib.h>
 #include <string.h>

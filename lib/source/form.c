@@ -1,8 +1,8 @@
 /* From the table or query that the user named to a select form. */
 #include "base/text.h"
-#include "source/catalog.h"
 #include "source/proof/proof.h"
 #include "sql/numbering.h"
+#include "values/names.h"
 
 #include <string.h>
 
@@ -61,6 +61,23 @@ static const char *all_columns(sp_resolver *r, const sp_select_form *form)
     return qualified_star(r, form);
 }
 
+/* A table's select list, from "a, b". */
+static splitplan_status list_columns(sp_rowset *set, const sp_table *table, const char *typed,
+                                     const char **list, splitplan_error *error)
+{
+    const sp_names names = sp_table_column_names(set, table);
+    const sp_texts columns = sp_split_names(set->arena, typed);
+    for (size_t i = 0; i < columns.count; i++) {
+        const char *name = sp_match_name(set, names, columns.items[i]);
+        if (!name)
+            return sp_refuse_column(set, names, columns.items[i], error);
+        columns.items[i] = name;
+    }
+    *list = sp_quote_list(set, (sp_names){columns.items, columns.count});
+    SP_TRY(sp_arena_check(set->arena, error));
+    return **list ? SPLITPLAN_OK : sp_refuse(error, "--columns names no column");
+}
+
 static splitplan_status resolve_table(sp_resolver *r, splitplan_error *error)
 {
     sp_select_form *form = &r->set.form;
@@ -72,7 +89,7 @@ static splitplan_status resolve_table(sp_resolver *r, splitplan_error *error)
 
     const char *columns = r->source.named.columns;
     if (columns && strcmp(columns, "*") != 0)
-        SP_TRY(sp_list_columns(&r->set, form->table, columns, &form->list, error));
+        SP_TRY(list_columns(&r->set, form->table, columns, &form->list, error));
     SP_TRY(sp_add_table_dependencies(r, form->table, error));
     return sp_prove_table(r, error);
 }

@@ -224,19 +224,3 @@ const char *sp_quote_list(sp_rowset *set, sp_names names)
         sp_buffer_printf(&list, "%s%s", i > 0 ? ", " : "", sp_quote(set, names.items[i]));
     return sp_arena_take(set->arena, &list);
 }
-
-splitplan_status sp_list_columns(sp_rowset *set, const sp_table *table, const char *typed,
-                                 const char **list, splitplan_error *error)
-{
-    const sp_names names = sp_table_column_names(set, table);
-    const sp_texts columns = sp_split_names(set->arena, typed);
-    for (size_t i = 0; i < columns.count; i++) {
-        const char *name = sp_match_name(set, names, columns.items[i]);
-        if (!name)
-            return sp_refuse_column(set, names, columns.items[i], error);
-        columns.items[i] = name;
-    }
-    *list = sp_quote_list(set, (sp_names){columns.items, columns.count});
-    SP_TRY(sp_arena_check(set->arena, error));
-    return **list ? SPLITPLAN_OK : sp_refuse(error, "--columns names no column");
-}

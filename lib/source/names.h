@@ -44,8 +44,4 @@ splitplan_status sp_refuse_column(sp_rowset *set, sp_names names, const char *ty
 /* The names in quotes, with commas between. */
 const char *sp_quote_list(sp_rowset *set, sp_names names);
 
-/* A table's select list, from "a, b". */
-splitplan_status sp_list_columns(sp_rowset *set, const sp_table *table, const char *typed,
-                                 const char **list, splitplan_error *error);
-
 #endif

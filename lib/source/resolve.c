@@ -1,6 +1,5 @@
 #include "source/resolve.h"
 
-#include "source/catalog.h"
 #include "source/order.h"
 #include "source/proof/proof.h"
 

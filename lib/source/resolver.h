@@ -3,6 +3,7 @@
 #define SP_SOURCE_RESOLVER_H
 
 #include "source/names.h"
+#include "sql/tree.h"
 
 #define SP_WRAPPED_ALIAS "sp_source"
 
@@ -18,7 +19,7 @@ typedef struct sp_resolver {
     const char *renaming; /* if output names repeat: the list that a wrapped query goes through */
     size_t renamed_count;
 
-    struct sp_known_table *tables; /* what the catalog has said; see catalog.h */
+    struct sp_known_table *tables; /* what the catalog has said */
     struct sp_prover *prover;      /* see proof/proof.h */
 } sp_resolver;
 
@@ -27,6 +28,38 @@ static inline const char *sp_name_in(const sp_resolver *r, const sp_token *token
 {
     return token ? sp_token_name(r->arena, &r->set.connection->syntax, token) : NULL;
 }
+
+/* catalog.c: the tables and functions that SQL names. The server is asked about each once. */
+
+/* The table that `path` means, or NULL. `view` is NULL unless the path is in its definition. */
+splitplan_status sp_find_mentioned_table(sp_resolver *r, sp_path path, const sp_table *view,
+                                         const sp_table **table, splitplan_error *error);
+
+/* A function that returns one expression of its parameters, and reads no table. */
+typedef struct sp_body {
+    const char *text;
+    const sp_node *expression;
+    const char *parameters; /* a list of words */
+} sp_body;
+
+typedef struct sp_known_function {
+    sp_table_name name;
+    sp_function_kind kind;
+    bool is_users; /* a user wrote one of that name */
+    bool returns_set;
+    const sp_body *bodies;
+    size_t body_count;
+    const struct sp_known_function *next;
+} sp_known_function;
+
+/* The function that a path or a name means. One that does not exist is SP_FUNCTION_UNKNOWN. */
+splitplan_status sp_find_function(sp_resolver *r, sp_path path, const sp_table *view,
+                                  const sp_known_function **function, splitplan_error *error);
+splitplan_status sp_find_named_function(sp_resolver *r, sp_table_name name,
+                                        const sp_known_function **function, splitplan_error *error);
+
+/* Fills in a function of which only the name is set, from the catalog as it is now. */
+splitplan_status sp_read_function(sp_rowset *set, sp_known_function *known, splitplan_error *error);
 
 /* form.c: sets the description, the select forms, the numbering, the tables and the volatility. */
 splitplan_status sp_find_form(sp_resolver *r, splitplan_error *error);

@@ -78,7 +78,7 @@ typedef struct sp_source {
     bool has_hidden_view;      /* the cause of that is a definition which this user may not see */
     const char *stream_reason; /* why it cannot be cut on its key, or NULL */
     const sp_search *searches; /* what has to be checked in the snapshot before it is cut */
-    const struct sp_known_function *functions; /* those that it calls; see catalog.h */
+    const struct sp_known_function *functions; /* those that it calls; see resolver.h */
 
     sp_order user_order;       /* the user's key; it may have no parts */
     sp_key_part bounded;       /* what --key-min and --key-max limit, if --split-by names it */

@@ -15,105 +15,164 @@
     "day_minute|day_second|day_microsecond|hour_minute|hour_second|hour_microsecond|" \
     "minute_second|minute_microsecond|second_microsecond"
 
+/* A node under construction, and where its next operand goes. */
+typedef struct builder {
+    sp_parser *parser;
+    sp_node *node;
+    sp_node **tail;
+} builder;
+
+static builder begin_node(sp_parser *parser, sp_node_kind kind)
+{
+    sp_node *node = sp_parser_new(parser, sizeof *node);
+    node->kind = kind;
+    node->token = sp_peek(parser);
+    node->span.first = parser->rest.first;
+    return (builder){parser, node, &node->operands};
+}
+
+static void add_operand(builder *built, sp_node *operand)
+{
+    built->tail = sp_append(built->tail, operand);
+}
+
+/* Begins a node whose first operand has been taken already. */
+static builder begin_with(sp_parser *parser, sp_node_kind kind, sp_node *first)
+{
+    builder built = begin_node(parser, kind);
+    built.node->span.first = first->span.first;
+    add_operand(&built, first);
+    return built;
+}
+
+static sp_node *finish_node(const builder *built)
+{
+    built->node->span.end = built->parser->rest.first;
+    return built->node;
+}
+
+/* A node of nothing but one operand is that operand. */
+static sp_node *finish_unless_single(const builder *built)
+{
+    sp_node *first = finish_node(built)->operands;
+    return first && !first->next ? first : built->node;
+}
+
+static void add_keywords(builder *built, size_t count)
+{
+    for (; count > 0; count--) {
+        const builder keyword = begin_node(built->parser, SP_NODE_KEYWORD);
+        sp_take(built->parser);
+        add_operand(built, finish_node(&keyword));
+    }
+}
+
+static bool accept_keyword(builder *built, const char *words)
+{
+    const bool is_next = sp_token_is(sp_peek(built->parser), words);
+    add_keywords(built, is_next);
+    return is_next;
+}
+
 static sp_node *take_operand(sp_parser *parser);
 
-static void add_list(sp_builder *built, char close)
+static void add_list(builder *built, char close)
 {
     if (!sp_token_is_symbol(sp_peek(built->parser), close)) {
         do
-            sp_add_operand(built, sp_take_expression(built->parser));
+            add_operand(built, sp_take_expression(built->parser));
         while (sp_accept_symbol(built->parser, ','));
     }
     sp_expect_symbol(built->parser, close);
 }
 
 /* A type's name, with its size in parentheses and the brackets of an array. */
-static void add_type(sp_builder *built)
+static void add_type(builder *built)
 {
     sp_parser *parser = built->parser;
     const sp_token *start = sp_peek(parser);
     const sp_path path = sp_parse_path(start);
     sp_require(parser, path.parts > 0);
     built->node->token = parser->unknown ? start : path.name;
-    sp_add_keywords(built, (size_t)(path.end - start));
+    add_keywords(built, (size_t)(path.end - start));
     for (;;) {
         const sp_token *next = sp_peek(parser);
         if (next->extent > 1)
-            sp_add_keywords(built, next->extent);
+            add_keywords(built, next->extent);
         else if (sp_token_is(next, "with|without") && sp_token_is(next + 1, "time"))
-            sp_add_keywords(built, 3);
-        else if (!sp_accept_keyword(built, "precision|varying"))
+            add_keywords(built, 3);
+        else if (!accept_keyword(built, "precision|varying"))
             return;
     }
 }
 
 static sp_node *take_cast(sp_parser *parser)
 {
-    sp_builder cast = sp_begin_node(parser, SP_NODE_CAST);
+    builder cast = begin_node(parser, SP_NODE_CAST);
     sp_take(parser);
     sp_expect_symbol(parser, '(');
-    sp_add_operand(&cast, sp_take_expression(parser));
+    add_operand(&cast, sp_take_expression(parser));
     sp_expect(parser, "as");
     add_type(&cast);
     while (sp_token_is_name(sp_peek(parser)))
-        sp_add_keywords(&cast, 1);
+        add_keywords(&cast, 1);
     sp_expect_symbol(parser, ')');
-    return sp_finish_node(&cast);
+    return finish_node(&cast);
 }
 
 static sp_node *take_test(sp_parser *parser)
 {
-    sp_builder test = sp_begin_node(parser, SP_NODE_WHEN);
-    sp_add_operand(&test, sp_take_expression(parser));
-    return sp_finish_node(&test);
+    builder test = begin_node(parser, SP_NODE_WHEN);
+    add_operand(&test, sp_take_expression(parser));
+    return finish_node(&test);
 }
 
 static sp_node *take_case(sp_parser *parser)
 {
-    sp_builder choice = sp_begin_node(parser, SP_NODE_CASE);
+    builder choice = begin_node(parser, SP_NODE_CASE);
     sp_take(parser);
     if (!sp_token_is(sp_peek(parser), "when"))
-        sp_add_operand(&choice, take_test(parser));
-    while (sp_accept_keyword(&choice, "when")) {
-        sp_add_operand(&choice, take_test(parser));
+        add_operand(&choice, take_test(parser));
+    while (accept_keyword(&choice, "when")) {
+        add_operand(&choice, take_test(parser));
         sp_expect(parser, "then");
-        sp_add_operand(&choice, sp_take_expression(parser));
+        add_operand(&choice, sp_take_expression(parser));
     }
-    if (sp_accept_keyword(&choice, "else"))
-        sp_add_operand(&choice, sp_take_expression(parser));
+    if (accept_keyword(&choice, "else"))
+        add_operand(&choice, sp_take_expression(parser));
     sp_expect(parser, "end");
-    return sp_finish_node(&choice);
+    return finish_node(&choice);
 }
 
 /* Keywords stand between the arguments of EXTRACT, SUBSTRING, TRIM, CONVERT and their like. */
-static void add_arguments(sp_builder *call)
+static void add_arguments(builder *call)
 {
     sp_parser *parser = call->parser;
-    call->node->is_distinct = sp_accept_keyword(call, "distinct");
-    sp_accept_keyword(call, "all|both|leading|trailing");
-    sp_accept_keyword(call, "from");
+    call->node->is_distinct = accept_keyword(call, "distinct");
+    accept_keyword(call, "all|both|leading|trailing");
+    accept_keyword(call, "from");
     if (sp_token_is_symbol(sp_peek(parser), '*')) {
-        sp_add_keywords(call, 1);
+        add_keywords(call, 1);
     } else if (sp_token_is(call->node->token, "position")) {
         do
-            sp_add_operand(call, take_operand(parser));
+            add_operand(call, take_operand(parser));
         while (sp_accept(parser, "in") || sp_accept_symbol(parser, ','));
     } else if (!sp_token_is_symbol(sp_peek(parser), ')')) {
         do {
             const sp_token *next = sp_peek(parser);
             if (sp_token_is_name(next) && sp_token_is_symbol(next + 1, '=') &&
                 sp_token_is_symbol(next + 2, '>'))
-                sp_add_keywords(call, 3);
-            sp_add_operand(call, sp_take_expression(parser));
-        } while (sp_accept_symbol(parser, ',') || sp_accept_keyword(call, "from|for|placing"));
+                add_keywords(call, 3);
+            add_operand(call, sp_take_expression(parser));
+        } while (sp_accept_symbol(parser, ',') || accept_keyword(call, "from|for|placing"));
     }
-    if (sp_accept_keyword(call, "using"))
-        sp_add_keywords(call, 1);
+    if (accept_keyword(call, "using"))
+        add_keywords(call, 1);
 }
 
 static sp_node *take_call(sp_parser *parser)
 {
-    sp_builder call = sp_begin_node(parser, SP_NODE_CALL);
+    builder call = begin_node(parser, SP_NODE_CALL);
     call.node->path = sp_take_path(parser);
     sp_expect_symbol(parser, '(');
     add_arguments(&call);
@@ -126,14 +185,14 @@ static sp_node *take_call(sp_parser *parser)
         call.node->filter = sp_take_expression(parser);
         sp_expect_symbol(parser, ')');
     }
-    return sp_finish_node(&call);
+    return finish_node(&call);
 }
 
 static sp_node *take_subquery_node(sp_parser *parser, sp_node_kind kind)
 {
-    const sp_builder built = sp_begin_node(parser, kind);
+    const builder built = begin_node(parser, kind);
     built.node->subquery = sp_take_subquery(parser, kind == SP_NODE_EXISTS);
-    return sp_finish_node(&built);
+    return finish_node(&built);
 }
 
 /* A subquery of the given kind, an expression in parentheses, or a row of several. */
@@ -141,23 +200,23 @@ static sp_node *take_parentheses(sp_parser *parser, sp_node_kind kind)
 {
     if (sp_opens_query(sp_peek(parser)))
         return take_subquery_node(parser, kind);
-    sp_builder row = sp_begin_node(parser, SP_NODE_OPERATION);
+    builder row = begin_node(parser, SP_NODE_OPERATION);
     sp_expect_symbol(parser, '(');
     add_list(&row, ')');
-    sp_node *node = sp_finish_unless_single(&row);
+    sp_node *node = finish_unless_single(&row);
     node->span = row.node->span;
     return node;
 }
 
 static sp_node *take_interval(sp_parser *parser)
 {
-    sp_builder interval = sp_begin_node(parser, SP_NODE_ARITHMETIC);
-    sp_add_keywords(&interval, 1);
+    builder interval = begin_node(parser, SP_NODE_ARITHMETIC);
+    add_keywords(&interval, 1);
     const bool is_string = sp_peek(parser)->kind == SP_TOKEN_STRING;
-    sp_add_operand(&interval, is_string ? sp_take_primary(parser) : take_operand(parser));
-    if (sp_accept_keyword(&interval, INTERVAL_UNITS) && sp_accept_keyword(&interval, "to"))
-        sp_add_keywords(&interval, 1);
-    return sp_finish_node(&interval);
+    add_operand(&interval, is_string ? sp_take_primary(parser) : take_operand(parser));
+    if (accept_keyword(&interval, INTERVAL_UNITS) && accept_keyword(&interval, "to"))
+        add_keywords(&interval, 1);
+    return finish_node(&interval);
 }
 
 /* As in DATE '2024-02-29', N'text' and x'ff'. */
@@ -172,27 +231,27 @@ static bool starts_typed_literal(const sp_token *token)
 
 static sp_node *take_typed_literal(sp_parser *parser)
 {
-    sp_builder cast = sp_begin_node(parser, SP_NODE_CAST);
+    builder cast = begin_node(parser, SP_NODE_CAST);
     add_type(&cast);
     sp_require(parser, sp_peek(parser)->kind == SP_TOKEN_STRING);
-    sp_add_operand(&cast, sp_take_primary(parser));
-    return sp_finish_node(&cast);
+    add_operand(&cast, sp_take_primary(parser));
+    return finish_node(&cast);
 }
 
 static sp_node *take_array(sp_parser *parser)
 {
-    sp_builder array = sp_begin_node(parser, SP_NODE_OPERATION);
-    sp_add_keywords(&array, 2);
+    builder array = begin_node(parser, SP_NODE_OPERATION);
+    add_keywords(&array, 2);
     add_list(&array, ']');
-    return sp_finish_node(&array);
+    return finish_node(&array);
 }
 
 /* $1, in the body of a function. */
 static sp_node *take_parameter(sp_parser *parser)
 {
-    sp_builder parameter = sp_begin_node(parser, SP_NODE_OPERATION);
-    sp_add_keywords(&parameter, 2);
-    return sp_finish_node(&parameter);
+    builder parameter = begin_node(parser, SP_NODE_OPERATION);
+    add_keywords(&parameter, 2);
+    return finish_node(&parameter);
 }
 
 static bool is_literal(const sp_token *token)
@@ -203,10 +262,10 @@ static bool is_literal(const sp_token *token)
 
 static sp_node *take_literal(sp_parser *parser)
 {
-    const sp_builder literal = sp_begin_node(parser, SP_NODE_LITERAL);
+    const builder literal = begin_node(parser, SP_NODE_LITERAL);
     sp_accept_symbol(parser, '.');
     sp_take(parser);
-    return sp_finish_node(&literal);
+    return finish_node(&literal);
 }
 
 static bool is_outer_join_operator(const sp_token *token)
@@ -222,11 +281,11 @@ static sp_node *take_name(sp_parser *parser)
     sp_require(parser, sp_is_free_name(token) || (is_called && sp_token_is(token, "left|right")));
     if (is_called)
         return take_call(parser);
-    const sp_builder column = sp_begin_node(parser, SP_NODE_COLUMN);
+    const builder column = begin_node(parser, SP_NODE_COLUMN);
     column.node->path = sp_take_path(parser);
     if (sp_accept_symbol(parser, '.')) /* t.* is the whole row, as t is. */
         sp_expect_symbol(parser, '*');
-    return sp_finish_node(&column);
+    return finish_node(&column);
 }
 
 sp_node *sp_take_primary(sp_parser *parser)
@@ -265,23 +324,23 @@ static sp_node *take_suffix(sp_parser *parser, sp_node *operand)
         !is_outer_join_operator(token))
         return NULL;
 
-    sp_builder built = sp_begin_with(parser, is_cast ? SP_NODE_CAST : SP_NODE_OPERATION, operand);
+    builder built = begin_with(parser, is_cast ? SP_NODE_CAST : SP_NODE_OPERATION, operand);
     if (is_cast) {
-        sp_add_keywords(&built, 2);
+        add_keywords(&built, 2);
         add_type(&built);
     } else if (is_outer_join_operator(token)) {
-        sp_add_keywords(&built, token->extent);
-    } else if (sp_accept_keyword(&built, "collate")) {
+        add_keywords(&built, token->extent);
+    } else if (accept_keyword(&built, "collate")) {
         const sp_path name = sp_parse_path(token + 1);
-        sp_add_keywords(&built, name.parts > 0 ? (size_t)(name.end - token - 1) : 1);
+        add_keywords(&built, name.parts > 0 ? (size_t)(name.end - token - 1) : 1);
     } else {
-        sp_add_keywords(&built, 1);
+        add_keywords(&built, 1);
         do
-            sp_add_operand(&built, sp_take_expression(parser));
+            add_operand(&built, sp_take_expression(parser));
         while (sp_accept_symbol(parser, ':'));
         sp_expect_symbol(parser, ']');
     }
-    return sp_finish_node(&built);
+    return finish_node(&built);
 }
 
 static sp_node *take_term(sp_parser *parser)
@@ -344,25 +403,25 @@ static bool is_prefix(const sp_token *token)
 /* What a comparison compares. */
 static sp_node *take_operand(sp_parser *parser)
 {
-    sp_builder built = sp_begin_node(parser, SP_NODE_ARITHMETIC);
-    for (size_t size = 1; size > 0; sp_add_keywords(&built, size)) {
+    builder built = begin_node(parser, SP_NODE_ARITHMETIC);
+    for (size_t size = 1; size > 0; add_keywords(&built, size)) {
         while (is_prefix(sp_peek(parser)))
-            sp_add_keywords(&built, 1);
-        sp_add_operand(&built, take_term(parser));
+            add_keywords(&built, 1);
+        add_operand(&built, take_term(parser));
         size = operator_size(sp_peek(parser));
     }
     for (const sp_node *part = built.node->operands; part && !parser->unknown; part = part->next) {
         if (part->kind == SP_NODE_KEYWORD && !is_symbol_in(part->token, ARITHMETIC_SYMBOLS))
             built.node->kind = SP_NODE_OPERATION;
     }
-    return sp_finish_unless_single(&built);
+    return finish_unless_single(&built);
 }
 
-static void add_in_list(sp_builder *comparison)
+static void add_in_list(builder *comparison)
 {
     sp_parser *parser = comparison->parser;
     if (sp_opens_query(sp_peek(parser)))
-        sp_add_operand(comparison, take_subquery_node(parser, SP_NODE_ROWS));
+        add_operand(comparison, take_subquery_node(parser, SP_NODE_ROWS));
     else {
         sp_expect_symbol(parser, '(');
         add_list(comparison, ')');
@@ -370,31 +429,31 @@ static void add_in_list(sp_builder *comparison)
 }
 
 /* Adds a comparison's operator and what follows it. False if none is next. */
-static bool add_comparison(sp_builder *built)
+static bool add_comparison(builder *built)
 {
     sp_parser *parser = built->parser;
     const sp_token *token = sp_peek(parser);
     if (sp_token_is(token, "not") && sp_token_is(token + 1, "between|in"))
-        sp_add_keywords(built, 1);
+        add_keywords(built, 1);
 
-    if (sp_accept_keyword(built, "between")) {
-        sp_accept_keyword(built, "symmetric");
-        sp_add_operand(built, take_operand(parser));
+    if (accept_keyword(built, "between")) {
+        accept_keyword(built, "symmetric");
+        add_operand(built, take_operand(parser));
         sp_expect(parser, "and");
-        sp_add_operand(built, take_operand(parser));
-    } else if (sp_accept_keyword(built, "in")) {
+        add_operand(built, take_operand(parser));
+    } else if (accept_keyword(built, "in")) {
         add_in_list(built);
-    } else if (sp_accept_keyword(built, "is")) {
-        sp_accept_keyword(built, "not");
-        if (sp_accept_keyword(built, "distinct"))
+    } else if (accept_keyword(built, "is")) {
+        accept_keyword(built, "not");
+        if (accept_keyword(built, "distinct"))
             sp_expect(parser, "from");
-        if (!sp_accept_keyword(built, "unknown"))
-            sp_add_operand(built, take_operand(parser));
+        if (!accept_keyword(built, "unknown"))
+            add_operand(built, take_operand(parser));
     } else if (comparison_size(token) > 0) {
-        sp_add_keywords(built, comparison_size(token));
-        sp_add_operand(built, take_operand(parser));
+        add_keywords(built, comparison_size(token));
+        add_operand(built, take_operand(parser));
     } else {
-        return sp_accept_keyword(built, "isnull|notnull");
+        return accept_keyword(built, "isnull|notnull");
     }
     return true;
 }
@@ -404,10 +463,10 @@ static sp_node *take_comparison(sp_parser *parser)
     const size_t depth = parser->depth;
     sp_node *left = take_operand(parser);
     for (;;) {
-        sp_builder built = sp_begin_with(parser, SP_NODE_COMPARISON, left);
+        builder built = begin_with(parser, SP_NODE_COMPARISON, left);
         if (!add_comparison(&built))
             break;
-        left = sp_finish_node(&built);
+        left = finish_node(&built);
         sp_descend(parser);
     }
     parser->depth = depth;
@@ -416,13 +475,13 @@ static sp_node *take_comparison(sp_parser *parser)
 
 sp_node *sp_take_expression(sp_parser *parser)
 {
-    sp_builder built = sp_begin_node(parser, SP_NODE_CONDITION);
+    builder built = begin_node(parser, SP_NODE_CONDITION);
     do {
-        while (sp_accept_keyword(&built, "not"))
+        while (accept_keyword(&built, "not"))
             continue;
-        sp_add_operand(&built, take_comparison(parser));
-    } while (sp_accept_keyword(&built, "and|or|xor"));
-    return sp_finish_unless_single(&built);
+        add_operand(&built, take_comparison(parser));
+    } while (accept_keyword(&built, "and|or|xor"));
+    return finish_unless_single(&built);
 }
 
 sp_node *sp_take_expressions(sp_parser *parser)

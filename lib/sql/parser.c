@@ -82,56 +82,6 @@ sp_path sp_take_path(sp_parser *parser)
     return path;
 }
 
-sp_builder sp_begin_node(sp_parser *parser, sp_node_kind kind)
-{
-    sp_node *node = sp_parser_new(parser, sizeof *node);
-    node->kind = kind;
-    node->token = sp_peek(parser);
-    node->span.first = parser->rest.first;
-    return (sp_builder){parser, node, &node->operands};
-}
-
-void sp_add_operand(sp_builder *built, sp_node *operand)
-{
-    built->tail = sp_append(built->tail, operand);
-}
-
-sp_builder sp_begin_with(sp_parser *parser, sp_node_kind kind, sp_node *first)
-{
-    sp_builder built = sp_begin_node(parser, kind);
-    built.node->span.first = first->span.first;
-    sp_add_operand(&built, first);
-    return built;
-}
-
-sp_node *sp_finish_node(const sp_builder *built)
-{
-    built->node->span.end = built->parser->rest.first;
-    return built->node;
-}
-
-sp_node *sp_finish_unless_single(const sp_builder *built)
-{
-    sp_node *first = sp_finish_node(built)->operands;
-    return first && !first->next ? first : built->node;
-}
-
-void sp_add_keywords(sp_builder *built, size_t count)
-{
-    for (; count > 0; count--) {
-        const sp_builder keyword = sp_begin_node(built->parser, SP_NODE_KEYWORD);
-        sp_take(built->parser);
-        sp_add_operand(built, sp_finish_node(&keyword));
-    }
-}
-
-bool sp_accept_keyword(sp_builder *built, const char *words)
-{
-    const bool is_next = sp_token_is(sp_peek(built->parser), words);
-    sp_add_keywords(built, is_next);
-    return is_next;
-}
-
 static const sp_node *skip_keywords(const sp_node *node)
 {
     while (node && node->kind == SP_NODE_KEYWORD)

@@ -43,27 +43,6 @@ sp_node **sp_append(sp_node **tail, sp_node *node);
 /* Whether the token is a name, and not a keyword that could follow an expression or a table. */
 bool sp_is_free_name(const sp_token *token);
 
-/* A node under construction, and where its next operand goes. */
-typedef struct sp_builder {
-    sp_parser *parser;
-    sp_node *node;
-    sp_node **tail;
-} sp_builder;
-
-sp_builder sp_begin_node(sp_parser *parser, sp_node_kind kind);
-void sp_add_operand(sp_builder *built, sp_node *operand);
-
-/* Begins a node whose first operand has been taken already. */
-sp_builder sp_begin_with(sp_parser *parser, sp_node_kind kind, sp_node *first);
-
-sp_node *sp_finish_node(const sp_builder *built);
-
-/* A node of nothing but one operand is that operand. */
-sp_node *sp_finish_unless_single(const sp_builder *built);
-
-void sp_add_keywords(sp_builder *built, size_t count);
-bool sp_accept_keyword(sp_builder *built, const char *words);
-
 sp_path sp_take_path(sp_parser *parser);
 
 /* parse_expression.c and parse_query.c call each other, as expressions and queries nest. */

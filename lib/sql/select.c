@@ -20,7 +20,7 @@ sp_span sp_span_unwrap(sp_span span)
     return span;
 }
 
-/* As mysqldump writes one: in an executable comment, after a version. */
+/* A tuning word may be in an executable comment after a version, as mysqldump writes it. */
 static bool is_tuning_word(const sp_token *token)
 {
     if (token->kind != SP_TOKEN_EXECUTABLE_COMMENT)

@@ -1,6 +1,8 @@
+/* Expressions: literals, operators, casts, subqueries, and calls of any kind of function. */
 #include "base/text.h"
 #include "source/proof/prover.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define INTEGER_TYPES "int|integer|bigint|smallint|int2|int4|int8|signed|unsigned"
@@ -9,7 +11,100 @@
 #define DATE_TYPES "date|datetime|timestamp|timestamptz"
 #define PLAIN_TYPES "bool|boolean|bytea|double|float|float4|float8|interval|real|uuid"
 
-sp_value_kind sp_decimal_kind(const sp_prover *prover)
+#define COUNTS "count|count_big"
+#define EXTREMES "min|max"
+#define SUMS "sum|avg"
+#define BITWISE "bit_and|bit_or|bit_xor|bool_and|bool_or|every"
+#define FLOAT_SUMS                                                                             \
+    "total|std|stddev|stddev_pop|stddev_samp|stdev|stdevp|var|varp|variance|var_pop|var_samp|" \
+    "corr|covar_pop|covar_samp"
+
+/* Functions that return one of their arguments, and the same after a test. */
+#define CHOICES "coalesce|ifnull|nvl|nullif|greatest|least|min|max|abs"
+#define TESTED_CHOICES "if|iif"
+#define INTEGER_RESULTS                                                                       \
+    "ascii|bit_length|char_length|character_length|crc32|day|dayofmonth|dayofweek|dayofyear|" \
+    "hour|instr|length|minute|month|octet_length|position|quarter|week|weekday|year"
+#define DATES_AND_NUMBERS                                                                   \
+    "ceil|date_bin|date_part|date_trunc|extract|floor|generate_series|make_date|mod|round|" \
+    "make_timestamp|make_timestamptz|timezone|to_date|to_timestamp|trunc"
+
+static bool has_escapes(const sp_prover *prover, const sp_token *string)
+{
+    return prover->connection->syntax.backslash_escapes || isalpha((unsigned char)*string->text) ||
+           sp_token_is_symbol(string - 1, '&');
+}
+
+/* Whether a string literal holds, or may hide, a word such as 'now', which reads the clock. */
+static bool names_clock(const sp_prover *prover, const sp_token *string)
+{
+    const char *words = prover->semantics->clock_words;
+    const bool escapes = has_escapes(prover, string);
+    const char *end = string->text + string->size;
+    for (const char *at = string->text; words && at < end; at++) {
+        size_t size = 0;
+        while (at + size < end && isalpha((unsigned char)at[size]))
+            size++;
+        if (size > 0 && sp_word_index(words, at, size) >= 0)
+            return true;
+        if (size > 0)
+            at += size - 1;
+        else if (escapes && *at == '\\' && !strchr("nrt\\'", *++at))
+            return true;
+    }
+    return false;
+}
+
+static void add_search(sp_prover *prover, sp_search **list, const sp_table *table,
+                       const char *operand)
+{
+    sp_buffer test = {0};
+    for (const char *word = prover->semantics->clock_words; *word; word += *word == '|') {
+        const size_t size = strcspn(word, "|");
+        sp_buffer_printf(&test, "%sLOWER(CAST(%s AS VARCHAR(1000))) LIKE '%%%.*s%%'",
+                         test.size > 0 ? " OR " : "(", operand, (int)size, word);
+        word += size;
+    }
+    sp_buffer_add_char(&test, ')');
+    sp_add_search(
+        prover, list,
+        (sp_search){.table = table,
+                    .condition = sp_arena_take(prover->arena, &test),
+                    .reason = "the key makes a date of text such as 'now', which reads the clock"});
+}
+
+/* The definition of a view has 'x'::text where its author wrote 'x'. */
+static bool is_written_out(const sp_node *node, const sp_facts *value)
+{
+    return value->is_literal || (node->kind == SP_NODE_CAST && sp_token_is(node->token, "text") &&
+                                 sp_first_operand(node)->kind == SP_NODE_LITERAL);
+}
+
+/*
+ * Notes that `result` is the operand `node`, converted to a date or a time.
+ * A row that holds 'now' has another date in each read. A filter judges that row once all the
+ * same, but a key could put it in two ranges. The rows can be searched for what a key converts.
+ */
+static void convert_to_time(sp_prover *prover, const sp_scope *scope, const sp_node *node,
+                            const sp_facts *operand, sp_facts *result)
+{
+    if (!sp_may_be_text(operand) || (is_written_out(node, operand) && !operand->names_clock))
+        return;
+    if (operand->names_clock || operand->is_constant) {
+        sp_doubt(prover, "the clock, or a date that is made of constant text which may name it");
+    } else if (scope == prover->key_scope) {
+        add_search(prover, &prover->searches, NULL, sp_span_text(prover->arena, node->span));
+    } else {
+        if (operand->table)
+            add_search(prover, &prover->clock_searches, operand->table,
+                       sp_quote(&prover->resolver->set, operand->column));
+        sp_restrict(result, operand->table ? SP_USE_SEARCHED_KEY : SP_USE_NO_KEY,
+                    "a date made from text, which may be 'now' in some row");
+    }
+}
+
+/* The kind of a number that has a fraction but no exponent. */
+static sp_value_kind decimal_kind(const sp_prover *prover)
 {
     return prover->semantics->decimals_are_floats ? SP_KIND_OTHER : SP_KIND_DECIMAL;
 }
@@ -19,7 +114,7 @@ static sp_value_kind number_kind(const sp_prover *prover, const sp_node *node)
     const char *text = sp_span_text(prover->arena, node->span);
     if (!text[strspn(text, "0123456789()")])
         return SP_KIND_INTEGER;
-    return text[strspn(text, "0123456789().")] ? SP_KIND_OTHER : sp_decimal_kind(prover);
+    return text[strspn(text, "0123456789().")] ? SP_KIND_OTHER : decimal_kind(prover);
 }
 
 /* A string has no type until it meets another value. `is_text` says that it stays text there. */
@@ -30,7 +125,7 @@ static sp_facts prove_literal(sp_prover *prover, const sp_node *node, bool is_te
     if (token->kind == SP_TOKEN_STRING) {
         facts = sp_facts_of(SP_KIND_ANY);
         facts.type = "literal";
-        facts.names_clock = sp_names_clock(prover, token);
+        facts.names_clock = names_clock(prover, token);
         if (facts.names_clock && prover->semantics->casts_read_clock && !is_text)
             sp_doubt(prover, "the clock, through text such as 'now'");
     } else if (token->kind == SP_TOKEN_NUMBER || token->kind == SP_TOKEN_SYMBOL) {
@@ -47,8 +142,9 @@ static sp_facts prove_beside(sp_prover *prover, sp_scope *scope, const sp_node *
                                          : sp_prove_expression(prover, scope, node);
 }
 
-sp_facts sp_prove_operands(sp_prover *prover, sp_scope *scope, const sp_node *node,
-                           sp_value_kind kind)
+/* The facts of a value of this kind that is computed from all of the node's operands. */
+static sp_facts prove_operands(sp_prover *prover, sp_scope *scope, const sp_node *node,
+                               sp_value_kind kind)
 {
     sp_facts result = sp_facts_of(kind);
     for (const sp_node *part = sp_first_operand(node); part; part = sp_next_operand(part)) {
@@ -59,8 +155,12 @@ sp_facts sp_prove_operands(sp_prover *prover, sp_scope *scope, const sp_node *no
     return result;
 }
 
-/* The result may lose its operand's collation, so it is computed from it like any other. */
-sp_facts sp_prove_choice(sp_prover *prover, sp_scope *scope, const sp_node *node, size_t skipped)
+/*
+ * The facts of a value that is one of the node's operands, but for the first `skipped`. It may lose
+ * that operand's collation, so it is computed from it like any other.
+ */
+static sp_facts prove_choice(sp_prover *prover, sp_scope *scope, const sp_node *node,
+                             size_t skipped)
 {
     sp_facts result = sp_facts_of(SP_KIND_ANY);
     sp_facts choices = {.is_null = true};
@@ -81,6 +181,151 @@ sp_facts sp_prove_choice(sp_prover *prover, sp_scope *scope, const sp_node *node
     return result;
 }
 
+static size_t count_arguments(const sp_node *call)
+{
+    size_t count = 0;
+    for (const sp_node *part = sp_first_operand(call); part; part = sp_next_operand(part))
+        count++;
+    return count;
+}
+
+/* The name of a function may follow its schema, and may be in quotes. */
+static bool is_named(const sp_node *call, const char *names)
+{
+    const sp_token *name = call->path.name;
+    const size_t quote = name->kind == SP_TOKEN_QUOTED_NAME;
+    return names && sp_word_index(names, name->text + quote, name->size - 2 * quote) >= 0;
+}
+
+static bool is_aggregate(const sp_node *node)
+{
+    return node->kind == SP_NODE_CALL &&
+           (is_named(node, COUNTS "|" SUMS "|" BITWISE "|" FLOAT_SUMS) ||
+            (is_named(node, EXTREMES) && count_arguments(node) == 1));
+}
+
+bool sp_has_aggregate(const sp_node *list)
+{
+    while (list && !is_aggregate(list) && !sp_has_aggregate(list->operands))
+        list = list->next;
+    return list != NULL;
+}
+
+static size_t count_references(const sp_scope *scope)
+{
+    return scope ? scope->references + count_references(scope->outer) : 0;
+}
+
+static sp_facts aggregate(const sp_prover *prover, const sp_node *call, const sp_facts *argument)
+{
+    if (is_named(call, EXTREMES))
+        return sp_merged(*argument);
+    const sp_facts operand = call->is_distinct ? sp_merged(*argument) : *argument;
+    const bool is_count = is_named(call, COUNTS);
+    const bool is_exact = is_named(call, SUMS) && sp_is_exact_number(argument);
+
+    sp_facts result = sp_facts_of(is_exact ? decimal_kind(prover) : SP_KIND_OTHER);
+    if (is_count) {
+        result = sp_facts_of(SP_KIND_INTEGER);
+        sp_depend_on_comparison(&result, &operand, &(sp_facts){.is_literal = true});
+    } else {
+        sp_depend(&result, &operand);
+    }
+    if (!is_count && !is_exact && !is_named(call, BITWISE))
+        sp_restrict(&result, SP_USE_OUTPUT,
+                    "what may be a sum of floats, whose last digits differ between reads");
+    return result;
+}
+
+/* An aggregate of nothing but an outer query's columns groups that query. */
+static sp_facts prove_aggregate(sp_prover *prover, sp_scope *scope, const sp_node *call)
+{
+    const size_t own = scope->references;
+    const size_t outer = count_references(scope->outer);
+    const bool is_grouping = scope->is_grouping;
+    scope->is_grouping = false;
+    const sp_facts argument = count_arguments(call) == 1
+                                  ? sp_prove_expression(prover, scope, sp_first_operand(call))
+                                  : prove_operands(prover, scope, call, SP_KIND_ANY);
+    sp_facts result = aggregate(prover, call, &argument);
+    if (call->filter) {
+        const sp_facts filter = sp_prove_expression(prover, scope, call->filter);
+        sp_depend(&result, &filter);
+    }
+    scope->is_grouping = is_grouping;
+    if (!is_grouping || (scope->references == own && count_references(scope->outer) > outer))
+        sp_doubt(prover, "an aggregate that belongs to an outer query");
+
+    sp_restrict(&result, scope->group.use, scope->group.reason);
+    result.is_constant = result.is_literal = result.is_null = false;
+    return result;
+}
+
+static sp_value_kind result_kind(const sp_prover *prover, const sp_node *call)
+{
+    if (is_named(call, INTEGER_RESULTS))
+        return SP_KIND_INTEGER;
+    const bool is_no_text =
+        is_named(call, DATES_AND_NUMBERS) || is_named(call, prover->semantics->clock_calls);
+    return is_no_text ? SP_KIND_OTHER : SP_KIND_ANY;
+}
+
+static sp_facts prove_scalar(sp_prover *prover, sp_scope *scope, const sp_node *call)
+{
+    sp_facts result = sp_facts_of(result_kind(prover, call));
+    bool has_ties = !is_named(call, prover->semantics->adds_no_ties);
+    for (const sp_node *part = sp_first_operand(call); part; part = sp_next_operand(part)) {
+        const sp_facts operand = sp_prove_expression(prover, scope, part);
+        sp_depend(&result, &operand);
+        has_ties |= sp_passes_on_ties(&operand);
+        if (is_named(call, prover->semantics->clock_calls))
+            convert_to_time(prover, scope, part, &operand, &result);
+    }
+    if (!has_ties)
+        result.ties = SP_TIES_NONE;
+    if (is_named(call, prover->semantics->changed_by_grouping))
+        result.ties = SP_TIES_UNEQUAL;
+    return result;
+}
+
+static sp_facts prove_built_in(sp_prover *prover, sp_scope *scope, const sp_node *call)
+{
+    const sp_semantics *semantics = prover->semantics;
+    const size_t count = count_arguments(call);
+    if ((count == 0 && is_named(call, semantics->clock_without_arguments)) ||
+        (count == 1 && is_named(call, semantics->clock_with_one_argument)))
+        sp_doubt(prover, "the clock");
+    if (is_aggregate(call))
+        return prove_aggregate(prover, scope, call);
+    if (is_named(call, CHOICES "|" TESTED_CHOICES))
+        return prove_choice(prover, scope, call, is_named(call, TESTED_CHOICES));
+    return prove_scalar(prover, scope, call);
+}
+
+static sp_facts prove_call(sp_prover *prover, sp_scope *scope, const sp_node *call)
+{
+    const sp_known_function *function = NULL;
+    prover->status =
+        sp_find_function(prover->resolver, call->path, prover->view, &function, prover->error);
+    if (sp_has_stopped(prover))
+        return sp_facts_of(SP_KIND_ANY);
+    if (function->kind != SP_FUNCTION_REPEATABLE)
+        sp_doubt(prover, "%s()%s", function->name.name,
+                 function->kind == SP_FUNCTION_UNKNOWN
+                     ? ", which is not known to depend on its arguments alone"
+                     : "");
+
+    sp_facts result = prove_built_in(prover, scope, call);
+    if (function->body_count > 0) {
+        const sp_facts arguments = result;
+        result = sp_prove_bodies(prover, function);
+        sp_depend(&result, &arguments);
+    }
+    if (function->returns_set) /* Its arguments decide how many rows there are. */
+        sp_require_use(prover, &result, SP_USE_NO_KEY);
+    return result;
+}
+
 /* A quotient of integers is a decimal on some servers, and an INTERVAL is no number. */
 static sp_facts prove_arithmetic(sp_prover *prover, sp_scope *scope, const sp_node *node)
 {
@@ -90,7 +335,7 @@ static sp_facts prove_arithmetic(sp_prover *prover, sp_scope *scope, const sp_no
     for (const sp_node *part = node->operands; part; part = part->next) {
         if (part->kind == SP_NODE_KEYWORD) {
             if (kind == SP_KIND_INTEGER && sp_token_is_symbol(part->token, '/'))
-                kind = sp_decimal_kind(prover);
+                kind = decimal_kind(prover);
             else if (part->token->kind == SP_TOKEN_WORD)
                 kind = SP_KIND_OTHER;
             continue;
@@ -117,7 +362,7 @@ static sp_value_kind cast_kind(const sp_prover *prover, const sp_node *node)
     if (sp_is_one_of(type, INTEGER_TYPES))
         return SP_KIND_INTEGER;
     if (sp_is_one_of(type, DECIMAL_TYPES))
-        return sp_decimal_kind(prover);
+        return decimal_kind(prover);
     if (sp_is_one_of(type, TEXT_TYPES))
         return SP_KIND_TEXT;
     return sp_is_one_of(type, DATE_TYPES "|" PLAIN_TYPES) ? SP_KIND_OTHER : SP_KIND_ANY;
@@ -142,7 +387,7 @@ static sp_facts prove_cast(sp_prover *prover, sp_scope *scope, const sp_node *no
     if (prover->semantics->first_branch_converts && sp_is_one_of(type, "real|float|double"))
         result.type = "real cast";
     if (prover->semantics->casts_read_clock && may_be_time)
-        sp_convert_to_time(prover, scope, part, &operand, &result);
+        convert_to_time(prover, scope, part, &operand, &result);
     return result;
 }
 
@@ -192,7 +437,7 @@ static sp_facts prove_subquery(sp_prover *prover, sp_scope *scope, const sp_node
 
 static sp_facts prove_operation(sp_prover *prover, sp_scope *scope, const sp_node *node)
 {
-    sp_facts result = sp_prove_operands(prover, scope, node, SP_KIND_ANY);
+    sp_facts result = prove_operands(prover, scope, node, SP_KIND_ANY);
     if (sp_token_is(node->token, "collate")) {
         const char *name = sp_name_in(prover->resolver, sp_parse_path(node->token + 1).name);
         result.has_loose_collation = !name || !sp_is_one_of(name, "C|POSIX|binary|nocase");
@@ -208,18 +453,18 @@ static sp_facts prove_node(sp_prover *prover, sp_scope *scope, const sp_node *no
     case SP_NODE_COLUMN:
         return sp_prove_name(prover, scope, node);
     case SP_NODE_CALL:
-        return sp_prove_call(prover, scope, node);
+        return prove_call(prover, scope, node);
     case SP_NODE_CAST:
         return prove_cast(prover, scope, node);
     case SP_NODE_COMPARISON:
         return prove_comparison(prover, scope, node);
     case SP_NODE_CONDITION:
     case SP_NODE_WHEN:
-        return sp_prove_operands(prover, scope, node, SP_KIND_INTEGER);
+        return prove_operands(prover, scope, node, SP_KIND_INTEGER);
     case SP_NODE_ARITHMETIC:
         return prove_arithmetic(prover, scope, node);
     case SP_NODE_CASE:
-        return sp_prove_choice(prover, scope, node, 0);
+        return prove_choice(prover, scope, node, 0);
     case SP_NODE_EXISTS:
     case SP_NODE_SUBQUERY:
     case SP_NODE_ROWS:

@@ -9,8 +9,8 @@
 #ifndef SP_SOURCE_PROOF_PROVER_H
 #define SP_SOURCE_PROOF_PROVER_H
 
-#include "source/catalog.h"
 #include "source/proof/facts.h"
+#include "source/resolver.h"
 
 typedef struct sp_attribute {
     const char *name; /* NULL if only the server knows it */
@@ -99,7 +99,7 @@ static inline bool sp_has_stopped(const sp_prover *prover)
 /* Ends the walk, because the present place uses what `format` describes. */
 void sp_doubt(sp_prover *prover, const char *format, ...) SP_PRINTF(2, 3);
 
-/* Doubts if this construct completes a set that the server gets wrong. */
+/* Raises a doubt if this construct completes a set that the server gets wrong. */
 void sp_note_construct(sp_prover *prover, sp_construct construct);
 
 /* Doubts if the server compares the two values in one way or another, as its plan has it. */
@@ -156,15 +156,6 @@ sp_facts sp_read_in_group(sp_prover *prover, const sp_scope *scope, const sp_att
 sp_facts sp_prove_name(sp_prover *prover, sp_scope *scope, const sp_node *node);
 sp_facts sp_prove_column(sp_prover *prover, sp_relation *relation, sp_attribute *column);
 
-/* clock.c */
-
-/* Whether a string literal holds, or may hide, a word such as 'now'. */
-bool sp_names_clock(const sp_prover *prover, const sp_token *string);
-
-/* Notes that `result` is the operand `node`, converted to a date or a time. */
-void sp_convert_to_time(sp_prover *prover, const sp_scope *scope, const sp_node *node,
-                        const sp_facts *operand, sp_facts *result);
-
 /* grouping.c */
 
 /* Marks what GROUP BY fixes, and puts the scope into the state in which its list is read. */
@@ -175,38 +166,17 @@ bool sp_is_group_key(sp_prover *prover, sp_scope *scope, const sp_node *node);
 
 /* expression.c */
 
-/* The kind of a number that has a fraction but no exponent. */
-sp_value_kind sp_decimal_kind(const sp_prover *prover);
-
 sp_facts sp_prove_expression(sp_prover *prover, sp_scope *scope, const sp_node *node);
-
-/* The facts of a value of this kind that is computed from all of the node's operands. */
-sp_facts sp_prove_operands(sp_prover *prover, sp_scope *scope, const sp_node *node,
-                           sp_value_kind kind);
-
-/* The facts of a value that is one of the node's operands, but for the first `skipped`. */
-sp_facts sp_prove_choice(sp_prover *prover, sp_scope *scope, const sp_node *node, size_t skipped);
-
-/* call.c */
-
-sp_facts sp_prove_call(sp_prover *prover, sp_scope *scope, const sp_node *call);
 
 /* Whether any expression of the list aggregates the rows of its own query. */
 bool sp_has_aggregate(const sp_node *list);
 
-/* relation.c */
-
-sp_relation sp_prove_relation(sp_prover *prover, const sp_table *table);
-
-/* Gives the columns the names of a list, as in AS t (a, b). */
-void sp_rename_columns(sp_prover *prover, sp_relation *relation, const sp_node *names);
-
-/* Adds the items of a FROM clause to the scope, and checks their joins. */
-void sp_prove_from(sp_prover *prover, sp_scope *scope, const sp_branch *branch);
-
 /* query.c */
 
-/* `outer` may be NULL. */
+/* The rows of a table or a view, which is walked only once. */
+sp_relation sp_prove_relation(sp_prover *prover, const sp_table *table);
+
+/* The rows of a query. `outer` is the scope around it, or NULL. */
 sp_relation sp_prove_subquery(sp_prover *prover, sp_scope *outer, const sp_query *query);
 
 /* Doubts unless the condition, which may be NULL, keeps the same rows in every read. */
