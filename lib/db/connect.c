@@ -3,11 +3,7 @@
 #include "base/text.h"
 #include "db/dialects/mysql/mysql.h"
 #include "db/drivers/builtin.h"
-#include "db/urls/mysql.h"
 #include "db/urls/odbc.h"
-#include "db/urls/postgres.h"
-#include "db/urls/secrets.h"
-#include "db/urls/sqlite.h"
 
 #include <ctype.h>
 #include <stddef.h>

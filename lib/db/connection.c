@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "db/dialects/dialect.h"
 #include "db/drivers/transport.h"
-#include "db/urls/secrets.h"
+#include "db/urls/url.h"
 #include "values/types.h"
 
 #include <stdlib.h>

@@ -13,7 +13,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "db/dialects/dialect.h"
-#include "db/urls/secrets.h"
+#include "db/urls/url.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

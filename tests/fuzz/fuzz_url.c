@@ -1,7 +1,5 @@
 /* Every translation of a URL; the first byte chooses the scheme. Nothing is connected to. */
 #include "db/urls/odbc.h"
-#include "db/urls/postgres.h"
-#include "db/urls/secrets.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* What each form of URL is translated to. Nothing is connected to. */
+#include "db/urls/mysql.h"
 #include "db/urls/odbc.h"
-#include "db/urls/postgres.h"
-#include "db/urls/secrets.h"
 #include "support/support.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The TLS settings of a MySQL or MariaDB login, in the words of each client. */
-#include "db/urls/mysql_login.h"
+#include "db/urls/mysql.h"
 
 #include <string.h>
 
@@ -42,7 +42,7 @@ bool sp_mysql_is_tls_parameter(const char *name)
                         "|ssl_disabled|trustServerCertificate|disableSslHostnameVerification");
 }
 
-/* The switches from before there were modes. */
+/* Derives the mode from the switches that clients had before there were modes. */
 static splitplan_status mode_from_switches(const sp_settings *parameters, bool verifies_by_default,
                                            sp_tls_mode *mode, splitplan_error *error)
 {
@@ -73,45 +73,28 @@ static splitplan_status mode_from_switches(const sp_settings *parameters, bool v
     return SPLITPLAN_OK;
 }
 
-static splitplan_status mode_from_name(const sp_settings *parameters, sp_tls_mode *mode,
-                                       splitplan_error *error)
-{
-    const char *name = sp_settings_get(parameters, MODE_NAMES);
-    if (!name)
-        return SPLITPLAN_OK;
-    for (size_t i = 0; i < SP_COUNT(mode_names); i++) {
-        if (sp_is_one_of(name, mode_names[i])) {
-            *mode = (sp_tls_mode)i;
-            return SPLITPLAN_OK;
-        }
-    }
-    return sp_refuse(error, "the TLS mode must be disabled, preferred, required, verify_ca or "
-                            "verify_identity");
-}
-
 /* Adds what one source of settings says. Any of its first `implying` details asks for TLS. */
 static splitplan_status read_source(const sp_settings *settings, size_t implying,
                                     bool verifies_by_default, sp_mysql_login *parsed,
                                     splitplan_error *error)
 {
     for (size_t i = 0; i < SP_TLS_DETAIL_COUNT; i++) {
-        const char *value = sp_settings_get(settings, detail_names[i]);
-        if (value && *value)
+        const char *value = sp_settings_text(settings, detail_names[i]);
+        if (value)
             parsed->tls_details[i] = value;
-        if (value && *value && i < implying)
+        if (value && i < implying)
             parsed->tls = SP_TLS_REQUIRED;
     }
     SP_TRY(mode_from_switches(settings, verifies_by_default, &parsed->tls, error));
-    return mode_from_name(settings, &parsed->tls, error);
-}
-
-/* The library allows every version if it knows none of those named. */
-static splitplan_status check_versions(const char *versions, splitplan_error *error)
-{
-    if (!versions || strstr(versions, "TLSv1.1") || strstr(versions, "TLSv1.2") ||
-        strstr(versions, "TLSv1.3"))
+    const char *name = sp_settings_get(settings, MODE_NAMES);
+    for (size_t i = 0; i < SP_COUNT(mode_names); i++) {
+        if (sp_is_one_of(name, mode_names[i]))
+            parsed->tls = (sp_tls_mode)i;
+    }
+    if (!name || sp_is_one_of(name, mode_names[parsed->tls]))
         return SPLITPLAN_OK;
-    return sp_refuse(error, "the TLS versions must be such as TLSv1.2,TLSv1.3");
+    return sp_refuse(error, "the TLS mode must be disabled, preferred, required, verify_ca or "
+                            "verify_identity");
 }
 
 splitplan_status sp_mysql_read_tls(sp_mysql_login *parsed, splitplan_error *error)
@@ -134,5 +117,11 @@ splitplan_status sp_mysql_read_tls(sp_mysql_login *parsed, splitplan_error *erro
         parsed->tls = SP_TLS_VERIFY_IDENTITY;
     if (parsed->tls == SP_TLS_DISABLED)
         memset((void *)parsed->tls_details, 0, sizeof parsed->tls_details);
-    return check_versions(parsed->tls_details[SP_TLS_VERSIONS], error);
+
+    /* The library allows every version if it knows none of those named. */
+    const char *versions = parsed->tls_details[SP_TLS_VERSIONS];
+    if (!versions || strstr(versions, "TLSv1.1") || strstr(versions, "TLSv1.2") ||
+        strstr(versions, "TLSv1.3"))
+        return SPLITPLAN_OK;
+    return sp_refuse(error, "the TLS versions must be such as TLSv1.2,TLSv1.3");
 }

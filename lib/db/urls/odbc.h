@@ -2,11 +2,8 @@
 #ifndef SP_DB_URLS_ODBC_H
 #define SP_DB_URLS_ODBC_H
 
-#include "db/urls/mysql.h"
-#include "db/urls/sqlite.h"
+#include "db/urls/url.h"
 
-#define SP_ORACLE_SCHEMES "jdbc:oracle:thin|jdbc:oracle:oci|jdbc:oracle:oci8"
-#define SP_SQLSERVER_SCHEMES "jdbc:sqlserver"
 #define SP_ODBC_SCHEMES \
     "odbc|" SP_MYSQL_SCHEMES "|" SP_SQLITE_SCHEMES "|" SP_ORACLE_SCHEMES "|" SP_SQLSERVER_SCHEMES
 

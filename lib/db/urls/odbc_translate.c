@@ -1,4 +1,5 @@
 /* The translation of each kind of URL for ODBC. Oracle and SQL Server have files of their own. */
+#include "db/urls/mysql.h"
 #include "db/urls/odbc.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  * MySQL's option files, such as ~/.my.cnf. libmariadb would read them, but it ignores ssl-mode,
  * takes a bare ssl-verify-server-cert for false, and lets the files override the URL.
  */
-#include "db/urls/mysql_login.h"
+#include "db/urls/mysql.h"
 
 #include "base/files.h"
 #include "base/text_file.h"
@@ -40,7 +40,7 @@ static size_t value_size(const char *text)
     return size;
 }
 
-/* The quote that ends a value has only a comment after it. NULL if the value is not quoted. */
+/* The quote that ends a value has only a comment after it. An unquoted value gives NULL. */
 static const char *closing_quote(const char *text)
 {
     if (*text != '"' && *text != '\'')
@@ -89,8 +89,6 @@ static void read_option(const reader *self, char *line)
     sp_settings_set(self->options, is_off ? strchr(name, '-') + 1 : name, is_off ? "0" : value);
 }
 
-// NOLINTBEGIN(misc-no-recursion): a file includes others, to a limited depth.
-
 /* As in MySQL's own clients, a file that cannot be opened is passed over. */
 static splitplan_status read_if_there(const reader *self, const char *path, int depth)
 {
@@ -98,8 +96,13 @@ static splitplan_status read_if_there(const reader *self, const char *path, int 
                                                               : SPLITPLAN_OK;
 }
 
-static splitplan_status read_directory(const reader *self, const char *path, int depth)
+/* Follows "!include FILE", or "!includedir DIRECTORY" to each of its .cnf files. */
+static splitplan_status include(const reader *self, const char *line, int depth)
 {
+    const char *argument = line + strcspn(line, BLANKS);
+    const char *path = sp_trimmed(self->arena, argument, strlen(argument));
+    if (!sp_starts_with(line, "!includedir"))
+        return read_if_there(self, path, depth);
     sp_listing files = {0};
     if (!sp_file_list(AT_FDCWD, path, self->arena, &files))
         return errno == ENOMEM ? sp_out_of_memory(self->error) : SPLITPLAN_OK;
@@ -110,14 +113,6 @@ static splitplan_status read_directory(const reader *self, const char *path, int
             SP_TRY(read_if_there(self, sp_arena_printf(self->arena, "%s/%s", path, name), depth));
     }
     return SPLITPLAN_OK;
-}
-
-static splitplan_status include(const reader *self, const char *line, int depth)
-{
-    const char *argument = line + strcspn(line, BLANKS);
-    const char *path = sp_trimmed(self->arena, argument, strlen(argument));
-    return sp_starts_with(line, "!includedir") ? read_directory(self, path, depth)
-                                               : read_if_there(self, path, depth);
 }
 
 static splitplan_status read_file(const reader *self, const char *path, int depth)
@@ -138,8 +133,6 @@ static splitplan_status read_file(const reader *self, const char *path, int dept
     }
     return SPLITPLAN_OK;
 }
-
-// NOLINTEND(misc-no-recursion)
 
 splitplan_status sp_read_option_files(sp_arena *arena, const char *path, sp_settings *options,
                                       splitplan_error *error)

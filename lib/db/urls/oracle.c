@@ -100,7 +100,6 @@ splitplan_status sp_oracle_translate(const splitplan_login *login, sp_odbc_targe
     const char *at_sign = *text == '@' ? text : strrchr(text, '@');
     if (!at_sign)
         return malformed(error);
-    read_user(text, (size_t)(at_sign - text), target);
 
     const char *address = at_sign + 1 + strspn(at_sign + 1, " ");
     const size_t address_size = strcspn(address, "?");
@@ -119,9 +118,8 @@ splitplan_status sp_oracle_translate(const splitplan_login *login, sp_odbc_targe
     SP_TRY(sp_odbc_set_driver(target, sp_settings_get(&url.parameters, "odbcDriver"), "Oracle",
                               SP_ORACLE_ODBC_HINT, error));
     sp_odbc_set(target, "DBQ", name);
-    if (!target->user)
-        target->user = sp_settings_get(&url.parameters, "user");
-    if (!target->password)
-        target->password = sp_settings_get(&url.parameters, "password");
+    target->user = sp_settings_get(&url.parameters, "user");
+    target->password = sp_settings_get(&url.parameters, "password");
+    read_user(text, (size_t)(at_sign - text), target);
     return SPLITPLAN_OK;
 }

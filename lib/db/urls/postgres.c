@@ -1,4 +1,5 @@
-#include "db/urls/postgres.h"
+/* PostgreSQL's URLs, as libpq's keywords. */
+#include "db/urls/url.h"
 
 static const struct {
     const char *jdbc;

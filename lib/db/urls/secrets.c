@@ -1,6 +1,5 @@
-#include "db/urls/secrets.h"
-
-#include "db/urls/odbc.h"
+/* Finding the passwords in a URL of any form, and hiding them. */
+#include "db/urls/url.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -19,7 +18,7 @@ typedef struct span {
     const char *end;
 } span;
 
-/* In [//]USER:PASSWORD@ or USER/PASSWORD@. When in doubt it runs to the last at sign. */
+/* Finds the password in [//]USER:PASSWORD@ or USER/PASSWORD@. In doubt, it runs to the last @. */
 static span find_before_host(const char *url)
 {
     const char *oracle = sp_url_after(url, SP_ORACLE_SCHEMES);
@@ -118,23 +117,19 @@ static void hide(splitplan_error *error, const char *secret)
     hide_in(error->hint, sizeof error->hint, secret);
 }
 
-static void hide_each_form(splitplan_error *error, sp_arena *arena, span secret)
-{
-    const size_t size = (size_t)(secret.end - secret.start);
-    const char *typed = sp_arena_bytes(arena, secret.start, size);
-    hide(error, typed);
-    hide(error, sp_url_decode(arena, secret.start, size, SP_URL_PERCENT));
-    hide(error, sp_url_decode(arena, secret.start, size, SP_URL_FORM));
-    hide(error, sp_unbrace(arena, typed));
-}
-
 splitplan_status sp_hide_passwords(const splitplan_login *login, splitplan_error *error)
 {
     hide(error, login->password);
     const char *url = login->url ? login->url : "";
     sp_arena arena = {0};
-    for (span secret = find_next(url, (span){0}); secret.start; secret = find_next(url, secret))
-        hide_each_form(error, &arena, secret);
+    for (span secret = find_next(url, (span){0}); secret.start; secret = find_next(url, secret)) {
+        const size_t size = (size_t)(secret.end - secret.start);
+        const char *typed = sp_arena_bytes(&arena, secret.start, size);
+        hide(error, typed);
+        hide(error, sp_url_decode(&arena, secret.start, size, SP_URL_PERCENT));
+        hide(error, sp_url_decode(&arena, secret.start, size, SP_URL_FORM));
+        hide(error, sp_unbrace(&arena, typed));
+    }
     sp_arena_check(&arena, error);
     sp_arena_free(&arena);
     return error->status;

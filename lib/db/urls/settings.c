@@ -1,8 +1,9 @@
 #include "db/urls/settings.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
+
+#define SPACES " \t\n\v\f\r"
 
 const char *sp_settings_get(const sp_settings *settings, const char *names)
 {
@@ -11,6 +12,12 @@ const char *sp_settings_get(const sp_settings *settings, const char *names)
             return settings->items[i].value;
     }
     return NULL;
+}
+
+const char *sp_settings_text(const sp_settings *settings, const char *names)
+{
+    const char *value = sp_settings_get(settings, names);
+    return value && *value ? value : NULL;
 }
 
 void sp_settings_set(sp_settings *settings, const char *name, const char *value)
@@ -59,17 +66,10 @@ const char *sp_past_braces(const char *open)
     return close ? close + 1 : NULL;
 }
 
-static const char *past_spaces(const char *text)
-{
-    while (isspace((unsigned char)*text))
-        text++;
-    return text;
-}
-
-/* Moves `*text` to the semicolon or the end. NULL if the braces are wrong. */
+/* Reads a value, and moves `*text` past it. Returns NULL if its braces are wrong. */
 static const char *read_value(sp_arena *arena, const char **text)
 {
-    const char *start = past_spaces(*text);
+    const char *start = *text + strspn(*text, SPACES);
     if (*start != '{') {
         *text = start + strcspn(start, ";");
         return sp_trimmed(arena, start, (size_t)(*text - start));
@@ -77,7 +77,7 @@ static const char *read_value(sp_arena *arena, const char **text)
     const char *end = sp_past_braces(start);
     if (!end)
         return NULL;
-    *text = past_spaces(end);
+    *text = end + strspn(end, SPACES);
     return **text == ';' || !**text ? sp_arena_bytes(arena, start, (size_t)(end - start)) : NULL;
 }
 
@@ -86,8 +86,8 @@ const char *sp_brace(sp_arena *arena, const char *value, const char *special)
     if (!value || !*value)
         return value;
     const size_t size = strlen(value);
-    if (!strpbrk(value, ";{}") && !strpbrk(value, special) && !isspace((unsigned char)*value) &&
-        !isspace((unsigned char)value[size - 1]))
+    if (!strpbrk(value, ";{}") && !strpbrk(value, special) && !strchr(SPACES, *value) &&
+        !strchr(SPACES, value[size - 1]))
         return value;
     sp_buffer braced = {0};
     sp_buffer_add_quoted(&braced, '{', '}', value, size);
@@ -108,7 +108,7 @@ const char *sp_unbrace(sp_arena *arena, const char *value)
 splitplan_status sp_settings_read(sp_settings *settings, sp_arena *arena, const char *text,
                                   splitplan_error *error)
 {
-    while (*(text += strspn(text, "; \t\n\v\f\r"))) {
+    while (*(text += strspn(text, ";" SPACES))) {
         const size_t name_size = strcspn(text, "=;");
         const char *name = sp_trimmed(arena, text, name_size);
         const char *value = NULL;

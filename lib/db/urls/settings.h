@@ -23,6 +23,9 @@ typedef struct sp_settings {
 /* The value of the last setting that has one of the names "a|b|c", or NULL. */
 const char *sp_settings_get(const sp_settings *settings, const char *names);
 
+/* Likewise, but an empty value also gives NULL. */
+const char *sp_settings_text(const sp_settings *settings, const char *names);
+
 /* Sets a value, in place of any earlier one. A NULL value changes nothing. */
 void sp_settings_set(sp_settings *settings, const char *name, const char *value);
 

@@ -1,4 +1,5 @@
-#include "db/urls/sqlite.h"
+/* SQLite's URLs, and the files that they name. */
+#include "db/urls/url.h"
 
 #include <errno.h>
 #include <string.h>
@@ -32,8 +33,8 @@ splitplan_status sp_sqlite_check_file(const char *name, splitplan_error *error)
     if (readable && S_ISREG(file.st_mode))
         return SPLITPLAN_OK;
     /* What follows a question mark may be meant for another tool, and hold its password. */
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "cannot open SQLite database \"%.*s\": %s",
-                    (int)strcspn(name, "?"), name, readable ? "it is not a file" : strerror(errno));
+    sp_refuse(error, "cannot open SQLite database \"%.*s\": %s", (int)strcspn(name, "?"), name,
+              readable ? "it is not a file" : strerror(errno));
     return sp_hint(error, "%s",
                    strchr(name, '?') ? "parameters need the form sqlite:file:PATH?NAME=VALUE"
                                      : URL_FORM);

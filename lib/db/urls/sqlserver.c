@@ -3,12 +3,6 @@
 
 #include <string.h>
 
-typedef struct place {
-    const char *host;
-    const char *instance; /* NULL if there is none, or a port makes it needless */
-    const char *port;     /* NULL if there is none */
-} place;
-
 /* Only Microsoft's driver has these. */
 #define MICROSOFT_SECURITY \
     "hostNameInCertificate|serverCertificate|columnEncryptionSetting|authentication"
@@ -25,27 +19,6 @@ static const struct {
     {"serverCertificate", "ServerCertificate"},
     {"columnEncryptionSetting", "ColumnEncryption"},
 };
-
-static splitplan_status read_place(sp_arena *arena, const char *text, size_t size,
-                                   const sp_settings *properties, place *where,
-                                   splitplan_error *error)
-{
-    sp_address address;
-    SP_TRY(sp_url_address(arena, text, size, &address, error));
-    if (strchr(address.host, '@'))
-        return sp_refuse(error,
-                         "a SQL Server URL takes its user as ;user=NAME, not before the host");
-    const char *host = *address.host ? address.host : sp_settings_get(properties, "serverName");
-    host = host ? host : "localhost";
-    const char *backslash = strchr(host, '\\');
-
-    where->host = sp_arena_bytes(arena, host, strcspn(host, "\\"));
-    where->port = *address.port ? address.port : sp_settings_get(properties, "portNumber|port");
-    where->instance = backslash ? backslash + 1 : sp_settings_get(properties, "instanceName");
-    if (where->port)
-        where->instance = NULL;
-    return SPLITPLAN_OK;
-}
 
 static splitplan_status set_yes_or_no(sp_odbc_target *target, const sp_settings *properties,
                                       const char *jdbc, const char *odbc, splitplan_error *error)
@@ -93,15 +66,24 @@ static splitplan_status set_for_freetds(sp_odbc_target *target, const sp_setting
     return SPLITPLAN_OK;
 }
 
-static void set_server(sp_odbc_target *target, const place *where, bool is_freetds)
+/* A port makes the name of an instance needless. */
+static void set_server(sp_odbc_target *target, const sp_address *address,
+                       const sp_settings *properties, bool is_freetds)
 {
-    const char *server = where->host;
-    if (where->instance)
-        server = sp_arena_printf(target->arena, "%s\\%s", where->host, where->instance);
+    const char *named = *address->host ? address->host : sp_settings_get(properties, "serverName");
+    named = named ? named : "localhost";
+    const char *backslash = strchr(named, '\\');
+    const char *instance = backslash ? backslash + 1 : sp_settings_get(properties, "instanceName");
+    const char *port =
+        *address->port ? address->port : sp_settings_get(properties, "portNumber|port");
+
+    const char *server = sp_arena_bytes(target->arena, named, strcspn(named, "\\"));
+    if (instance && !port)
+        server = sp_arena_printf(target->arena, "%s\\%s", server, instance);
     else if (is_freetds)
-        sp_odbc_set(target, "Port", where->port ? where->port : "1433");
-    else if (where->port)
-        server = sp_arena_printf(target->arena, "tcp:%s,%s", where->host, where->port);
+        sp_odbc_set(target, "Port", port ? port : "1433");
+    else if (port)
+        server = sp_arena_printf(target->arena, "tcp:%s,%s", server, port);
     sp_odbc_set(target, "Server", server);
 }
 
@@ -118,12 +100,15 @@ splitplan_status sp_sqlserver_translate(const splitplan_login *login, sp_odbc_ta
     SP_TRY(sp_url_refuse_other_security(
         &properties, "encrypt|trustServerCertificate|" MICROSOFT_SECURITY, error));
 
-    place where;
-    SP_TRY(read_place(target->arena, text, address_size, &properties, &where, error));
+    sp_address address;
+    SP_TRY(sp_url_address(target->arena, text, address_size, &address, error));
+    if (strchr(address.host, '@'))
+        return sp_refuse(error,
+                         "a SQL Server URL takes its user as ;user=NAME, not before the host");
     SP_TRY(sp_odbc_set_driver(target, sp_settings_get(&properties, "odbcDriver"),
                               "SQL Server|FreeTDS", SP_SQLSERVER_ODBC_HINT, error));
     const bool is_freetds = sp_mentions(sp_settings_get(&target->settings, "Driver"), "tds");
-    set_server(target, &where, is_freetds);
+    set_server(target, &address, &properties, is_freetds);
     for (size_t i = 0; i < SP_COUNT(renamed); i++)
         sp_odbc_set(target, renamed[i].odbc, sp_settings_get(&properties, renamed[i].jdbc));
     target->user = sp_settings_get(&properties, "user|userName");

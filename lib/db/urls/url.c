@@ -81,13 +81,6 @@ const char *sp_url_user_end(const char *text)
     return end > text ? end - 1 : NULL;
 }
 
-static splitplan_status read_user(const parser *p, const char *start, const char *end)
-{
-    const char *colon = start + strcspn(start, ":");
-    SP_TRY(read_part(p, start, colon < end ? colon : end, &p->url->user));
-    return colon < end ? read_part(p, colon + 1, end, &p->url->password) : SPLITPLAN_OK;
-}
-
 splitplan_status sp_url_address(sp_arena *arena, const char *text, size_t size, sp_address *address,
                                 splitplan_error *error)
 {
@@ -136,8 +129,11 @@ static splitplan_status read_authority(const parser *p, const char **text)
     const bool may_start_password = memchr(start, ':', (size_t)(end - start)) != NULL;
     if (may_start_password && end[strcspn(end, "@=")] == '@')
         return malformed(p->error, "an @ comes after a / or a ?");
-    if (user_end)
-        SP_TRY(read_user(p, start, user_end));
+    if (user_end) {
+        const char *colon = start + strcspn(start, ":");
+        SP_TRY(read_part(p, start, colon < user_end ? colon : user_end, &p->url->user));
+        SP_TRY(read_part(p, colon < user_end ? colon + 1 : user_end, user_end, &p->url->password));
+    }
     return read_addresses(p, hosts, end);
 }
 
@@ -187,12 +183,6 @@ splitplan_status sp_url_refuse(const sp_settings *parameters, const char *name, 
     return sp_refuse(error, "the URL's parameter \"%s\" %s", name, reason);
 }
 
-bool sp_url_is_about_security(const char *name)
-{
-    return sp_mentions(name,
-                       "ssl|tls|trust|cert|encrypt|keystore|cipher|crypto|wallet|socketfactory");
-}
-
 splitplan_status sp_url_refuse_security(const sp_settings *parameters, const char *name,
                                         splitplan_error *error)
 {
@@ -206,7 +196,7 @@ splitplan_status sp_url_refuse_other_security(const sp_settings *parameters, con
 {
     for (size_t i = 0; i < parameters->count; i++) {
         const char *name = parameters->items[i].name;
-        if (sp_url_is_about_security(name) && !sp_is_one_of(name, understood))
+        if (sp_mentions(name, SP_SECURITY_WORDS) && !sp_is_one_of(name, understood))
             return sp_url_refuse_security(parameters, name, error);
     }
     return SPLITPLAN_OK;

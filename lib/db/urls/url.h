@@ -1,5 +1,5 @@
 /*
- * What the URLs of different databases have in common.
+ * Reading the URLs of databases. MySQL's logins and ODBC's settings have headers of their own.
  *
  * A password that was typed without its escapes spills into the parts around it. So a message never
  * quotes a part that failed to parse, and a URL that could be read in two ways is refused.
@@ -10,6 +10,15 @@
 #include "db/urls/settings.h"
 
 #include <splitplan/driver.h>
+
+#define SP_POSTGRES_SCHEMES "postgresql|postgres|jdbc:postgresql"
+#define SP_MYSQL_SCHEMES "mysql|mariadb|jdbc:mysql|jdbc:mariadb"
+#define SP_SQLITE_SCHEMES "sqlite|sqlite3|jdbc:sqlite"
+#define SP_ORACLE_SCHEMES "jdbc:oracle:thin|jdbc:oracle:oci|jdbc:oracle:oci8"
+#define SP_SQLSERVER_SCHEMES "jdbc:sqlserver"
+
+/* A parameter whose name mentions one of these may secure the connection. */
+#define SP_SECURITY_WORDS "ssl|tls|trust|cert|encrypt|keystore|cipher|crypto|wallet|socketfactory"
 
 enum {
     SP_MAX_HOSTS = 32
@@ -58,14 +67,11 @@ const char *sp_url_decode(sp_arena *arena, const char *text, size_t size, sp_url
 splitplan_status sp_url_refuse(const sp_settings *parameters, const char *name, const char *reason,
                                splitplan_error *error);
 
-/* Whether a parameter's name sounds as if it secures the connection. */
-bool sp_url_is_about_security(const char *name);
-
-/* Fails, as such a parameter cannot be honoured. */
+/* Refuses a security parameter that cannot be honoured. */
 splitplan_status sp_url_refuse_security(const sp_settings *parameters, const char *name,
                                         splitplan_error *error);
 
-/* Refuses every such parameter, other than `understood` ("a|b|c"). */
+/* Refuses every security parameter other than `understood` ("a|b|c"). */
 splitplan_status sp_url_refuse_other_security(const sp_settings *parameters, const char *understood,
                                               splitplan_error *error);
 
@@ -75,5 +81,44 @@ splitplan_status sp_url_flag(const sp_settings *parameters, const char *names, b
 
 /* Replaces one of SQLAlchemy's URLs by one that the drivers serve, and leaves any other alone. */
 splitplan_status sp_url_from_sqlalchemy(sp_arena *arena, const char **url, splitplan_error *error);
+
+/* secrets.c keeps passwords out of messages and files, whether or not the URL is well formed. */
+
+/* The URL with each password as "***". */
+const char *sp_url_without_password(sp_arena *arena, const char *url);
+
+/* Replaces the login's passwords, as typed or as decoded, in a failure. Returns its status. */
+splitplan_status sp_hide_passwords(const splitplan_login *login, splitplan_error *error);
+
+/* postgres.c */
+
+/* Translates a login to libpq's keywords. Unless the URL is JDBC's, they go unchecked. */
+splitplan_status sp_postgres_keywords(sp_arena *arena, const splitplan_login *login,
+                                      sp_settings *keywords, splitplan_error *error);
+
+/*
+ * A JDBC URL's currentSchema, or NULL. It is not among the keywords, since a pooler refuses or
+ * drops settings that come with the login. The dialect sets it for each transaction.
+ */
+const char *sp_postgres_search_path(sp_arena *arena, const char *url);
+
+/* sqlite.c */
+
+/* The name to open: a path, or a URI that starts with "file:". */
+splitplan_status sp_sqlite_name(sp_arena *arena, const char *url, const char **name,
+                                splitplan_error *error);
+
+/* Fails unless `name` is a URI, or a file that can be read. */
+splitplan_status sp_sqlite_check_file(const char *name, splitplan_error *error);
+
+/* A name as a URI, in which the `special` characters are escaped too. */
+const char *sp_sqlite_uri(sp_arena *arena, const char *name, const char *special);
+
+/* Which file has the name now, as "INODE on DEVICE"; empty if none has. */
+const char *sp_sqlite_file(sp_arena *arena, const char *name);
+
+/* After a login: fails, as a lost connection does, unless the name is still that of `file`. */
+splitplan_status sp_sqlite_check_same_file(sp_arena *arena, const char *name, const char *file,
+                                           splitplan_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/text.h"
-#include "db/urls/secrets.h"
+#include "db/urls/url.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -4,7 +4,7 @@
  */
 #include "db/dialects/postgres/postgres.h"
 
-#include "db/urls/postgres.h"
+#include "db/urls/url.h"
 #include "values/zone.h"
 
 #include <ctype.h>

@@ -41,8 +41,8 @@ static int pass_on_options(MYSQL *mysql, const sp_settings *options)
     };
     int failed = 0;
     for (size_t i = 0; i < SP_COUNT(passed); i++) {
-        const char *value = sp_settings_get(options, passed[i].name);
-        if (value && *value)
+        const char *value = sp_settings_text(options, passed[i].name);
+        if (value)
             failed |= mysql_options(mysql, passed[i].option, value);
     }
     return failed;

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "db/drivers/postgres/connection.h"
-#include "db/urls/postgres.h"
+#include "db/urls/url.h"
 
 #include <poll.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "db/drivers/builtin.h"
 #include "db/drivers/sqlite/sqlite.h"
 #include "db/drivers/transport.h"
-#include "db/urls/sqlite.h"
+#include "db/urls/url.h"
 #include "sql/scan.h"
 
 #include <stdatomic.h>

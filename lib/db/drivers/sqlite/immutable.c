@@ -6,7 +6,7 @@
 #include "db/drivers/sqlite/sqlite.h"
 
 #include "base/text_file.h"
-#include "db/urls/sqlite.h"
+#include "db/urls/url.h"
 
 const char *sp_immutable_start(sp_immutable *file, sp_arena *arena, const char *path)
 {
