@@ -1,7 +1,6 @@
 #include "db/drivers/batcher.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     /* Room for the row that fills a batch, and for values that a driver writes past the last. */
@@ -53,21 +52,6 @@ char *sp_batcher_grow(sp_batcher *batcher, size_t more, size_t columns_done)
     batcher->bytes = bytes;
     batcher->capacity = capacity;
     return bytes + batcher->size;
-}
-
-bool sp_batcher_copy(sp_batcher *batcher, size_t column, const char *data, size_t size)
-{
-    splitplan_value *value = sp_batcher_row(batcher) + column;
-    *value = (splitplan_value){0};
-    if (!data)
-        return true;
-    char *copy = sp_batcher_room(batcher, size, column);
-    if (!copy)
-        return false;
-    memcpy(copy, data, size);
-    batcher->size += size;
-    *value = (splitplan_value){.data = copy, .size = (uint32_t)size};
-    return true;
 }
 
 splitplan_batch sp_batcher_batch(const sp_batcher *batcher)

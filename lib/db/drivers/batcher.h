@@ -53,9 +53,6 @@ static inline char *sp_batcher_room(sp_batcher *batcher, size_t more, size_t col
     return batcher->bytes + batcher->size;
 }
 
-/* Sets a value of the row that is being added to a copy of `data`. False if memory ran out. */
-bool sp_batcher_copy(sp_batcher *batcher, size_t column, const char *data, size_t size);
-
 /* Returns the rows so far, lent until the next start. */
 splitplan_batch sp_batcher_batch(const sp_batcher *batcher);
 

@@ -28,26 +28,23 @@ static void destroy(sp_blocking_thread *self)
     free(self);
 }
 
-/* Waits for a call, or gives NULL at the end. It is entered with the lock, and lets it go. */
-static sp_blocking_call *await_call(sp_blocking_thread *self)
-{
-    while (!self->call && !self->ending)
-        pthread_cond_wait(&self->changed, &self->lock);
-    sp_blocking_call *call = self->call;
-    pthread_mutex_unlock(&self->lock);
-    return call;
-}
-
 static void *serve(void *argument)
 {
     sp_blocking_thread *self = argument;
     pthread_mutex_lock(&self->lock);
-    for (sp_blocking_call *call = await_call(self); call; call = await_call(self)) {
+    while (self->call || !self->ending) {
+        sp_blocking_call *call = self->call;
+        if (!call) {
+            pthread_cond_wait(&self->changed, &self->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&self->lock);
         self->outcome.status = call(self->state, &self->outcome);
         pthread_mutex_lock(&self->lock);
         self->call = NULL;
         pthread_cond_signal(&self->changed);
     }
+    pthread_mutex_unlock(&self->lock);
     self->release(self->state);
 
     pthread_mutex_lock(&self->lock);
@@ -77,37 +74,31 @@ splitplan_status sp_blocking_start(void *state, void (*release)(void *state),
     return sp_fail(error, SPLITPLAN_ERROR_MEMORY, "out of memory or threads");
 }
 
-static splitplan_status run(sp_blocking_thread *self, sp_blocking_call *call, unsigned seconds,
-                            splitplan_error *error)
-{
-    if (self->cancelled)
-        return sp_cancelled(error);
-    const double deadline = sp_now() + (seconds > 0 ? seconds : SP_WAIT_FOR_EVER);
-    self->call = call;
-    pthread_cond_signal(&self->changed);
-    while (self->call && !self->cancelled && sp_now() < deadline)
-        sp_cond_wait_for(&self->changed, &self->lock, deadline - sp_now());
-    if (self->cancelled)
-        return sp_cancelled(error);
-    if (self->call)
-        return sp_fail_timeout(error, seconds);
-    if (self->outcome.status != SPLITPLAN_OK)
-        *error = self->outcome;
-    return self->outcome.status;
-}
-
 splitplan_status sp_blocking_run(sp_blocking_thread *thread, sp_blocking_call *call,
                                  unsigned seconds, splitplan_cancel *cancel, splitplan_error *error)
 {
+    const double deadline = sp_now() + (seconds > 0 ? seconds : SP_WAIT_FOR_EVER);
     sp_watcher watcher = {.notify = sp_blocking_cancel, .context = thread};
     sp_cancel_watch(cancel, &watcher);
     if (sp_cancel_requested(cancel))
         sp_blocking_cancel(thread);
+
     pthread_mutex_lock(&thread->lock);
-    const splitplan_status status = run(thread, call, seconds, error);
+    if (!thread->cancelled)
+        thread->call = call;
+    pthread_cond_signal(&thread->changed);
+    while (thread->call && !thread->cancelled && sp_now() < deadline)
+        sp_cond_wait_for(&thread->changed, &thread->lock, deadline - sp_now());
+    const bool cancelled = thread->cancelled;
+    const bool returned = !thread->call;
     pthread_mutex_unlock(&thread->lock);
     sp_cancel_unwatch(cancel, &watcher);
-    return status;
+
+    if (cancelled || !returned)
+        return cancelled ? sp_cancelled(error) : sp_fail_timeout(error, seconds);
+    if (thread->outcome.status != SPLITPLAN_OK)
+        *error = thread->outcome;
+    return thread->outcome.status;
 }
 
 void sp_blocking_cancel(void *thread)

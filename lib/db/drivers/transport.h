@@ -1,9 +1,8 @@
-/* What the built-in drivers share: their limits, their messages, and reading a socket well. */
+/* What the built-in drivers share: limits, messages, reading a socket, and facts about servers. */
 #ifndef SP_DB_DRIVERS_TRANSPORT_H
 #define SP_DB_DRIVERS_TRANSPORT_H
 
 #include "base/arena.h"
-#include "db/drivers/codes.h"
 
 #include <splitplan/driver.h>
 
@@ -55,5 +54,40 @@ size_t sp_waiting_bytes(int socket);
  * a moment. `*pace`, which starts at 0, adapts that pause. Returns the bytes that are waiting.
  */
 size_t sp_let_data_gather(long *pace, int socket);
+
+/* servers.c has what holds for a server, through whichever driver it is reached. */
+
+/* Whether `code` is one of `codes`, which end in 0. */
+bool sp_is_among(unsigned code, const unsigned *codes);
+
+/* Whether another connection may escape the failure that has this code. */
+bool sp_mysql_is_transient(unsigned code);
+bool sp_postgres_is_transient(const char *sqlstate);
+
+/* The words of the refusals of a login that have no SQLSTATE: by PgBouncer, or over TLS. */
+#define SP_POSTGRES_REFUSALS "authentication failed|no such database|certificate|SSL was required"
+
+typedef struct sp_postgres_type {
+    const char *name;
+    unsigned oid;
+    splitplan_type type;
+    uint32_t bits;
+    bool is_unsigned;
+} sp_postgres_type;
+
+/* PostgreSQL's built-in types, which end in one with no name. pg_type.dat fixes their numbers. */
+extern const sp_postgres_type sp_postgres_types[];
+
+/*
+ * How one connection stops another's query on MySQL or MariaDB. A connection's number will not do:
+ * behind a balancer, or after a restart, it is somebody else's. So each connection holds a lock
+ * with a name of its own, and the server is asked to stop the query of whoever holds that.
+ */
+typedef struct sp_mysql_kill {
+    char take_lock[96];  /* the statement that a connection starts with */
+    char stop_query[96]; /* the one that stops its query, and does nothing on any other server */
+} sp_mysql_kill;
+
+sp_mysql_kill sp_mysql_new_kill(void);
 
 #endif

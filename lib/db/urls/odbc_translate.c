@@ -67,7 +67,6 @@ static splitplan_status translate_sqlite(const splitplan_login *login, sp_odbc_t
     const char *name = NULL;
     SP_TRY(sp_sqlite_name(target->arena, login->url, &name, error));
     SP_TRY(sp_odbc_set_driver(target, NULL, "SQLite3", SP_SQLITE_ODBC_HINT, error));
-    SP_TRY(sp_sqlite_check_file(name, error));
     sp_odbc_set(target, "Database",
                 strpbrk(name, ";{} ") ? sp_sqlite_uri(target->arena, name, ";{} ") : name);
     return SPLITPLAN_OK;

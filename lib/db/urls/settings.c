@@ -108,7 +108,7 @@ const char *sp_unbrace(sp_arena *arena, const char *value)
 splitplan_status sp_settings_read(sp_settings *settings, sp_arena *arena, const char *text,
                                   splitplan_error *error)
 {
-    while (*(text += strspn(text, ";" SPACES))) {
+    while (text && *(text += strspn(text, ";" SPACES))) {
         const size_t name_size = strcspn(text, "=;");
         const char *name = sp_trimmed(arena, text, name_size);
         const char *value = NULL;

@@ -37,7 +37,7 @@ void sp_settings_remove(sp_settings *settings, const char *names);
 
 splitplan_status sp_settings_check(const sp_settings *settings, splitplan_error *error);
 
-/* Reads "a=b;c={d;e}", as ODBC and some JDBC drivers write it. Values keep their braces. */
+/* Reads any "a=b;c={d;e}", as ODBC and some JDBC drivers write it. Values keep their braces. */
 splitplan_status sp_settings_read(sp_settings *settings, sp_arena *arena, const char *text,
                                   splitplan_error *error);
 

@@ -19,7 +19,7 @@ splitplan_status sp_sqlite_name(sp_arena *arena, const char *url, const char **n
     *name = sp_arena_bytes(arena, path, has_pragmas ? strcspn(path, "?") : strlen(path));
     SP_TRY(sp_arena_check(arena, error));
     if (**name)
-        return SPLITPLAN_OK;
+        return sp_sqlite_check_file(*name, error);
     sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the URL names no SQLite file");
     return sp_hint(error, URL_FORM);
 }
@@ -33,29 +33,26 @@ splitplan_status sp_sqlite_check_file(const char *name, splitplan_error *error)
     if (readable && S_ISREG(file.st_mode))
         return SPLITPLAN_OK;
     /* What follows a question mark may be meant for another tool, and hold its password. */
-    sp_refuse(error, "cannot open SQLite database \"%.*s\": %s", (int)strcspn(name, "?"), name,
-              readable ? "it is not a file" : strerror(errno));
+    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "cannot open SQLite database \"%.*s\": %s",
+                    (int)strcspn(name, "?"), name, readable ? "it is not a file" : strerror(errno));
     return sp_hint(error, "%s",
                    strchr(name, '?') ? "parameters need the form sqlite:file:PATH?NAME=VALUE"
                                      : URL_FORM);
 }
 
-static const char *path_in(sp_arena *arena, const char *name)
-{
-    if (!sp_starts_with(name, "file:"))
-        return name;
-    const char *path = name + strlen("file:");
-    if (sp_starts_with(path, "//"))
-        path += 2 + strcspn(path + 2, "/");
-    const size_t size = strcspn(path, "?#");
-    const char *decoded = sp_url_decode(arena, path, size, SP_URL_PERCENT);
-    return decoded ? decoded : sp_arena_bytes(arena, path, size);
-}
-
 const char *sp_sqlite_file(sp_arena *arena, const char *name)
 {
+    const char *path = name;
+    if (sp_starts_with(name, "file:")) {
+        path += strlen("file:");
+        if (sp_starts_with(path, "//"))
+            path += 2 + strcspn(path + 2, "/");
+        const size_t size = strcspn(path, "?#");
+        const char *decoded = sp_url_decode(arena, path, size, SP_URL_PERCENT);
+        path = decoded ? decoded : sp_arena_bytes(arena, path, size);
+    }
     struct stat file;
-    if (stat(path_in(arena, name), &file) != 0)
+    if (stat(path, &file) != 0)
         return "";
     return sp_arena_printf(arena, "%ju on %ju", (uintmax_t)file.st_ino, (uintmax_t)file.st_dev);
 }

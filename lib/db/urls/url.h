@@ -104,7 +104,7 @@ const char *sp_postgres_search_path(sp_arena *arena, const char *url);
 
 /* sqlite.c */
 
-/* The name to open: a path, or a URI that starts with "file:". */
+/* The name to open: the path of a readable file, or a URI that starts with "file:". */
 splitplan_status sp_sqlite_name(sp_arena *arena, const char *url, const char **name,
                                 splitplan_error *error);
 

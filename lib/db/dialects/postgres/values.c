@@ -4,7 +4,7 @@
  */
 #include "db/dialects/postgres/postgres.h"
 
-#include "db/drivers/codes.h"
+#include "db/drivers/transport.h"
 #include "values/number.h"
 
 #include <limits.h>

@@ -47,15 +47,6 @@ static const char *attribute(sp_arena *arena, const MYSQL_FIELD *field,
     return text.length > 0 ? sp_arena_bytes(arena, text.str, text.length) : "";
 }
 
-static const char *large_string_name(unsigned long size, bool is_binary)
-{
-    static const char *const names[][2] = {{"tinytext", "tinyblob"},
-                                           {"text", "blob"},
-                                           {"mediumtext", "mediumblob"},
-                                           {"longtext", "longblob"}};
-    return names[(size > 0xFF) + (size > 0xFFFF) + (size > 0xFFFFFF)][is_binary];
-}
-
 static void describe_string(sp_arena *arena, const MYSQL_FIELD *field, splitplan_column *column)
 {
     const bool is_binary = field->charsetnr == BINARY_CHARACTER_SET;
@@ -73,7 +64,11 @@ static void describe_string(sp_arena *arena, const MYSQL_FIELD *field, splitplan
         column->native_type = field->flags & ENUM_FLAG ? "enum" : "set";
         column->type = SPLITPLAN_TYPE_OTHER;
     } else if (field->type >= MYSQL_TYPE_TINY_BLOB && field->type <= MYSQL_TYPE_BLOB) {
-        column->native_type = large_string_name(size, is_binary);
+        static const char *const names[][2] = {{"tinytext", "tinyblob"},
+                                               {"text", "blob"},
+                                               {"mediumtext", "mediumblob"},
+                                               {"longtext", "longblob"}};
+        column->native_type = names[(size > 0xFF) + (size > 0xFFFF) + (size > 0xFFFFFF)][is_binary];
     } else {
         static const char *const names[][2] = {{"varchar", "varbinary"}, {"char", "binary"}};
         column->native_type = names[field->type == MYSQL_TYPE_STRING][is_binary];

@@ -25,9 +25,10 @@ splitplan_status sp_mariadb_failure(MYSQL *mysql, splitplan_error *error)
                                mysql_error(mysql), mysql_sqlstate(mysql), (int32_t)code);
 }
 
-/* The options of the files that sp_mysql_login has no field for. */
-static int pass_on_options(MYSQL *mysql, const sp_settings *options)
+/* Sets all but the TLS options. Returns false if memory ran out. */
+static bool set_options(MYSQL *mysql, const sp_mysql_login *parsed, unsigned timeout_seconds)
 {
+    /* The options of the files that sp_mysql_login has no field for. */
     static const struct {
         const char *name;
         enum mysql_option option;
@@ -39,18 +40,6 @@ static int pass_on_options(MYSQL *mysql, const sp_settings *options)
         {"restricted-auth", MARIADB_OPT_RESTRICTED_AUTH},
         {"server-public-key", MYSQL_SERVER_PUBLIC_KEY},
     };
-    int failed = 0;
-    for (size_t i = 0; i < SP_COUNT(passed); i++) {
-        const char *value = sp_settings_text(options, passed[i].name);
-        if (value)
-            failed |= mysql_options(mysql, passed[i].option, value);
-    }
-    return failed;
-}
-
-/* Sets all but the TLS options. Returns false if memory ran out. */
-static bool set_options(MYSQL *mysql, const sp_mysql_login *parsed, unsigned timeout_seconds)
-{
     const unsigned tcp = MYSQL_PROTOCOL_TCP;
     const unsigned off = 0;
     int failed = mysql_options(mysql, MYSQL_SET_CHARSET_NAME, CHARACTER_SET);
@@ -63,8 +52,11 @@ static bool set_options(MYSQL *mysql, const sp_mysql_login *parsed, unsigned tim
         failed |= mysql_options(mysql, MYSQL_OPT_PROTOCOL, &tcp);
     if (parsed->compress)
         failed |= mysql_options(mysql, MYSQL_OPT_COMPRESS, NULL);
-    if (parsed->uses_options)
-        failed |= pass_on_options(mysql, &parsed->options);
+    for (size_t i = 0; parsed->uses_options && i < SP_COUNT(passed); i++) {
+        const char *value = sp_settings_text(&parsed->options, passed[i].name);
+        if (value)
+            failed |= mysql_options(mysql, passed[i].option, value);
+    }
     return !failed;
 }
 

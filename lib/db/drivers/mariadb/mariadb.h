@@ -2,7 +2,6 @@
 #ifndef SP_DB_DRIVERS_MARIADB_MARIADB_H
 #define SP_DB_DRIVERS_MARIADB_MARIADB_H
 
-#include "db/drivers/mysql_kill.h"
 #include "db/drivers/transport.h"
 #include "db/urls/mysql.h"
 

@@ -9,8 +9,6 @@
  */
 #include "db/drivers/mariadb/mariadb.h"
 
-#include "base/text.h"
-
 #include <dlfcn.h>
 #include <ma_pvio.h>
 #include <string.h>
@@ -109,12 +107,6 @@ static int set_verification(MYSQL *mysql, bool verifies)
     return mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){(my_bool)verifies});
 }
 
-/* Sets the callback, or fails before 3.4. The version is no guide: some give their server's. */
-static bool set_callback(MYSQL *mysql, int (*callback)(handshake *, unsigned))
-{
-    return mysql_optionsv(mysql, (enum mysql_option)OPTION_VERIFICATION_CALLBACK, callback) == 0;
-}
-
 static int demand(MYSQL *mysql, sp_mariadb_tls *tls)
 {
     const sp_mysql_login *login = tls->login;
@@ -123,7 +115,9 @@ static int demand(MYSQL *mysql, sp_mariadb_tls *tls)
     /* The library itself demands a certificate that has a fingerprint, and does so in time. */
     if (login->tls_details[SP_TLS_FINGERPRINT] || login->tls_details[SP_TLS_FINGERPRINTS])
         return set_verification(mysql, login->tls == SP_TLS_VERIFY_IDENTITY);
-    if (set_callback(mysql, judge_certificate))
+    /* Before 3.4 this option is refused. The version is no guide: some give their server's. */
+    if (mysql_optionsv(mysql, (enum mysql_option)OPTION_VERIFICATION_CALLBACK, judge_certificate) ==
+        0)
         return set_verification(mysql, true) ||
                mysql_optionsv(mysql, MARIADB_OPT_USERDATA, USER_DATA, tls);
     /* 3.3 checks any authorities by itself. An empty fingerprint demands TLS, and nothing more. */

@@ -1,5 +1,5 @@
 /* The columns of a result: their types, and how long their values can be. */
-#include "db/drivers/odbc/connection.h"
+#include "db/drivers/odbc/odbc.h"
 
 enum {
     /* SQL Server's own types. */
@@ -132,12 +132,12 @@ static size_t longest_value(const reported *column, sp_odbc_trust trust)
     return type == SPLITPLAN_TYPE_DECIMAL ? LONGEST_FLOAT : column->size * BYTES_PER_CHARACTER;
 }
 
-splitplan_status sp_odbc_shape_of(sp_odbc_connection *odbc, size_t index, sp_odbc_shape *shape,
-                                  splitplan_error *error)
+splitplan_status sp_odbc_shape_of(sp_odbc_connection *odbc, size_t index, SQLSMALLINT *c_type,
+                                  size_t *longest, splitplan_error *error)
 {
     reported column;
     SP_TRY(ask(odbc, index, &column, error));
-    *shape = (sp_odbc_shape){.is_binary = column.entry.type == SPLITPLAN_TYPE_BINARY,
-                             .longest = longest_value(&column, odbc->product->trust)};
+    *c_type = column.entry.type == SPLITPLAN_TYPE_BINARY ? SQL_C_BINARY : SQL_C_CHAR;
+    *longest = longest_value(&column, odbc->product->trust);
     return SPLITPLAN_OK;
 }

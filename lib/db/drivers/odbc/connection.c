@@ -1,18 +1,5 @@
-#include "db/drivers/odbc/connection.h"
-
-/* psqlODBC leaks the name of the encoding at each login. A leak checker need not hear of it. */
-extern void pause_leak_check(void) __asm__("__lsan_disable") __attribute__((weak));
-extern void resume_leak_check(void) __asm__("__lsan_enable") __attribute__((weak));
-
-splitplan_status sp_odbc_allocate(sp_odbc_connection *odbc, splitplan_error *error)
-{
-    if (SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, &odbc->environment)) &&
-        SQL_SUCCEEDED(SQLSetEnvAttr(odbc->environment, SQL_ATTR_ODBC_VERSION,
-                                    sp_odbc_number(SQL_OV_ODBC3), 0)) &&
-        SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_DBC, odbc->environment, &odbc->handle)))
-        return SPLITPLAN_OK;
-    return sp_out_of_memory(error);
-}
+/* Statements on an ODBC connection. */
+#include "db/drivers/odbc/odbc.h"
 
 splitplan_status sp_odbc_new_statement(sp_odbc_connection *odbc, SQLHSTMT *statement,
                                        splitplan_error *error)
@@ -20,23 +7,7 @@ splitplan_status sp_odbc_new_statement(sp_odbc_connection *odbc, SQLHSTMT *state
     if (SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, odbc->handle, statement)))
         return SPLITPLAN_OK;
     *statement = NULL;
-    return sp_odbc_connection_failure(odbc, error);
-}
-
-splitplan_status sp_odbc_connect(sp_odbc_connection *odbc, const char *connection_string,
-                                 unsigned seconds, splitplan_error *error)
-{
-    SQLSetConnectAttr(odbc->handle, SQL_ATTR_LOGIN_TIMEOUT, sp_odbc_number(seconds), 0);
-    if (pause_leak_check)
-        pause_leak_check();
-    odbc->is_connected =
-        SQL_SUCCEEDED(SQLDriverConnect(odbc->handle, NULL, sp_odbc_text(connection_string), SQL_NTS,
-                                       NULL, 0, NULL, SQL_DRIVER_NOPROMPT));
-    if (resume_leak_check)
-        resume_leak_check();
-    if (!odbc->is_connected)
-        return sp_odbc_connection_failure(odbc, error);
-    return sp_odbc_new_statement(odbc, &odbc->statement, error);
+    return sp_odbc_failure(odbc, SQL_HANDLE_DBC, odbc->handle, error);
 }
 
 void sp_odbc_close(sp_odbc_connection *odbc)
@@ -105,32 +76,6 @@ splitplan_status sp_odbc_execute(sp_odbc_connection *odbc, const char *sql, spli
 {
     SP_TRY(sp_odbc_start(odbc, sql, error));
     const splitplan_status status = drain(odbc, error);
-    SQLFreeStmt(odbc->statement, SQL_CLOSE);
-    return status;
-}
-
-static splitplan_status read_answer(sp_odbc_connection *odbc, char *answer, size_t size,
-                                    splitplan_error *error)
-{
-    size_t last = 0;
-    SP_TRY(sp_odbc_count_columns(odbc, &last, error));
-    SQLRETURN result = SQLFetch(odbc->statement);
-    SP_TRY(sp_odbc_check(odbc, result, error));
-    if (result == SQL_NO_DATA)
-        return SPLITPLAN_OK;
-    SQLLEN length = 0;
-    bool was_short = false;
-    result =
-        SQLGetData(odbc->statement, (SQLUSMALLINT)last, SQL_C_CHAR, answer, (SQLLEN)size, &length);
-    return sp_odbc_check_filled(odbc, result, &was_short, error);
-}
-
-splitplan_status sp_odbc_ask(sp_odbc_connection *odbc, const char *sql, char *answer, size_t size,
-                             splitplan_error *error)
-{
-    *answer = '\0';
-    SP_TRY(sp_odbc_start(odbc, sql, error));
-    const splitplan_status status = read_answer(odbc, answer, size, error);
     SQLFreeStmt(odbc->statement, SQL_CLOSE);
     return status;
 }

@@ -3,10 +3,7 @@
  * come, a driver gives a server's error as SQL_SUCCESS_WITH_INFO, and then reports no more rows. So
  * every diagnostic record is read, and a call fails unless each is known to be harmless.
  */
-#include "db/drivers/odbc/connection.h"
-
-#include "base/text.h"
-#include "db/drivers/transport.h"
+#include "db/drivers/odbc/odbc.h"
 
 #include <string.h>
 
@@ -17,19 +14,13 @@ enum {
     SQLITE_CANTOPEN = 14
 };
 
-typedef struct diagnostic {
-    char state[SQL_SQLSTATE_SIZE + 1];
-    SQLINTEGER code;
-    char text[1024];
-} diagnostic;
-
 static bool read_diagnostic(SQLSMALLINT kind, SQLHANDLE handle, SQLSMALLINT number,
-                            diagnostic *record)
+                            sp_odbc_diagnostic *record)
 {
-    *record = (diagnostic){0};
+    *record = (sp_odbc_diagnostic){0};
     SQLSMALLINT size = 0;
     return SQL_SUCCEEDED(SQLGetDiagRec(kind, handle, number, (SQLCHAR *)record->state,
-                                       &record->code, (SQLCHAR *)record->text,
+                                       (SQLINTEGER *)&record->code, (SQLCHAR *)record->text,
                                        sizeof record->text - 1, &size));
 }
 
@@ -44,12 +35,12 @@ static const char *cause(char *text)
     return sp_starts_with(text, "ERROR: ") ? text + strlen("ERROR: ") : text;
 }
 
-static bool is_warning(const diagnostic *record)
+static bool is_warning(const sp_odbc_diagnostic *record)
 {
     return sp_starts_with(record->state, "00") || sp_starts_with(record->state, "01");
 }
 
-static splitplan_status report(const sp_odbc_connection *odbc, diagnostic *record,
+static splitplan_status report(const sp_odbc_connection *odbc, sp_odbc_diagnostic *record,
                                splitplan_error *error)
 {
     splitplan_status status = SPLITPLAN_ERROR_DATABASE;
@@ -57,10 +48,10 @@ static splitplan_status report(const sp_odbc_connection *odbc, diagnostic *recor
         status = SPLITPLAN_ERROR_MEMORY;
     else if (sp_starts_with(record->state, "IM") || sp_mentions(record->text, "Can't open lib"))
         status = SPLITPLAN_ERROR_USAGE;
-    else if (odbc->product->is_transient(record->state, (unsigned)record->code, record->text))
+    else if (odbc->product->is_transient(record))
         status = SPLITPLAN_ERROR_CONNECTION;
     sp_fail_from_driver(error, status, cause(record->text), record->state,
-                        odbc->product->lacks_native_codes ? 0 : record->code);
+                        odbc->product->lacks_native_codes ? 0 : (int32_t)record->code);
     if (sp_is_one_of(record->state, "07002"))
         sp_hint(error, "ODBC takes a ? outside a string for a parameter; use a function instead");
     else if (odbc->product->opens_file &&
@@ -71,12 +62,12 @@ static splitplan_status report(const sp_odbc_connection *odbc, diagnostic *recor
     return status;
 }
 
-/* Notices come as records too, and possibly first. */
-static splitplan_status failure(const sp_odbc_connection *odbc, SQLSMALLINT kind, SQLHANDLE handle,
-                                splitplan_error *error)
+/* Notices come as records too, and possibly first, so the first error is chosen. */
+splitplan_status sp_odbc_failure(const sp_odbc_connection *odbc, SQLSMALLINT kind, SQLHANDLE handle,
+                                 splitplan_error *error)
 {
-    diagnostic chosen = {.text = "the ODBC driver failed, and gave no reason"};
-    diagnostic record;
+    sp_odbc_diagnostic chosen = {.text = "the ODBC driver failed, and gave no reason"};
+    sp_odbc_diagnostic record;
     for (SQLSMALLINT n = 1; n < INT16_MAX && read_diagnostic(kind, handle, n, &record); n++) {
         chosen = record;
         if (!is_warning(&record))
@@ -85,22 +76,17 @@ static splitplan_status failure(const sp_odbc_connection *odbc, SQLSMALLINT kind
     return report(odbc, &chosen, error);
 }
 
-splitplan_status sp_odbc_connection_failure(const sp_odbc_connection *odbc, splitplan_error *error)
-{
-    return failure(odbc, SQL_HANDLE_DBC, odbc->handle, error);
-}
-
 /* An error among the records says more than a warning that came before it. */
 static splitplan_status judge_records(const sp_odbc_connection *odbc, bool *was_short,
                                       splitplan_error *error)
 {
     splitplan_status status = SPLITPLAN_OK;
-    diagnostic record;
+    sp_odbc_diagnostic record;
     for (SQLSMALLINT n = 1;
          n < INT16_MAX && read_diagnostic(SQL_HANDLE_STMT, odbc->statement, n, &record); n++) {
         if (was_short && sp_is_one_of(record.state, TRUNCATED)) {
             *was_short = true;
-        } else if (!odbc->product->is_harmless(record.state, (unsigned)record.code)) {
+        } else if (!odbc->product->is_harmless(&record)) {
             status = report(odbc, &record, error);
             if (!is_warning(&record))
                 return status;
@@ -119,9 +105,10 @@ splitplan_status sp_odbc_check_filled(const sp_odbc_connection *odbc, SQLRETURN 
         *was_short = false;
     if (result == SQL_SUCCESS)
         return SPLITPLAN_OK;
-    const splitplan_status status = result == SQL_SUCCESS_WITH_INFO || result == SQL_NO_DATA
-                                        ? judge_records(odbc, was_short, error)
-                                        : failure(odbc, SQL_HANDLE_STMT, odbc->statement, error);
+    const splitplan_status status =
+        result == SQL_SUCCESS_WITH_INFO || result == SQL_NO_DATA
+            ? judge_records(odbc, was_short, error)
+            : sp_odbc_failure(odbc, SQL_HANDLE_STMT, odbc->statement, error);
     if (status != SPLITPLAN_ERROR_DATABASE)
         return status;
     SQLULEN dead = SQL_CD_FALSE;

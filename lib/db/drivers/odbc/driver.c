@@ -5,10 +5,7 @@
 #include "base/clock.h"
 #include "db/drivers/blocking_call.h"
 #include "db/drivers/builtin.h"
-#include "db/drivers/mysql_kill.h"
-#include "db/drivers/odbc/login.h"
-#include "db/drivers/odbc/result.h"
-#include "db/drivers/transport.h"
+#include "db/drivers/odbc/odbc.h"
 #include "sql/scan.h"
 
 #include <poll.h>
@@ -37,16 +34,14 @@ typedef struct connection {
     splitplan_server server;
     const splitplan_column *columns;
     size_t column_count;
-    sp_batcher batcher;
 
     sp_odbc_connection odbc;
-    sp_odbc_result result;
+    sp_odbc_reader reader;
     sp_arena kept;
     sp_arena described;
 
-    /* For stopping a request. The first three do not change after the login. */
+    /* For stopping a request. The first two do not change after the login. */
     SQLHSTMT spare;
-    sp_odbc_address address;
     const char *kill;
     atomic_bool busy;
     atomic_bool broken; /* no request starts any more */
@@ -58,7 +53,7 @@ static splitplan_status open_connection(connection *self, splitplan_error *error
 {
     sp_odbc_connection *odbc = &self->odbc;
     SP_TRY(sp_arena_check(&self->kept, error));
-    SP_TRY(sp_odbc_open(odbc, &self->kept, &self->login, &self->address, &self->server, error));
+    SP_TRY(sp_odbc_open(odbc, &self->kept, &self->login, &self->server, error));
     if (odbc->product->stop == SP_ODBC_CANCEL_SPARE)
         return sp_odbc_new_statement(odbc, &self->spare, error);
     if (odbc->product->stop != SP_ODBC_KILL || self->login.handle)
@@ -105,16 +100,16 @@ static splitplan_status carry_out(connection *self, splitplan_error *error)
         SQLFreeStmt(odbc->statement, SQL_CLOSE);
         return status;
     case FETCH:
-        return sp_odbc_result_next(&self->result, odbc, &self->batcher, error);
+        return sp_odbc_reader_next(&self->reader, error);
     case SMALL_QUERY:
     case BULK_QUERY:
-        status = sp_odbc_result_open(&self->result, odbc, sql, self->request == BULK_QUERY, error);
+        status = sp_odbc_reader_open(&self->reader, sql, self->request == BULK_QUERY, error);
         break;
     case FINISH:
         break;
     }
     if (status != SPLITPLAN_OK || self->request == FINISH)
-        sp_odbc_result_close(&self->result, odbc);
+        sp_odbc_reader_close(&self->reader);
     return status;
 }
 
@@ -138,7 +133,7 @@ static void release(void *state)
     if (atomic_fetch_sub(&self->holders, 1) > 1)
         return;
     if (odbc->statement)
-        sp_odbc_result_close(&self->result, odbc);
+        sp_odbc_reader_close(&self->reader);
     /* After an interrupt, the transaction that was begun on a host's connection is still open. */
     if (odbc->statement && self->login.handle && odbc->product->probe[0] &&
         !self->server.in_transaction)
@@ -146,7 +141,7 @@ static void release(void *state)
     if (self->spare)
         SQLFreeHandle(SQL_HANDLE_STMT, self->spare);
     sp_odbc_close(odbc);
-    sp_batcher_free(&self->batcher);
+    sp_batcher_free(&self->reader.batcher);
     sp_buffer_free(&self->sql);
     sp_arena_free(&self->described);
     sp_arena_free(&self->kept);
@@ -160,12 +155,10 @@ static void release(void *state)
 static void stop_request(void *state)
 {
     connection *self = state;
-    sp_odbc_connection second = {.product = self->odbc.product};
+    sp_odbc_connection second = {.product = self->odbc.product, .address = self->odbc.address};
     splitplan_error ignored;
     const double deadline = sp_now() + SP_STOP_SECONDS;
-    const bool can_kill =
-        self->kill && sp_odbc_allocate(&second, &ignored) == SPLITPLAN_OK &&
-        sp_odbc_reach(&second, &self->address, SP_STOP_SECONDS, &ignored) == SPLITPLAN_OK;
+    const bool can_kill = self->kill && sp_odbc_reopen(&second, &ignored) == SPLITPLAN_OK;
     while (atomic_load(&self->busy) && sp_now() < deadline) {
         if (can_kill)
             sp_odbc_execute(&second, self->kill, &ignored);
@@ -225,6 +218,7 @@ static splitplan_status connect_to(void *context, const splitplan_login *login, 
         return sp_out_of_memory(error);
     self->login = sp_login_copy(&self->kept, login);
     self->request = OPEN;
+    self->reader.odbc = &self->odbc;
     atomic_init(&self->holders, 1);
     SP_TRY(sp_blocking_start(self, release, &self->thread, error));
     const splitplan_status status =
@@ -264,7 +258,7 @@ static splitplan_status fetch(void *handle, splitplan_batch *batch, splitplan_er
 {
     connection *self = handle;
     SP_TRY(call(self, FETCH, NULL, error));
-    *batch = sp_batcher_batch(&self->batcher);
+    *batch = sp_batcher_batch(&self->reader.batcher);
     return SPLITPLAN_OK;
 }
 

@@ -1,7 +1,5 @@
-#include "db/drivers/odbc/login.h"
-
-#include "base/text.h"
-#include "db/drivers/transport.h"
+/* From a URL to an open connection, with the settings that its driver needs. */
+#include "db/drivers/odbc/odbc.h"
 #include "db/urls/odbc.h"
 
 #include <odbcinst.h>
@@ -15,6 +13,20 @@ enum {
     INFO_THREADING_LEVEL = 1028,
     SERIALISED_LEVEL = 3
 };
+
+/* psqlODBC leaks the name of the encoding at each login. A leak checker need not hear of it. */
+extern void pause_leak_check(void) __asm__("__lsan_disable") __attribute__((weak));
+extern void resume_leak_check(void) __asm__("__lsan_enable") __attribute__((weak));
+
+static splitplan_status allocate(sp_odbc_connection *odbc, splitplan_error *error)
+{
+    if (SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, &odbc->environment)) &&
+        SQL_SUCCEEDED(SQLSetEnvAttr(odbc->environment, SQL_ATTR_ODBC_VERSION,
+                                    sp_odbc_number(SQL_OV_ODBC3), 0)) &&
+        SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_DBC, odbc->environment, &odbc->handle)))
+        return SPLITPLAN_OK;
+    return sp_out_of_memory(error);
+}
 
 /* SQLDrivers and SQLDataSources. */
 typedef SQLRETURN (*lister)(SQLHENV, SQLUSMALLINT, SQLCHAR *, SQLSMALLINT, SQLSMALLINT *, SQLCHAR *,
@@ -73,17 +85,6 @@ static void identify(attempt *self)
     self->odbc->product = sp_odbc_product_find(slash ? slash : library);
 }
 
-static splitplan_status add_settings(sp_odbc_target *target, const char *text, bool override,
-                                     splitplan_error *error)
-{
-    sp_settings added = {0};
-    SP_TRY(sp_settings_read(&added, target->arena, text ? text : "", error));
-    for (size_t i = 0; i < added.count; i++)
-        (override ? sp_settings_set : sp_settings_default)(&target->settings, added.items[i].name,
-                                                           added.items[i].value);
-    return sp_settings_check(&target->settings, error);
-}
-
 static splitplan_status complete_settings(attempt *self, splitplan_error *error)
 {
     const sp_odbc_product *product = self->odbc->product;
@@ -99,8 +100,12 @@ static splitplan_status complete_settings(attempt *self, splitplan_error *error)
     if (product->amend)
         sp_odbc_set(target, product->amended,
                     product->amend(target->arena, setting(self, product->amended)));
-    SP_TRY(add_settings(target, product->required, true, error));
-    return add_settings(target, product->defaults, false, error);
+    sp_settings defaults = {0};
+    SP_TRY(sp_settings_read(settings, target->arena, product->required, error));
+    SP_TRY(sp_settings_read(&defaults, target->arena, product->defaults, error));
+    for (size_t i = 0; i < defaults.count; i++)
+        sp_settings_default(settings, defaults.items[i].name, defaults.items[i].value);
+    return SPLITPLAN_OK;
 }
 
 static const char *connection_string(const sp_odbc_target *target)
@@ -121,8 +126,9 @@ static bool is_on(const attempt *self, const char *name)
  * Unless it is to verify the certificate, MariaDB's driver sends the password to a server that has
  * no TLS, whatever FORCETLS says.
  */
-static splitplan_status compose(attempt *self, sp_odbc_address *address, splitplan_error *error)
+static splitplan_status compose(attempt *self, splitplan_error *error)
 {
+    sp_odbc_address *address = &self->odbc->address;
     sp_odbc_target *target = &self->target;
     SP_TRY(complete_settings(self, error));
     address->connection_string = connection_string(target);
@@ -140,16 +146,38 @@ static splitplan_status compose(attempt *self, sp_odbc_address *address, splitpl
     return sp_arena_check(target->arena, error);
 }
 
-splitplan_status sp_odbc_reach(sp_odbc_connection *odbc, const sp_odbc_address *address,
-                               unsigned seconds, splitplan_error *error)
+static splitplan_status connect_with(sp_odbc_connection *odbc, const char *connection_string,
+                                     unsigned seconds, splitplan_error *error)
 {
+    SQLSetConnectAttr(odbc->handle, SQL_ATTR_LOGIN_TIMEOUT, sp_odbc_number(seconds), 0);
+    if (pause_leak_check)
+        pause_leak_check();
+    odbc->is_connected =
+        SQL_SUCCEEDED(SQLDriverConnect(odbc->handle, NULL, sp_odbc_text(connection_string), SQL_NTS,
+                                       NULL, 0, NULL, SQL_DRIVER_NOPROMPT));
+    if (resume_leak_check)
+        resume_leak_check();
+    if (!odbc->is_connected)
+        return sp_odbc_failure(odbc, SQL_HANDLE_DBC, odbc->handle, error);
+    return sp_odbc_new_statement(odbc, &odbc->statement, error);
+}
+
+static splitplan_status reach(sp_odbc_connection *odbc, unsigned seconds, splitplan_error *error)
+{
+    const sp_odbc_address *address = &odbc->address;
     if (address->verifying) {
-        if (sp_odbc_connect(odbc, address->verifying, seconds, error) == SPLITPLAN_OK)
+        if (connect_with(odbc, address->verifying, seconds, error) == SPLITPLAN_OK)
             return SPLITPLAN_OK;
         if (odbc->is_connected || !sp_mentions(error->message, address->excused))
             return error->status;
     }
-    return sp_odbc_connect(odbc, address->connection_string, seconds, error);
+    return connect_with(odbc, address->connection_string, seconds, error);
+}
+
+splitplan_status sp_odbc_reopen(sp_odbc_connection *odbc, splitplan_error *error)
+{
+    SP_TRY(allocate(odbc, error));
+    return reach(odbc, SP_STOP_SECONDS, error);
 }
 
 /* The driver manager could not find the data source, or load the driver. */
@@ -179,53 +207,57 @@ static splitplan_status explain_missing(const attempt *self, splitplan_error *er
                    install_hint ? install_hint : "install it");
 }
 
-static splitplan_status explain_failure(const attempt *self, splitplan_error *error)
+/* Fails unless a session on MySQL or MariaDB is encrypted. */
+static splitplan_status check_tls(sp_odbc_connection *odbc, splitplan_error *error)
 {
-    if (error->status == SPLITPLAN_ERROR_USAGE)
-        return explain_missing(self, error);
-    if (self->target.needs_tls && sp_mentions(error->message, WRONG_HOST))
-        sp_hint(error,
-                "this driver checks the host's name too; connect by one that the certificate has");
-    return error->status;
-}
-
-static splitplan_status set_up(const attempt *self, splitplan_error *error)
-{
-    if (self->target.needs_tls) {
-        char cipher[64];
-        SP_TRY(sp_odbc_ask(self->odbc, "SHOW SESSION STATUS LIKE 'Ssl_cipher'", cipher,
-                           sizeof cipher, error));
-        if (!*cipher)
-            return sp_fail_without_tls(error);
+    char cipher[64] = "";
+    SQLLEN length = 0;
+    bool was_short = false;
+    SP_TRY(sp_odbc_start(odbc, "SHOW SESSION STATUS LIKE 'Ssl_cipher'", error));
+    SQLRETURN result = SQLFetch(odbc->statement);
+    SP_TRY(sp_odbc_check(odbc, result, error));
+    if (result != SQL_NO_DATA) {
+        result = SQLGetData(odbc->statement, 2, SQL_C_CHAR, cipher, sizeof cipher, &length);
+        SP_TRY(sp_odbc_check_filled(odbc, result, &was_short, error));
     }
-    if (self->odbc->product->setup)
-        SP_TRY(sp_odbc_execute(self->odbc, self->odbc->product->setup, error));
-    return self->target.setup ? sp_odbc_execute(self->odbc, self->target.setup, error)
-                              : SPLITPLAN_OK;
+    SQLFreeStmt(odbc->statement, SQL_CLOSE);
+    return *cipher ? SPLITPLAN_OK : sp_fail_without_tls(error);
 }
 
 static splitplan_status log_in(sp_odbc_connection *odbc, sp_arena *arena,
-                               const splitplan_login *login, sp_odbc_address *address,
-                               splitplan_server *server, splitplan_error *error)
+                               const splitplan_login *login, splitplan_server *server,
+                               splitplan_error *error)
 {
     attempt self = {.odbc = odbc, .target = {.arena = arena, .installed = &self.drivers}};
-    SP_TRY(sp_odbc_allocate(odbc, error));
+    SP_TRY(allocate(odbc, error));
     list_names(odbc, arena, SQLDrivers, &self.drivers);
     SP_TRY(sp_odbc_translate(login, &self.target, error));
     identify(&self);
     server->warning = self.target.warning;
-    SP_TRY(compose(&self, address, error));
+    SP_TRY(compose(&self, error));
     if (odbc->product->check)
-        SP_TRY(odbc->product->check(&self.target.settings, error));
+        SP_TRY(odbc->product->check(error));
 
     const char *file_name = odbc->product->opens_file ? setting(&self, "Database") : NULL;
+    const char *in_url = sp_settings_get(&self.target.settings, "Database");
+    if (file_name && in_url)
+        SP_TRY(sp_sqlite_check_file(in_url, error));
     server->file = file_name ? sp_sqlite_file(arena, file_name) : NULL;
-    const splitplan_status status = sp_odbc_reach(odbc, address, sp_login_seconds(login), error);
-    if (status != SPLITPLAN_OK)
-        return explain_failure(&self, error);
+    const splitplan_status status = reach(odbc, sp_login_seconds(login), error);
+    if (status == SPLITPLAN_ERROR_USAGE)
+        return explain_missing(&self, error);
+    if (status != SPLITPLAN_OK && self.target.needs_tls && sp_mentions(error->message, WRONG_HOST))
+        sp_hint(error,
+                "this driver checks the host's name too; connect by one that the certificate has");
+    SP_TRY(status);
+
     if (file_name)
         SP_TRY(sp_sqlite_check_same_file(arena, file_name, server->file, error));
-    return set_up(&self, error);
+    if (self.target.needs_tls)
+        SP_TRY(check_tls(odbc, error));
+    if (odbc->product->setup)
+        SP_TRY(sp_odbc_execute(odbc, odbc->product->setup, error));
+    return self.target.setup ? sp_odbc_execute(odbc, self.target.setup, error) : SPLITPLAN_OK;
 }
 
 static const char *info(const sp_odbc_connection *odbc, sp_arena *arena, SQLUSMALLINT which)
@@ -273,8 +305,8 @@ static bool start_streaming(const sp_odbc_connection *odbc, sp_arena *arena)
 }
 
 splitplan_status sp_odbc_open(sp_odbc_connection *odbc, sp_arena *arena,
-                              const splitplan_login *login, sp_odbc_address *address,
-                              splitplan_server *server, splitplan_error *error)
+                              const splitplan_login *login, splitplan_server *server,
+                              splitplan_error *error)
 {
     odbc->product = sp_odbc_product_find("");
     odbc->handle = login->handle;
@@ -284,7 +316,7 @@ splitplan_status sp_odbc_open(sp_odbc_connection *odbc, sp_arena *arena,
         odbc->product = sp_odbc_product_find(info(odbc, arena, SQL_DRIVER_NAME));
         server->in_transaction = is_in_transaction(odbc);
     } else {
-        SP_TRY(log_in(odbc, arena, login, address, server, error));
+        SP_TRY(log_in(odbc, arena, login, server, error));
     }
     server->product = info(odbc, arena, SQL_DBMS_NAME);
     server->version = plain_version(arena, info(odbc, arena, SQL_DBMS_VER));

@@ -1,7 +1,5 @@
-#include "db/drivers/odbc/products.h"
-
-#include "base/text.h"
-#include "db/drivers/transport.h"
+/* What particular ODBC drivers need, beyond the standard. */
+#include "db/drivers/odbc/odbc.h"
 #include "db/urls/odbc.h"
 
 #include <stdlib.h>
@@ -11,58 +9,57 @@
 static const sp_syntax postgres_syntax = {
     .escape_strings = true, .dollar_quotes = true, .nested_comments = true};
 
-static bool standard_is_transient(const char *state, unsigned code, const char *message)
+static bool standard_is_transient(const sp_odbc_diagnostic *record)
 {
-    (void)code, (void)message;
-    return (sp_starts_with(state, "08") && !sp_is_one_of(state, "08004")) ||
-           sp_is_one_of(state, "HYT00|HYT01|40001");
+    return (sp_starts_with(record->state, "08") && !sp_is_one_of(record->state, "08004")) ||
+           sp_is_one_of(record->state, "HYT00|HYT01|40001");
 }
 
 /* Every failed login is 08001. */
-static bool postgres_is_transient(const char *state, unsigned code, const char *message)
+static bool postgres_is_transient(const sp_odbc_diagnostic *record)
 {
-    (void)code;
-    return sp_postgres_is_transient(state) && !sp_postgres_refuses_login(message) &&
-           !sp_mentions(message, "no password supplied|does not exist|pg_hba.conf|not permitted|"
-                                 "permission denied");
+    return sp_postgres_is_transient(record->state) &&
+           !sp_mentions(record->text,
+                        SP_POSTGRES_REFUSALS "|no password supplied|does not exist|"
+                                             "pg_hba.conf|not permitted|permission denied");
 }
 
-static bool mysql_is_transient(const char *state, unsigned code, const char *message)
+static bool mysql_is_transient(const sp_odbc_diagnostic *record)
 {
-    return sp_mysql_is_transient(code) || (code == 0 && standard_is_transient(state, 0, message));
+    return sp_mysql_is_transient(record->code) ||
+           (record->code == 0 && standard_is_transient(record));
 }
 
-static bool sqlserver_is_transient(const char *state, unsigned code, const char *message)
+static bool sqlserver_is_transient(const sp_odbc_diagnostic *record)
 {
     static const unsigned codes[] = {1205, 1222, 0}; /* a deadlock, and a lock that timed out */
-    return sp_is_among(code, codes) || (standard_is_transient(state, code, message) &&
-                                        !sp_mentions(message, "certificate|login failed"));
+    return sp_is_among(record->code, codes) ||
+           (standard_is_transient(record) &&
+            !sp_mentions(record->text, "certificate|login failed"));
 }
 
-static bool oracle_is_transient(const char *state, unsigned code, const char *message)
+static bool oracle_is_transient(const sp_odbc_diagnostic *record)
 {
     /* Too many sessions, killed, starting or stopping, lost, and the listener's refusals. */
     static const unsigned codes[] = {18,   20,    28,    1033,  1034,  1089,  2391,  3113, 3114,
                                      3135, 12170, 12516, 12519, 12520, 12537, 12541, 0};
-    return sp_is_among(code, codes) || standard_is_transient(state, code, message);
+    return sp_is_among(record->code, codes) || standard_is_transient(record);
 }
 
 /* A notice, a NULL that an aggregate skipped, a setting that the driver adjusted, or no rows. */
-static bool standard_is_harmless(const char *state, unsigned code)
+static bool standard_is_harmless(const sp_odbc_diagnostic *record)
 {
-    (void)code;
-    return sp_is_one_of(state, "00000|01000|01003|01S02|02000");
+    return sp_is_one_of(record->state, "00000|01000|01003|01S02|02000");
 }
 
 /* A server's notice may have any state, and its errors always fail the call. */
-static bool postgres_is_harmless(const char *state, unsigned code)
+static bool postgres_is_harmless(const sp_odbc_diagnostic *record)
 {
-    (void)code;
-    return !sp_is_one_of(state, "01004|01S01|01S07");
+    return !sp_is_one_of(record->state, "01004|01S01|01S07");
 }
 
 /* Every mild message is 01000, even one that says that a value overflowed and became NULL. */
-static bool sqlserver_is_harmless(const char *state, unsigned code)
+static bool sqlserver_is_harmless(const sp_odbc_diagnostic *record)
 {
     static const unsigned codes[] = {
         50000,             /* RAISERROR */
@@ -72,13 +69,13 @@ static bool sqlserver_is_harmless(const char *state, unsigned code)
         0,
     };
     /* PRINT and the driver's own messages have no number. */
-    return standard_is_harmless(state, code) && (code == 0 || sp_is_among(code, codes));
+    return standard_is_harmless(record) && (record->code == 0 || sp_is_among(record->code, codes));
 }
 
-static bool oracle_is_harmless(const char *state, unsigned code)
+static bool oracle_is_harmless(const sp_odbc_diagnostic *record)
 {
     const unsigned aggregate_skipped_null = 24347;
-    return code == aggregate_skipped_null || standard_is_harmless(state, code);
+    return record->code == aggregate_skipped_null || standard_is_harmless(record);
 }
 
 /* Unless it finds an encoding here, psqlODBC calls setlocale, on which concurrent logins race. */
@@ -98,16 +95,9 @@ static const char *amend_option_bits(sp_arena *arena, const char *bits)
         arena, "%lu", (strtoul(bits, NULL, 10) | no_cache) & ~(reconnect | several_statements));
 }
 
-static splitplan_status check_sqlite_file(const sp_settings *settings, splitplan_error *error)
-{
-    const char *name = sp_settings_get(settings, "Database");
-    return name ? sp_sqlite_check_file(name, error) : SPLITPLAN_OK;
-}
-
 /* Only the environment sets the client's character set, and that belongs to the host. */
-static splitplan_status check_oracle_encoding(const sp_settings *settings, splitplan_error *error)
+static splitplan_status check_oracle_encoding(splitplan_error *error)
 {
-    (void)settings;
     const char *language = getenv("NLS_LANG");
     if (language && sp_mentions(language, ".AL32UTF8"))
         return SPLITPLAN_OK;
@@ -157,7 +147,6 @@ static const sp_odbc_product products[] = {
         .names = "sqlite",
         .install_hint = SP_SQLITE_ODBC_HINT,
         .required = "StepAPI=1;NoCreat=1;ShortNames=0;LongNames=0;JDConv=0;OEMCP=0",
-        .check = check_sqlite_file,
         .opens_file = true,
         .setup = "PRAGMA query_only = ON",
         .is_transient = standard_is_transient,

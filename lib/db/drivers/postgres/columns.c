@@ -30,25 +30,12 @@ static void apply_modifier(splitplan_column *column, int modifier)
     }
 }
 
-static bool describe_builtin(const PGresult *result, int field, splitplan_column *column)
+/* Asks the server for the names of the types that are not built in. */
+static splitplan_status name_other_types(sp_pg_connection *pg, const PGresult *result,
+                                         const char *oids, splitplan_column *columns,
+                                         splitplan_error *error)
 {
-    for (const sp_postgres_type *known = sp_postgres_types; known->name; known++) {
-        if (known->oid == PQftype(result, field)) {
-            column->native_type = known->name;
-            column->type = known->type;
-            column->precision = known->bits;
-            column->is_unsigned = known->is_unsigned;
-            apply_modifier(column, PQfmod(result, field));
-            return true;
-        }
-    }
-    return false;
-}
-
-static splitplan_status name_other_types(sp_pg_connection *pg, sp_arena *arena,
-                                         const PGresult *result, const char *oids,
-                                         splitplan_column *columns, splitplan_error *error)
-{
+    sp_arena *arena = &pg->described;
     const char *sql = sp_arena_printf(
         arena, "SELECT oid, pg_catalog.lower(typname) FROM pg_catalog.pg_type WHERE oid IN (0%s)",
         oids);
@@ -67,18 +54,34 @@ static splitplan_status name_other_types(sp_pg_connection *pg, sp_arena *arena,
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_pg_columns(sp_pg_connection *pg, sp_arena *arena, const PGresult *result,
-                               splitplan_column *columns, splitplan_error *error)
+splitplan_status sp_pg_describe(sp_pg_connection *pg, const char *sql,
+                                const splitplan_column **columns, size_t *count,
+                                splitplan_error *error)
 {
+    PGresult *result = NULL;
+    SP_TRY(sp_pg_run(pg, sql, &result, error));
+    sp_arena *arena = &pg->described;
+    sp_arena_free(arena);
+    *count = (size_t)PQnfields(result);
+    splitplan_column *found = sp_arena_array(arena, *count, sizeof *found);
+    *columns = found;
     sp_buffer others = {0};
-    for (int field = 0; field < PQnfields(result); field++) {
-        columns[field] = (splitplan_column){.name = sp_arena_text(arena, PQfname(result, field)),
-                                            .native_type = ""};
-        if (!describe_builtin(result, field, &columns[field]))
+    for (int field = 0; found && field < PQnfields(result); field++) {
+        const sp_postgres_type *known = sp_postgres_types;
+        while (known->name && known->oid != PQftype(result, field))
+            known++;
+        found[field] = (splitplan_column){.name = sp_arena_text(arena, PQfname(result, field)),
+                                          .native_type = known->name ? known->name : "",
+                                          .type = known->type,
+                                          .precision = known->bits,
+                                          .is_unsigned = known->is_unsigned};
+        apply_modifier(&found[field], PQfmod(result, field));
+        if (!known->name)
             sp_buffer_printf(&others, ",%u", PQftype(result, field));
     }
     const char *oids = sp_arena_take(arena, &others);
-    if (*oids)
-        SP_TRY(name_other_types(pg, arena, result, oids, columns, error));
-    return sp_arena_check(arena, error);
+    const splitplan_status status =
+        found && *oids ? name_other_types(pg, result, oids, found, error) : SPLITPLAN_OK;
+    PQclear(result);
+    return status == SPLITPLAN_OK ? sp_arena_check(arena, error) : status;
 }

@@ -11,6 +11,17 @@
 #include <libpq-fe.h>
 #include <stdatomic.h>
 
+/* The progress of a COPY. */
+typedef struct sp_pg_stream {
+    size_t column_count;
+    uint64_t rows;
+    uint64_t bytes;
+    uint64_t bytes_at_last_read;
+    size_t last_waiting;
+    size_t largest_read; /* libpq's buffer is known to hold this much */
+    bool ended;
+} sp_pg_stream;
+
 typedef struct sp_pg_connection {
     PGconn *conn;
     unsigned timeout_seconds;
@@ -20,6 +31,9 @@ typedef struct sp_pg_connection {
     double deadline;         /* of every wait, by sp_now(); 0 for none */
     bool was_in_transaction; /* when the last statement was sent */
     bool broken;             /* a statement was given up, and its results are unread */
+    sp_arena described;
+    sp_batcher batcher;
+    sp_pg_stream stream;
 } sp_pg_connection;
 
 /* Logs in. The caller finishes any connection, even after a failure. */
@@ -50,28 +64,16 @@ void sp_pg_recover(sp_pg_connection *pg);
 /* Ends any transaction if that takes only a moment. Nothing but closing may follow. */
 void sp_pg_leave(sp_pg_connection *pg);
 
-/* Fills in PQnfields(result) columns. It asks the server for the names of unusual types. */
-splitplan_status sp_pg_columns(sp_pg_connection *pg, sp_arena *arena, const PGresult *result,
-                               splitplan_column *columns, splitplan_error *error);
+/* Describes a query's columns, which are lent until the next call. */
+splitplan_status sp_pg_describe(sp_pg_connection *pg, const char *sql,
+                                const splitplan_column **columns, size_t *count,
+                                splitplan_error *error);
 
-/* stream.c */
-
-/* A large result, read through COPY. Zero-initialise it once for a connection. */
-typedef struct sp_pg_stream {
-    size_t column_count;
-    uint64_t rows;
-    uint64_t bytes;
-    uint64_t bytes_at_last_read;
-    size_t last_waiting;
-    size_t largest_read; /* libpq's buffer is known to hold this much */
-    bool ended;
-} sp_pg_stream;
-
-splitplan_status sp_pg_stream_start(sp_pg_stream *stream, sp_pg_connection *pg, const char *select,
+/* Starts to read a large result through COPY. */
+splitplan_status sp_pg_stream_start(sp_pg_connection *pg, const char *select,
                                     splitplan_error *error);
 
-/* Fills `batcher`. It has no rows once the server has confirmed the result and its size. */
-splitplan_status sp_pg_stream_next(sp_pg_stream *stream, sp_pg_connection *pg, sp_batcher *batcher,
-                                   splitplan_error *error);
+/* Fills the batcher. It has no rows once the server has confirmed the result and its size. */
+splitplan_status sp_pg_stream_next(sp_pg_connection *pg, splitplan_error *error);
 
 #endif

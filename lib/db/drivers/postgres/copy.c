@@ -5,11 +5,11 @@
  */
 #include "db/drivers/postgres/copy.h"
 
+#include <limits.h>
 #include <string.h>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
-#include <limits.h>
 #endif
 
 sp_copy_masks sp_copy_scan_portably(const char block[SP_COPY_BLOCK])

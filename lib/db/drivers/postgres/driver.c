@@ -9,44 +9,37 @@
 
 #define GUEST_SAVEPOINT "SAVEPOINT splitplan_guest"
 
-/* How a host's connection was found, to leave it so. */
-typedef struct loan {
-    bool is_foreign;
-    bool is_borrowed; /* it was fit for use */
+typedef struct connection {
+    sp_pg_connection pg;
+    char version[32];
+    PGresult *small_result; /* NULL in a bulk query */
+    int next_row;
+
+    /* How a host's connection was found, to leave it so. */
+    bool is_borrowed;
     bool was_nonblocking;
     bool has_savepoint;
     const char *encoding; /* static; NULL if it was not changed */
-} loan;
-
-typedef struct connection {
-    sp_pg_connection pg;
-    loan loan;
-    char version[32];
-    sp_arena described;
-    sp_batcher batcher;
-    sp_pg_stream stream;
-    PGresult *small_result; /* NULL in a bulk query */
-    int next_row;
 } connection;
 
 /* A savepoint shields the host's transaction from settings, errors and cancelled queries. */
-static splitplan_status borrow(connection *self, splitplan_error *error)
+static splitplan_status borrow(connection *self, PGconn *conn, splitplan_error *error)
 {
-    self->loan.is_foreign = true;
-    self->loan.was_nonblocking = PQisnonblocking(self->pg.conn);
-    PQsetnonblocking(self->pg.conn, true);
-    const PGTransactionStatusType state = PQtransactionStatus(self->pg.conn);
+    const PGTransactionStatusType state = PQtransactionStatus(conn);
     if (state != PQTRANS_IDLE && state != PQTRANS_INTRANS)
         return sp_refuse(error, "the PGconn is closed, busy, or in a transaction that has failed");
-    self->loan.is_borrowed = true;
+    self->pg.conn = conn;
+    self->is_borrowed = true;
+    self->was_nonblocking = PQisnonblocking(conn);
+    PQsetnonblocking(conn, true);
     if (state == PQTRANS_INTRANS) {
         SP_TRY(sp_pg_run(&self->pg, GUEST_SAVEPOINT, NULL, error));
-        self->loan.has_savepoint = true;
+        self->has_savepoint = true;
     }
-    const char *encoding = pg_encoding_to_char(PQclientEncoding(self->pg.conn));
+    const char *encoding = pg_encoding_to_char(PQclientEncoding(conn));
     if (strcmp(encoding, "UTF8") == 0)
         return SPLITPLAN_OK;
-    self->loan.encoding = encoding;
+    self->encoding = encoding;
     return sp_pg_run(&self->pg, "SET client_encoding = 'UTF8'", NULL, error);
 }
 
@@ -55,16 +48,16 @@ static void give_back(connection *self)
     sp_pg_connection *pg = &self->pg;
     splitplan_error ignored;
     sp_pg_recover(pg);
-    if (self->loan.has_savepoint) {
+    if (self->has_savepoint) {
         sp_pg_run(pg, "ROLLBACK TO " GUEST_SAVEPOINT, NULL, &ignored);
         sp_pg_run(pg, "RELEASE " GUEST_SAVEPOINT, NULL, &ignored);
         return;
     }
     if (PQtransactionStatus(pg->conn) != PQTRANS_IDLE)
         sp_pg_run(pg, "ROLLBACK", NULL, &ignored);
-    if (self->loan.encoding) {
+    if (self->encoding) {
         char sql[64];
-        snprintf(sql, sizeof sql, "SET client_encoding = '%s'", self->loan.encoding);
+        snprintf(sql, sizeof sql, "SET client_encoding = '%s'", self->encoding);
         sp_pg_run(pg, sql, NULL, &ignored);
     }
 }
@@ -72,16 +65,15 @@ static void give_back(connection *self)
 static void disconnect(void *handle)
 {
     connection *self = handle;
-    if (self->loan.is_borrowed)
+    if (self->is_borrowed) {
         give_back(self);
-    if (self->loan.is_foreign) {
-        PQsetnonblocking(self->pg.conn, self->loan.was_nonblocking);
+        PQsetnonblocking(self->pg.conn, self->was_nonblocking);
     } else {
         sp_pg_leave(&self->pg);
         PQfinish(self->pg.conn);
     }
-    sp_arena_free(&self->described);
-    sp_batcher_free(&self->batcher);
+    sp_arena_free(&self->pg.described);
+    sp_batcher_free(&self->pg.batcher);
     free(self);
 }
 
@@ -93,9 +85,8 @@ static splitplan_status connect_to(void *context, const splitplan_login *login, 
     if (!self)
         return sp_out_of_memory(error);
     self->pg.timeout_seconds = login->timeout_seconds;
-    self->pg.conn = login->handle;
-    if ((login->handle ? borrow(self, error) : sp_pg_open(login, &self->pg.conn, error)) !=
-        SPLITPLAN_OK) {
+    if ((login->handle ? borrow(self, login->handle, error)
+                       : sp_pg_open(login, &self->pg.conn, error)) != SPLITPLAN_OK) {
         disconnect(self);
         return error->status;
     }
@@ -103,9 +94,8 @@ static splitplan_status connect_to(void *context, const splitplan_login *login, 
     const char *version = PQparameterStatus(self->pg.conn, "server_version");
     if (version)
         snprintf(self->version, sizeof self->version, "%.*s", (int)strcspn(version, " "), version);
-    *server = (splitplan_server){.product = "PostgreSQL",
-                                 .version = self->version,
-                                 .in_transaction = self->loan.has_savepoint};
+    *server = (splitplan_server){
+        .product = "PostgreSQL", .version = self->version, .in_transaction = self->has_savepoint};
     *handle = self;
     return SPLITPLAN_OK;
 }
@@ -120,25 +110,14 @@ static splitplan_status describe(void *handle, const char *sql, const splitplan_
                                  size_t *column_count, splitplan_error *error)
 {
     connection *self = handle;
-    PGresult *result = NULL;
-    SP_TRY(sp_pg_run(&self->pg, sql, &result, error));
-
-    sp_arena_free(&self->described);
-    *column_count = (size_t)PQnfields(result);
-    splitplan_column *found = sp_arena_array(&self->described, *column_count, sizeof *found);
-    *columns = found;
-    const splitplan_status status =
-        found ? sp_pg_columns(&self->pg, &self->described, result, found, error)
-              : sp_out_of_memory(error);
-    PQclear(result);
-    return status;
+    return sp_pg_describe(&self->pg, sql, columns, column_count, error);
 }
 
 static splitplan_status query(void *handle, const char *sql, bool bulk, splitplan_error *error)
 {
     connection *self = handle;
     if (bulk)
-        return sp_pg_stream_start(&self->stream, &self->pg, sql, error);
+        return sp_pg_stream_start(&self->pg, sql, error);
     self->next_row = 0;
     return sp_pg_run(&self->pg, sql, &self->small_result, error);
 }
@@ -146,14 +125,19 @@ static splitplan_status query(void *handle, const char *sql, bool bulk, splitpla
 static splitplan_status copy_rows(connection *self, splitplan_error *error)
 {
     const PGresult *result = self->small_result;
-    sp_batcher *batcher = &self->batcher;
+    sp_batcher *batcher = &self->pg.batcher;
     SP_TRY(sp_batcher_start(batcher, (size_t)PQnfields(result), error));
     for (; self->next_row < PQntuples(result) && !sp_batcher_is_full(batcher); self->next_row++) {
         const int row = self->next_row;
         for (int c = 0; c < PQnfields(result); c++) {
-            const char *data = PQgetisnull(result, row, c) ? NULL : PQgetvalue(result, row, c);
-            if (!sp_batcher_copy(batcher, (size_t)c, data, (size_t)PQgetlength(result, row, c)))
+            const size_t size = (size_t)PQgetlength(result, row, c);
+            char *copy = sp_batcher_room(batcher, size, (size_t)c);
+            if (!copy)
                 return sp_out_of_memory(error);
+            memcpy(copy, PQgetvalue(result, row, c), size);
+            batcher->size += size;
+            sp_batcher_row(batcher)[c] = (splitplan_value){
+                .data = PQgetisnull(result, row, c) ? NULL : copy, .size = (uint32_t)size};
         }
         batcher->row_count++;
     }
@@ -165,9 +149,8 @@ static splitplan_status fetch(void *handle, splitplan_batch *batch, splitplan_er
     connection *self = handle;
     if (atomic_load(&self->pg.interrupted))
         return sp_cancelled(error);
-    SP_TRY(self->small_result ? copy_rows(self, error)
-                              : sp_pg_stream_next(&self->stream, &self->pg, &self->batcher, error));
-    *batch = sp_batcher_batch(&self->batcher);
+    SP_TRY(self->small_result ? copy_rows(self, error) : sp_pg_stream_next(&self->pg, error));
+    *batch = sp_batcher_batch(&self->pg.batcher);
     return SPLITPLAN_OK;
 }
 

@@ -45,38 +45,6 @@ static splitplan_status check_keywords(const sp_settings *keywords, splitplan_er
     return status;
 }
 
-static splitplan_status choose_keywords(sp_arena *arena, const splitplan_login *login,
-                                        sp_settings *keywords, const char **encoding,
-                                        splitplan_error *error)
-{
-    SP_TRY(sp_postgres_keywords(arena, login, keywords, error));
-    SP_TRY(check_keywords(keywords, error));
-    *encoding = sp_settings_get(keywords, "client_encoding");
-    sp_settings_set(keywords, "client_encoding", "UTF8");
-    sp_settings_default(keywords, "fallback_application_name", "splitplan");
-    sp_settings_default(keywords, "keepalives_idle", SP_AS_TEXT(SP_KEEPALIVE_IDLE));
-    sp_settings_default(keywords, "keepalives_interval", SP_AS_TEXT(SP_KEEPALIVE_INTERVAL));
-    sp_settings_default(keywords, "keepalives_count", SP_AS_TEXT(SP_KEEPALIVE_COUNT));
-    return SPLITPLAN_OK;
-}
-
-/* Starts a login. Returns NULL if memory ran out. */
-static PGconn *start(const sp_settings *keywords)
-{
-    const char *names[SP_MAX_SETTINGS + 1] = {0};
-    const char *values[SP_MAX_SETTINGS + 1] = {0};
-    for (size_t i = 0; i < keywords->count; i++) {
-        names[i] = keywords->items[i].name;
-        values[i] = keywords->items[i].value;
-    }
-    PGconn *conn = PQconnectStartParams(names, values, 0);
-    if (conn) {
-        PQsetNoticeReceiver(conn, drop_notice, NULL);
-        PQsetErrorVerbosity(conn, PQERRORS_VERBOSE);
-    }
-    return conn;
-}
-
 /* libpq leaves connect_timeout, wherever it was set, to a caller that logs in step by step. */
 static unsigned login_seconds(PGconn *conn, const splitplan_login *login)
 {
@@ -110,7 +78,7 @@ static splitplan_status refusal(const PGconn *conn, splitplan_error *error)
     const char *message = sp_buffer_text(&text);
     splitplan_status status = SPLITPLAN_ERROR_CONNECTION;
     if (PQconnectionNeedsPassword(conn) || (*state && !sp_postgres_is_transient(state)) ||
-        sp_postgres_refuses_login(message))
+        sp_mentions(message, SP_POSTGRES_REFUSALS))
         status = SPLITPLAN_ERROR_DATABASE;
     else if (sp_starts_with(message, "invalid ") || sp_mentions(message, "definition of service"))
         status = SPLITPLAN_ERROR_USAGE;
@@ -166,9 +134,18 @@ static splitplan_status try_hosts(sp_settings *keywords, const splitplan_login *
                                   PGconn **conn, splitplan_error *error)
 {
     for (;;) {
-        *conn = start(keywords);
+        const char *names[SP_MAX_SETTINGS + 1] = {0};
+        const char *values[SP_MAX_SETTINGS + 1] = {0};
+        for (size_t i = 0; i < keywords->count; i++) {
+            names[i] = keywords->items[i].name;
+            values[i] = keywords->items[i].value;
+        }
+        *conn = PQconnectStartParams(names, values, 0);
         if (!*conn)
             return sp_out_of_memory(error);
+        PQsetNoticeReceiver(*conn, drop_notice, NULL);
+        PQsetErrorVerbosity(*conn, PQERRORS_VERBOSE);
+
         bool timed_out = false;
         const splitplan_status status = negotiate(*conn, login, &timed_out, error);
         if (status == SPLITPLAN_OK)
@@ -180,12 +157,23 @@ static splitplan_status try_hosts(sp_settings *keywords, const splitplan_login *
     }
 }
 
-/* A SQL_ASCII database converts nothing, so its bytes arrive whichever encoding was asked for. */
-static splitplan_status check_encoding(const PGconn *conn, const char *asked,
-                                       splitplan_error *error)
+static splitplan_status log_in(sp_arena *arena, const splitplan_login *login, PGconn **conn,
+                               splitplan_error *error)
 {
-    if (!asked || sp_is_one_of(asked, "UTF8|UTF-8|UTF_8|UNICODE|auto|") ||
-        sp_is_one_of(PQparameterStatus(conn, "server_encoding"), "SQL_ASCII"))
+    sp_settings keywords;
+    SP_TRY(sp_postgres_keywords(arena, login, &keywords, error));
+    SP_TRY(check_keywords(&keywords, error));
+    const char *encoding = sp_settings_get(&keywords, "client_encoding");
+    sp_settings_set(&keywords, "client_encoding", "UTF8");
+    sp_settings_default(&keywords, "fallback_application_name", "splitplan");
+    sp_settings_default(&keywords, "keepalives_idle", SP_AS_TEXT(SP_KEEPALIVE_IDLE));
+    sp_settings_default(&keywords, "keepalives_interval", SP_AS_TEXT(SP_KEEPALIVE_INTERVAL));
+    sp_settings_default(&keywords, "keepalives_count", SP_AS_TEXT(SP_KEEPALIVE_COUNT));
+    SP_TRY(try_hosts(&keywords, login, conn, error));
+
+    /* A SQL_ASCII database converts nothing, so the encoding that was asked for is moot. */
+    if (!encoding || sp_is_one_of(encoding, "UTF8|UTF-8|UTF_8|UNICODE|auto|") ||
+        sp_is_one_of(PQparameterStatus(*conn, "server_encoding"), "SQL_ASCII"))
         return SPLITPLAN_OK;
     sp_error_format(error, SPLITPLAN_ERROR_USAGE,
                     "the URL's client_encoding cannot be honoured: text is written as UTF-8");
@@ -194,15 +182,8 @@ static splitplan_status check_encoding(const PGconn *conn, const char *asked,
 
 splitplan_status sp_pg_open(const splitplan_login *login, PGconn **conn, splitplan_error *error)
 {
-    *conn = NULL;
     sp_arena arena = {0};
-    sp_settings keywords;
-    const char *encoding = NULL;
-    splitplan_status status = choose_keywords(&arena, login, &keywords, &encoding, error);
-    if (status == SPLITPLAN_OK)
-        status = try_hosts(&keywords, login, conn, error);
-    if (status == SPLITPLAN_OK)
-        status = check_encoding(*conn, encoding, error);
+    const splitplan_status status = log_in(&arena, login, conn, error);
     sp_arena_free(&arena);
     return status;
 }

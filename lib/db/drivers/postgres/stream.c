@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -17,22 +18,21 @@ enum {
     LARGEST_READ = 192 * 1024
 };
 
-splitplan_status sp_pg_stream_start(sp_pg_stream *stream, sp_pg_connection *pg, const char *select,
+splitplan_status sp_pg_stream_start(sp_pg_connection *pg, const char *select,
                                     splitplan_error *error)
 {
-    sp_buffer sql = {0};
-    sp_buffer_printf(&sql, "COPY (%s\n) TO STDOUT", select);
-    const char *text = sp_buffer_text(&sql);
-    const splitplan_status sent =
-        sql.failed ? sp_out_of_memory(error) : sp_pg_send(pg, text, error);
-    sp_buffer_free(&sql);
+    char *sql = NULL;
+    if (asprintf(&sql, "COPY (%s\n) TO STDOUT", select) < 0)
+        return sp_out_of_memory(error);
+    const splitplan_status sent = sp_pg_send(pg, sql, error);
+    free(sql);
     SP_TRY(sent);
 
     PGresult *result = NULL;
     SP_TRY(sp_pg_result(pg, &result, error));
     const bool is_text_copy = PQresultStatus(result) == PGRES_COPY_OUT && !PQbinaryTuples(result);
-    *stream = (sp_pg_stream){.column_count = (size_t)PQnfields(result),
-                             .largest_read = stream->largest_read};
+    pg->stream = (sp_pg_stream){.column_count = (size_t)PQnfields(result),
+                                .largest_read = pg->stream.largest_read};
     PQclear(result);
     if (is_text_copy)
         return SPLITPLAN_OK;
@@ -44,9 +44,9 @@ splitplan_status sp_pg_stream_start(sp_pg_stream *stream, sp_pg_connection *pg, 
  * libpq reads no more than its buffer holds, at first 16 KB, and doubles the buffer when asked to
  * read while it is full. Asking twice thus grows it to what gathers between two reads.
  */
-static splitplan_status read_plenty(sp_pg_stream *stream, sp_pg_connection *pg,
-                                    splitplan_error *error)
+static splitplan_status read_plenty(sp_pg_connection *pg, splitplan_error *error)
 {
+    sp_pg_stream *stream = &pg->stream;
     const size_t last_read = (size_t)(stream->bytes - stream->bytes_at_last_read);
     stream->bytes_at_last_read = stream->bytes;
     if (last_read > stream->largest_read)
@@ -69,8 +69,7 @@ static splitplan_status read_plenty(sp_pg_stream *stream, sp_pg_connection *pg,
 }
 
 /* An error in mid-result looks just like the end of the rows, until the final result is read. */
-static splitplan_status check_end(sp_pg_stream *stream, sp_pg_connection *pg,
-                                  splitplan_error *error)
+static splitplan_status check_end(sp_pg_connection *pg, splitplan_error *error)
 {
     PGresult *result = NULL;
     SP_TRY(sp_pg_result(pg, &result, error));
@@ -80,18 +79,19 @@ static splitplan_status check_end(sp_pg_stream *stream, sp_pg_connection *pg,
     if (!complete)
         return sp_fail_from_driver(error, SPLITPLAN_ERROR_CONNECTION, PQerrorMessage(pg->conn),
                                    NULL, 0);
-    if (sent != stream->rows)
+    if (sent != pg->stream.rows)
         return sp_fail(error, SPLITPLAN_ERROR_CONNECTION,
                        "the server sent %" PRIu64 " rows, but %" PRIu64 " arrived", sent,
-                       stream->rows);
-    stream->ended = true;
+                       pg->stream.rows);
+    pg->stream.ended = true;
     return SPLITPLAN_OK;
 }
 
 /* Appends whole rows. A row is cut only where it outgrows the batch, with the rest at hand. */
-static splitplan_status gather(sp_pg_stream *stream, sp_pg_connection *pg, sp_batcher *batcher,
-                               splitplan_error *error)
+static splitplan_status gather(sp_pg_connection *pg, splitplan_error *error)
 {
+    sp_pg_stream *stream = &pg->stream;
+    sp_batcher *batcher = &pg->batcher;
     size_t rows = 0;
     bool in_row = false;
     bool has_read = false;
@@ -108,13 +108,12 @@ static splitplan_status gather(sp_pg_stream *stream, sp_pg_connection *pg, sp_ba
             stream->bytes += (size_t)size + MESSAGE_HEADER;
             batcher->size += (size_t)size;
         } else if (size < 0) {
-            SP_TRY(check_end(stream, pg, error));
+            SP_TRY(check_end(pg, error));
             break;
         } else if (rows > 0 && !in_row && (has_read || batcher->size >= SP_BATCH_BYTES / 2)) {
             break;
         } else {
-            SP_TRY(stream->bytes < SP_BATCH_BYTES ? sp_pg_wait(pg, error)
-                                                  : read_plenty(stream, pg, error));
+            SP_TRY(stream->bytes < SP_BATCH_BYTES ? sp_pg_wait(pg, error) : read_plenty(pg, error));
             has_read = true;
         }
     }
@@ -122,18 +121,19 @@ static splitplan_status gather(sp_pg_stream *stream, sp_pg_connection *pg, sp_ba
     return SPLITPLAN_OK;
 }
 
-splitplan_status sp_pg_stream_next(sp_pg_stream *stream, sp_pg_connection *pg, sp_batcher *batcher,
-                                   splitplan_error *error)
+splitplan_status sp_pg_stream_next(sp_pg_connection *pg, splitplan_error *error)
 {
-    SP_TRY(sp_batcher_start(batcher, stream->column_count, error));
-    if (stream->ended)
+    sp_batcher *batcher = &pg->batcher;
+    const size_t columns = pg->stream.column_count;
+    SP_TRY(sp_batcher_start(batcher, columns, error));
+    if (pg->stream.ended)
         return SPLITPLAN_OK;
-    SP_TRY(gather(stream, pg, batcher, error));
+    SP_TRY(gather(pg, error));
 
     /* A row of no columns is an empty line, which reads as one value. */
-    const size_t expected = batcher->row_count * (stream->column_count + !stream->column_count);
+    const size_t expected = batcher->row_count * (columns + !columns);
     if (sp_copy_split(batcher->bytes, batcher->size, batcher->values, expected) != expected)
         return sp_fail(error, SPLITPLAN_ERROR_CONNECTION,
-                       "the server sent rows that do not have %zu columns", stream->column_count);
+                       "the server sent rows that do not have %zu columns", columns);
     return SPLITPLAN_OK;
 }

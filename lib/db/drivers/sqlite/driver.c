@@ -1,15 +1,19 @@
 /* SQLite through libsqlite3. */
 #include "base/cancel.h"
 #include "base/clock.h"
+#include "base/text_file.h"
+#include "db/drivers/batcher.h"
 #include "db/drivers/builtin.h"
-#include "db/drivers/sqlite/sqlite.h"
 #include "db/drivers/transport.h"
 #include "db/urls/url.h"
 #include "sql/scan.h"
+#include "values/number.h"
 
+#include <sqlite3.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     STEPS_BETWEEN_CHECKS = 100000,
@@ -18,7 +22,8 @@ enum {
 
 typedef struct connection {
     sqlite3 *database;
-    sp_immutable immutable;
+    const char *immutable_path; /* NULL unless the file is read without locks */
+    struct stat immutable_state;
     sp_arena kept;
     bool is_utf8;
     unsigned timeout_seconds;
@@ -97,6 +102,21 @@ static splitplan_status query(void *handle, const char *sql, bool bulk, splitpla
     return status;
 }
 
+/* Fails if a file that is read without locks was written to since it was opened. */
+static splitplan_status check_unchanged(const connection *self, splitplan_error *error)
+{
+    const struct stat *then = &self->immutable_state;
+    struct stat now;
+    if (!self->immutable_path ||
+        (stat(self->immutable_path, &now) == 0 && now.st_ino == then->st_ino &&
+         now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+         now.st_mtim.tv_nsec == then->st_mtim.tv_nsec))
+        return SPLITPLAN_OK;
+    sp_error_format(error, SPLITPLAN_ERROR_CONNECTION,
+                    "the SQLite file changed while it was read without locks");
+    return sp_hint(error, "locks in WAL mode need write access to the file's directory");
+}
+
 /* Stepping past the end would run the statement again. */
 static splitplan_status step(connection *self, splitplan_error *error)
 {
@@ -104,8 +124,60 @@ static splitplan_status step(connection *self, splitplan_error *error)
     self->ended = outcome == SQLITE_DONE;
     if (outcome == SQLITE_ROW)
         return SPLITPLAN_OK;
-    SP_TRY(sp_immutable_check(&self->immutable, error));
+    SP_TRY(check_unchanged(self, error));
     return self->ended ? SPLITPLAN_OK : failure(self, error);
+}
+
+static inline bool add_number(sqlite3_value *number, int class, size_t column, sp_batcher *batcher,
+                              splitplan_value *value)
+{
+    char *text = sp_batcher_room(batcher, SP_DOUBLE_TEXT_SIZE, column);
+    if (!text)
+        return false;
+    const bool whole = class == SQLITE_INTEGER;
+    const size_t size = whole ? sp_format_integer(sqlite3_value_int64(number), text)
+                              : sp_format_with_point(sqlite3_value_double(number), text);
+    batcher->size += size;
+    *value = (splitplan_value){text, (uint32_t)size,
+                               whole ? SPLITPLAN_TYPE_INTEGER : SPLITPLAN_TYPE_FLOAT};
+    return true;
+}
+
+static inline bool add_bytes(sqlite3_value *string, int class, bool is_utf8, size_t column,
+                             sp_batcher *batcher, splitplan_value *value)
+{
+    /* Asking for a blob spares the library from terminating the text. */
+    const bool as_stored = is_utf8 || class == SQLITE_BLOB;
+    const void *data = as_stored ? sqlite3_value_blob(string) : sqlite3_value_text(string);
+    const size_t size = (size_t)sqlite3_value_bytes(string);
+    char *copy = sp_batcher_room(batcher, size, column);
+    if (!copy || (!data && (size > 0 || !as_stored)))
+        return false;
+    if (data)
+        memcpy(copy, data, size);
+    batcher->size += size;
+    *value = (splitplan_value){copy, (uint32_t)size,
+                               class == SQLITE_BLOB ? SPLITPLAN_TYPE_BINARY : SPLITPLAN_TYPE_TEXT};
+    return true;
+}
+
+/* One sqlite3_column_value and then sqlite3_value_* calls skip most of the checks on each value. */
+static bool add_row(sqlite3_stmt *statement, bool is_utf8, sp_batcher *batcher)
+{
+    splitplan_value *row = sp_batcher_row(batcher);
+    const size_t count = batcher->column_count;
+    for (size_t c = 0; c < count; c++) {
+        sqlite3_value *value = sqlite3_column_value(statement, (int)c);
+        const int class = sqlite3_value_type(value);
+        if (class == SQLITE_NULL)
+            row[c] = (splitplan_value){0};
+        else if (!(class == SQLITE_INTEGER || class == SQLITE_FLOAT
+                       ? add_number(value, class, c, batcher, &row[c])
+                       : add_bytes(value, class, is_utf8, c, batcher, &row[c])))
+            return false;
+    }
+    batcher->row_count++;
+    return true;
 }
 
 static splitplan_status fetch(void *handle, splitplan_batch *batch, splitplan_error *error)
@@ -118,7 +190,7 @@ static splitplan_status fetch(void *handle, splitplan_batch *batch, splitplan_er
     SP_TRY(step(self, error));
     SP_TRY(sp_batcher_start(batcher, (size_t)sqlite3_column_count(self->statement), error));
     while (!self->ended) {
-        if (!sp_sqlite_add_row(self->statement, self->is_utf8, batcher))
+        if (!add_row(self->statement, self->is_utf8, batcher))
             return sp_out_of_memory(error);
         if (sp_batcher_is_full(batcher))
             break;
@@ -143,11 +215,20 @@ static splitplan_status describe(void *handle, const char *sql, const splitplan_
 {
     connection *self = handle;
     SP_TRY(query(self, sql, false, error));
-    sp_arena_free(&self->described);
+    sp_arena *arena = &self->described;
+    sp_arena_free(arena);
     *column_count = (size_t)sqlite3_column_count(self->statement);
-    *columns = sp_sqlite_columns(self->statement, &self->described);
+    splitplan_column *found = sp_arena_array(arena, *column_count, sizeof *found);
+    for (int i = 0; found && i < (int)*column_count; i++) {
+        const char *declared = sqlite3_column_decltype(self->statement, i);
+        found[i].name = sp_arena_text(arena, sqlite3_column_name(self->statement, i));
+        found[i].native_type = sp_lower_case(arena, declared ? declared : "");
+        found[i].is_dynamic = true;
+        arena->failed |= !found[i].name;
+    }
+    *columns = found;
     finish(self);
-    return *columns ? SPLITPLAN_OK : sp_out_of_memory(error);
+    return sp_arena_check(arena, error);
 }
 
 static void interrupt(void *handle)
@@ -199,21 +280,32 @@ static splitplan_status open_named(connection *self, const char *name, splitplan
     return status == SPLITPLAN_OK ? execute(self, "PRAGMA query_only = ON", error) : error->status;
 }
 
-/* After the first read has failed. Connections that read one state of the file get one `*file`. */
+/*
+ * To read a database in WAL mode, SQLite makes two files beside it, which a read-only directory
+ * forbids. If there is no log, the database is all in its own file, and can be read as immutable.
+ * That takes no locks, so the file must be shown not to have changed after each read.
+ * Connections that read one state of the file get one `*file`.
+ */
 static splitplan_status open_as_immutable(connection *self, const char **file,
                                           splitplan_error *error)
 {
     if (error->native_code != SQLITE_READONLY && error->native_code != SQLITE_CANTOPEN)
         return error->status;
-    const char *uri = sp_immutable_start(&self->immutable, &self->kept,
-                                         sqlite3_db_filename(self->database, "main"));
-    SP_TRY(sp_arena_check(&self->kept, error));
-    if (!uri)
+    sp_arena *arena = &self->kept;
+    const char *path = sp_arena_text(arena, sqlite3_db_filename(self->database, "main"));
+    const char *uri =
+        sp_arena_printf(arena, "%s?mode=ro&immutable=1", sp_sqlite_uri(arena, path, ""));
+    const bool stands_alone = stat(path, &self->immutable_state) == 0 &&
+                              sp_is_missing(sp_arena_printf(arena, "%s-wal", path)) &&
+                              sp_is_missing(sp_arena_printf(arena, "%s-journal", path));
+    SP_TRY(sp_arena_check(arena, error));
+    if (!stands_alone)
         return sp_hint(error, "its log needs write access to the directory; or copy the file, with "
                               "its -wal or -journal file, to one that has it");
-    const struct timespec *written = &self->immutable.state.st_mtim;
-    *file = sp_arena_printf(&self->kept, "%s at %jd.%ld", *file, (intmax_t)written->tv_sec,
-                            written->tv_nsec);
+    self->immutable_path = path;
+    const struct timespec *written = &self->immutable_state.st_mtim;
+    *file =
+        sp_arena_printf(arena, "%s at %jd.%ld", *file, (intmax_t)written->tv_sec, written->tv_nsec);
     sqlite3_close(self->database);
     return open_named(self, uri, error);
 }
@@ -223,7 +315,6 @@ static splitplan_status open_file(connection *self, const char *url, const char 
 {
     const char *name = NULL;
     SP_TRY(sp_sqlite_name(&self->kept, url, &name, error));
-    SP_TRY(sp_sqlite_check_file(name, error));
     const char *before = sp_sqlite_file(&self->kept, name);
     *file = before;
     splitplan_status status = open_named(self, name, error);

@@ -1,6 +1,12 @@
-#include "db/drivers/codes.h"
-
+/* The codes and types of MySQL and PostgreSQL, for their own drivers and for ODBC alike. */
 #include "base/text.h"
+#include "db/drivers/transport.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/random.h>
+
+#define LOCK_NAME "'splitplan %016" PRIx64 "%016" PRIx64 "'"
 
 bool sp_is_among(unsigned code, const unsigned *codes)
 {
@@ -22,17 +28,25 @@ bool sp_mysql_is_transient(unsigned code)
     return sp_is_among(code, codes);
 }
 
+sp_mysql_kill sp_mysql_new_kill(void)
+{
+    /* Without a name that is surely unique, no query is stopped. */
+    sp_mysql_kill kill = {"DO 0", "DO 0"};
+    uint64_t name[2];
+    if (getentropy(name, sizeof name) == 0) {
+        (void)snprintf(kill.take_lock, sizeof kill.take_lock, "DO GET_LOCK(" LOCK_NAME ", 0)",
+                       name[0], name[1]);
+        (void)snprintf(kill.stop_query, sizeof kill.stop_query,
+                       "KILL QUERY IS_USED_LOCK(" LOCK_NAME ")", name[0], name[1]);
+    }
+    return kill;
+}
+
 /* Shutdowns and timeouts of a session; too many connections; conflicts on a standby. */
 bool sp_postgres_is_transient(const char *sqlstate)
 {
     return sp_starts_with(sqlstate, "08") ||
            sp_is_one_of(sqlstate, "57P01|57P02|57P03|57P05|25P03|25P04|53300|40001|40P01");
-}
-
-bool sp_postgres_refuses_login(const char *message)
-{
-    return sp_mentions(message,
-                       "authentication failed|no such database|certificate|SSL was required");
 }
 
 const sp_postgres_type sp_postgres_types[] = {
