@@ -3,7 +3,6 @@
  * are long, the plan is therefore on their first characters, and tie-breakers divide the rows that
  * share those. A small probe decides: values that it misses are too few to matter.
  */
-#include "db/dialects/writing.h"
 #include "planner/planning.h"
 
 enum {

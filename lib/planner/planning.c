@@ -1,7 +1,6 @@
 #include "planner/planning.h"
 
 #include "base/text.h"
-#include "db/dialects/writing.h"
 #include "source/names.h"
 
 #include <math.h>

@@ -1,8 +1,6 @@
 /* Quantiles from one query, in which the server numbers the rows and returns only the quantiles. */
 #include "planner/sampler.h"
 
-#include "db/dialects/writing.h"
-
 /* The columns that follow the key's values. */
 enum {
     POSITION,

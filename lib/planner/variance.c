@@ -6,8 +6,6 @@
  */
 #include "planner/sampler.h"
 
-#include "db/dialects/writing.h"
-
 #include <math.h>
 
 /* The columns of the query, which has a row for each range. */

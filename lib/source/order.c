@@ -1,6 +1,5 @@
 #include "source/order.h"
 
-#include "db/dialects/writing.h"
 #include "values/types.h"
 
 #include <string.h>

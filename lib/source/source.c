@@ -1,7 +1,5 @@
 #include "source/source.h"
 
-#include "db/dialects/writing.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,13 +27,6 @@ sp_plan_source sp_plan_source_copy(sp_arena *arena, const sp_plan_source *named)
                             .key_min = sp_arena_text(arena, named->key_min),
                             .key_max = sp_arena_text(arena, named->key_max),
                             .dialect = sp_arena_text(arena, named->dialect)};
-}
-
-const char *sp_quote_name(const sp_dialect *dialect, sp_arena *arena, const char *name)
-{
-    sp_buffer quoted = {0};
-    sp_write_name(&quoted, dialect, name);
-    return sp_arena_take(arena, &quoted);
 }
 
 const char *sp_join_conditions(sp_arena *arena, const char *users, const char *added)

@@ -10,7 +10,7 @@
 #ifndef SP_SOURCE_SOURCE_H
 #define SP_SOURCE_SOURCE_H
 
-#include "db/dialects/dialect.h"
+#include "db/dialects/writing.h"
 #include "plan/plan.h"
 #include "sql/select.h"
 
@@ -116,9 +116,6 @@ void sp_source_free(const sp_source *source);
 
 /* A deep copy. */
 sp_plan_source sp_plan_source_copy(sp_arena *arena, const sp_plan_source *named);
-
-/* A name in the dialect's quotes. */
-const char *sp_quote_name(const sp_dialect *dialect, sp_arena *arena, const char *name);
 
 /* A condition that the user wrote, and one that can stand beside AND. Either may be NULL. */
 const char *sp_join_conditions(sp_arena *arena, const char *users, const char *added);

@@ -1,6 +1,5 @@
 /* A whole query as a derived table. */
 #include "base/text.h"
-#include "db/dialects/writing.h"
 #include "source/resolver.h"
 
 #include <string.h>

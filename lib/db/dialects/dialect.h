@@ -70,6 +70,7 @@ struct sp_dialect {
     /* Sampling: sampling.h. */
     sp_sample_fn *sample;
     sp_divide_storage_fn *divide_storage; /* optional */
+    sp_join_segments_fn *join_segments;   /* optional: for sp_sample_segments */
     bool samples_short_blocks; /* a sample's blocks may be as short as one row, at less cost */
 
     /* Transactions: snapshot.h, which says which are optional. */

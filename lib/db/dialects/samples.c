@@ -165,7 +165,7 @@ typedef struct layout {
 } layout;
 
 static void write_segments(sp_buffer *sql, const sp_connection *connection, sp_arena *arena,
-                           sp_segment_method method, layout segments, const sp_sampling *sampling)
+                           layout segments, const sp_sampling *sampling)
 {
     const sp_table *table = sampling->table;
     const double stretch = segments.length * segments.slots;
@@ -174,23 +174,22 @@ static void write_segments(sp_buffer *sql, const sp_connection *connection, sp_a
                                     sp_arena_printf(arena, "%.0f", segments.slots));
     const char *start = sp_arena_printf(arena, "%" PRId64 " + sp_segment * %.0f + %.0f * %s",
                                         table->first_block, stretch, segments.length, slot);
-    method.write_join(sql, sampling->select_list, (size_t)ceil(table->blocks / stretch), start,
-                      sampling->from);
+    connection->dialect->join_segments(
+        sql, sampling->select_list, (size_t)ceil(table->blocks / stretch), start, sampling->from);
     if (segments.length > 1)
-        sp_buffer_printf(sql, " WHERE %s BETWEEN sp_start AND sp_start + %.0f", method.integer,
+        sp_buffer_printf(sql, " WHERE %s BETWEEN sp_start AND sp_start + %.0f", table->block_key,
                          segments.length - 1);
     else
-        sp_buffer_printf(sql, " WHERE %s = sp_start", method.integer);
+        sp_buffer_printf(sql, " WHERE %s = sp_start", table->block_key);
 }
 
-splitplan_status sp_measure_density(sp_connection *connection, sp_arena *arena,
-                                    sp_segment_method method, sp_table *table,
+splitplan_status sp_measure_density(sp_connection *connection, sp_arena *arena, sp_table *table,
                                     splitplan_error *error)
 {
     sp_rows found;
     SP_TRY(sp_try_fetch_rows(connection, arena, &found, error,
                              "SELECT (SELECT MIN(%s) FROM %s), (SELECT MAX(%s) FROM %s)",
-                             method.integer, table->sql, method.integer, table->sql));
+                             table->block_key, table->sql, table->block_key, table->sql));
     const int64_t first = strtoll(sp_rows_string(&found, 0, 0), NULL, 10);
     const int64_t last = strtoll(sp_rows_string(&found, 0, 1), NULL, 10);
     const double span = (double)((uint64_t)last - (uint64_t)first) + 1;
@@ -202,7 +201,7 @@ splitplan_status sp_measure_density(sp_connection *connection, sp_arena *arena,
     const layout probes = {PROBE_LENGTH, ceil(span / (PROBES * PROBE_LENGTH)), 0};
     const sp_sampling counting = {.select_list = "COUNT(*)", .from = table->sql, .table = table};
     sp_buffer sql = {0};
-    write_segments(&sql, connection, arena, method, probes, &counting);
+    write_segments(&sql, connection, arena, probes, &counting);
     SP_TRY(sp_try_fetch_rows(connection, arena, &found, error, "%s", sp_arena_take(arena, &sql)));
     const double rows = sp_rows_number(&found, 0, 0) * probes.slots;
     if (rows * MOST_INTEGERS_PER_ROW >= span)
@@ -214,7 +213,7 @@ splitplan_status sp_measure_density(sp_connection *connection, sp_arena *arena,
 
 /* CASE keeps the source's condition from choosing an index, which each segment would scan. */
 sp_sample_query sp_sample_segments(const sp_connection *connection, sp_arena *arena,
-                                   sp_segment_method method, const sp_sampling *sampling)
+                                   const sp_sampling *sampling)
 {
     const double slots = floor(1 / sampling->fraction);
     const double places = fmax((double)sampling->least_blocks, 1);
@@ -226,7 +225,7 @@ sp_sample_query sp_sample_segments(const sp_connection *connection, sp_arena *ar
         sampling->select_list);
 
     sp_buffer sql = {0};
-    write_segments(&sql, connection, arena, method, segments, &sided);
+    write_segments(&sql, connection, arena, segments, &sided);
     if (sampling->where)
         sp_buffer_printf(&sql, " AND CASE WHEN %s THEN 1 END", sampling->where);
     return (sp_sample_query){sp_arena_take(arena, &sql), 1 / slots, true};

@@ -101,25 +101,21 @@ splitplan_status sp_portable_sample(sp_connection *connection, sp_arena *arena,
  * between two segments. The table's `blocks` is the number of integers in that span if they are,
  * and 0 if not.
  */
-typedef struct sp_segment_method {
-    const char *integer; /* as SQL */
+/*
+ * SELECT `list` FROM a join of the segments, in the outer loop, to `from`. There are at least
+ * `count` segments, with the columns sp_segment, from 0, and sp_start, which `start` gives from
+ * sp_segment.
+ */
+typedef void sp_join_segments_fn(sp_buffer *sql, const char *list, size_t count, const char *start,
+                                 const char *from);
 
-    /*
-     * SELECT `list` FROM a join of the segments, in the outer loop, to `from`. There are at least
-     * `count` segments, with the columns sp_segment, from 0, and sp_start, which `start` gives from
-     * sp_segment.
-     */
-    void (*write_join)(sp_buffer *sql, const char *list, size_t count, const char *start,
-                       const char *from);
-} sp_segment_method;
-
-/* Probes a few places. Sets `blocks` and `rows` if the integers are dense. */
-splitplan_status sp_measure_density(sp_connection *connection, sp_arena *arena,
-                                    sp_segment_method method, sp_table *table,
+/* Probes a few places of the table's `block_key`. Sets `blocks` and `rows` if the integers are
+ * dense. */
+splitplan_status sp_measure_density(sp_connection *connection, sp_arena *arena, sp_table *table,
                                     splitplan_error *error);
 
 /* Writes the sample of a table whose integers are dense. */
 sp_sample_query sp_sample_segments(const sp_connection *connection, sp_arena *arena,
-                                   sp_segment_method method, const sp_sampling *sampling);
+                                   const sp_sampling *sampling);
 
 #endif

@@ -55,6 +55,7 @@ typedef struct sp_table {
     /* The dialect's own. */
     double blocks;         /* its measure of the storage that it samples */
     int64_t first_block;   /* where that storage starts */
+    const char *block_key; /* the integer, as SQL, by which it is sampled in segments */
     const double *extents; /* the blocks of each member, where several tables make up this one */
     size_t extent_count;
     const char *signature; /* changes when its definition does */

@@ -129,15 +129,20 @@ const char *sp_fill(sp_arena *arena, const char *pattern, const char *expression
     return sp_arena_take(arena, &sql);
 }
 
+const char *sp_quote_name(const sp_dialect *dialect, sp_arena *arena, const char *name)
+{
+    sp_buffer quoted = {0};
+    sp_write_name(&quoted, dialect, name);
+    return sp_arena_take(arena, &quoted);
+}
+
 const char *sp_quote_table(const sp_connection *connection, sp_arena *arena, sp_table_name name)
 {
-    sp_buffer sql = {0};
-    if (name.schema) {
-        sp_write_name(&sql, connection->dialect, name.schema);
-        sp_buffer_add_char(&sql, '.');
-    }
-    sp_write_name(&sql, connection->dialect, name.name);
-    return sp_arena_take(arena, &sql);
+    const char *table = sp_quote_name(connection->dialect, arena, name.name);
+    if (!name.schema)
+        return table;
+    return sp_arena_printf(arena, "%s.%s", sp_quote_name(connection->dialect, arena, name.schema),
+                           table);
 }
 
 const char *sp_quote_text(const sp_connection *connection, sp_arena *arena, const char *text)

@@ -54,6 +54,9 @@ bool sp_has_native_type(const splitplan_column *column, const char *names);
 /* `pattern` with `expression` in place of each @. */
 const char *sp_fill(sp_arena *arena, const char *pattern, const char *expression);
 
+/* A name in the dialect's quotes. */
+const char *sp_quote_name(const sp_dialect *dialect, sp_arena *arena, const char *name);
+
 /* The name, qualified if it has a schema, in the dialect's quotes. */
 const char *sp_quote_table(const sp_connection *connection, sp_arena *arena, sp_table_name name);
 

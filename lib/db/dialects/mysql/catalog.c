@@ -173,10 +173,10 @@ static splitplan_status describe_table(sp_connection *connection, sp_arena *aren
     if (table->is_remote)
         return SPLITPLAN_OK;
     SP_TRY(measure(connection, arena, object, table, error));
-    if (table->rows >= LEAST_PROBED_ROWS && is_stored_by_integer(table, &found->columns))
-        SP_TRY(sp_measure_density(connection, arena,
-                                  sp_mysql_key_segments(connection, arena, table), table, error));
-    return SPLITPLAN_OK;
+    if (table->rows < LEAST_PROBED_ROWS || !is_stored_by_integer(table, &found->columns))
+        return SPLITPLAN_OK;
+    table->block_key = sp_quote_name(connection->dialect, arena, table->indexes[0].columns[0]);
+    return sp_measure_density(connection, arena, table, error);
 }
 
 splitplan_status sp_mysql_find_table(sp_connection *connection, sp_arena *arena, sp_table_name name,
@@ -215,7 +215,7 @@ splitplan_status sp_mysql_list_tables(sp_connection *connection, sp_arena *arena
 splitplan_status sp_mysql_seeks(sp_connection *connection, const char *sql, bool *seeks,
                                 splitplan_error *error)
 {
-    const size_t shift = connection->traits & SP_MYSQL_IS_MARIADB ? 0 : 1; /* for `partitions` */
+    const size_t shift = sp_mysql_is_mariadb(connection) ? 0 : 1; /* for `partitions` */
     sp_rows plan;
     SP_TRY(sp_try_fetch_rows(connection, sp_scratch(connection), &plan, error,
                              "EXPLAIN FORMAT = TRADITIONAL %s", sql));

@@ -153,6 +153,7 @@ static void write_renamed_by_union(sp_buffer *sql, const char *list, const char 
     .reads_need_stored_columns = true,                    \
     .adapt_key = sp_mysql_adapt_key,                      \
     .size_pattern = size_pattern,                         \
+    .join_segments = sp_mysql_join_segments,              \
     .sample = sp_mysql_sample,                            \
     .begin = sp_mysql_begin,                              \
     .predict_snapshot = sp_mysql_predict_snapshot,        \

@@ -88,10 +88,7 @@ splitplan_status sp_mysql_check_definitions(sp_connection *connection, sp_arena 
                                             const sp_snapshot *snapshot, splitplan_error *error);
 
 /* storage.c */
-
-/* How to sample a table whose clustered primary key is one integer. */
-sp_segment_method sp_mysql_key_segments(const sp_connection *connection, sp_arena *arena,
-                                        const sp_table *table);
+sp_join_segments_fn sp_mysql_join_segments;
 sp_sample_fn sp_mysql_sample;
 
 /* snapshot.c */

@@ -204,11 +204,6 @@ typedef struct connection_group {
     splitplan_error *error;
 } connection_group;
 
-static bool is_guest(const sp_connection *connection)
-{
-    return connection->server.in_transaction;
-}
-
 static bool reads_remote_table(const sp_snapshot *snapshot)
 {
     bool reads = false;
@@ -244,7 +239,7 @@ static const char *why_unshared(const sp_connection *connection, const sp_snapsh
 /* Under READ COMMITTED, each statement would take a snapshot of its own. */
 static splitplan_status start(sp_connection *connection, const char *traits, splitplan_error *error)
 {
-    if (!is_guest(connection)) {
+    if (!connection->server.in_transaction) {
         SP_TRY(sp_execute(connection, error, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
         SP_TRY(sp_execute(connection, error, "START TRANSACTION %s", traits));
     }
@@ -372,7 +367,7 @@ static splitplan_status doubt_isolation(sp_connection *connection, sp_arena *are
     if (!has_innodb)
         *doubt = "the server is not shown to be one MySQL or MariaDB with InnoDB, so it may have "
                  "no snapshots";
-    else if (is_guest(connection) && !(connection->traits & SP_MYSQL_REPEATS_READS))
+    else if (connection->server.in_transaction && !(connection->traits & SP_MYSQL_REPEATS_READS))
         *doubt = "the caller's transaction is not at REPEATABLE READ, so it has no snapshot";
     else if (reads_remote_table(snapshot))
         *doubt = "the source reads a table whose rows no snapshot or lock covers";
@@ -429,8 +424,8 @@ static splitplan_status attach_all(connection_group *all)
                               all->error);
     }
 
-    const bool wants_sharing =
-        !snapshot->waived && !is_guest(first) && (all->count > 1 || sp_mysql_needs_lock(snapshot));
+    const bool wants_sharing = !snapshot->waived && !first->server.in_transaction &&
+                               (all->count > 1 || sp_mysql_needs_lock(snapshot));
     if (wants_sharing && barrier_would_do(first, snapshot))
         SP_TRY(sp_mysql_try_barrier(all->connections, all->count, snapshot, start_together,
                                     all->error));
@@ -449,7 +444,7 @@ splitplan_status sp_mysql_begin(sp_connection *const *connections, size_t count,
             (connections[i]->traits & ~(unsigned)SP_MYSQL_HAS_PLAIN_SOURCE) | plain;
 
     connection_group all = {.connections = connections,
-                            .count = is_guest(connections[0]) ? 1 : count,
+                            .count = connections[0]->server.in_transaction ? 1 : count,
                             .snapshot = snapshot,
                             .error = error};
     const splitplan_status status = attach_all(&all);
@@ -488,7 +483,7 @@ splitplan_status sp_mysql_predict_snapshot(sp_connection *connection, sp_snapsho
 /* The setting completion_type could make a plain ROLLBACK begin again, or hang up. */
 void sp_mysql_end(sp_connection *connection)
 {
-    if (connection->attached && !is_guest(connection))
+    if (connection->attached && !connection->server.in_transaction)
         sp_execute_cleanup(connection, "ROLLBACK AND NO CHAIN NO RELEASE");
     sp_mysql_leave_barrier(connection);
     connection->attached = false;

@@ -17,8 +17,8 @@ enum {
 };
 
 /* The segments are counted in digits, as servers limit recursion. The limit keeps them a table. */
-static void write_join(sp_buffer *sql, const char *list, size_t count, const char *start,
-                       const char *from)
+void sp_mysql_join_segments(sp_buffer *sql, const char *list, size_t count, const char *start,
+                            const char *from)
 {
     sp_buffer_printf(sql, "SELECT %s FROM (SELECT sp_segment, %s AS sp_start FROM (SELECT 0", list,
                      start);
@@ -37,13 +37,6 @@ static void write_join(sp_buffer *sql, const char *list, size_t count, const cha
                      count, from);
 }
 
-sp_segment_method sp_mysql_key_segments(const sp_connection *connection, sp_arena *arena,
-                                        const sp_table *table)
-{
-    const sp_table_name column = {.name = table->indexes[0].columns[0]};
-    return (sp_segment_method){sp_quote_table(connection, arena, column), write_join};
-}
-
 static bool segments_are_cheaper(const sp_sampling *sampling)
 {
     const sp_table *table = sampling->table;
@@ -58,8 +51,7 @@ splitplan_status sp_mysql_sample(sp_connection *connection, sp_arena *arena,
                                  splitplan_error *error)
 {
     if (segments_are_cheaper(sampling)) {
-        *query = sp_sample_segments(
-            connection, arena, sp_mysql_key_segments(connection, arena, sampling->table), sampling);
+        *query = sp_sample_segments(connection, arena, sampling);
     } else {
         const char *filter =
             sp_arena_printf(arena, "RAND(%" PRIu32 ") < %s", sp_spread_seed(sampling->seed),

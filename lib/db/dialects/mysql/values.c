@@ -17,6 +17,7 @@
 
 /* Three noncharacters, which are sent in place of a value that does not convert. */
 #define SENTINEL "\xf4\x8f\xbf\xbf\xef\xbf\xbe\xf4\x8f\xbf\xbe"
+#define SENTINEL_LITERAL "_utf8mb4 X'f48fbfbfefbfbef48fbfbe'"
 
 static bool is_text(const splitplan_column *column)
 {
@@ -115,14 +116,11 @@ static size_t refuse_sentinel(splitplan_value *value,
 /* The server sends a value only if it comes back the same from UTF-16, which has no surrogates. */
 static const char *round_trip(sp_arena *arena, const char *character_set)
 {
-    const splitplan_value sentinel = {.data = SENTINEL, .size = sizeof SENTINEL - 1};
-    sp_buffer pattern = {0};
-    sp_buffer_printf(&pattern,
-                     "IF(CONVERT(CONVERT(CONVERT(@ USING utf16) USING %s) USING binary)"
-                     " <=> CONVERT(@ USING binary), CONVERT(@ USING utf8mb4), ",
-                     character_set);
-    sp_write_hex(&pattern, "_utf8mb4 X'", &sentinel, "')");
-    return sp_arena_take(arena, &pattern);
+    return sp_arena_printf(
+        arena,
+        "IF(CONVERT(CONVERT(CONVERT(@ USING utf16) USING %s) USING binary)"
+        " <=> CONVERT(@ USING binary), CONVERT(@ USING utf8mb4), " SENTINEL_LITERAL ")",
+        character_set);
 }
 
 /*

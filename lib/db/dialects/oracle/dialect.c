@@ -78,10 +78,9 @@ static const char *sampled_table(sp_arena *arena, const sp_sampling *sampling, c
 static sp_sampling with_full_scan(const sp_connection *connection, sp_arena *arena,
                                   sp_sampling sampling)
 {
-    const char *name =
-        sampling.alias
-            ? sampling.alias
-            : sp_quote_table(connection, arena, (sp_table_name){.name = sampling.table->name.name});
+    const char *name = sampling.alias
+                           ? sampling.alias
+                           : sp_quote_name(connection->dialect, arena, sampling.table->name.name);
     if (!strstr(name, "*/"))
         sampling.select_list =
             sp_arena_printf(arena, "/*+ FULL(%s) */ %s", name, sampling.select_list);

@@ -11,7 +11,6 @@
 #include <string.h>
 
 enum {
-    LONGEST_IN_HEX = 1 << 20,
     ODBC_DEFAULT_PRECISION = 28, /* what psqlODBC reports for a numeric of any size */
     SCALE_RANGE = 2048           /* it also reads a negative scale's 11 bits as unsigned */
 };
@@ -200,17 +199,10 @@ static size_t decode_bytea(splitplan_value *value, char *scratch)
     return sp_decoded(value, scratch, value->size / 2);
 }
 
-/* Hex is faster, but the client holds two copies of the text, and base64 is a third shorter. */
-static sp_column_read read_bytea(sp_arena *arena, const char *expression)
-{
-    return (sp_column_read){.expression =
-                                sp_arena_printf(arena,
-                                                "CASE WHEN pg_catalog.octet_length(%s) <= %d"
-                                                " THEN 'x' || pg_catalog.encode(%s, 'hex')"
-                                                " ELSE 'b' || pg_catalog.encode(%s, 'base64') END",
-                                                expression, LONGEST_IN_HEX, expression, expression),
-                            .decoder = {.decode = decode_bytea, .works_in_place = true}};
-}
+/* Hex is faster, but the client holds two copies of the text. Past 1 MiB, base64 saves a third. */
+#define ENCODED_BYTEA                                                                         \
+    "CASE WHEN pg_catalog.octet_length(@) <= 1048576 THEN 'x' || pg_catalog.encode(@, 'hex')" \
+    " ELSE 'b' || pg_catalog.encode(@, 'base64') END"
 
 /* Nine digits are too far from the middle between two floats for a double to round them wrongly. */
 static size_t decode_float(splitplan_value *value, char *scratch)
@@ -229,16 +221,16 @@ sp_column_read sp_postgres_read_column(const sp_connection *connection, sp_arena
                                        const char *expression, splitplan_column *column)
 {
     if (column->type == SPLITPLAN_TYPE_BINARY)
-        return read_bytea(arena, expression);
+        return (sp_column_read){sp_fill(arena, ENCODED_BYTEA, expression),
+                                {.decode = decode_bytea, .works_in_place = true}};
     sp_column_read read = {.expression =
                                sp_postgres_restyled(connection, arena, expression, column)};
     const bool arrives_whole = sp_type_is_number(column->type) ||
                                column->type == SPLITPLAN_TYPE_TEXT ||
                                !connection->server.alters_values;
     if (!arrives_whole && !read.expression)
-        read.expression = sp_arena_printf(
-            arena, "CASE WHEN %s IS DISTINCT FROM NULL THEN pg_catalog.concat(%s) END", expression,
-            expression);
+        read.expression = sp_fill(
+            arena, "CASE WHEN @ IS DISTINCT FROM NULL THEN pg_catalog.concat(@) END", expression);
     if (column->type == SPLITPLAN_TYPE_FLOAT && connection->version < SP_POSTGRES_SHORTEST_FLOATS)
         read.decoder.decode =
             sp_has_native_type(column, "float4") ? decode_float : sp_decode_double;

@@ -195,6 +195,7 @@ const sp_dialect sp_sqlite_dialect = {
     .refine_columns = sp_sqlite_refine_columns,
     .read_column = sp_sqlite_read_column,
     .size_pattern = sp_sqlite_size_pattern,
+    .join_segments = sp_sqlite_join_segments,
     .sample = sp_sqlite_sample,
     .divide_storage = sp_sqlite_divide_storage,
     .begin = sp_sqlite_begin,

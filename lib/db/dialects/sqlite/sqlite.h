@@ -30,6 +30,7 @@ splitplan_status sp_sqlite_check_definitions(sp_connection *connection, const sp
 /* Estimates the rows and bytes of a table whose columns and address are known. */
 splitplan_status sp_sqlite_measure(sp_connection *connection, sp_arena *arena, sp_table *table,
                                    splitplan_error *error);
+sp_join_segments_fn sp_sqlite_join_segments;
 sp_sample_fn sp_sqlite_sample;
 sp_divide_storage_fn sp_sqlite_divide_storage;
 sp_seeks_fn sp_sqlite_seeks;

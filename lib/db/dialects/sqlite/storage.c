@@ -14,8 +14,8 @@ enum {
  * CROSS JOIN keeps the segments in the outer loop. They come from a WITH query, which unlike a
  * derived table has no rowid to make the user's own "rowid" ambiguous.
  */
-static void write_join(sp_buffer *sql, const char *list, size_t count, const char *start,
-                       const char *from)
+void sp_sqlite_join_segments(sp_buffer *sql, const char *list, size_t count, const char *start,
+                             const char *from)
 {
     sp_buffer_printf(
         sql,
@@ -26,20 +26,14 @@ static void write_join(sp_buffer *sql, const char *list, size_t count, const cha
         count, start, list, from);
 }
 
-static sp_segment_method by_rowid(const sp_table *table)
-{
-    return (sp_segment_method){table->address[0], write_join};
-}
-
 static splitplan_status measure_row(sp_connection *connection, sp_arena *arena,
                                     const sp_table *table, double *bytes, splitplan_error *error)
 {
     const char **sizes = sp_arena_array(arena, table->column_count, sizeof *sizes);
     SP_TRY(sp_arena_check(arena, error));
     for (size_t i = 0; i < table->column_count; i++) {
-        const sp_table_name column = {.name = table->columns[i].name};
-        sizes[i] =
-            sp_fill(arena, "coalesce(length(@), 0)", sp_quote_table(connection, arena, column));
+        const char *column = sp_quote_name(connection->dialect, arena, table->columns[i].name);
+        sizes[i] = sp_fill(arena, "coalesce(length(@), 0)", column);
     }
     sp_buffer sum = {0};
     sp_write_sum(&sum, sizes, table->column_count);
@@ -57,8 +51,9 @@ splitplan_status sp_sqlite_measure(sp_connection *connection, sp_arena *arena, s
 {
     double row_bytes = 0;
     SP_TRY(measure_row(connection, arena, table, &row_bytes, error));
-    if (table->address_count > 0)
-        SP_TRY(sp_measure_density(connection, arena, by_rowid(table), table, error));
+    table->block_key = table->address[0];
+    if (table->block_key)
+        SP_TRY(sp_measure_density(connection, arena, table, error));
     if (table->rows < 0) {
         sp_rows found;
         SP_TRY(sp_fetch_rows(connection, arena, &found, error,
@@ -95,7 +90,7 @@ splitplan_status sp_sqlite_sample(sp_connection *connection, sp_arena *arena,
     if (!table || table->address_count == 0)
         *query = sp_sample_by_position(connection, arena, sampling, "row_number() OVER ()");
     else if (table->blocks > 0 && sampling->fraction <= 0.25)
-        *query = sp_sample_segments(connection, arena, by_rowid(table), sampling);
+        *query = sp_sample_segments(connection, arena, sampling);
     else
         *query = sample_rowids(connection, arena, sampling);
     return sp_arena_check(arena, error);
