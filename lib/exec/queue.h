@@ -7,7 +7,7 @@
 #ifndef SP_EXEC_QUEUE_H
 #define SP_EXEC_QUEUE_H
 
-#include "planner/planner.h"
+#include "planner/read_plan.h"
 
 #define SP_NOBODY SIZE_MAX
 

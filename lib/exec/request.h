@@ -2,7 +2,7 @@
 #ifndef SP_EXEC_REQUEST_H
 #define SP_EXEC_REQUEST_H
 
-#include "planner/planner.h"
+#include "planner/read_plan.h"
 
 #include <splitplan/sink.h>
 

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "extract/run.h"
 #include "extract/task.h"
-#include "planner/planner.h"
+#include "planner/read_plan.h"
 #include "targets/target.h"
 
 typedef struct coordinator {

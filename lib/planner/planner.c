@@ -1,6 +1,4 @@
-/* The stages of a plan, in their order. */
-#include "planner/planner.h"
-
+/* The stages of a plan, in their order. They run in the snapshot in which it will be read. */
 #include "planner/planning.h"
 #include "source/resolve.h"
 

@@ -53,6 +53,14 @@ typedef struct sp_read_plan {
     sp_arena arena;
 } sp_read_plan;
 
+/*
+ * planner.c: plans the source, or rebuilds its saved plan, and works out how to read it. The
+ * caller frees both results. The source and the plan must outlive every use of the read plan.
+ */
+splitplan_status sp_plan_source_read(const sp_source *source, sp_connection *connection,
+                                     const sp_planner_request *request, splitplan_plan **plan,
+                                     sp_read_plan **read_plan, splitplan_error *error);
+
 /* The query for ranges `first` to `end` - 1, which are of one group. */
 void sp_read_plan_write_ranges(const sp_read_plan *read_plan, size_t first, size_t end,
                                sp_buffer *sql);

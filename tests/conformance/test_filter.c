@@ -1,6 +1,6 @@
 /* A source that is resolved once can be inspected and narrowed inside its snapshot, many times. */
 #include "db/connect.h"
-#include "planner/planner.h"
+#include "planner/read_plan.h"
 #include "source/inspect.h"
 #include "source/resolve.h"
 #include "split_run.h"

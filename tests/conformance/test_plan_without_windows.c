@@ -1,6 +1,6 @@
 /* Planning with no window functions gives the very plan that planning with them does. */
 #include "db/connect.h"
-#include "planner/planner.h"
+#include "planner/read_plan.h"
 #include "source/resolve.h"
 #include "split_run.h"
 
