@@ -25,7 +25,7 @@ const char *sp_arena_text(sp_arena *arena, const char *text);
 
 const char *sp_arena_printf(sp_arena *arena, const char *format, ...) SP_PRINTF(2, 3);
 
-/* Moves a buffer's text into the arena, and frees the buffer. */
+/* Moves a buffer's bytes into the arena, aligned and terminated, and frees the buffer. */
 const char *sp_arena_take(sp_arena *arena, sp_buffer *buffer);
 
 splitplan_status sp_arena_check(const sp_arena *arena, splitplan_error *error);

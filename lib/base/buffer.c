@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    SMALLEST_CAPACITY = 256
+    SMALLEST_CAPACITY = 256,
+    LONGEST_VARINT = 10
 };
 
 char *sp_buffer_reserve(sp_buffer *buffer, size_t more)
@@ -83,6 +84,15 @@ void sp_buffer_add_hex(sp_buffer *buffer, const void *bytes, size_t size)
         out[2 * i + 1] = digits[in[i] & 15];
     }
     buffer->size += 2 * size;
+}
+
+void sp_buffer_add_varint(sp_buffer *buffer, uint64_t number)
+{
+    if (!sp_buffer_reserve(buffer, LONGEST_VARINT))
+        return;
+    for (; number >= 0x80; number >>= 7)
+        buffer->data[buffer->size++] = (char)(number | 0x80);
+    buffer->data[buffer->size++] = (char)number;
 }
 
 void sp_buffer_add_quoted(sp_buffer *buffer, char open, char close, const char *text, size_t size)

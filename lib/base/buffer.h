@@ -31,6 +31,9 @@ void sp_buffer_vprintf(sp_buffer *buffer, const char *format, va_list arguments)
 /* Two lower-case digits a byte. */
 void sp_buffer_add_hex(sp_buffer *buffer, const void *bytes, size_t size);
 
+/* Seven bits a byte, lowest first, as Thrift, Parquet and Snappy write numbers. */
+void sp_buffer_add_varint(sp_buffer *buffer, uint64_t number);
+
 /* Between `open` and `close`, with each `close` inside doubled. */
 void sp_buffer_add_quoted(sp_buffer *buffer, char open, char close, const char *text, size_t size);
 

@@ -294,19 +294,15 @@ bool sp_file_list(int directory, const char *name, sp_arena *arena, sp_listing *
                                .is_directory = is_directory(stream, entry)};
         sp_buffer_append(&found, &copy, sizeof copy);
     }
-    int cause = errno;
+    const int cause = errno;
     (void)closedir(stream);
 
     const size_t count = found.size / sizeof(sp_entry);
-    sp_entry *entries = sp_arena_array(arena, count + 1, sizeof *entries);
-    if (!entries || found.failed || arena->failed) {
-        cause = ENOMEM;
-    } else if (count > 0) {
-        memcpy(entries, found.data, found.size);
+    void *entries = (void *)sp_arena_take(arena, &found);
+    if (!arena->failed) {
         *listing = (sp_listing){entries, count};
         sp_listing_sort(listing);
     }
-    sp_buffer_free(&found);
-    errno = cause;
-    return cause == 0;
+    errno = arena->failed ? ENOMEM : cause;
+    return errno == 0;
 }

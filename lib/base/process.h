@@ -2,7 +2,7 @@
 #ifndef SP_BASE_PROCESS_H
 #define SP_BASE_PROCESS_H
 
-#include "base/texts.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <sys/types.h>

@@ -28,9 +28,9 @@ static inline bool sp_slice_holds(sp_slice whole, sp_slice part)
 
 static inline sp_slice sp_slice_trim(sp_slice text)
 {
-    while (text.size > 0 && strchr(" \t\r\n", text.data[text.size - 1]))
+    while (text.size > 0 && strchr(" \t\n\v\f\r", text.data[text.size - 1]))
         text.size--;
-    while (text.size > 0 && strchr(" \t\r\n", text.data[0]))
+    while (text.size > 0 && strchr(" \t\n\v\f\r", text.data[0]))
         text = (sp_slice){text.data + 1, text.size - 1};
     return text;
 }

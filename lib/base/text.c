@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/slice.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,18 +23,10 @@ const char *sp_skip_bom(const char *text)
     return text + (sp_starts_with(text, mark) ? strlen(mark) : 0);
 }
 
-static bool is_space(char c)
-{
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 const char *sp_trimmed(sp_arena *arena, const char *text, size_t size)
 {
-    for (; size > 0 && is_space(text[0]); size--)
-        text++;
-    while (size > 0 && is_space(text[size - 1]))
-        size--;
-    return sp_arena_bytes(arena, text, size);
+    const sp_slice trimmed = sp_slice_trim((sp_slice){text, size});
+    return sp_arena_bytes(arena, trimmed.data, trimmed.size);
 }
 
 int sp_word_index(const char *words, const char *word, size_t size)
@@ -140,4 +134,18 @@ void sp_buffer_add_count(sp_buffer *buffer, uint64_t count)
             sp_buffer_add_char(buffer, ',');
         sp_buffer_add_char(buffer, digits[i]);
     }
+}
+
+void sp_texts_add(sp_arena *arena, sp_texts *texts, const char *text)
+{
+    if (texts->count + 1 >= texts->capacity) {
+        const size_t capacity = 2 * texts->capacity + 16;
+        const char **items = sp_arena_array(arena, capacity, sizeof *items);
+        if (!items)
+            return;
+        if (texts->count > 0)
+            memcpy((void *)items, (const void *)texts->items, texts->count * sizeof *items);
+        *texts = (sp_texts){items, texts->count, capacity};
+    }
+    texts->items[texts->count++] = text;
 }

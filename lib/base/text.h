@@ -39,4 +39,14 @@ void sp_nearest_offer(sp_nearest *nearest, const char *candidate);
 /* 1234567 as "1,234,567". */
 void sp_buffer_add_count(sp_buffer *buffer, uint64_t count);
 
+/* A growing list of texts in an arena. Zero-initialise it. Its items end with NULL. */
+typedef struct sp_texts {
+    const char **items;
+    size_t count;
+    size_t capacity;
+} sp_texts;
+
+/* Keeps the pointer. If memory runs out, the arena remembers it. */
+void sp_texts_add(sp_arena *arena, sp_texts *texts, const char *text);
+
 #endif

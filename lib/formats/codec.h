@@ -9,15 +9,11 @@
 
 #include <stdint.h>
 
-/* Of the bytes that went into some pieces, for a codec whose file ends with a checksum. */
+/* The size and checksum of the input of some pieces, for a codec whose file ends with them. */
 typedef struct sp_codec_sum {
     uint64_t size;
     uint32_t check;
 } sp_codec_sum;
-
-/* Appends. `*context` starts as NULL, and is the codec's to keep between calls. */
-typedef splitplan_status (*sp_compress_fn)(void **context, const char *bytes, size_t size,
-                                           sp_buffer *out, splitplan_error *error);
 
 /* How far an input that comes in slices has got. */
 typedef struct sp_codec_progress {
@@ -29,12 +25,17 @@ typedef struct sp_codec {
     const char *name;
     const char *extension;
     bool is_general_purpose; /* so a target with its extension is probably meant for it */
-    sp_compress_fn compress; /* one gzip member, one zstd frame, one bare Snappy or LZ4 block */
-    void (*free_context)(void *context); /* optional */
-    bool has_hadoop_frames;              /* a part holds bare blocks behind their lengths */
+    bool has_hadoop_frames;  /* a part holds bare blocks behind their lengths */
 
-    /* Decompresses up to `most` bytes from the start of a file. Returns their number; 0 if damaged.
+    /*
+     * Appends one gzip member, one zstd frame, or one bare Snappy or LZ4 block. `*context` starts
+     * as NULL, and is the codec's to keep between calls.
      */
+    splitplan_status (*compress)(void **context, const char *bytes, size_t size, sp_buffer *out,
+                                 splitplan_error *error);
+    void (*free_context)(void *context); /* optional */
+
+    /* Decompresses up to `most` bytes of a file's start. Returns their number; 0 if damaged. */
     size_t (*read_start)(const sp_buffer *stored, char *out, size_t most);
 
     /* Optional, where the outputs of `compress` for each slice would not make one output. */
@@ -49,7 +50,19 @@ typedef struct sp_codec {
     void (*write_epilogue)(sp_codec_sum sum, sp_buffer *out);
 } sp_codec;
 
-/* One thread's. Set `codec` and zero the rest; it holds no memory until it is used. */
+#define SP_NO_CODEC "none"
+#define SP_CODEC_NAMES SP_NO_CODEC "|gzip|zstd|bzip2|deflate|snappy|lz4"
+
+/* The suffixes of compressed files, whether or not this build can write them. */
+#define SP_CODEC_SUFFIXES "gz|zst|bz2|deflate|snappy|lz4|lzo|lzo_deflate"
+
+/* Finds a codec in codecs/table.c, or refuses the name. No name, or "none", gives NULL. */
+splitplan_status sp_codec_find(const char *name, const sp_codec **codec, splitplan_error *error);
+
+/* The name of the general-purpose codec with this extension, given without its dot; or NULL. */
+const char *sp_codec_for_suffix(const char *suffix);
+
+/* A codec at work on one thread. Set `codec` and zero the rest; memory comes with first use. */
 typedef struct sp_compressor {
     const sp_codec *codec;
     void *context;

@@ -8,7 +8,7 @@
 
 #include "base/json.h"
 #include "config/options.h"
-#include "formats/codecs/table.h"
+#include "formats/codec.h"
 
 #include <splitplan/batch.h>
 

@@ -12,7 +12,6 @@
 #include "base/text_file.h"
 #include "base/utf8.h"
 #include "plan/plan.h"
-#include "values/column_json.h"
 #include "values/decimal.h"
 #include "values/types.h"
 

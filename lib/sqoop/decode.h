@@ -4,7 +4,7 @@
 #define SP_SQOOP_DECODE_H
 
 #include "base/hooks.h"
-#include "base/texts.h"
+#include "base/text.h"
 
 /* A copy without the quotes around it, unless they belong to it, as in "a" = "b". */
 const char *sp_unquote(sp_arena *arena, const char *text, char quote);

@@ -2,7 +2,7 @@
 #include "sqoop/hive_load.h"
 
 #include "base/text.h"
-#include "formats/text/hive_types.h"
+#include "formats/text/hive.h"
 #include "formats/text/sqoop.h"
 #include "formats/typed/field.h"
 #include "sqoop/decode.h"
@@ -171,24 +171,24 @@ static splitplan_status choose_for_text(const sp_hive_load *load, const sp_schem
 static const char *stored_type(sp_arena *arena, const splitplan_column *column, sp_hive_type type)
 {
     switch (type.kind) {
-    case SP_HIVE_STRING:
+    case SPLITPLAN_TYPE_TEXT:
         return type.size == 0 || (column->type == SPLITPLAN_TYPE_TEXT && !column->is_dynamic &&
                                   column->precision > 0 && (unsigned)column->precision <= type.size)
                    ? "text"
                    : NULL;
-    case SP_HIVE_BINARY:
+    case SPLITPLAN_TYPE_BINARY:
         return "binary";
-    case SP_HIVE_BOOLEAN:
+    case SPLITPLAN_TYPE_BOOLEAN:
         return "boolean";
-    case SP_HIVE_INTEGER:
+    case SPLITPLAN_TYPE_INTEGER:
         return sp_arena_printf(arena, "int%u", type.size);
-    case SP_HIVE_FLOAT:
+    case SPLITPLAN_TYPE_FLOAT:
         return type.size == 64 ? "double" : NULL;
-    case SP_HIVE_DECIMAL:
+    case SPLITPLAN_TYPE_DECIMAL:
         return sp_arena_printf(arena, "decimal(%u,%u)", type.size, type.scale);
-    case SP_HIVE_DATE:
+    case SPLITPLAN_TYPE_DATE:
         return "date";
-    case SP_HIVE_TIMESTAMP:
+    case SPLITPLAN_TYPE_TIMESTAMP:
         return "timestamp";
     default:
         return NULL;

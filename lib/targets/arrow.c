@@ -1,7 +1,7 @@
 #include "targets/arrow.h"
 
 #include "base/cancel.h"
-#include "formats/arrow/export.h"
+#include "formats/arrow.h"
 
 #include <pthread.h>
 #include <stdlib.h>

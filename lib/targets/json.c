@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "targets/names.h"
-#include "values/column_json.h"
+#include "values/types.h"
 
 #include <errno.h>
 #include <inttypes.h>

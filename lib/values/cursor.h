@@ -36,25 +36,23 @@ static inline bool sp_scan_digit(sp_cursor *cursor, unsigned *digit)
     return true;
 }
 
-static inline bool sp_at_digit(const sp_cursor *cursor)
-{
-    return cursor->at < cursor->end && (unsigned char)(*cursor->at - '0') < 10;
-}
-
-/* Passes a run of digits, and returns its size. */
-static inline size_t sp_scan_digits(sp_cursor *cursor)
-{
-    const char *start = cursor->at;
-    while (sp_at_digit(cursor))
-        cursor->at++;
-    return (size_t)(cursor->at - start);
-}
-
-/* Likewise, and returns the run. */
+/* Passes a run of digits, which may be empty, and returns it. */
 static inline sp_slice sp_take_digits(sp_cursor *cursor)
 {
     const char *start = cursor->at;
-    return (sp_slice){start, sp_scan_digits(cursor)};
+    while (cursor->at < cursor->end && (unsigned char)(*cursor->at - '0') < 10)
+        cursor->at++;
+    return (sp_slice){start, (size_t)(cursor->at - start)};
+}
+
+/* Passes from `least` to `most` digits, nine at most. Returns their value; -1 if too few. */
+static inline int sp_scan_number(sp_cursor *cursor, int least, int most)
+{
+    int number = 0;
+    int count = 0;
+    for (unsigned digit = 0; count < most && sp_scan_digit(cursor, &digit); count++)
+        number = number * 10 + (int)digit;
+    return count < least ? -1 : number;
 }
 
 /* Passes any sign. True if it is a minus. */

@@ -1,8 +1,6 @@
 #include "values/decimal.h"
 
-enum {
-    LONGEST_QUOTED = 60
-};
+#include "base/utf8.h"
 
 /* The digit that counts 10^power. */
 static int digit_at(const sp_decimal *decimal, long power)
@@ -14,11 +12,10 @@ static int digit_at(const sp_decimal *decimal, long power)
 splitplan_status sp_decimal_parse(const char *text, size_t size, sp_decimal *decimal,
                                   splitplan_error *error)
 {
-    const int quoted = size < LONGEST_QUOTED ? (int)size : LONGEST_QUOTED;
-    const char *more = size > LONGEST_QUOTED ? "..." : "";
+    const sp_slice written = {text, size};
     const sp_numeral *numeral = &decimal->numeral;
-    if (!sp_numeral_parse((sp_slice){text, size}, &decimal->numeral))
-        return sp_refuse(error, "\"%.*s%s\" is not a number", quoted, text, more);
+    if (!sp_numeral_parse(written, &decimal->numeral))
+        return sp_refuse(error, "%s is not a number", sp_excerpt_of(written).text);
 
     const bool is_zero = sp_numeral_first(numeral) == sp_numeral_size(numeral);
     const long magnitude = sp_numeral_point(numeral) - sp_numeral_first(numeral);
@@ -27,9 +24,8 @@ splitplan_status sp_decimal_parse(const char *text, size_t size, sp_decimal *dec
     decimal->magnitude = is_zero || magnitude < 0 ? 0 : magnitude;
     decimal->scale = scale > 0 ? scale : 0;
     if (decimal->magnitude > SP_MAX_DECIMAL_DIGITS || decimal->scale > SP_MAX_DECIMAL_DIGITS)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "%.*s%s is past the limit of %d digits on each side of the point", quoted,
-                       text, more, SP_MAX_DECIMAL_DIGITS);
+        return sp_refuse(error, "%s is past the limit of %d digits on each side of the point",
+                         sp_excerpt_of(written).text, SP_MAX_DECIMAL_DIGITS);
     return SPLITPLAN_OK;
 }
 

@@ -4,28 +4,18 @@ enum {
     LONGEST_WITHOUT_FRACTION = 64
 };
 
-/* Passes from `least` to `most` digits. Returns their number, or -1. */
-static inline int scan_number(sp_cursor *cursor, int least, int most)
-{
-    int number = 0;
-    int count = 0;
-    for (unsigned digit = 0; count < most && sp_scan_digit(cursor, &digit); count++)
-        number = number * 10 + (int)digit;
-    return count < least ? -1 : number;
-}
-
 /* Passes a separator, and then a number up to `largest`. */
 static inline bool scan_field(sp_cursor *cursor, char separator, int largest, int *number)
 {
     if (!sp_scan_symbol(cursor, separator))
         return false;
-    *number = scan_number(cursor, 1, 2);
+    *number = sp_scan_number(cursor, 1, 2);
     return *number >= 0 && *number <= largest;
 }
 
 static inline bool scan_date(sp_cursor *cursor, sp_date *date)
 {
-    date->year = scan_number(cursor, 4, 7);
+    date->year = sp_scan_number(cursor, 4, 7);
     return date->year >= 0 && scan_field(cursor, '-', 12, &date->month) &&
            scan_field(cursor, '-', 31, &date->day);
 }
@@ -37,7 +27,7 @@ bool sp_scan_date(sp_cursor *cursor, sp_date *date)
 
 static inline bool scan_time(sp_cursor *cursor, sp_moment *moment)
 {
-    const int hours = scan_number(cursor, 1, moment->has_date ? 2 : 5);
+    const int hours = sp_scan_number(cursor, 1, moment->has_date ? 2 : 5);
     int minutes = 0;
     int seconds = 0;
     if (hours < 0 || (moment->has_date && hours > 23) || !scan_field(cursor, ':', 59, &minutes))
@@ -66,7 +56,7 @@ static inline bool scan_offset(sp_cursor *cursor, sp_moment *moment)
     for (int unit = 3600; unit == 3600 || (unit > 0 && cursor->at < cursor->end); unit /= 60) {
         if (unit < 3600)
             (void)sp_scan_symbol(cursor, ':');
-        const int number = scan_number(cursor, 2, 2);
+        const int number = sp_scan_number(cursor, 2, 2);
         if (number < 0 || number > (unit == 3600 ? 23 : 59))
             return false;
         moment->offset += (int64_t)(is_west ? -number : number) * unit;

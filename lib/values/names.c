@@ -1,6 +1,6 @@
 #include "values/names.h"
 
-#include "base/text.h"
+#include "values/cursor.h"
 
 #include <string.h>
 #include <strings.h>
@@ -91,4 +91,28 @@ splitplan_status sp_column_index(const splitplan_column *columns, size_t count, 
     if (nearest.best)
         sp_hint(error, "did you mean \"%s\"?", nearest.best);
     return SPLITPLAN_ERROR_USAGE;
+}
+
+/* Passes a number and the spaces around it. */
+static bool take_number(sp_cursor *in, unsigned *number)
+{
+    in->at = sp_slice_trim((sp_slice){in->at, (size_t)(in->end - in->at)}).data;
+    const int value = sp_scan_number(in, 1, 9);
+    in->at = sp_slice_trim((sp_slice){in->at, (size_t)(in->end - in->at)}).data;
+    *number = value < 0 ? 0 : (unsigned)value;
+    return value >= 0;
+}
+
+sp_type_name sp_type_name_parse(sp_slice text)
+{
+    const char *bracket = memchr(text.data, '(', text.size);
+    const sp_slice word = {text.data, bracket ? (size_t)(bracket - text.data) : text.size};
+    sp_type_name name = {sp_slice_trim(word), bracket != NULL, .is_well_formed = true};
+    if (bracket) {
+        sp_cursor in = {bracket + 1, text.data + text.size};
+        name.is_well_formed = take_number(&in, &name.size) &&
+                              (!sp_scan_symbol(&in, ',') || take_number(&in, &name.scale)) &&
+                              sp_scan_symbol(&in, ')') && in.at == in.end;
+    }
+    return name;
 }

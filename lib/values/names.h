@@ -2,7 +2,8 @@
 #ifndef SP_VALUES_NAMES_H
 #define SP_VALUES_NAMES_H
 
-#include "base/texts.h"
+#include "base/slice.h"
+#include "base/text.h"
 
 #include <splitplan/batch.h>
 
@@ -36,5 +37,16 @@ void sp_lookup_offer(sp_lookup *lookup, const char *candidate);
 /* Looks a column up in that way. The failure says that there is none, or more than one. */
 splitplan_status sp_column_index(const splitplan_column *columns, size_t count, const char *name,
                                  size_t *index, splitplan_error *error);
+
+/* A type as SQL spells it: a word, which may be followed by (SIZE) or (SIZE,SCALE). */
+typedef struct sp_type_name {
+    sp_slice word;
+    bool has_brackets;
+    bool is_well_formed;
+    unsigned size;
+    unsigned scale;
+} sp_type_name;
+
+sp_type_name sp_type_name_parse(sp_slice text);
 
 #endif

@@ -25,7 +25,7 @@ size_t sp_format_float(float number, char text[SP_DOUBLE_TEXT_SIZE]);
 /* As for a double, but a whole number ends in ".0", so that it cannot be taken for an integer. */
 size_t sp_format_with_point(double number, char text[SP_DOUBLE_TEXT_SIZE]);
 
-/* The same for an integer. */
+/* Writes an integer, terminated, and returns its size. */
 size_t sp_format_integer(int64_t number, char text[SP_DOUBLE_TEXT_SIZE]);
 
 #endif

@@ -38,7 +38,7 @@ static inline bool sp_numeral_parse(sp_slice text, sp_numeral *numeral)
     return digits.size > 0 && in.at == in.end;
 }
 
-/* Its digits are counted from the first of `whole`, and there are zeros on both sides of them. */
+/* The number of digits. Their indexes start at the first of `whole`; those outside give zeros. */
 static inline long sp_numeral_size(const sp_numeral *numeral)
 {
     return (long)(numeral->whole.size + numeral->fraction.size);

@@ -2,8 +2,7 @@
 #ifndef SP_VALUES_TYPES_H
 #define SP_VALUES_TYPES_H
 
-#include "base/arena.h"
-#include "base/slice.h"
+#include "base/json.h"
 
 #include <splitplan/batch.h>
 
@@ -43,5 +42,20 @@ bool sp_value_same(const splitplan_value *a, const splitplan_value *b);
 
 /* A deep copy, or NULL. */
 splitplan_column *sp_columns_copy(sp_arena *arena, const splitplan_column *columns, size_t count);
+
+static inline size_t sp_row_size(const splitplan_value *row, size_t column_count)
+{
+    size_t size = 0;
+    for (size_t c = 0; c < column_count; c++)
+        size += row[c].data ? row[c].size : 0;
+    return size;
+}
+
+/* A column as JSON, the same in plans and in manifests. */
+json_t *sp_column_to_json(const splitplan_column *column);
+
+/* The reverse. The text goes into the arena. */
+splitplan_status sp_column_from_json(const json_t *object, sp_arena *arena,
+                                     splitplan_column *column, splitplan_error *error);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/text_file.h"
-#include "values/zone_rule.h"
+#include "values/moment.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -12,20 +12,147 @@
 #define UTC_NAMES "UTC|GMT|UT|Z|Etc/UTC|Etc/GMT"
 
 enum {
-    DAY = 24 * 60 * 60,
+    HOUR = 60 * 60,
+    DAY = 24 * HOUR,
+    THURSDAY = 4, /* 1970-01-01 */
+    DAYS_BEFORE_MARCH = 59,
     LARGEST_FILE = 1024 * 1024,
     COUNTS_AT = 20,
     HEADER_SIZE = 44,
     TYPE_SIZE = 6
 };
 
+/* When in each year the clock changes. */
+typedef struct yearly_change {
+    int month; /* 0 if `day` counts from the start of the year */
+    int week;  /* 5 is the last */
+    int day;   /* of the week, from Sunday; or of the year, from 0 */
+    bool skips_leap_day;
+    int32_t seconds; /* after that day's midnight */
+} yearly_change;
+
+/* POSIX's rule for a time zone, such as CET-1CEST,M3.5.0,M10.5.0/3. */
+typedef struct zone_rule {
+    int32_t standard; /* seconds east of Greenwich, as is the next */
+    int32_t summer;
+    yearly_change start;
+    yearly_change end;
+} zone_rule;
+
 struct sp_zone {
     int64_t *changes; /* rising instants */
     int32_t *offsets; /* before each change, and after the last */
     size_t count;
     bool has_rule; /* for the time after the last change */
-    sp_zone_rule rule;
+    zone_rule rule;
 };
+
+static bool take_number(sp_cursor *c, int least, int most, int *number)
+{
+    *number = sp_scan_number(c, 1, 9);
+    return *number >= least && *number <= most;
+}
+
+/* Three letters or more, or anything between angle brackets. */
+static bool take_abbreviation(sp_cursor *c)
+{
+    const char *start = c->at;
+    if (sp_scan_symbol(c, '<')) {
+        while (c->at < c->end && *c->at != '>')
+            c->at++;
+        return sp_scan_symbol(c, '>');
+    }
+    while (c->at < c->end && (unsigned)((*c->at | ' ') - 'a') < 26)
+        c->at++;
+    return c->at - start >= 3;
+}
+
+/* [+-]H[:M[:S]] */
+static bool take_duration(sp_cursor *c, int32_t *seconds)
+{
+    const bool is_negative = sp_scan_sign(c);
+    int hours = 0;
+    int minutes = 0;
+    int rest = 0;
+    if (!take_number(c, 0, 167, &hours) ||
+        (sp_scan_symbol(c, ':') && !take_number(c, 0, 59, &minutes)) ||
+        (sp_scan_symbol(c, ':') && !take_number(c, 0, 59, &rest)))
+        return false;
+    *seconds = (hours * HOUR + minutes * 60 + rest) * (is_negative ? -1 : 1);
+    return true;
+}
+
+static bool take_offset(sp_cursor *c, int32_t *offset)
+{
+    const bool is_taken = take_duration(c, offset);
+    *offset = -*offset;
+    return is_taken;
+}
+
+static bool take_day(sp_cursor *c, yearly_change *change)
+{
+    if (sp_scan_symbol(c, 'M'))
+        return take_number(c, 1, 12, &change->month) && sp_scan_symbol(c, '.') &&
+               take_number(c, 1, 5, &change->week) && sp_scan_symbol(c, '.') &&
+               take_number(c, 0, 6, &change->day);
+    change->skips_leap_day = sp_scan_symbol(c, 'J');
+    if (!take_number(c, change->skips_leap_day, 365, &change->day))
+        return false;
+    change->day -= change->skips_leap_day;
+    return true;
+}
+
+static bool take_change(sp_cursor *c, yearly_change *change)
+{
+    *change = (yearly_change){.seconds = 2 * HOUR};
+    return sp_scan_symbol(c, ',') && take_day(c, change) &&
+           (!sp_scan_symbol(c, '/') || take_duration(c, &change->seconds));
+}
+
+static bool parse_rule(sp_cursor text, zone_rule *rule)
+{
+    /* A rule that names no days has those of the United States. */
+    *rule = (zone_rule){.start = {.month = 3, .week = 2, .seconds = 2 * HOUR},
+                        .end = {.month = 11, .week = 1, .seconds = 2 * HOUR}};
+    if (!take_abbreviation(&text) || !take_offset(&text, &rule->standard))
+        return false;
+    rule->summer = rule->standard;
+    if (text.at == text.end)
+        return true;
+    rule->summer += HOUR;
+    if (!take_abbreviation(&text) ||
+        (text.at < text.end && *text.at != ',' && !take_offset(&text, &rule->summer)))
+        return false;
+    return text.at == text.end || (take_change(&text, &rule->start) &&
+                                   take_change(&text, &rule->end) && text.at == text.end);
+}
+
+static int64_t day_of(const yearly_change *change, int64_t year)
+{
+    if (change->skips_leap_day && change->day >= DAYS_BEFORE_MARCH)
+        return sp_days_before_march(year) + change->day - DAYS_BEFORE_MARCH;
+    if (change->month == 0)
+        return sp_days_from_date((sp_date){year, 1, 1}) + change->day;
+
+    const int64_t first = sp_days_from_date((sp_date){year, change->month, 1});
+    const int64_t next_month =
+        sp_days_from_date((sp_date){year + change->month / 12, change->month % 12 + 1, 1});
+    const int64_t wait = ((change->day - THURSDAY - first) % 7 + 7) % 7;
+    const int64_t day = first + wait + 7 * (int64_t)(change->week - 1);
+    return day < next_month ? day : day - 7;
+}
+
+static int32_t rule_offset(const zone_rule *rule, int64_t instant)
+{
+    if (rule->summer == rule->standard)
+        return rule->standard;
+    const int64_t year = sp_date_from_days(sp_floor_divide(instant + rule->standard, DAY)).year;
+    const int64_t start = day_of(&rule->start, year) * DAY + rule->start.seconds - rule->standard;
+    const int64_t end = day_of(&rule->end, year) * DAY + rule->end.seconds - rule->summer;
+    const bool is_summer =
+        start < end ? instant >= start && instant < end : instant >= start || instant < end;
+    return is_summer ? rule->summer : rule->standard;
+}
 
 /* The data that follows one header. */
 typedef struct block {
@@ -84,7 +211,7 @@ static bool parse_file(sp_arena *arena, const char *bytes, const char *end, sp_z
         zone->offsets[i + 1] = (int32_t)read_big_endian(types + TYPE_SIZE * type, 4);
     }
     zone->has_rule = end - data.end > 2;
-    return !zone->has_rule || sp_zone_rule_parse((sp_cursor){data.end + 1, end - 1}, &zone->rule);
+    return !zone->has_rule || parse_rule((sp_cursor){data.end + 1, end - 1}, &zone->rule);
 }
 
 static bool read_file(sp_arena *arena, const char *name, sp_zone *zone)
@@ -102,12 +229,12 @@ static bool read_file(sp_arena *arena, const char *name, sp_zone *zone)
     return is_read;
 }
 
-static bool read_rule(const char *text, sp_zone_rule *rule)
+static bool read_rule(const char *text, zone_rule *rule)
 {
     const size_t size = strlen(text);
-    *rule = (sp_zone_rule){0};
+    *rule = (zone_rule){0};
     return sp_word_index(UTC_NAMES, text, size) >= 0 ||
-           sp_zone_rule_parse((sp_cursor){text, text + size}, rule);
+           parse_rule((sp_cursor){text, text + size}, rule);
 }
 
 splitplan_status sp_zone_load(sp_arena *arena, const char *name, const sp_zone **zone,
@@ -137,7 +264,7 @@ int32_t sp_zone_offset(const sp_zone *zone, int64_t instant)
         else
             beyond = middle;
     }
-    return passed == zone->count && zone->has_rule ? sp_zone_rule_offset(&zone->rule, instant)
+    return passed == zone->count && zone->has_rule ? rule_offset(&zone->rule, instant)
                                                    : zone->offsets[passed];
 }
 
@@ -152,9 +279,8 @@ int32_t sp_zone_clock_offset(const sp_zone *zone, int64_t clock)
 
 bool sp_zones_agree(const sp_zone *a, const sp_zone *b)
 {
-    const int64_t hour = 3600;
     const int64_t year_2040 = 2208988800;
-    for (int64_t instant = 0; instant < year_2040; instant += hour) {
+    for (int64_t instant = 0; instant < year_2040; instant += HOUR) {
         if (sp_zone_offset(a, instant) != sp_zone_offset(b, instant))
             return false;
     }
@@ -196,7 +322,7 @@ const char *sp_zone_from_offset(sp_arena *arena, const char *name)
 
 const char *sp_zone_for_mysql(sp_arena *arena, const char *name)
 {
-    sp_zone_rule rule;
+    zone_rule rule;
     if (!read_rule(name, &rule) || rule.summer != rule.standard)
         return name;
     const int minutes = abs(rule.standard) / 60;

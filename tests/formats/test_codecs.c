@@ -2,7 +2,7 @@
 #include "sample.h"
 #include "typed_readers.h"
 
-#include "formats/codecs/table.h"
+#include "formats/codec.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "sample.h"
 
 #include "formats/text/sqoop.h"
-#include "values/calendar.h"
+#include "values/moment.h"
 
 #include <math.h>
 #include <stdlib.h>

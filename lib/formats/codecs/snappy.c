@@ -1,5 +1,4 @@
 #include "formats/codec.h"
-#include "formats/varint.h"
 
 #include <snappy-c.h>
 #include <string.h>
@@ -23,12 +22,13 @@ static splitplan_status compress_slice(void **context, sp_codec_progress progres
                                        const char *bytes, size_t size, sp_buffer *out,
                                        splitplan_error *error)
 {
-    char number[SP_LONGEST_VARINT];
     if (progress.done == 0)
-        sp_buffer_append(out, number, (size_t)(sp_put_varint(number, progress.total) - number));
+        sp_buffer_add_varint(out, progress.total);
     const size_t start = out->size;
     SP_TRY(compress_block(context, bytes, size, out, error));
-    const size_t own_size = (size_t)(sp_put_varint(number, size) - number);
+    size_t own_size = 1;
+    for (size_t rest = size; rest >= 0x80; rest >>= 7)
+        own_size++;
     out->size -= own_size;
     memmove(out->data + start, out->data + start + own_size, out->size - start);
     return SPLITPLAN_OK;

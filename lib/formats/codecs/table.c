@@ -1,4 +1,4 @@
-#include "formats/codecs/table.h"
+#include "formats/codec.h"
 
 #include "base/slice.h"
 #include "base/text.h"

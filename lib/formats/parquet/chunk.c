@@ -6,8 +6,7 @@
 #include "formats/parquet/chunk.h"
 
 #include "base/hash.h"
-#include "formats/parquet/rle.h"
-#include "formats/parquet/thrift.h"
+#include "formats/typed/bad_values.h"
 
 #include <stdlib.h>
 
@@ -16,6 +15,7 @@ enum {
     DICTIONARY_ALLOWANCE = 256, /* lets a dictionary outlast a page of very few values */
     SMALLEST_SKIPPED_PAGE = 16 * 1024,
     SKIPPED_PAGES = 7,
+    SLICE_SIZE = 512 * 1024,
     SNAPPY_LONG_LITERAL = 63 << 2
 };
 
@@ -28,18 +28,25 @@ static void hash_values(sp_values values, uint64_t *hashes)
     hashes[values.count] = 0;
 }
 
+/* Each step is one-to-one, and the order of the columns matters. */
+static uint64_t fold_hash(uint64_t row_hash, uint64_t value_hash)
+{
+    const uint64_t mixed = (row_hash + value_hash + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return mixed ^ mixed >> 32;
+}
+
 static void fold_hashes(const sp_vector *vector, const uint64_t *hashes, uint64_t *row_hashes)
 {
     const unsigned char *present = (const void *)vector->present.data;
     const size_t rows = vector->present.size;
     for (size_t r = 0; r < rows; r++) {
         const uint64_t hash = *hashes & (0 - (uint64_t)present[r]);
-        row_hashes[r] = sp_fold_hash(row_hashes[r], hash);
+        row_hashes[r] = fold_hash(row_hashes[r], hash);
         hashes += present[r];
     }
 }
 
-/* Definition levels, behind their size. `numbers` has room for one a row. */
+/* Definition levels, behind their size. `numbers` has room for one a row, if any is NULL. */
 static void add_levels(sp_buffer *body, const sp_vector *vector, uint32_t *numbers)
 {
     const size_t rows = vector->present.size;
@@ -101,30 +108,11 @@ static void add_plain(sp_column_chunk *chunk, const sp_field *field, const sp_va
     bits->size = 0;
 }
 
-void sp_add_page_header(sp_buffer *out, sp_page_header in, size_t stored_size)
-{
-    sp_thrift header = {.out = out};
-    sp_thrift_i32(&header, 1, in.type);
-    sp_thrift_i32(&header, 2, in.size);
-    sp_thrift_i32(&header, 3, stored_size);
-    sp_thrift details = sp_thrift_struct(&header, in.type == SP_PARQUET_DATA_PAGE ? 5 : 7);
-    sp_thrift_i32(&details, 1, in.count);
-    sp_thrift_i32(&details, 2, in.encoding);
-    if (in.type == SP_PARQUET_DATA_PAGE) {
-        sp_thrift_i32(&details, 3, SP_PARQUET_RLE); /* of definition levels */
-        sp_thrift_i32(&details, 4, SP_PARQUET_RLE); /* of repetition levels */
-    }
-    sp_thrift_end(&details);
-    sp_thrift_end(&header);
-}
-
 /* A Snappy block that is one literal: the size, a tag, the size less one, and the bytes. */
 static void add_snappy_literal(sp_buffer *out, const sp_buffer *body)
 {
-    char header[16];
-    char *at = sp_put_varint(header, body->size);
-    *at++ = (char)SNAPPY_LONG_LITERAL;
-    sp_buffer_append(out, header, (size_t)(at - header));
+    sp_buffer_add_varint(out, body->size);
+    sp_buffer_add_char(out, (char)SNAPPY_LONG_LITERAL);
     sp_buffer_append(out, &(uint32_t){(uint32_t)(body->size - 1)}, sizeof(uint32_t));
     sp_buffer_append(out, body->data, body->size);
 }
@@ -228,6 +216,97 @@ splitplan_status sp_column_chunk_finish(sp_column_chunk *chunk, const sp_field *
     sp_buffer_append(&block->metadata, bounds->greatest.bytes, summary->greatest_size);
     SP_TRY(sp_buffer_check(&block->metadata, error));
     return sp_buffer_check(&block->bytes, error);
+}
+
+/* The page of one large value, which is encoded and compressed slice by slice and never copied. */
+typedef struct large_page {
+    sp_slice value;
+    bool is_hex;
+    size_t text_size; /* of the value as it is stored */
+    sp_page_scratch *scratch;
+    sp_codec_progress progress;
+    XXH3_state_t *hash;
+} large_page;
+
+/* Makes the scratch's body the slice of the page that holds the value from `offset` on. */
+static splitplan_status fill_body(large_page *page, size_t offset, splitplan_error *error)
+{
+    sp_buffer *body = &page->scratch->body;
+    const size_t rest = page->value.size - offset;
+    const size_t size = rest < SLICE_SIZE ? rest : SLICE_SIZE;
+    body->size = 0;
+    if (offset == 0) {
+        add_levels(body, &(sp_vector){.present.size = 1}, NULL);
+        sp_buffer_append(body, &(uint32_t){(uint32_t)page->text_size}, sizeof(uint32_t));
+        page->progress = (sp_codec_progress){.total = body->size + page->text_size};
+        (void)XXH3_64bits_reset(page->hash);
+    }
+    const size_t start = body->size;
+    if (page->is_hex && offset == 0)
+        sp_buffer_add(body, "\\x");
+    if (page->is_hex)
+        sp_buffer_add_hex(body, page->value.data + offset, size);
+    else
+        sp_buffer_append(body, page->value.data + offset, size);
+    SP_TRY(sp_buffer_check(body, error));
+    (void)XXH3_64bits_update(page->hash, body->data + start, body->size - start);
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status send_body(large_page *page, const sp_block_stream *stream,
+                                  splitplan_error *error)
+{
+    sp_page_scratch *scratch = page->scratch;
+    sp_buffer *stored = scratch->compressor.codec ? &scratch->compressed : &scratch->body;
+    for (size_t offset = 0; offset < page->value.size; offset += SLICE_SIZE) {
+        SP_TRY(fill_body(page, offset, error));
+        scratch->compressed.size = 0;
+        if (scratch->compressor.codec)
+            SP_TRY(sp_compress_slice(&scratch->compressor, &page->progress, scratch->body.data,
+                                     scratch->body.size, stored, error));
+        SP_TRY(stream->send(stream->context, stored, error));
+    }
+    return SPLITPLAN_OK;
+}
+
+static splitplan_status count_bytes(void *total, sp_buffer *bytes, splitplan_error *error)
+{
+    *(size_t *)total += bytes->size;
+    bytes->size = 0;
+    return sp_buffer_check(bytes, error);
+}
+
+/* A page's header has its stored size, so the value is compressed twice: to measure and to send. */
+splitplan_status sp_large_value_send(const sp_field *field, const splitplan_value *value,
+                                     sp_page_scratch *scratch, const sp_block_stream *stream,
+                                     sp_block *block, splitplan_error *error)
+{
+    XXH3_state_t hash = {0};
+    large_page page = {.value = {value->data, value->size},
+                       .is_hex = sp_field_needs_hex(field, value),
+                       .scratch = scratch,
+                       .hash = &hash};
+    page.text_size = page.is_hex ? 2 + 2 * page.value.size : page.value.size;
+    SP_TRY(sp_field_check_size(field, page.text_size, error));
+    if (!sp_field_holds(field, value))
+        return sp_field_refuse(field, value, error);
+
+    size_t stored_size = 0;
+    SP_TRY(send_body(&page, &(sp_block_stream){count_bytes, &stored_size}, error));
+    const size_t start = block->bytes.size;
+    const sp_page_header header = {SP_PARQUET_DATA_PAGE, SP_PARQUET_PLAIN, 1, page.progress.total};
+    sp_add_page_header(&block->bytes, header, stored_size);
+    const size_t header_size = block->bytes.size - start;
+    SP_TRY(stream->send(stream->context, &block->bytes, error));
+    SP_TRY(send_body(&page, stream, error));
+
+    uint64_t *row_hash = (void *)scratch->row_hashes.data;
+    *row_hash = fold_hash(*row_hash, XXH3_64bits_digest(&hash));
+    const sp_chunk_summary summary = {.stored_size = header_size + stored_size,
+                                      .raw_size = header_size + header.size,
+                                      .plain_pages = 1};
+    sp_buffer_append(&block->metadata, &summary, sizeof summary);
+    return sp_buffer_check(&block->metadata, error);
 }
 
 size_t sp_column_chunk_memory(const sp_column_chunk *chunk)

@@ -2,10 +2,9 @@
  * A footer is in Thrift's compact protocol, and the numbers of its fields are those in the format's
  * parquet.thrift. The file may be anybody's, so every read is bounded.
  */
-#include "formats/parquet/footer.h"
+#include "formats/parquet/metadata.h"
 
 #include "base/files.h"
-#include "formats/parquet/thrift.h"
 
 #include <errno.h>
 #include <string.h>

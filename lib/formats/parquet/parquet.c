@@ -4,8 +4,6 @@
  */
 #include "base/text.h"
 #include "formats/parquet/chunk.h"
-#include "formats/parquet/footer.h"
-#include "formats/parquet/large_value.h"
 #include "formats/typed/bad_values.h"
 
 #include <stdlib.h>

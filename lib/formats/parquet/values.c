@@ -1,6 +1,7 @@
 #include "formats/parquet/values.h"
 
 enum {
+    GROUP = 8, /* RLE packs numbers eight at a time */
     INT96_WIDTH = 12,
     JULIAN_DAY_OF_1970 = 2440588
 };
@@ -144,4 +145,59 @@ void sp_values_add_plain(sp_buffer *out, const sp_values *values)
         memcpy(at, &(uint32_t){(uint32_t)value.size}, sizeof(uint32_t));
         at = sp_copy_padded(at + sizeof(uint32_t), value.data, value.size);
     }
+}
+
+void sp_rle_add_repeat(sp_buffer *out, uint32_t number, size_t count, unsigned bits)
+{
+    sp_buffer_add_varint(out, count << 1);
+    sp_buffer_append(out, &number, (bits + 7) / 8);
+}
+
+/* Zeros fill up the last group, so only the final run may end inside one. */
+static void add_packed(sp_buffer *out, const uint32_t *numbers, size_t count, unsigned bits)
+{
+    if (count == 0)
+        return;
+    const size_t groups = (count + GROUP - 1) / GROUP;
+    sp_buffer_add_varint(out, groups << 1 | 1);
+    char *at = sp_buffer_reserve(out, groups * bits);
+    if (!at)
+        return;
+    out->size += groups * bits;
+
+    uint64_t word = 0;
+    unsigned filled = 0;
+    for (size_t i = 0; i < groups * GROUP; i++) {
+        word |= (uint64_t)(i < count ? numbers[i] : 0) << filled;
+        filled += bits;
+        if (filled >= 32) {
+            memcpy(at, &word, 4);
+            at += 4;
+            word >>= 32;
+            filled -= 32;
+        }
+    }
+    memcpy(at, &word, 4);
+}
+
+void sp_rle_add(sp_buffer *out, const uint32_t *numbers, size_t count, unsigned bits)
+{
+    /* A shorter repeat would save less than the two headers that it costs. */
+    const size_t shortest_repeat = GROUP + 24 / bits;
+    size_t written = 0;
+    for (size_t at = 0; at + shortest_repeat <= count;) {
+        size_t end = at + 1;
+        if (numbers[at + shortest_repeat - 1] == numbers[at])
+            while (end < count && numbers[end] == numbers[at])
+                end++;
+        if (end - at < shortest_repeat) {
+            at += GROUP;
+            continue;
+        }
+        add_packed(out, numbers + written, at - written, bits);
+        sp_rle_add_repeat(out, numbers[at], end - at, bits);
+        at = end;
+        written = end;
+    }
+    add_packed(out, numbers + written, count - written, bits);
 }

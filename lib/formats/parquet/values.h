@@ -1,4 +1,4 @@
-/* A column's values in the form that Parquet stores. */
+/* A column's values in the form that Parquet stores, and their encodings. */
 #ifndef SP_FORMATS_PARQUET_VALUES_H
 #define SP_FORMATS_PARQUET_VALUES_H
 
@@ -54,5 +54,9 @@ bool sp_values_gather(const sp_field *field, const sp_vector *vector, sp_buffer 
 /* In the PLAIN encoding. */
 size_t sp_values_plain_size(const sp_values *values);
 void sp_values_add_plain(sp_buffer *out, const sp_values *values);
+
+/* The RLE encoding mixes repeated and bit-packed runs. Each number fits in `bits`, from 1 to 32. */
+void sp_rle_add(sp_buffer *out, const uint32_t *numbers, size_t count, unsigned bits);
+void sp_rle_add_repeat(sp_buffer *out, uint32_t number, size_t count, unsigned bits);
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "formats/text/schema.h"
 
-/* convert_bytes.c */
-
 /* \x00ff */
 const char *sp_convert_to_hex(sp_slice *value, sp_text_thread *thread);
 /* 00 ff */
@@ -16,8 +14,6 @@ const char *sp_convert_to_base64(sp_slice *value, sp_text_thread *thread);
 const char *sp_convert_to_boolean(sp_slice *value, sp_text_thread *thread);
 /* Likewise, but any other value stays as it is. */
 const char *sp_convert_to_boolean_if_bit(sp_slice *value, sp_text_thread *thread);
-
-/* convert_number.c */
 
 /* The same digits, in JSON's grammar. NaN and the infinities become strings. */
 const char *sp_convert_to_json_number(sp_slice *value, sp_text_thread *thread);
@@ -38,22 +34,14 @@ const char *sp_convert_to_plain_decimal(sp_slice *value, sp_text_thread *thread)
 const char *sp_convert_to_java_decimal(sp_slice *value, sp_text_thread *thread);
 
 /*
- * convert_time.c. A value with an offset moves to the client's zone. What is no date, such
- * as infinity, stays as it is; 0000-00-00 becomes NULL, as in JDBC.
+ * In these three, a value with an offset moves to the client's zone. What is no date, such as
+ * infinity, stays as it is; 0000-00-00 becomes NULL, as in JDBC.
  */
-
 const char *sp_convert_to_java_date(sp_slice *value, sp_text_thread *thread);
 const char *sp_convert_to_java_time(sp_slice *value, sp_text_thread *thread);
 const char *sp_convert_to_java_timestamp(sp_slice *value, sp_text_thread *thread);
 
 /* A timestamp as MySQL sends it, without the offset. */
 const char *sp_convert_to_zoneless_text(sp_slice *value, sp_text_thread *thread);
-
-/* For converters: the value is now the scratch buffer's contents. */
-static inline const char *sp_converted(sp_slice *value, const sp_text_thread *thread)
-{
-    *value = (sp_slice){thread->scratch.data, thread->scratch.size};
-    return NULL;
-}
 
 #endif

@@ -8,7 +8,7 @@
 #include "formats/text/encoder.h"
 
 #include "base/hash.h"
-#include "formats/row.h"
+#include "base/utf8.h"
 
 #include <stdlib.h>
 
@@ -102,8 +102,7 @@ static splitplan_status convert(const sp_text_encoder *encoder, size_t column,
     return sp_hint(error, "cast the column to text, or map it to String with --map-column-java");
 }
 
-/* Moves `*out` past the field, unless it needs escapes or room. A value may end anywhere up to
- * `limit`. */
+/* Writes a field and moves `*out` past it, unless it needs escapes or would end past `limit`. */
 SP_INLINE bool put_quickly(const sp_scanner *scanner, const sp_text_field *field, bool has_before,
                            const char *data, size_t size, char **out, const char *limit)
 {

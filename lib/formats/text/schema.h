@@ -70,7 +70,6 @@ typedef struct sp_text_schema {
 
 /* The `style` of a text format. */
 typedef struct sp_text_style {
-
     size_t state_size;
 
     /* Checks the settings, and fills in the state and the schema's delimiters. */

@@ -4,9 +4,33 @@
  */
 #include "base/text.h"
 #include "base/utf8.h"
+#include "formats/text/convert.h"
 #include "formats/text/encoder.h"
-#include "formats/text/hive_columns.h"
-#include "formats/text/java_types.h"
+#include "formats/text/hive.h"
+#include "formats/text/sqoop.h"
+#include "values/names.h"
+#include "values/types.h"
+
+/* A Java type that Sqoop would read a column as, which decides how its values are written. */
+typedef struct java_type {
+    const char *names; /* "a|b" */
+    sp_convert_fn convert;
+    bool is_string;
+} java_type;
+
+static const java_type java_types[] = {
+    {"String|java.lang.String", NULL, true},
+    {"Integer|java.lang.Integer", sp_convert_to_java_integer, false},
+    {"Long|java.lang.Long", sp_convert_to_java_long, false},
+    {"Float|java.lang.Float", sp_convert_to_java_float, false},
+    {"Double|java.lang.Double", sp_convert_to_java_double, false},
+    {"Boolean|java.lang.Boolean", sp_convert_to_boolean, false},
+    {"BigDecimal|java.math.BigDecimal", sp_convert_to_plain_decimal, false},
+    {"Date|java.sql.Date", sp_convert_to_java_date, false},
+    {"Time|java.sql.Time", sp_convert_to_java_time, false},
+    {"Timestamp|java.sql.Timestamp", sp_convert_to_java_timestamp, false},
+    {"BytesWritable|org.apache.hadoop.io.BytesWritable", sp_convert_to_spaced_hex, false},
+};
 
 typedef struct sqoop_state {
     const sp_sqoop_settings *settings;
@@ -15,7 +39,7 @@ typedef struct sqoop_state {
     sp_slice nulls[2]; /* as they are written, in character columns and in others */
     sp_escapes in_strings;
     sp_escapes in_others;
-    const sp_java_type **mapped;
+    const java_type **mapped;
     const sp_hive_column *hive; /* NULL without "hive-types" */
 } sqoop_state;
 
@@ -155,6 +179,32 @@ static sp_slice null_marker(sp_arena *arena, const sqoop_state *s, sp_slice text
     return sp_text_join(arena, (sp_slice[]){s->d.enclosure, text, s->d.enclosure}, 3);
 }
 
+/* Reads one item of "map-column-java" into `mapped`, which has an entry for each column. */
+static splitplan_status map_column(const sp_part_spec *parts, sp_arena *arena, const char *item,
+                                   const java_type **mapped, splitplan_error *error)
+{
+    const char *name = NULL;
+    const char *type = NULL;
+    size_t column = 0;
+    if (!sp_split_pair(arena, item, &name, &type))
+        return sp_refuse(error, "--map-column-java takes COLUMN=TYPE, not \"%s\"", item);
+    name = sp_unquote_name(arena, name);
+    SP_TRY(sp_arena_check(arena, error));
+    if (sp_column_index(parts->columns, parts->column_count, name, &column, error) != SPLITPLAN_OK)
+        return sp_error_reword(
+            error, "--map-column-java names \"%s\", which is not a column of the source", name);
+
+    for (size_t i = 0; i < SP_COUNT(java_types); i++) {
+        mapped[column] = &java_types[i];
+        if (sp_is_one_of(type, java_types[i].names))
+            return SPLITPLAN_OK;
+    }
+    (void)sp_refuse(error, "--map-column-java does not know the type \"%s\"", type);
+    return sp_hint(error,
+                   "use String, Integer, Long, Float, Double, Boolean, java.math.BigDecimal, "
+                   "java.sql.Date, java.sql.Time or java.sql.Timestamp");
+}
+
 static splitplan_status prepare(sp_text_schema *schema, void *state, splitplan_error *error)
 {
     const sp_sqoop_settings *settings = schema->parts.spec->settings;
@@ -181,16 +231,59 @@ static splitplan_status prepare(sp_text_schema *schema, void *state, splitplan_e
     SP_TRY(load_zones(schema, settings, error));
     if (settings->hive_types)
         SP_TRY(sp_hive_columns_read(&schema->parts, arena, &s->hive, error));
-    s->mapped = sp_arena_array(arena, schema->parts.column_count, sizeof(const sp_java_type *));
+    s->mapped = sp_arena_array(arena, schema->parts.column_count, sizeof(const java_type *));
     SP_TRY(sp_arena_check(arena, error));
-    return sp_java_map_columns(&schema->parts, arena, s->mapped, error);
+    const sp_texts items = sp_split_names(arena, settings->map_column_java);
+    for (size_t i = 0; i < items.count; i++)
+        SP_TRY(map_column(&schema->parts, arena, items.items[i], s->mapped, error));
+    return sp_arena_check(arena, error);
+}
+
+static java_type natural_type(const sp_sqoop_settings *settings, const splitplan_column *column,
+                              splitplan_type type)
+{
+    static const sp_convert_fn converters[SPLITPLAN_TYPE_JSON + 1] = {
+        [SPLITPLAN_TYPE_BOOLEAN] = sp_convert_to_boolean,
+        [SPLITPLAN_TYPE_FLOAT] = sp_convert_to_java_notation,
+        [SPLITPLAN_TYPE_BINARY] = sp_convert_to_spaced_hex,
+        [SPLITPLAN_TYPE_DATE] = sp_convert_to_java_date,
+        [SPLITPLAN_TYPE_TIME] = sp_convert_to_java_time,
+        [SPLITPLAN_TYPE_TIME_TZ] = sp_convert_to_java_time,
+        [SPLITPLAN_TYPE_TIMESTAMP] = sp_convert_to_java_timestamp,
+        [SPLITPLAN_TYPE_TIMESTAMP_TZ] = sp_convert_to_java_timestamp,
+    };
+    sp_convert_fn convert = (size_t)type < SP_COUNT(converters) ? converters[type] : NULL;
+    if (sp_is_bit_flag(settings, column))
+        convert = sp_convert_to_boolean_if_bit;
+    else if (type == SPLITPLAN_TYPE_DECIMAL && settings->decimal_exponents)
+        convert = sp_convert_to_java_decimal;
+    else if (type == SPLITPLAN_TYPE_FLOAT && column->precision == 32 && !column->is_dynamic)
+        convert = sp_convert_real_to_java_notation;
+    return (java_type){.convert = convert, .is_string = !convert && !sp_type_is_number(type)};
+}
+
+/* The Java type of a column's values of one type. */
+static java_type java_type_of(const sqoop_state *s, size_t index, splitplan_type type)
+{
+    const sp_sqoop_settings *settings = s->settings;
+    const splitplan_column *column = &s->columns[index];
+    if (!s->mapped[index])
+        return natural_type(settings, column, type);
+    java_type result = *s->mapped[index];
+    /* A String is the server's own text, which for most binary types is their bytes. */
+    if (result.is_string && sp_is_one_of(column->native_type, "bytea"))
+        result.convert = sp_convert_to_hex;
+    if (result.is_string && type == SPLITPLAN_TYPE_TIMESTAMP_TZ && settings->connection_zone)
+        result.convert = sp_convert_to_zoneless_text;
+    if (result.convert == sp_convert_to_plain_decimal && settings->decimal_exponents)
+        result.convert = sp_convert_to_java_decimal;
+    return result;
 }
 
 static sp_field_style describe(const void *state, size_t column, splitplan_type type)
 {
     const sqoop_state *s = state;
-    const sp_java_type java =
-        sp_java_type_of(s->settings, &s->columns[column], type, s->mapped[column]);
+    const java_type java = java_type_of(s, column, type);
     sp_field_style style = {
         .quote = s->d.always_encloses ? s->d.enclosure : sp_slice_of(NULL),
         .null = s->nulls[!java.is_string],

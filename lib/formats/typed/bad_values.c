@@ -1,8 +1,6 @@
 #include "formats/typed/bad_values.h"
 
 #include "base/utf8.h"
-#include "formats/row.h"
-#include "formats/typed/type_names.h"
 #include "formats/typed/vector.h"
 #include "values/types.h"
 

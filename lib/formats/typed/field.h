@@ -74,4 +74,16 @@ typedef struct sp_schema_request {
 splitplan_status sp_schema_choose(sp_arena *arena, const sp_schema_request *request,
                                   sp_schema *schema, splitplan_error *error);
 
+/* Appends the field's type, as "column-types" spells it. */
+void sp_add_type_name(sp_buffer *out, const sp_field *field);
+
+/*
+ * Converts a value that is not NULL to the field's width at `out`, and may write 7 bytes more.
+ * Returns false if the field cannot hold exactly this value.
+ */
+typedef bool (*sp_scalar_fn)(const sp_field *field, const splitplan_value *value, char *out);
+
+/* The converters of scalar.c by sp_field_kind, for the kinds whose width is fixed. */
+extern const sp_scalar_fn sp_scalar_converters[];
+
 #endif

@@ -1,6 +1,6 @@
-#include "formats/typed/scalar.h"
-
+/* One value, from the text of splitplan/batch.h to a field's fixed-width form. */
 #include "base/text.h"
+#include "formats/typed/field.h"
 #include "values/moment.h"
 #include "values/number.h"
 #include "values/numeral.h"

@@ -5,9 +5,7 @@
 #include "formats/typed/vector.h"
 
 #include "base/utf8.h"
-#include "formats/row.h"
 #include "formats/typed/bad_values.h"
-#include "formats/typed/scalar.h"
 #include "values/types.h"
 
 #include <stdlib.h>

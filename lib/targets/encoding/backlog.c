@@ -5,8 +5,8 @@
 #include "targets/encoding/backlog.h"
 
 #include "base/files.h"
-#include "formats/row.h"
 #include "formats/typed/vector.h"
+#include "values/types.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -9,9 +9,9 @@
  */
 #include "base/clock.h"
 #include "formats/registry.h"
-#include "formats/row.h"
 #include "targets/encoding/blocks.h"
 #include "targets/encoding/budget.h"
+#include "values/types.h"
 
 #include <malloc.h>
 #include <stdlib.h>

@@ -8,7 +8,7 @@
 #ifndef SP_TARGETS_STORAGE_STORAGE_H
 #define SP_TARGETS_STORAGE_STORAGE_H
 
-#include "base/texts.h"
+#include "base/text.h"
 #include "targets/storage/staging.h"
 
 typedef struct sp_storage {

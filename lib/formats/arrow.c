@@ -1,7 +1,11 @@
-#include "formats/arrow/export.h"
+#include "formats/arrow.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MOST_ROOM_LEFT = 4 * 1024 * 1024
+};
 
 static const char *format_of(sp_arena *arena, const sp_field *field)
 {
@@ -52,7 +56,7 @@ static void release_schema(struct ArrowSchema *schema)
 }
 
 /* The arena that the node owns, or NULL. */
-static sp_arena *start_node(struct ArrowSchema *out)
+static sp_arena *start_schema(struct ArrowSchema *out)
 {
     sp_arena *arena = calloc(1, sizeof *arena);
     *out = (struct ArrowSchema){.release = arena ? release_schema : NULL, .private_data = arena};
@@ -61,7 +65,7 @@ static sp_arena *start_node(struct ArrowSchema *out)
 
 static bool export_field(const sp_field *field, struct ArrowSchema *out)
 {
-    sp_arena *arena = start_node(out);
+    sp_arena *arena = start_schema(out);
     if (!arena)
         return false;
     out->format = format_of(arena, field);
@@ -74,7 +78,7 @@ static bool export_field(const sp_field *field, struct ArrowSchema *out)
 splitplan_status sp_arrow_export_schema(const sp_schema *schema, struct ArrowSchema *out,
                                         splitplan_error *error)
 {
-    sp_arena *arena = start_node(out);
+    sp_arena *arena = start_schema(out);
     if (!arena)
         return sp_out_of_memory(error);
     out->format = "+s";
@@ -91,4 +95,91 @@ splitplan_status sp_arrow_export_schema(const sp_schema *schema, struct ArrowSch
         return SPLITPLAN_OK;
     release_schema(out);
     return sp_out_of_memory(error);
+}
+
+/* What an array owns. A column has a vector, and the struct above the columns has children. */
+typedef struct node {
+    const void *buffers[3];
+    sp_vector vector;
+    struct ArrowArray **pointers;
+    struct ArrowArray children[];
+} node;
+
+static void release_array(struct ArrowArray *array)
+{
+    node *owned = array->private_data;
+    for (int64_t c = 0; c < array->n_children; c++)
+        if (owned->children[c].release)
+            owned->children[c].release(&owned->children[c]);
+    sp_vector_free(&owned->vector);
+    free(owned->pointers);
+    free(owned);
+    array->release = NULL;
+}
+
+static node *start_array(size_t rows, size_t child_count, struct ArrowArray *out)
+{
+    node *owned = calloc(1, sizeof *owned + child_count * sizeof owned->children[0]);
+    *out = (struct ArrowArray){0};
+    if (owned)
+        *out = (struct ArrowArray){.length = (int64_t)rows,
+                                   .n_buffers = 1,
+                                   .buffers = owned->buffers,
+                                   .release = release_array,
+                                   .private_data = owned};
+    return owned;
+}
+
+/* Leaves room for about as much again in its place, so that the next array seldom has to move. */
+static sp_buffer take(sp_buffer *source)
+{
+    const sp_buffer taken = *source;
+    *source = (sp_buffer){0};
+    if (taken.size > 0 && taken.size <= MOST_ROOM_LEFT)
+        sp_buffer_reserve(source, taken.size + taken.size / 16);
+    return taken;
+}
+
+static bool export_column(const sp_field *field, sp_vector *source, size_t rows,
+                          struct ArrowArray *out)
+{
+    node *owned = start_array(rows, 0, out);
+    if (!owned)
+        return false;
+    sp_vector *vector = &owned->vector;
+    *vector = (sp_vector){take(&source->present), take(&source->offsets), take(&source->values),
+                          source->null_count};
+
+    if (vector->null_count > 0)
+        sp_pack_flags(&vector->present);
+    else
+        sp_buffer_free(&vector->present);
+    if (field->kind == SP_FIELD_BOOLEAN)
+        sp_pack_flags(&vector->values);
+
+    out->null_count = (int64_t)vector->null_count;
+    owned->buffers[0] = vector->present.data;
+    if (field->width == 0)
+        owned->buffers[out->n_buffers++] = vector->offsets.data;
+    owned->buffers[out->n_buffers++] = vector->values.data;
+    return true;
+}
+
+splitplan_status sp_arrow_export_array(sp_vectors *vectors, struct ArrowArray *out,
+                                       splitplan_error *error)
+{
+    const sp_schema *schema = vectors->schema;
+    node *owned = start_array(vectors->rows, schema->count, out);
+    if (owned)
+        out->children = owned->pointers = calloc(schema->count + 1, sizeof(struct ArrowArray *));
+    bool is_whole = owned && owned->pointers;
+    for (size_t c = 0; is_whole && c < schema->count; c++) {
+        out->children[out->n_children++] = &owned->children[c];
+        is_whole = export_column(&schema->fields[c], &vectors->columns[c], vectors->rows,
+                                 &owned->children[c]);
+    }
+    if (owned && !is_whole)
+        release_array(out);
+    sp_vectors_clear(vectors);
+    return is_whole ? SPLITPLAN_OK : sp_out_of_memory(error);
 }

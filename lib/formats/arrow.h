@@ -1,6 +1,6 @@
 /* Typed columns in Arrow's C data interface. Every node owns its memory, so each can be moved. */
-#ifndef SP_FORMATS_ARROW_EXPORT_H
-#define SP_FORMATS_ARROW_EXPORT_H
+#ifndef SP_FORMATS_ARROW_H
+#define SP_FORMATS_ARROW_H
 
 #include "formats/typed/vector.h"
 
