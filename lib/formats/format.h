@@ -125,7 +125,7 @@ typedef struct sp_format {
                                          const sp_block_stream *stream, sp_block *block,
                                          splitplan_error *error);
 
-    /* Optional, both or neither, where a type may not hold a value: see typed/bad_values.h. */
+    /* Optional, both or neither, where a type may not hold a value: see typed/bad_values.c. */
     bool (*mark_bad_values)(const void *schema, const splitplan_batch *batch, atomic_uchar *marks);
     void (*explain_bad_values)(const void *schema, const atomic_uchar *marks,
                                splitplan_error *error);

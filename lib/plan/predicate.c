@@ -5,7 +5,7 @@
  */
 #include "plan/predicate.h"
 
-#include "values/numeral.h"
+#include "values/decimal.h"
 #include "values/types.h"
 
 #include <string.h>

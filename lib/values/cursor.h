@@ -55,6 +55,15 @@ static inline int sp_scan_number(sp_cursor *cursor, int least, int most)
     return count < least ? -1 : number;
 }
 
+/* Passes a separator, and then one or two digits that are at most `largest`. */
+static inline bool sp_scan_field(sp_cursor *cursor, char separator, int largest, int *number)
+{
+    if (!sp_scan_symbol(cursor, separator))
+        return false;
+    *number = sp_scan_number(cursor, 1, 2);
+    return *number >= 0 && *number <= largest;
+}
+
 /* Passes any sign. True if it is a minus. */
 static inline bool sp_scan_sign(sp_cursor *cursor)
 {

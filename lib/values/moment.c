@@ -4,36 +4,15 @@ enum {
     LONGEST_WITHOUT_FRACTION = 64
 };
 
-/* Passes a separator, and then a number up to `largest`. */
-static inline bool scan_field(sp_cursor *cursor, char separator, int largest, int *number)
-{
-    if (!sp_scan_symbol(cursor, separator))
-        return false;
-    *number = sp_scan_number(cursor, 1, 2);
-    return *number >= 0 && *number <= largest;
-}
-
-static inline bool scan_date(sp_cursor *cursor, sp_date *date)
-{
-    date->year = sp_scan_number(cursor, 4, 7);
-    return date->year >= 0 && scan_field(cursor, '-', 12, &date->month) &&
-           scan_field(cursor, '-', 31, &date->day);
-}
-
-bool sp_scan_date(sp_cursor *cursor, sp_date *date)
-{
-    return scan_date(cursor, date);
-}
-
 static inline bool scan_time(sp_cursor *cursor, sp_moment *moment)
 {
     const int hours = sp_scan_number(cursor, 1, moment->has_date ? 2 : 5);
     int minutes = 0;
     int seconds = 0;
-    if (hours < 0 || (moment->has_date && hours > 23) || !scan_field(cursor, ':', 59, &minutes))
+    if (hours < 0 || (moment->has_date && hours > 23) || !sp_scan_field(cursor, ':', 59, &minutes))
         return false;
     const bool has_seconds = cursor->at < cursor->end && *cursor->at == ':';
-    if (has_seconds && !scan_field(cursor, ':', 59, &seconds))
+    if (has_seconds && !sp_scan_field(cursor, ':', 59, &seconds))
         return false;
     moment->has_time = true;
     moment->seconds = (hours * 60 + minutes) * 60 + seconds;
@@ -69,7 +48,7 @@ bool sp_moment_parse(sp_slice text, sp_moment *moment)
     const bool is_bc = text.size > 3 && memcmp(text.data + text.size - 3, " BC", 3) == 0;
     sp_cursor cursor = {text.data, text.data + text.size - (is_bc ? 3 : 0)};
     *moment = (sp_moment){.is_bc = is_bc, .fraction = {"", 0}};
-    moment->has_date = scan_date(&cursor, &moment->date);
+    moment->has_date = sp_scan_date(&cursor, &moment->date);
     if (is_bc && (!moment->has_date || moment->date.year == 0))
         return false;
     if (is_bc)

@@ -69,7 +69,12 @@ typedef struct sp_moment {
 } sp_moment;
 
 /* Passes a date alone. It need not exist. */
-bool sp_scan_date(sp_cursor *cursor, sp_date *date);
+static inline bool sp_scan_date(sp_cursor *cursor, sp_date *date)
+{
+    date->year = sp_scan_number(cursor, 4, 7);
+    return date->year >= 0 && sp_scan_field(cursor, '-', 12, &date->month) &&
+           sp_scan_field(cursor, '-', 31, &date->day);
+}
 
 /* All of the text must be a moment. Its date need not exist. */
 bool sp_moment_parse(sp_slice text, sp_moment *moment);

@@ -14,7 +14,8 @@
 enum {
     HOUR = 60 * 60,
     DAY = 24 * HOUR,
-    THURSDAY = 4, /* 1970-01-01 */
+    WESTWARD = -1, /* the sign of a rule's offsets */
+    THURSDAY = 4,  /* 1970-01-01 */
     DAYS_BEFORE_MARCH = 59,
     LARGEST_FILE = 1024 * 1024,
     COUNTS_AT = 20,
@@ -68,7 +69,7 @@ static bool take_abbreviation(sp_cursor *c)
 }
 
 /* [+-]H[:M[:S]] */
-static bool take_duration(sp_cursor *c, int32_t *seconds)
+static bool take_duration(sp_cursor *c, int sign, int32_t *seconds)
 {
     const bool is_negative = sp_scan_sign(c);
     int hours = 0;
@@ -78,15 +79,8 @@ static bool take_duration(sp_cursor *c, int32_t *seconds)
         (sp_scan_symbol(c, ':') && !take_number(c, 0, 59, &minutes)) ||
         (sp_scan_symbol(c, ':') && !take_number(c, 0, 59, &rest)))
         return false;
-    *seconds = (hours * HOUR + minutes * 60 + rest) * (is_negative ? -1 : 1);
+    *seconds = (hours * HOUR + minutes * 60 + rest) * (is_negative ? -sign : sign);
     return true;
-}
-
-static bool take_offset(sp_cursor *c, int32_t *offset)
-{
-    const bool is_taken = take_duration(c, offset);
-    *offset = -*offset;
-    return is_taken;
 }
 
 static bool take_day(sp_cursor *c, yearly_change *change)
@@ -106,7 +100,7 @@ static bool take_change(sp_cursor *c, yearly_change *change)
 {
     *change = (yearly_change){.seconds = 2 * HOUR};
     return sp_scan_symbol(c, ',') && take_day(c, change) &&
-           (!sp_scan_symbol(c, '/') || take_duration(c, &change->seconds));
+           (!sp_scan_symbol(c, '/') || take_duration(c, 1, &change->seconds));
 }
 
 static bool parse_rule(sp_cursor text, zone_rule *rule)
@@ -114,14 +108,14 @@ static bool parse_rule(sp_cursor text, zone_rule *rule)
     /* A rule that names no days has those of the United States. */
     *rule = (zone_rule){.start = {.month = 3, .week = 2, .seconds = 2 * HOUR},
                         .end = {.month = 11, .week = 1, .seconds = 2 * HOUR}};
-    if (!take_abbreviation(&text) || !take_offset(&text, &rule->standard))
+    if (!take_abbreviation(&text) || !take_duration(&text, WESTWARD, &rule->standard))
         return false;
     rule->summer = rule->standard;
     if (text.at == text.end)
         return true;
     rule->summer += HOUR;
     if (!take_abbreviation(&text) ||
-        (text.at < text.end && *text.at != ',' && !take_offset(&text, &rule->summer)))
+        (text.at < text.end && *text.at != ',' && !take_duration(&text, WESTWARD, &rule->summer)))
         return false;
     return text.at == text.end || (take_change(&text, &rule->start) &&
                                    take_change(&text, &rule->end) && text.at == text.end);

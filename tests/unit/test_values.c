@@ -1,8 +1,8 @@
 /* The grammars that the whole library shares: moments, numerals and lists of names. */
 #include "support/support.h"
+#include "values/decimal.h"
 #include "values/moment.h"
 #include "values/names.h"
-#include "values/numeral.h"
 
 static const char *rewritten(const char *text)
 {

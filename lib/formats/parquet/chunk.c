@@ -6,7 +6,6 @@
 #include "formats/parquet/chunk.h"
 
 #include "base/hash.h"
-#include "formats/typed/bad_values.h"
 
 #include <stdlib.h>
 

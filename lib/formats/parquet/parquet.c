@@ -4,7 +4,6 @@
  */
 #include "base/text.h"
 #include "formats/parquet/chunk.h"
-#include "formats/typed/bad_values.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 #include "formats/text/convert.h"
 
 #include "base/text.h"
+#include "values/decimal.h"
 #include "values/moment.h"
 #include "values/number.h"
-#include "values/numeral.h"
 
 #include <float.h>
 #include <math.h>
@@ -308,11 +308,11 @@ static const char *rewrite(sp_slice *value, sp_text_thread *thread, bool with_da
     if (!sp_moment_parse(*value, &moment) ||
         !(with_date ? moment.has_date : is_on_a_clock(&moment)))
         return NULL;
-    const sp_text_schema *schema = thread->schema;
-    if (schema->ignores_offsets)
-        place_in_connection_zone(&moment, with_date && with_time ? schema->connection_zone : NULL);
-    if (moment.has_offset && schema->client_zone)
-        move_to_zone(&moment, schema->client_zone);
+    const sp_text_zones *zones = thread->zones;
+    if (zones->ignores_offsets)
+        place_in_connection_zone(&moment, with_date && with_time ? zones->connection : NULL);
+    if (moment.has_offset && zones->client)
+        move_to_zone(&moment, zones->client);
 
     moment.has_date = with_date;
     moment.has_time = with_time;
@@ -338,7 +338,7 @@ const char *sp_convert_to_java_time(sp_slice *value, sp_text_thread *thread)
 const char *sp_convert_to_java_timestamp(sp_slice *value, sp_text_thread *thread)
 {
     if (value->size != WHOLE_SECONDS_SIZE || value->data[10] != ' ' || value->data[16] != ':' ||
-        is_zero_date(*value) || thread->schema->connection_zone)
+        is_zero_date(*value) || thread->zones->connection)
         return rewrite(value, thread, true, true);
 
     char *out = sp_buffer_reserve(&thread->scratch, WHOLE_SECONDS_SIZE + 2);

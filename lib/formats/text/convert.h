@@ -2,7 +2,27 @@
 #ifndef SP_FORMATS_TEXT_CONVERT_H
 #define SP_FORMATS_TEXT_CONVERT_H
 
-#include "formats/text/schema.h"
+#include "base/slice.h"
+#include "values/zone.h"
+
+/* The time zones of Sqoop's text. Either may be NULL. */
+typedef struct sp_text_zones {
+    const sp_zone *client;     /* where it puts instants */
+    const sp_zone *connection; /* where it takes the server's timestamps to be */
+    bool ignores_offsets;      /* as Connector/J does, which never sees them */
+} sp_text_zones;
+
+/* What one worker's encoders share. */
+typedef struct sp_text_thread {
+    sp_buffer scratch; /* empty when a converter is called */
+    const sp_text_zones *zones;
+} sp_text_thread;
+
+/*
+ * Rewrites a value, as a rule into the scratch buffer; it may also make it NULL. Returns NULL, or
+ * what the value should have been, such as "a number". Running out of memory fails the scratch.
+ */
+typedef const char *(*sp_convert_fn)(sp_slice *value, sp_text_thread *thread);
 
 /* \x00ff */
 const char *sp_convert_to_hex(sp_slice *value, sp_text_thread *thread);

@@ -1,5 +1,4 @@
 /* CSV, PostgreSQL's tab-separated text and Hive's text. */
-#include "formats/text/convert.h"
 #include "formats/text/encoder.h"
 
 static splitplan_status prepare_csv(sp_text_schema *schema, void *state, splitplan_error *error)

@@ -1,8 +1,71 @@
-/* The functions that all text formats share. */
+/*
+ * Every text format is a style: a description of each column, which one encoder carries out.
+ *
+ *     [name] open VALUE close terminator         or         [name] null terminator
+ */
 #ifndef SP_FORMATS_TEXT_ENCODER_H
 #define SP_FORMATS_TEXT_ENCODER_H
 
-#include "formats/text/schema.h"
+#include "formats/format.h"
+#include "formats/text/convert.h"
+#include "formats/text/escape.h"
+
+/* Sees each value but NULL as it was written, without its terminator, and may refuse it. */
+typedef struct sp_field_check {
+    splitplan_status (*run)(const void *context, sp_slice text, splitplan_error *error);
+    const void *context;
+} sp_field_check;
+
+/* How one column's values of one type are written. All but `escapes` may be left zero. */
+typedef struct sp_field_style {
+    sp_slice name;
+    sp_slice quote; /* opens and closes every value */
+    sp_slice empty; /* in place of an empty value */
+    sp_slice null;
+    sp_convert_fn convert;
+    const sp_escapes *escapes;
+    sp_field_check check;
+} sp_field_style;
+
+/* A field style with its constant texts joined and padded. */
+typedef struct sp_text_field {
+    sp_slice before;
+    char after[8]; /* a quote and a terminator, which are two characters at most */
+    size_t after_size;
+    sp_slice null;
+    sp_slice empty;
+    bool is_plain; /* its values are of one type, and are neither converted nor checked */
+    bool is_quoted;
+    sp_convert_fn convert;
+    const sp_escapes *escapes;
+    sp_field_check check;
+    const struct sp_text_field *by_type; /* in a dynamic column */
+} sp_text_field;
+
+typedef struct sp_text_schema {
+    sp_part_spec parts;
+    sp_arena *arena; /* which holds all of this; only the style's functions add to it */
+    sp_delimiters delimiters;
+    sp_text_field *fields;
+    sp_slice header; /* whatever "no-header" says; empty if the format has none */
+    sp_scanner scanner;
+    bool has_prefixes; /* some field has something before it */
+    size_t slack;      /* the most that a field adds to its value, with the padding */
+    sp_text_zones zones;
+} sp_text_schema;
+
+/* The `style` of a text format. */
+typedef struct sp_text_style {
+    size_t state_size;
+
+    /* Checks the settings, and fills in the state and the schema's delimiters. */
+    splitplan_status (*prepare)(sp_text_schema *schema, void *state, splitplan_error *error);
+
+    sp_field_style (*describe)(const void *state, size_t column, splitplan_type type);
+
+    /* In place of counting delimiters: why a file that starts so has other columns, or NULL. */
+    const char *(*compare_start)(const sp_part_spec *parts, sp_slice text);
+} sp_text_style;
 
 typedef struct sp_text_encoder {
     const sp_text_schema *schema;
@@ -11,23 +74,6 @@ typedef struct sp_text_encoder {
     uint64_t rows;
     uint64_t digest;
 } sp_text_encoder;
-
-static inline const sp_text_field *sp_text_field_of(const sp_text_schema *schema, size_t column,
-                                                    const splitplan_value *value)
-{
-    const sp_text_field *field = &schema->fields[column];
-    const bool has_own = value->data && field->by_type && value->type <= SPLITPLAN_TYPE_JSON;
-    return has_own ? &field->by_type[value->type] : field;
-}
-
-/* Appends one field. The schema's slack is free in the encoder's bytes, before and after. */
-splitplan_status sp_text_put_field(sp_text_encoder *encoder, size_t column,
-                                   const splitplan_value *value, splitplan_error *error);
-
-/* Refuses a value whose characters have effects that the field cannot carry out. */
-splitplan_status sp_text_check_effects(const sp_text_encoder *encoder, size_t column,
-                                       const sp_text_field *field, unsigned effects,
-                                       sp_slice bad_char, splitplan_error *error);
 
 /* Appends any padded text as that field, unconverted, and leaves the slack free after it. */
 splitplan_status sp_text_put_slowly(sp_text_encoder *encoder, size_t column,

@@ -3,12 +3,12 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
-#include "formats/text/convert.h"
 #include "formats/text/sqoop.h"
+#include "values/decimal.h"
 #include "values/moment.h"
 #include "values/names.h"
 #include "values/number.h"
-#include "values/numeral.h"
+#include "values/types.h"
 
 #include <float.h>
 #include <math.h>
@@ -166,15 +166,6 @@ static bool holds(sp_hive_type type, sp_slice text, char escape)
     }
 }
 
-static splitplan_status refuse_marker(const sp_hive_column *column, splitplan_error *error)
-{
-    sp_error_format(error, SPLITPLAN_ERROR_VALUE,
-                    "column \"%s\" holds the text \"%s\", which Hive would read as NULL",
-                    column->name, column->null.data);
-    return sp_hint(error, "with --null-string '\\\\N' --escaped-by '\\\\' no text can be taken for "
-                          "NULL; --keep-raw-delimiters writes the value as Sqoop does");
-}
-
 static splitplan_status refuse_type(const sp_hive_column *column, sp_slice text,
                                     splitplan_error *error)
 {
@@ -194,8 +185,14 @@ static splitplan_status refuse_type(const sp_hive_column *column, sp_slice text,
 static splitplan_status check(const void *context, sp_slice text, splitplan_error *error)
 {
     const sp_hive_column *column = context;
-    if (sp_slice_equal(text, column->null))
-        return refuse_marker(column, error);
+    if (sp_slice_equal(text, column->null)) {
+        sp_error_format(error, SPLITPLAN_ERROR_VALUE,
+                        "column \"%s\" holds the text \"%s\", which Hive would read as NULL",
+                        column->name, column->null.data);
+        return sp_hint(error,
+                       "with --null-string '\\\\N' --escaped-by '\\\\' no text can be taken for "
+                       "NULL; --keep-raw-delimiters writes the value as Sqoop does");
+    }
     if (!column->always_fits && !holds(column->type, text, column->escape))
         return refuse_type(column, text, error);
     if (!column->is_first || text.size < 3 || memcmp(text.data, BYTE_ORDER_MARK, 3) != 0)
@@ -245,30 +242,19 @@ splitplan_status sp_hive_columns_read(const sp_part_spec *parts, sp_arena *arena
     return SPLITPLAN_OK;
 }
 
-static sp_convert_fn converter_for(splitplan_type kind, splitplan_type type, sp_convert_fn java)
-{
-    switch (kind) {
-    case SPLITPLAN_TYPE_BINARY:
-        return sp_convert_to_base64;
-    case SPLITPLAN_TYPE_BOOLEAN:
-        return sp_convert_to_boolean_if_bit;
-    case SPLITPLAN_TYPE_INTEGER:
-    case SPLITPLAN_TYPE_FLOAT:
-    case SPLITPLAN_TYPE_DECIMAL:
-        if (type == SPLITPLAN_TYPE_BOOLEAN)
-            return sp_convert_to_java_integer;
-        return java == sp_convert_to_boolean_if_bit ? NULL : java;
-    default:
-        return java;
-    }
-}
-
 void sp_hive_column_adapt(const sp_hive_column *columns, size_t column, splitplan_type type,
                           sp_field_style *style)
 {
     const sp_hive_column *hive = &columns[column];
     const splitplan_type kind = hive->type.kind;
-    style->convert = converter_for(kind, type, style->convert);
+    if (kind == SPLITPLAN_TYPE_BINARY)
+        style->convert = sp_convert_to_base64;
+    else if (kind == SPLITPLAN_TYPE_BOOLEAN)
+        style->convert = sp_convert_to_boolean_if_bit;
+    else if (sp_type_is_number(kind) && type == SPLITPLAN_TYPE_BOOLEAN)
+        style->convert = sp_convert_to_java_integer;
+    else if (sp_type_is_number(kind) && style->convert == sp_convert_to_boolean_if_bit)
+        style->convert = NULL;
     /* These read any other marker as a value. */
     if (kind == SPLITPLAN_TYPE_TEXT || kind == SPLITPLAN_TYPE_BINARY)
         style->null = hive->null;

@@ -2,7 +2,7 @@
 #ifndef SP_FORMATS_TEXT_HIVE_H
 #define SP_FORMATS_TEXT_HIVE_H
 
-#include "formats/text/schema.h"
+#include "formats/text/encoder.h"
 
 typedef struct sp_hive_type {
     splitplan_type kind; /* OTHER for such as an array, whose text only the user can judge */

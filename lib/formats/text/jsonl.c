@@ -1,5 +1,4 @@
 /* One JSON object a line. */
-#include "formats/text/convert.h"
 #include "formats/text/encoder.h"
 #include "values/types.h"
 

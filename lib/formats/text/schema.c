@@ -1,3 +1,4 @@
+/* Working out, from a style, how each column is written. */
 #include "formats/text/encoder.h"
 
 enum {

@@ -4,7 +4,6 @@
  */
 #include "base/text.h"
 #include "base/utf8.h"
-#include "formats/text/convert.h"
 #include "formats/text/encoder.h"
 #include "formats/text/hive.h"
 #include "formats/text/sqoop.h"
@@ -158,16 +157,16 @@ static splitplan_status load_zones(sp_text_schema *schema, const sp_sqoop_settin
     client = client ? client : schema->parts.spec->local_zone;
     client = client ? client : sp_zone_local_name(schema->arena);
     const char *connection = settings->connection_zone;
-    schema->ignores_offsets = connection != NULL;
+    schema->zones.ignores_offsets = connection != NULL;
     if (connection && (strcmp(connection, "LOCAL") == 0 || strcmp(connection, client) == 0))
         return SPLITPLAN_OK;
     if (connection)
-        SP_TRY(sp_zone_load(schema->arena, connection, &schema->connection_zone, error));
+        SP_TRY(sp_zone_load(schema->arena, connection, &schema->zones.connection, error));
     bool needs_client = connection || settings->map_column_java;
     for (size_t i = 0; i < schema->parts.column_count; i++)
         needs_client |= has_offset(schema->parts.columns[i].type);
     if (needs_client)
-        SP_TRY(sp_zone_load(schema->arena, client, &schema->client_zone, error));
+        SP_TRY(sp_zone_load(schema->arena, client, &schema->zones.client, error));
     return SPLITPLAN_OK;
 }
 

@@ -1,5 +1,4 @@
-#include "formats/typed/bad_values.h"
-
+/* Values that their column's type cannot hold, and the options that will store them. */
 #include "base/utf8.h"
 #include "formats/typed/vector.h"
 #include "values/types.h"

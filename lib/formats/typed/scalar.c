@@ -1,9 +1,9 @@
 /* One value, from the text of splitplan/batch.h to a field's fixed-width form. */
 #include "base/text.h"
 #include "formats/typed/field.h"
+#include "values/decimal.h"
 #include "values/moment.h"
 #include "values/number.h"
-#include "values/numeral.h"
 #include "values/types.h"
 
 #include <float.h>

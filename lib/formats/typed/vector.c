@@ -5,7 +5,6 @@
 #include "formats/typed/vector.h"
 
 #include "base/utf8.h"
-#include "formats/typed/bad_values.h"
 #include "values/types.h"
 
 #include <stdlib.h>
