@@ -67,5 +67,4 @@ void sp_batcher_free(sp_batcher *batcher)
 {
     free(batcher->bytes);
     free(batcher->values);
-    *batcher = (sp_batcher){0};
 }

@@ -42,7 +42,7 @@ sp_mysql_kill sp_mysql_new_kill(void)
     return kill;
 }
 
-/* Shutdowns and timeouts of a session; too many connections; conflicts on a standby. */
+/* These are shutdowns, timeouts of a session, too many connections, and conflicts on a standby. */
 bool sp_postgres_is_transient(const char *sqlstate)
 {
     return sp_starts_with(sqlstate, "08") ||

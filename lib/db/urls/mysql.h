@@ -59,7 +59,7 @@ static inline bool sp_mysql_has_authorities(const sp_mysql_login *login)
 splitplan_status sp_mysql_login_parse(sp_arena *arena, const splitplan_login *login,
                                       sp_mysql_login *parsed, splitplan_error *error);
 
-/* Likewise, with what the option files add. */
+/* Reads the URL, and what the option files add to it. */
 splitplan_status sp_mysql_login_complete(sp_arena *arena, const splitplan_login *login,
                                          sp_mysql_login *parsed, splitplan_error *error);
 
@@ -67,7 +67,7 @@ splitplan_status sp_mysql_login_complete(sp_arena *arena, const splitplan_login 
 
 bool sp_mysql_is_tls_parameter(const char *name);
 
-/* Sets `tls` and `tls_details`. */
+/* Sets `tls` and `tls_details` afresh, from the options and then the parameters. */
 splitplan_status sp_mysql_read_tls(sp_mysql_login *parsed, splitplan_error *error);
 
 /* option_files.c */

@@ -203,8 +203,8 @@ static const char *either(const char *preferred, const char *other)
     return preferred ? preferred : other;
 }
 
-static splitplan_status read_url(sp_arena *arena, const splitplan_login *login,
-                                 sp_mysql_login *parsed, splitplan_error *error)
+splitplan_status sp_mysql_login_parse(sp_arena *arena, const splitplan_login *login,
+                                      sp_mysql_login *parsed, splitplan_error *error)
 {
     const bool is_jdbc = sp_url_after(login->url, "jdbc") != NULL;
     const bool is_mariadb_jdbc = sp_url_after(login->url, "jdbc:mariadb") != NULL;
@@ -235,39 +235,30 @@ static splitplan_status read_url(sp_arena *arena, const splitplan_login *login,
     read_variables(arena, parsed);
     SP_TRY(read_mode(arena, parsed, error));
     SP_TRY(read_collation(arena, parsed, error));
-    return sp_arena_check(arena, error);
-}
-
-splitplan_status sp_mysql_login_parse(sp_arena *arena, const splitplan_login *login,
-                                      sp_mysql_login *parsed, splitplan_error *error)
-{
-    SP_TRY(read_url(arena, login, parsed, error));
+    SP_TRY(sp_arena_check(arena, error));
     return sp_mysql_read_tls(parsed, error);
-}
-
-static void fill_from_options(sp_mysql_login *parsed, const sp_settings *options)
-{
-    parsed->user = either(parsed->user, sp_settings_text(options, "user"));
-    parsed->password = sp_settings_text(options, "password");
-    parsed->database = either(parsed->database, sp_settings_text(options, "database"));
-    parsed->host = either(parsed->host, sp_settings_text(options, "host"));
-    const char *port = sp_settings_text(options, "port");
-    if (parsed->port == 0 && port)
-        parsed->port = (unsigned)strtoul(port, NULL, 10);
-    parsed->needs_tcp |=
-        !parsed->socket && sp_is_one_of(sp_settings_text(options, "protocol"), "tcp");
-    if (!parsed->needs_tcp && (!parsed->host || sp_is_one_of(parsed->host, "localhost")))
-        parsed->socket = either(parsed->socket, sp_settings_text(options, "socket"));
 }
 
 splitplan_status sp_mysql_login_complete(sp_arena *arena, const splitplan_login *login,
                                          sp_mysql_login *parsed, splitplan_error *error)
 {
-    SP_TRY(read_url(arena, login, parsed, error));
+    SP_TRY(sp_mysql_login_parse(arena, login, parsed, error));
     const char *file = sp_settings_get(&parsed->parameters, OPTION_FILE_NAMES);
-    SP_TRY(sp_read_option_files(arena, file, &parsed->options, error));
+    sp_settings *options = &parsed->options;
+    SP_TRY(sp_read_option_files(arena, file, options, error));
     parsed->uses_options = !parsed->password;
-    if (parsed->uses_options)
-        fill_from_options(parsed, &parsed->options);
+    if (parsed->uses_options) {
+        parsed->user = either(parsed->user, sp_settings_text(options, "user"));
+        parsed->password = sp_settings_text(options, "password");
+        parsed->database = either(parsed->database, sp_settings_text(options, "database"));
+        parsed->host = either(parsed->host, sp_settings_text(options, "host"));
+        const char *port = sp_settings_text(options, "port");
+        if (parsed->port == 0 && port)
+            parsed->port = (unsigned)strtoul(port, NULL, 10);
+        parsed->needs_tcp |=
+            !parsed->socket && sp_is_one_of(sp_settings_text(options, "protocol"), "tcp");
+        if (!parsed->needs_tcp && (!parsed->host || sp_is_one_of(parsed->host, "localhost")))
+            parsed->socket = either(parsed->socket, sp_settings_text(options, "socket"));
+    }
     return sp_mysql_read_tls(parsed, error);
 }

@@ -1,4 +1,5 @@
-#include "db/urls/settings.h"
+/* Lists of settings, and their form in a connection string. */
+#include "db/urls/url.h"
 
 #include <string.h>
 #include <strings.h>

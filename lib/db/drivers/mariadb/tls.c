@@ -17,9 +17,7 @@
 #define USER_DATA "splitplan"
 
 /* The library that runs may be newer than its headers, so what 3.4 added is spelt out here. */
-enum {
-    OPTION_VERIFICATION_CALLBACK = 7031
-};
+#define OPTION_VERIFICATION_CALLBACK ((enum mysql_option)7031)
 
 #if MARIADB_PACKAGE_VERSION_ID >= 30400
 #define VERIFY_STATUS tls_verify_status
@@ -102,29 +100,6 @@ static int judge_certificate(handshake *done, unsigned flags)
     return tls->refusal != NULL;
 }
 
-static int set_verification(MYSQL *mysql, bool verifies)
-{
-    return mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){(my_bool)verifies});
-}
-
-static int demand(MYSQL *mysql, sp_mariadb_tls *tls)
-{
-    const sp_mysql_login *login = tls->login;
-    if (login->tls < SP_TLS_REQUIRED)
-        return set_verification(mysql, false);
-    /* The library itself demands a certificate that has a fingerprint, and does so in time. */
-    if (login->tls_details[SP_TLS_FINGERPRINT] || login->tls_details[SP_TLS_FINGERPRINTS])
-        return set_verification(mysql, login->tls == SP_TLS_VERIFY_IDENTITY);
-    /* Before 3.4 this option is refused. The version is no guide: some give their server's. */
-    if (mysql_optionsv(mysql, (enum mysql_option)OPTION_VERIFICATION_CALLBACK, judge_certificate) ==
-        0)
-        return set_verification(mysql, true) ||
-               mysql_optionsv(mysql, MARIADB_OPT_USERDATA, USER_DATA, tls);
-    /* 3.3 checks any authorities by itself. An empty fingerprint demands TLS, and nothing more. */
-    return set_verification(mysql, login->tls == SP_TLS_VERIFY_IDENTITY) ||
-           mysql_options(mysql, MARIADB_OPT_TLS_PEER_FP, "");
-}
-
 splitplan_status sp_mariadb_demand_tls(MYSQL *mysql, sp_mariadb_tls *tls, splitplan_error *error)
 {
     /* In the order of sp_tls_detail. */
@@ -142,7 +117,21 @@ splitplan_status sp_mariadb_demand_tls(MYSQL *mysql, sp_mariadb_tls *tls, splitp
         if (login->tls_details[i])
             failed |= mysql_options(mysql, options[i], login->tls_details[i]);
     }
-    if (failed || demand(mysql, tls))
+
+    my_bool verifies = (my_bool)(login->tls == SP_TLS_VERIFY_IDENTITY);
+    /* The library itself demands a certificate that has a fingerprint, and does so in time. */
+    if (login->tls >= SP_TLS_REQUIRED && !login->tls_details[SP_TLS_FINGERPRINT] &&
+        !login->tls_details[SP_TLS_FINGERPRINTS]) {
+        /* Before 3.4 this option is refused. The version is no guide: some give their server's. */
+        if (mysql_optionsv(mysql, OPTION_VERIFICATION_CALLBACK, judge_certificate) == 0) {
+            verifies = true;
+            failed |= mysql_optionsv(mysql, MARIADB_OPT_USERDATA, USER_DATA, tls);
+        } else {
+            /* 3.3 checks any authorities by itself. An empty fingerprint only demands TLS. */
+            failed |= mysql_options(mysql, MARIADB_OPT_TLS_PEER_FP, "");
+        }
+    }
+    if (failed || mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies))
         return sp_refuse(error, "libmariadb refuses the TLS settings");
     return SPLITPLAN_OK;
 }

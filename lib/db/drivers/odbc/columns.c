@@ -79,40 +79,35 @@ static splitplan_status ask(sp_odbc_connection *odbc, size_t index, reported *co
     return SPLITPLAN_OK;
 }
 
-static splitplan_status describe_one(sp_odbc_connection *odbc, sp_arena *arena, size_t index,
-                                     splitplan_column *column, splitplan_error *error)
-{
-    reported found;
-    SP_TRY(ask(odbc, index, &found, error));
-    const SQLUSMALLINT number = (SQLUSMALLINT)(index + 1);
-    char type_name[256] = "";
-    SQLSMALLINT size = 0;
-    SQLLEN is_unsigned = SQL_FALSE;
-    SQLColAttribute(odbc->statement, number, SQL_DESC_TYPE_NAME, type_name, sizeof type_name, &size,
-                    NULL);
-    if (found.entry.bits > 0 || found.entry.type == SPLITPLAN_TYPE_DECIMAL)
-        SQLColAttribute(odbc->statement, number, SQL_DESC_UNSIGNED, NULL, 0, NULL, &is_unsigned);
-
-    *column = (splitplan_column){.name = sp_arena_text(arena, found.name),
-                                 .native_type = sp_lower_case(arena, type_name),
-                                 .type = found.entry.type,
-                                 .precision = found.entry.bits,
-                                 .scale = found.digits,
-                                 .is_unsigned = is_unsigned == SQL_TRUE};
-    if (found.entry.is_sized && found.size <= INT32_MAX)
-        column->precision = (uint32_t)found.size;
-    return SPLITPLAN_OK;
-}
-
 splitplan_status sp_odbc_describe(sp_odbc_connection *odbc, sp_arena *arena,
                                   const splitplan_column **columns, size_t *count,
                                   splitplan_error *error)
 {
     SP_TRY(sp_odbc_count_columns(odbc, count, error));
-    splitplan_column *found = sp_arena_array(arena, *count, sizeof *found);
-    for (size_t i = 0; found && i < *count; i++)
-        SP_TRY(describe_one(odbc, arena, i, &found[i], error));
-    *columns = found;
+    splitplan_column *described = sp_arena_array(arena, *count, sizeof *described);
+    for (size_t i = 0; described && i < *count; i++) {
+        reported found;
+        SP_TRY(ask(odbc, i, &found, error));
+        const SQLUSMALLINT number = (SQLUSMALLINT)(i + 1);
+        char type_name[256] = "";
+        SQLSMALLINT size = 0;
+        SQLLEN is_unsigned = SQL_FALSE;
+        SQLColAttribute(odbc->statement, number, SQL_DESC_TYPE_NAME, type_name, sizeof type_name,
+                        &size, NULL);
+        if (found.entry.bits > 0 || found.entry.type == SPLITPLAN_TYPE_DECIMAL)
+            SQLColAttribute(odbc->statement, number, SQL_DESC_UNSIGNED, NULL, 0, NULL,
+                            &is_unsigned);
+
+        described[i] = (splitplan_column){.name = sp_arena_text(arena, found.name),
+                                          .native_type = sp_lower_case(arena, type_name),
+                                          .type = found.entry.type,
+                                          .precision = found.entry.bits,
+                                          .scale = found.digits,
+                                          .is_unsigned = is_unsigned == SQL_TRUE};
+        if (found.entry.is_sized && found.size <= INT32_MAX)
+            described[i].precision = (uint32_t)found.size;
+    }
+    *columns = described;
     return sp_arena_check(arena, error);
 }
 

@@ -59,7 +59,7 @@ typedef struct sp_odbc_product {
 
     sp_odbc_stop stop;
 
-    /* Whether both statements succeed tells whether a transaction is open. */
+    /* Two statements whose success, or failure, shows that a transaction is open. */
     const char *probe[2];
     bool probe_passes_inside;
 } sp_odbc_product;
@@ -122,7 +122,7 @@ splitplan_status sp_odbc_execute(sp_odbc_connection *odbc, const char *sql, spli
 splitplan_status sp_odbc_check(const sp_odbc_connection *odbc, SQLRETURN result,
                                splitplan_error *error);
 
-/* Likewise, for a call that fills buffers. The caller answers for a buffer that `*was_short`. */
+/* Likewise, for a call that fills buffers. If `*was_short`, the caller handles the cut value. */
 splitplan_status sp_odbc_check_filled(const sp_odbc_connection *odbc, SQLRETURN result,
                                       bool *was_short, splitplan_error *error);
 

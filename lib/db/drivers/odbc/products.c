@@ -15,7 +15,7 @@ static bool standard_is_transient(const sp_odbc_diagnostic *record)
            sp_is_one_of(record->state, "HYT00|HYT01|40001");
 }
 
-/* Every failed login is 08001. */
+/* psqlODBC reports every failed login as 08001, so only its text shows a refusal. */
 static bool postgres_is_transient(const sp_odbc_diagnostic *record)
 {
     return sp_postgres_is_transient(record->state) &&

@@ -101,8 +101,7 @@ static splitplan_status bind_columns(sp_odbc_reader *reader, splitplan_error *er
     if (reader->ended)
         return sp_odbc_conclude(reader->odbc, error);
     reader->bindings = sp_arena_array(&reader->arena, reader->column_count, sizeof(binding));
-    if (!reader->bindings)
-        return sp_out_of_memory(error);
+    SP_TRY(sp_arena_check(&reader->arena, error));
 
     SP_TRY(lay_out(reader, error));
     if (reader->block_rows > 1) {

@@ -70,7 +70,7 @@ static splitplan_status watch(sp_pg_connection *pg, short events, splitplan_erro
 
 splitplan_status sp_pg_read(sp_pg_connection *pg, splitplan_error *error)
 {
-    /* On a closed connection, the server's last words are still to be read, and say more. */
+    /* A read that finds the connection closed succeeds, so that the server's error is parsed. */
     if (PQstatus(pg->conn) == CONNECTION_BAD)
         return lost(pg, error);
     if (PQconsumeInput(pg->conn) || PQstatus(pg->conn) == CONNECTION_BAD)

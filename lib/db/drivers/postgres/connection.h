@@ -31,13 +31,14 @@ typedef struct sp_pg_connection {
     double deadline;         /* of every wait, by sp_now(); 0 for none */
     bool was_in_transaction; /* when the last statement was sent */
     bool broken;             /* a statement was given up, and its results are unread */
-    sp_arena described;
+    sp_arena scratch;        /* holds the login's keywords, and then the columns last described */
     sp_batcher batcher;
     sp_pg_stream stream;
 } sp_pg_connection;
 
 /* Logs in. The caller finishes any connection, even after a failure. */
-splitplan_status sp_pg_open(const splitplan_login *login, PGconn **conn, splitplan_error *error);
+splitplan_status sp_pg_open(sp_pg_connection *pg, const splitplan_login *login,
+                            splitplan_error *error);
 
 /* Sends one statement. */
 splitplan_status sp_pg_send(sp_pg_connection *pg, const char *sql, splitplan_error *error);
@@ -63,11 +64,6 @@ void sp_pg_recover(sp_pg_connection *pg);
 
 /* Ends any transaction if that takes only a moment. Nothing but closing may follow. */
 void sp_pg_leave(sp_pg_connection *pg);
-
-/* Describes a query's columns, which are lent until the next call. */
-splitplan_status sp_pg_describe(sp_pg_connection *pg, const char *sql,
-                                const splitplan_column **columns, size_t *count,
-                                splitplan_error *error);
 
 /* Starts to read a large result through COPY. */
 splitplan_status sp_pg_stream_start(sp_pg_connection *pg, const char *select,

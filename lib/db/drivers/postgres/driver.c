@@ -9,6 +9,11 @@
 
 #define GUEST_SAVEPOINT "SAVEPOINT splitplan_guest"
 
+enum {
+    MODIFIER_OFFSET = 4, /* of a length or a precision */
+    MICROSECOND_DIGITS = 6
+};
+
 typedef struct connection {
     sp_pg_connection pg;
     char version[32];
@@ -72,7 +77,7 @@ static void disconnect(void *handle)
         sp_pg_leave(&self->pg);
         PQfinish(self->pg.conn);
     }
-    sp_arena_free(&self->pg.described);
+    sp_arena_free(&self->pg.scratch);
     sp_batcher_free(&self->pg.batcher);
     free(self);
 }
@@ -85,10 +90,11 @@ static splitplan_status connect_to(void *context, const splitplan_login *login, 
     if (!self)
         return sp_out_of_memory(error);
     self->pg.timeout_seconds = login->timeout_seconds;
-    if ((login->handle ? borrow(self, login->handle, error)
-                       : sp_pg_open(login, &self->pg.conn, error)) != SPLITPLAN_OK) {
+    const splitplan_status status =
+        login->handle ? borrow(self, login->handle, error) : sp_pg_open(&self->pg, login, error);
+    if (status != SPLITPLAN_OK) {
         disconnect(self);
-        return error->status;
+        return status;
     }
     PQsetnonblocking(self->pg.conn, true);
     const char *version = PQparameterStatus(self->pg.conn, "server_version");
@@ -106,11 +112,83 @@ static splitplan_status execute(void *handle, const char *sql, splitplan_error *
     return sp_pg_run(&self->pg, sql, NULL, error);
 }
 
+static void apply_modifier(splitplan_column *column, int modifier)
+{
+    const uint32_t packed = modifier >= MODIFIER_OFFSET ? (uint32_t)modifier - MODIFIER_OFFSET : 0;
+    switch (column->type) {
+    case SPLITPLAN_TYPE_TEXT:
+        column->precision = packed;
+        break;
+    case SPLITPLAN_TYPE_DECIMAL: /* the scale is a signed number of 11 bits */
+        column->precision = packed >> 16;
+        column->scale = (int32_t)((packed & 0x7FF) ^ 0x400) - 0x400;
+        break;
+    case SPLITPLAN_TYPE_TIME:
+    case SPLITPLAN_TYPE_TIME_TZ:
+    case SPLITPLAN_TYPE_TIMESTAMP:
+    case SPLITPLAN_TYPE_TIMESTAMP_TZ:
+        column->scale = modifier >= 0 ? modifier : MICROSECOND_DIGITS;
+        break;
+    default:
+        break;
+    }
+}
+
+/* Asks the server for the names of the types that are not built in. */
+static splitplan_status name_other_types(sp_pg_connection *pg, const PGresult *result,
+                                         const char *oids, splitplan_column *columns,
+                                         splitplan_error *error)
+{
+    sp_arena *arena = &pg->scratch;
+    const char *sql = sp_arena_printf(
+        arena, "SELECT oid, pg_catalog.lower(typname) FROM pg_catalog.pg_type WHERE oid IN (0%s)",
+        oids);
+    PGresult *types = NULL;
+    SP_TRY(sp_arena_check(arena, error));
+    SP_TRY(sp_pg_run(pg, sql, &types, error));
+    for (int row = 0; row < PQntuples(types); row++) {
+        const Oid oid = (Oid)strtoul(PQgetvalue(types, row, 0), NULL, 10);
+        const char *name = sp_arena_text(arena, PQgetvalue(types, row, 1));
+        for (int field = 0; field < PQnfields(result); field++) {
+            if (PQftype(result, field) == oid)
+                columns[field].native_type = name;
+        }
+    }
+    PQclear(types);
+    return SPLITPLAN_OK;
+}
+
 static splitplan_status describe(void *handle, const char *sql, const splitplan_column **columns,
-                                 size_t *column_count, splitplan_error *error)
+                                 size_t *count, splitplan_error *error)
 {
     connection *self = handle;
-    return sp_pg_describe(&self->pg, sql, columns, column_count, error);
+    sp_pg_connection *pg = &self->pg;
+    PGresult *result = NULL;
+    SP_TRY(sp_pg_run(pg, sql, &result, error));
+    sp_arena *arena = &pg->scratch;
+    sp_arena_free(arena);
+    *count = (size_t)PQnfields(result);
+    splitplan_column *found = sp_arena_array(arena, *count, sizeof *found);
+    *columns = found;
+    sp_buffer others = {0};
+    for (int field = 0; found && field < PQnfields(result); field++) {
+        const sp_postgres_type *known = sp_postgres_types;
+        while (known->name && known->oid != PQftype(result, field))
+            known++;
+        found[field] = (splitplan_column){.name = sp_arena_text(arena, PQfname(result, field)),
+                                          .native_type = known->name ? known->name : "",
+                                          .type = known->type,
+                                          .precision = known->bits,
+                                          .is_unsigned = known->is_unsigned};
+        apply_modifier(&found[field], PQfmod(result, field));
+        if (!known->name)
+            sp_buffer_printf(&others, ",%u", PQftype(result, field));
+    }
+    const char *oids = sp_arena_take(arena, &others);
+    const splitplan_status status =
+        found && *oids ? name_other_types(pg, result, oids, found, error) : SPLITPLAN_OK;
+    PQclear(result);
+    return status == SPLITPLAN_OK ? sp_arena_check(arena, error) : status;
 }
 
 static splitplan_status query(void *handle, const char *sql, bool bulk, splitplan_error *error)

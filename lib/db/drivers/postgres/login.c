@@ -148,20 +148,17 @@ static splitplan_status try_hosts(sp_settings *keywords, const splitplan_login *
 
         bool timed_out = false;
         const splitplan_status status = negotiate(*conn, login, &timed_out, error);
-        if (status == SPLITPLAN_OK)
-            return status;
-        PQfinish(*conn);
-        *conn = NULL;
         if (status != SPLITPLAN_ERROR_CONNECTION || !timed_out || !drop_first_host(keywords))
             return status;
+        PQfinish(*conn);
     }
 }
 
-static splitplan_status log_in(sp_arena *arena, const splitplan_login *login, PGconn **conn,
-                               splitplan_error *error)
+splitplan_status sp_pg_open(sp_pg_connection *pg, const splitplan_login *login,
+                            splitplan_error *error)
 {
     sp_settings keywords;
-    SP_TRY(sp_postgres_keywords(arena, login, &keywords, error));
+    SP_TRY(sp_postgres_keywords(&pg->scratch, login, &keywords, error));
     SP_TRY(check_keywords(&keywords, error));
     const char *encoding = sp_settings_get(&keywords, "client_encoding");
     sp_settings_set(&keywords, "client_encoding", "UTF8");
@@ -169,21 +166,13 @@ static splitplan_status log_in(sp_arena *arena, const splitplan_login *login, PG
     sp_settings_default(&keywords, "keepalives_idle", SP_AS_TEXT(SP_KEEPALIVE_IDLE));
     sp_settings_default(&keywords, "keepalives_interval", SP_AS_TEXT(SP_KEEPALIVE_INTERVAL));
     sp_settings_default(&keywords, "keepalives_count", SP_AS_TEXT(SP_KEEPALIVE_COUNT));
-    SP_TRY(try_hosts(&keywords, login, conn, error));
+    SP_TRY(try_hosts(&keywords, login, &pg->conn, error));
 
-    /* A SQL_ASCII database converts nothing, so the encoding that was asked for is moot. */
+    /* A SQL_ASCII database converts nothing, so its bytes arrive under any encoding. */
     if (!encoding || sp_is_one_of(encoding, "UTF8|UTF-8|UTF_8|UNICODE|auto|") ||
-        sp_is_one_of(PQparameterStatus(*conn, "server_encoding"), "SQL_ASCII"))
+        sp_is_one_of(PQparameterStatus(pg->conn, "server_encoding"), "SQL_ASCII"))
         return SPLITPLAN_OK;
     sp_error_format(error, SPLITPLAN_ERROR_USAGE,
                     "the URL's client_encoding cannot be honoured: text is written as UTF-8");
     return sp_hint(error, "leave it out; the server converts from the database's encoding");
-}
-
-splitplan_status sp_pg_open(const splitplan_login *login, PGconn **conn, splitplan_error *error)
-{
-    sp_arena arena = {0};
-    const splitplan_status status = log_in(&arena, login, conn, error);
-    sp_arena_free(&arena);
-    return status;
 }

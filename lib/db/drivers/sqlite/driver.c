@@ -251,9 +251,8 @@ static void disconnect(void *handle)
 /* This is also the first read, which finds out whether the file is a database at all. */
 static splitplan_status learn_encoding(connection *self, splitplan_error *error)
 {
-    splitplan_status status = query(self, "PRAGMA encoding", false, error);
-    if (status == SPLITPLAN_OK)
-        status = step(self, error);
+    SP_TRY(query(self, "PRAGMA encoding", false, error));
+    const splitplan_status status = step(self, error);
     if (status == SPLITPLAN_OK) {
         const char *encoding = (const char *)sqlite3_column_text(self->statement, 0);
         self->is_utf8 = encoding && strcmp(encoding, "UTF-8") == 0;
