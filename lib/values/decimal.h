@@ -1,10 +1,10 @@
-/* Decimal numbers as text: scanning them, comparing them, and reckoning with them exactly. */
+/* Exact numbers: decimals as text, and the long arithmetic that cuts their ranges. */
 #ifndef SP_VALUES_DECIMAL_H
 #define SP_VALUES_DECIMAL_H
 
 #include "base/buffer.h"
+#include "base/limits.h"
 #include "values/cursor.h"
-#include "values/wide.h"
 
 /* The parts of [sign] whole [. fraction] [e [sign] exponent], lent from the text. */
 typedef struct sp_numeral {
@@ -107,6 +107,32 @@ splitplan_status sp_decimal_parse(const char *text, size_t size, sp_decimal *dec
 
 /* Negative, zero or positive. */
 int sp_decimal_compare(const sp_decimal *a, const sp_decimal *b);
+
+enum {
+    SP_WIDE_DIGITS = 2 * SP_MAX_DECIMAL_DIGITS + 64
+};
+
+/*
+ * A whole number of a fixed number of digits in any base, which wraps like a machine's integer.
+ * Decimals, text and bytes are all cut into equal widths with these. Operands have the same base
+ * and size.
+ */
+typedef struct sp_wide {
+    uint32_t base;
+    size_t size;
+    uint32_t digits[SP_WIDE_DIGITS]; /* the most significant first */
+} sp_wide;
+
+void sp_wide_add(sp_wide *sum, const sp_wide *addend);
+void sp_wide_subtract(sp_wide *difference, const sp_wide *subtrahend);
+void sp_wide_increment(sp_wide *number);
+void sp_wide_negate(sp_wide *number);
+
+/* Returns the remainder. */
+size_t sp_wide_divide(sp_wide *quotient, size_t divisor);
+
+/* As unsigned numbers: negative, zero or positive. */
+int sp_wide_compare(const sp_wide *a, const sp_wide *b);
 
 /*
  * As a count of units of 10^-scale, in ten's complement. Numbers of up to `magnitude` digits before

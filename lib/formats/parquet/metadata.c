@@ -159,13 +159,6 @@ void sp_add_page_header(sp_buffer *out, sp_page_header in, size_t stored_size)
     thrift_end(&header);
 }
 
-static int converted_type(const sp_field *field)
-{
-    if (field->kind != SP_FIELD_INTEGER)
-        return annotations[field->kind].converted;
-    return (field->is_unsigned ? CONVERTED_UINT_8 : CONVERTED_INT_8) + __builtin_ctz(field->width);
-}
-
 static void add_logical_type(thrift_writer *element, const sp_field *field, unsigned logical)
 {
     thrift_writer choice = thrift_struct(element, 10);
@@ -194,8 +187,11 @@ static void add_schema_element(thrift_writer *file, const sp_field *field)
     thrift_i32(&element, 3, REPETITION_OPTIONAL);
     thrift_text(&element, 4, field->column->name);
     const bool is_annotated = physical.type != SP_PARQUET_INT96;
-    if (is_annotated && converted_type(field) != NONE)
-        thrift_i32(&element, 6, (unsigned)converted_type(field));
+    int converted = field->is_unsigned ? CONVERTED_UINT_8 : annotations[field->kind].converted;
+    if (field->kind == SP_FIELD_INTEGER)
+        converted += __builtin_ctz(field->width);
+    if (is_annotated && converted != NONE)
+        thrift_i32(&element, 6, (unsigned)converted);
     if (field->kind == SP_FIELD_DECIMAL) {
         thrift_i32(&element, 7, field->scale);
         thrift_i32(&element, 8, field->precision);

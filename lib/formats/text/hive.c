@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
-#include "formats/text/sqoop.h"
 #include "values/decimal.h"
 #include "values/moment.h"
 #include "values/names.h"
@@ -23,12 +22,10 @@ enum {
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct sp_hive_column {
-    const sp_sqoop_settings *settings;
+    const sp_delimiters *delimiters; /* the first marker for NULL is the table's */
     const char *name;
     sp_slice type_name;
     sp_hive_type type;
-    sp_slice null; /* the table's marker */
-    char escape;
     bool is_first;
     bool always_fits; /* the source's own type keeps every value within the Hive type */
 };
@@ -185,15 +182,15 @@ static splitplan_status refuse_type(const sp_hive_column *column, sp_slice text,
 static splitplan_status check(const void *context, sp_slice text, splitplan_error *error)
 {
     const sp_hive_column *column = context;
-    if (sp_slice_equal(text, column->null)) {
+    if (sp_slice_equal(text, column->delimiters->nulls[0])) {
         sp_error_format(error, SPLITPLAN_ERROR_VALUE,
                         "column \"%s\" holds the text \"%s\", which Hive would read as NULL",
-                        column->name, column->null.data);
+                        column->name, column->delimiters->nulls[0].data);
         return sp_hint(error,
                        "with --null-string '\\\\N' --escaped-by '\\\\' no text can be taken for "
                        "NULL; --keep-raw-delimiters writes the value as Sqoop does");
     }
-    if (!column->always_fits && !holds(column->type, text, column->escape))
+    if (!column->always_fits && !holds(column->type, text, column->delimiters->escape.data[0]))
         return refuse_type(column, text, error);
     if (!column->is_first || text.size < 3 || memcmp(text.data, BYTE_ORDER_MARK, 3) != 0)
         return SPLITPLAN_OK;
@@ -211,12 +208,12 @@ static bool always_fits(const splitplan_column *source, sp_hive_type type)
            type.kind == SPLITPLAN_TYPE_FLOAT && type.size == 64;
 }
 
-splitplan_status sp_hive_columns_read(const sp_part_spec *parts, sp_arena *arena,
+splitplan_status sp_hive_columns_read(const sp_text_schema *schema, const char *types,
                                       const sp_hive_column **columns, splitplan_error *error)
 {
-    const sp_sqoop_settings *settings = parts->spec->settings;
-    const char *rest = settings->hive_types;
-    sp_hive_column *items = sp_arena_array(arena, parts->column_count, sizeof *items);
+    const sp_part_spec *parts = &schema->parts;
+    const char *rest = types;
+    sp_hive_column *items = sp_arena_array(schema->arena, parts->column_count, sizeof *items);
     if (!items)
         return sp_out_of_memory(error);
 
@@ -224,12 +221,10 @@ splitplan_status sp_hive_columns_read(const sp_part_spec *parts, sp_arena *arena
     for (; *rest && count < parts->column_count; count++) {
         const sp_slice name = {rest, strcspn(rest, ";")};
         const sp_hive_type type = sp_hive_type_parse(name);
-        items[count] = (sp_hive_column){.settings = settings,
+        items[count] = (sp_hive_column){.delimiters = &schema->delimiters,
                                         .name = parts->columns[count].name,
                                         .type_name = name,
                                         .type = type,
-                                        .null = sp_slice_of(settings->null_string),
-                                        .escape = sp_slice_of(settings->escaped_by).data[0],
                                         .is_first = count == 0,
                                         .always_fits = always_fits(&parts->columns[count], type)};
         rest += name.size + (rest[name.size] == ';');
@@ -257,7 +252,7 @@ void sp_hive_column_adapt(const sp_hive_column *columns, size_t column, splitpla
         style->convert = NULL;
     /* These read any other marker as a value. */
     if (kind == SPLITPLAN_TYPE_TEXT || kind == SPLITPLAN_TYPE_BINARY)
-        style->null = hive->null;
-    if (!hive->settings->keep_raw_delimiters)
+        style->null = hive->delimiters->nulls[0];
+    if (!hive->delimiters->may_be_in_values)
         style->check = (sp_field_check){check, hive};
 }

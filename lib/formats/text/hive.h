@@ -15,8 +15,8 @@ sp_hive_type sp_hive_type_parse(sp_slice name);
 
 typedef struct sp_hive_column sp_hive_column;
 
-/* Reads "hive-types", which must be set, into an array in the arena. */
-splitplan_status sp_hive_columns_read(const sp_part_spec *parts, sp_arena *arena,
+/* Reads the text of "hive-types" into an array in the schema's arena. */
+splitplan_status sp_hive_columns_read(const sp_text_schema *schema, const char *types,
                                       const sp_hive_column **columns, splitplan_error *error);
 
 /* Changes a column's style so that its values are written as its Hive type needs, and checked. */

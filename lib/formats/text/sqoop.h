@@ -27,8 +27,6 @@ typedef struct sp_sqoop_settings {
     bool decimal_exponents;
 } sp_sqoop_settings;
 
-extern const sp_option sp_sqoop_options[18];
-
 /* Reads them whatever the option "format" says. The text is borrowed. */
 sp_sqoop_settings sp_sqoop_settings_of(const splitplan_options *options);
 
