@@ -1,6 +1,6 @@
 #include "base/back_off.h"
 
-#include "base/clock.h"
+#include "base/thread.h"
 
 #include <math.h>
 #include <time.h>

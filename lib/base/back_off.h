@@ -2,7 +2,7 @@
 #ifndef SP_BASE_BACK_OFF_H
 #define SP_BASE_BACK_OFF_H
 
-#include "base/cancel.h"
+#include "base/hooks.h"
 
 /* Sleeps before attempt 0, 1, 2..., each time twice as long. Fails only if cancelled. */
 splitplan_status sp_back_off(const splitplan_cancel *cancel, unsigned attempt,

@@ -68,21 +68,17 @@ void sp_json_dump(const json_t *document, size_t flags, sp_buffer *text)
     sp_buffer_add_char(text, '\n');
 }
 
-static bool has_mark(const char *text, size_t size, const char *mark)
-{
-    return size >= strlen(mark) && memcmp(text, mark, strlen(mark)) == 0;
-}
-
 splitplan_status sp_json_parse(const char *text, size_t size, size_t flags, json_t **document,
                                splitplan_error *error)
 {
+    const sp_slice all = {text, size};
     *document = NULL;
     if (size == 0)
         return sp_refuse(error, "it is empty");
-    if (has_mark(text, size, "\xFF\xFE") || has_mark(text, size, "\xFE\xFF"))
+    if (sp_slice_starts_with(all, "\xFF\xFE") || sp_slice_starts_with(all, "\xFE\xFF"))
         return sp_refuse(error, "it is saved as UTF-16, and must be UTF-8");
 
-    const size_t mark_size = has_mark(text, size, "\xEF\xBB\xBF") ? 3 : 0;
+    const size_t mark_size = sp_slice_starts_with(all, "\xEF\xBB\xBF") ? 3 : 0;
     json_error_t fault;
     *document = json_loadb(text + mark_size, size - mark_size, flags, &fault);
     if (*document)

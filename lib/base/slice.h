@@ -21,6 +21,11 @@ static inline bool sp_slice_equal(sp_slice a, sp_slice b)
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline bool sp_slice_starts_with(sp_slice text, const char *prefix)
+{
+    return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
 static inline bool sp_slice_holds(sp_slice whole, sp_slice part)
 {
     return part.size > 0 && memmem(whole.data, whole.size, part.data, part.size);

@@ -1,7 +1,5 @@
 #include "base/thread.h"
 
-#include "base/clock.h"
-
 #include <signal.h>
 
 bool sp_thread_start(pthread_t *thread, void *(*body)(void *), void *context)

@@ -1,9 +1,18 @@
-/* Starting threads, and waiting on them by the monotonic clock. */
+/* Threads, and the clock by which they wait and measure time. */
 #ifndef SP_BASE_THREAD_H
 #define SP_BASE_THREAD_H
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <time.h>
+
+/* The monotonic clock, in seconds since some fixed moment. */
+static inline double sp_now(void)
+{
+    struct timespec now;
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
 
 /* Starts a thread that blocks signals, so that a host's handlers never run on it. */
 bool sp_thread_start(pthread_t *thread, void *(*body)(void *), void *context);

@@ -1,9 +1,9 @@
 #include "config/options.h"
 
+#include "base/files.h"
 #include "base/limits.h"
 #include "base/slice.h"
 #include "base/text.h"
-#include "base/text_file.h"
 #include "values/number.h"
 
 #include <math.h>

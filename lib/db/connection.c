@@ -1,6 +1,6 @@
 #include "db/connection.h"
 
-#include "base/clock.h"
+#include "base/thread.h"
 #include "db/dialects/dialect.h"
 #include "db/drivers/transport.h"
 #include "db/urls/url.h"

@@ -2,7 +2,7 @@
 #ifndef SP_DB_CONNECTION_H
 #define SP_DB_CONNECTION_H
 
-#include "base/cancel.h"
+#include "base/hooks.h"
 #include "config/config.h"
 #include "db/rows.h"
 #include "sql/syntax.h"

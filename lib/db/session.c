@@ -9,9 +9,9 @@
  */
 #include "db/session.h"
 
-#include "base/clock.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "db/dialects/dialect.h"
 #include "db/urls/url.h"
 

@@ -4,7 +4,6 @@
  */
 #include "exec/executor.h"
 
-#include "base/clock.h"
 #include "base/thread.h"
 #include "db/connect.h"
 #include "exec/worker.h"

@@ -11,7 +11,6 @@
  */
 #include "exec/worker.h"
 
-#include "base/clock.h"
 #include "base/thread.h"
 
 static const double straggler_check_seconds = 0.05;

@@ -1,7 +1,7 @@
 /* A run pushes rows and an Arrow stream is pulled, so the run gets a thread of its own. */
 #include "extract/arrow_stream.h"
 
-#include "base/cancel.h"
+#include "base/hooks.h"
 #include "base/thread.h"
 #include "extract/run.h"
 #include "targets/arrow.h"

@@ -1,5 +1,5 @@
 /* A coordinator holds a snapshot for tasks in other processes, and commits their parts. */
-#include "base/clock.h"
+#include "base/thread.h"
 #include "extract/run.h"
 #include "extract/task.h"
 #include "planner/read_plan.h"

@@ -1,6 +1,6 @@
 #include "extract/reader.h"
 
-#include "base/clock.h"
+#include "base/thread.h"
 
 #include <string.h>
 

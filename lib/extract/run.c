@@ -6,7 +6,7 @@
 #include "extract/run.h"
 
 #include "base/back_off.h"
-#include "base/clock.h"
+#include "base/thread.h"
 #include "extract/compare.h"
 #include "extract/increment/increment.h"
 #include "extract/selection.h"

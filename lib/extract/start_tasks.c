@@ -1,7 +1,7 @@
 /* Starting the command that runs a coordinator's tasks. */
+#include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "base/text_file.h"
 
 #include <splitplan/run.h>
 

@@ -1,6 +1,6 @@
 #include <splitplan/verify.h>
 
-#include "base/clock.h"
+#include "base/thread.h"
 #include "extract/compare.h"
 #include "extract/report.h"
 

@@ -8,8 +8,8 @@
  * text with a NUL or invalid UTF-8 in it, which is then written as binary is. SQL text with invalid
  * UTF-8 becomes {"hex": "\x..."}.
  */
+#include "base/files.h"
 #include "base/json.h"
-#include "base/text_file.h"
 #include "base/utf8.h"
 #include "plan/plan.h"
 #include "values/decimal.h"

@@ -1,7 +1,7 @@
 #include "sqoop/decode.h"
 
+#include "base/files.h"
 #include "base/text.h"
-#include "base/text_file.h"
 #include "base/utf8.h"
 #include "db/urls/url.h"
 #include "values/names.h"

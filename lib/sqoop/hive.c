@@ -1,7 +1,7 @@
 /* Running Hive's client to look at a table, and to load the parts into it. */
 #include "sqoop/hive_load.h"
 
-#include "base/text_file.h"
+#include "base/files.h"
 #include "formats/registry.h"
 #include "targets/existing.h"
 #include "targets/names.h"

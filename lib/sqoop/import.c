@@ -1,7 +1,7 @@
 /* Running a command: for each table a target, a run, and perhaps a load into Hive. */
 #include "sqoop/command.h"
 
-#include "base/text_file.h"
+#include "base/files.h"
 #include "extract/run.h"
 #include "sqoop/hive_load.h"
 #include "sqoop/source.h"

@@ -1,6 +1,6 @@
 #include "targets/arrow.h"
 
-#include "base/cancel.h"
+#include "base/hooks.h"
 #include "formats/arrow.h"
 
 #include <pthread.h>

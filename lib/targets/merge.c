@@ -4,9 +4,9 @@
  */
 #include "targets/merge.h"
 
-#include "base/cancel.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/hooks.h"
 #include "targets/names.h"
 #include "values/names.h"
 

@@ -1,8 +1,8 @@
 #include "targets/publisher.h"
 
-#include "base/cancel.h"
+#include "base/files.h"
 #include "base/hash.h"
-#include "base/text_file.h"
+#include "base/hooks.h"
 #include "plan/plan.h"
 #include "targets/existing.h"
 #include "targets/json.h"

@@ -2,8 +2,8 @@
  * The target that writes every split to standard output, as one file. The descriptor is the host's,
  * and may be a pipe, a socket or a terminal.
  */
-#include "base/cancel.h"
 #include "base/files.h"
+#include "base/hooks.h"
 #include "targets/encoding/encoded.h"
 
 #include <errno.h>

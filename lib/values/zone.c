@@ -1,8 +1,8 @@
 /* The system's zone files have the format of RFC 8536: a list of changes, and a rule for later. */
 #include "values/zone.h"
 
+#include "base/files.h"
 #include "base/text.h"
-#include "base/text_file.h"
 #include "values/moment.h"
 
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "timing.h"
 
-#include "base/clock.h"
+#include "base/thread.h"
 
 #include <math.h>
 #include <stdio.h>

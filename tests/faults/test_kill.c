@@ -1,7 +1,7 @@
 /* The command, stopped from outside: the target is always the old output or the new one, whole. */
 #include "fault_helpers.h"
 
-#include "base/clock.h"
+#include "base/thread.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,6 +1,5 @@
 #include "db/drivers/blocking_call.h"
 
-#include "base/clock.h"
 #include "base/thread.h"
 #include "db/drivers/transport.h"
 

@@ -6,7 +6,7 @@
 #ifndef SP_DB_DRIVERS_BLOCKING_CALL_H
 #define SP_DB_DRIVERS_BLOCKING_CALL_H
 
-#include "base/cancel.h"
+#include "base/hooks.h"
 
 #define SP_WAIT_FOR_EVER 1000000000U /* in seconds */
 

@@ -5,7 +5,6 @@
 #include "db/urls/mysql.h"
 
 #include "base/files.h"
-#include "base/text_file.h"
 
 #include <errno.h>
 #include <stdlib.h>

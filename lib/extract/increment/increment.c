@@ -4,7 +4,7 @@
  */
 #include "extract/increment/increment.h"
 
-#include "base/clock.h"
+#include "base/thread.h"
 #include "extract/increment/watermark.h"
 #include "values/types.h"
 

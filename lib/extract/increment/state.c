@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/json.h"
-#include "base/text_file.h"
 
 #include <errno.h>
 #include <limits.h>

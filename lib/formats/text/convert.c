@@ -9,6 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define ZERO_DATE "0000-00-00"
+
 enum {
     LARGEST_EXPONENT = 99999,
     WHOLE_SECONDS_SIZE = sizeof "2024-02-29 13:14:15" - 1
@@ -271,11 +273,6 @@ const char *sp_convert_to_java_decimal(sp_slice *value, sp_text_thread *thread)
 
 /* Dates and times are as java.sql writes them, without its calendar's changes to their values. */
 
-static bool is_zero_date(sp_slice value)
-{
-    return value.size >= 10 && memcmp(value.data, "0000-00-00", 10) == 0;
-}
-
 /* Connector/J sees a timestamp with no offset, and takes it to be in the connection's zone. */
 static void place_in_connection_zone(sp_moment *moment, const sp_zone *zone)
 {
@@ -301,7 +298,7 @@ static bool is_on_a_clock(const sp_moment *moment)
 static const char *rewrite(sp_slice *value, sp_text_thread *thread, bool with_date, bool with_time)
 {
     sp_moment moment;
-    if (is_zero_date(*value)) {
+    if (sp_slice_starts_with(*value, ZERO_DATE)) {
         *value = (sp_slice){NULL, 0};
         return NULL;
     }
@@ -325,7 +322,7 @@ static const char *rewrite(sp_slice *value, sp_text_thread *thread, bool with_da
 
 const char *sp_convert_to_java_date(sp_slice *value, sp_text_thread *thread)
 {
-    if (value->size == 10 && !is_zero_date(*value))
+    if (value->size == 10 && !sp_slice_starts_with(*value, ZERO_DATE))
         return NULL;
     return rewrite(value, thread, true, false);
 }
@@ -338,7 +335,7 @@ const char *sp_convert_to_java_time(sp_slice *value, sp_text_thread *thread)
 const char *sp_convert_to_java_timestamp(sp_slice *value, sp_text_thread *thread)
 {
     if (value->size != WHOLE_SECONDS_SIZE || value->data[10] != ' ' || value->data[16] != ':' ||
-        is_zero_date(*value) || thread->zones->connection)
+        sp_slice_starts_with(*value, ZERO_DATE) || thread->zones->connection)
         return rewrite(value, thread, true, true);
 
     char *out = sp_buffer_reserve(&thread->scratch, WHOLE_SECONDS_SIZE + 2);

@@ -192,7 +192,7 @@ static splitplan_status check(const void *context, sp_slice text, splitplan_erro
     }
     if (!column->always_fits && !holds(column->type, text, column->delimiters->escape.data[0]))
         return refuse_type(column, text, error);
-    if (!column->is_first || text.size < 3 || memcmp(text.data, BYTE_ORDER_MARK, 3) != 0)
+    if (!column->is_first || !sp_slice_starts_with(text, BYTE_ORDER_MARK))
         return SPLITPLAN_OK;
     sp_error_format(error, SPLITPLAN_ERROR_VALUE,
                     "column \"%s\" holds text that starts with a byte-order mark, which Hive drops "

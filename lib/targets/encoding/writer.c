@@ -7,7 +7,7 @@
  * their split and touches few splits. Otherwise they wait until they make a good block, alone or
  * with what other kept chunks have left for that split.
  */
-#include "base/clock.h"
+#include "base/thread.h"
 #include "formats/registry.h"
 #include "targets/encoding/blocks.h"
 #include "targets/encoding/budget.h"

@@ -1,6 +1,6 @@
 #include "targets/files/part_files.h"
 
-#include "base/cancel.h"
+#include "base/hooks.h"
 #include "formats/record.h"
 #include "plan/plan.h"
 #include "targets/json.h"

@@ -10,7 +10,7 @@
  * `-mv` puts a directory inside a destination that exists, so a directory is always moved to its
  * parent under the name that it already has: that fails if something else got there first.
  */
-#include "base/cancel.h"
+#include "base/hooks.h"
 #include "targets/hadoop/hadoop.h"
 #include "targets/names.h"
 

@@ -4,8 +4,8 @@
  */
 #include "targets/hadoop/hadoop.h"
 
+#include "base/files.h"
 #include "base/text.h"
-#include "base/text_file.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "targets/hadoop/hadoop.h"
 
+#include "base/files.h"
 #include "base/text.h"
-#include "base/text_file.h"
 
 #include <ctype.h>
 #include <stdlib.h>

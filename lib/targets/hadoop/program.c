@@ -1,6 +1,6 @@
 #include "targets/hadoop/program.h"
 
-#include "base/cancel.h"
+#include "base/hooks.h"
 #include "base/text.h"
 #include "db/urls/url.h"
 

@@ -1,8 +1,8 @@
 #include "targets/storage/staging.h"
 
+#include "base/files.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "base/text_file.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -10,7 +10,7 @@
  */
 #include "db/dialects/mysql/mysql.h"
 
-#include "base/clock.h"
+#include "base/thread.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* MariaDB and MySQL through libmariadb. Every result is streamed. */
-#include "base/cancel.h"
-#include "base/clock.h"
+#include "base/hooks.h"
+#include "base/thread.h"
 #include "db/drivers/batcher.h"
 #include "db/drivers/builtin.h"
 #include "db/drivers/mariadb/mariadb.h"

@@ -2,7 +2,7 @@
  * Any database through unixODBC. An ODBC call can neither be woken nor, with most drivers, given a
  * time limit, so each connection has a thread that carries out its requests.
  */
-#include "base/clock.h"
+#include "base/thread.h"
 #include "db/drivers/blocking_call.h"
 #include "db/drivers/builtin.h"
 #include "db/drivers/odbc/odbc.h"

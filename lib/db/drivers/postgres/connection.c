@@ -1,7 +1,7 @@
 #include "db/drivers/postgres/connection.h"
 
-#include "base/cancel.h"
-#include "base/clock.h"
+#include "base/hooks.h"
+#include "base/thread.h"
 #include "db/drivers/blocking_call.h"
 
 #include <poll.h>

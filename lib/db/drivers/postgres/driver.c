@@ -1,5 +1,5 @@
 /* PostgreSQL through libpq. */
-#include "base/cancel.h"
+#include "base/hooks.h"
 #include "db/drivers/builtin.h"
 #include "db/drivers/postgres/connection.h"
 

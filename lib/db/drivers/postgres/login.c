@@ -2,9 +2,9 @@
  * Logging in step by step, rather than with PQconnectdb, lets a cancel end the wait, keeps the
  * server's notices off standard error, and shows the SQLSTATE of a refusal.
  */
-#include "base/cancel.h"
-#include "base/clock.h"
+#include "base/hooks.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "db/drivers/postgres/connection.h"
 #include "db/urls/url.h"
 

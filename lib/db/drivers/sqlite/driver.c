@@ -1,7 +1,7 @@
 /* SQLite through libsqlite3. */
-#include "base/cancel.h"
-#include "base/clock.h"
-#include "base/text_file.h"
+#include "base/files.h"
+#include "base/hooks.h"
+#include "base/thread.h"
 #include "db/drivers/batcher.h"
 #include "db/drivers/builtin.h"
 #include "db/drivers/transport.h"
