@@ -1,6 +1,4 @@
 /* A run pushes rows and an Arrow stream is pulled, so the run gets a thread of its own. */
-#include "extract/arrow_stream.h"
-
 #include "base/hooks.h"
 #include "base/thread.h"
 #include "extract/run.h"

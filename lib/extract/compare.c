@@ -5,7 +5,7 @@
  */
 #include "extract/compare.h"
 
-#include "extract/selection.h"
+#include "extract/task.h"
 #include "targets/target.h"
 
 #include <stdio.h>
@@ -60,7 +60,7 @@ static splitplan_status read_unsplit(const sp_reader *reader, const sp_copy *cop
                                      sp_target **digests, splitplan_error *error)
 {
     const size_t split_count = reader->plan->info.split_count;
-    const bool *all = sp_selection_flags(NULL, 0, split_count, arena);
+    const bool *all = sp_split_flags(NULL, 0, split_count, arena);
     sp_exec_stats stats = {.split_rows = sp_arena_array(arena, split_count, sizeof(uint64_t))};
     SP_TRY(sp_arena_check(arena, error));
 

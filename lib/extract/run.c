@@ -9,7 +9,6 @@
 #include "base/thread.h"
 #include "extract/compare.h"
 #include "extract/increment/increment.h"
-#include "extract/selection.h"
 #include "extract/task.h"
 #include "targets/hadoop/hadoop.h"
 #include "targets/target.h"
@@ -180,7 +179,7 @@ static splitplan_status read_splits(run_attempt *attempt, splitplan_error *error
     sp_target *target = attempt->target;
     splitplan_report *report = attempt->report;
     const size_t split_count = reader->plan->info.split_count;
-    bool *wanted = sp_selection_flags(run->splits, run->split_count, split_count, &run->arena);
+    bool *wanted = sp_split_flags(run->splits, run->split_count, split_count, &run->arena);
     SP_TRY(sp_arena_check(&run->arena, error));
 
     sp_origin origin = {0};
@@ -260,9 +259,9 @@ static splitplan_status make_attempt(run_attempt *attempt, splitplan_error *erro
     SP_TRY(plan_source(attempt, error));
     SP_TRY(sp_report_new(reader->plan, reader->source->columns, reader->source->column_count,
                          increment->last_value, &attempt->report, error));
-    const sp_commit_request commit = {.splits = sp_selection_flags(run->splits, run->split_count,
-                                                                   reader->plan->info.split_count,
-                                                                   &run->arena),
+    const sp_commit_request commit = {.splits = sp_split_flags(run->splits, run->split_count,
+                                                               reader->plan->info.split_count,
+                                                               &run->arena),
                                       .started = run->started};
     SP_TRY(read_splits(attempt, error));
     SP_TRY(sp_run_commit(reader, attempt->target, &commit, attempt->report, error));
@@ -361,8 +360,8 @@ static splitplan_status choose_splits(run_state *run, splitplan_error *error)
     const char *list = only ? sp_arena_printf(&run->arena, "%zu", *only) : run->config->read.split;
     if (!list)
         return SPLITPLAN_OK;
-    return sp_selection_parse(list, run->plan->info.split_count, &run->arena, &run->splits,
-                              &run->split_count, error);
+    return sp_task_parse_splits(list, run->plan->info.split_count, &run->arena, &run->splits,
+                                &run->split_count, error);
 }
 
 splitplan_status sp_run(const sp_run_request *request, splitplan_report **report,

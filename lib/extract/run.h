@@ -6,6 +6,8 @@
 #include "extract/report.h"
 #include "targets/target.h"
 
+#include <splitplan/arrow.h>
+
 /* All that it points to outlives the run. All but `config` may be zero. */
 typedef struct sp_run_request {
     const sp_config *config;
@@ -28,6 +30,12 @@ splitplan_status sp_run(const sp_run_request *request, splitplan_report **report
 /* The plan that the run would follow now. It writes nothing. */
 splitplan_status sp_preview(const sp_run_request *request, splitplan_plan **plan,
                             splitplan_error *error);
+
+/* As splitplan_arrow_stream. `reader` is as in sp_run_request, and can only be closed afterwards.
+ */
+splitplan_status sp_arrow_stream_open(const splitplan_options *options, const splitplan_plan *plan,
+                                      size_t split, sp_reader *reader,
+                                      struct ArrowArrayStream *stream, splitplan_error *error);
 
 typedef struct sp_commit_request {
     const bool *splits; /* those that the target holds; NULL for all */

@@ -1,7 +1,6 @@
 /* The public session: an sp_session, with a reader and a copy of the options for each source. */
 #include <splitplan/session.h>
 
-#include "extract/arrow_stream.h"
 #include "extract/run.h"
 
 #include <stdlib.h>
