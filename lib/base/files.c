@@ -138,7 +138,8 @@ bool sp_file_sync(int directory, const char *name)
     return file >= 0 && sp_file_close(file, fsync(file) == 0 || errno == EINVAL);
 }
 
-bool sp_file_read(int file, size_t most, sp_buffer *contents)
+/* Appends the rest of an open file, but no more than `most` bytes. */
+static bool read_rest(int file, size_t most, sp_buffer *contents)
 {
     while (most > 0) {
         const size_t wanted = most < READ_SIZE ? most : READ_SIZE;
@@ -167,7 +168,7 @@ bool sp_file_load(int directory, const char *name, sp_buffer *contents)
 bool sp_file_load_start(int directory, const char *name, size_t most, sp_buffer *contents)
 {
     const int file = open_to_read(directory, name);
-    return file >= 0 && sp_file_close(file, sp_file_read(file, most, contents));
+    return file >= 0 && sp_file_close(file, read_rest(file, most, contents));
 }
 
 bool sp_file_checksum(int directory, const char *name, const splitplan_cancel *cancel,
@@ -184,7 +185,7 @@ bool sp_file_checksum(int directory, const char *name, const splitplan_cancel *c
     do {
         block.size = 0;
         errno = ECANCELED;
-        is_read = !sp_cancel_requested(cancel) && sp_file_read(file, READ_SIZE, &block);
+        is_read = !sp_cancel_requested(cancel) && read_rest(file, READ_SIZE, &block);
         (void)XXH3_64bits_update(&hash, block.data, block.size);
         *size += block.size;
     } while (is_read && block.size == READ_SIZE);
@@ -316,7 +317,7 @@ bool sp_is_missing(const char *path)
 int sp_read_file(const char *path, size_t limit, sp_buffer *contents)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
-    const bool is_read = file >= 0 && sp_file_close(file, sp_file_read(file, limit + 1, contents));
+    const bool is_read = file >= 0 && sp_file_close(file, read_rest(file, limit + 1, contents));
     return is_read || contents->failed ? 0 : errno;
 }
 
@@ -334,8 +335,7 @@ splitplan_status sp_read_text_file(sp_arena *arena, const char *kind, const char
         return sp_refuse(error, "the %s \"%s\" is larger than the limit of %d bytes", kind, path,
                          MAX_TEXT_FILE_BYTES);
     if (strlen(all) != size) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                        "the %s \"%s\" holds NUL bytes, as UTF-16 does", kind, path);
+        (void)sp_refuse(error, "the %s \"%s\" holds NUL bytes, as UTF-16 does", kind, path);
         return sp_hint(error, "save it as UTF-8");
     }
     *text = (char *)sp_skip_bom(all);
@@ -348,8 +348,7 @@ splitplan_status sp_parse_password(const sp_hooks *hooks, const char *path, char
     *text = (char *)sp_skip_bom(*text);
     char *end = *text + strcspn(*text, "\r\n");
     if (end[strspn(end, " \t\r\n")] != '\0') {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                        "the password file \"%s\" has more than one line", path);
+        (void)sp_refuse(error, "the password file \"%s\" has more than one line", path);
         return sp_hint(error, "it must hold the password and nothing else");
     }
     *end = '\0';

@@ -125,6 +125,10 @@ splitplan_status sp_options_for_source(const splitplan_options *session,
                                        const splitplan_options *source,
                                        splitplan_options **combined, splitplan_error *error);
 
+/* The rules on a source's names, which also hold for those that a saved plan supplies. */
+splitplan_status sp_check_source_names(const sp_source_config *source, const char *key,
+                                       bool is_named_by_plan, splitplan_error *error);
+
 bool sp_is_standard_output(const sp_target_config *target);
 
 /* How many connections read that many splits: "jobs", or else its default. */

@@ -72,12 +72,10 @@ static splitplan_status check_call(const sp_config *config, sp_call call, splitp
     return SPLITPLAN_OK;
 }
 
-static splitplan_status check_source(const sp_config *config, const splitplan_plan *saved,
-                                     splitplan_error *error)
+splitplan_status sp_check_source_names(const sp_source_config *source, const char *key,
+                                       bool is_named_by_plan, splitplan_error *error)
 {
-    const sp_source_config *source = &config->source;
-    const char *key = config->plan.split_by;
-    if (source->table ? source->query != NULL : !source->query && !saved)
+    if (source->table ? source->query != NULL : !source->query && !is_named_by_plan)
         return sp_refuse(error, "give either --table or --query%s",
                          source->table ? ", not both" : "");
     if (source->query && source->columns)
@@ -177,7 +175,7 @@ splitplan_status sp_config_make(const splitplan_options *options, sp_call call,
     SP_TRY(check_increment(config, saved, error));
     if (call == SP_CALL_RUN || call == SP_CALL_COORDINATE)
         SP_TRY(check_target(config, call, error));
-    return check_source(config, saved, error);
+    return sp_check_source_names(&config->source, config->plan.split_by, saved != NULL, error);
 }
 
 static splitplan_status inherit(const splitplan_options *session, splitplan_options *source,

@@ -5,22 +5,20 @@
 
 static const char spaces[] = " \t\r\n";
 
-static splitplan_status mark(const char *text, size_t split_count, bool *chosen,
-                             splitplan_error *error)
+static splitplan_status choose_splits(const char *text, size_t split_count, bool *chosen,
+                                      splitplan_error *error)
 {
     for (const char *next = text;; next++) {
         next += strspn(next, spaces);
         const size_t digits = strspn(next, "0123456789");
         const unsigned long long split = strtoull(next, NULL, 10);
         if (digits > 0 && split >= split_count)
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                           "--split: the plan has no split %.*s; its splits are 0 to %zu",
-                           (int)digits, next, split_count - 1);
+            return sp_refuse(error, "--split: the plan has no split %.*s; its splits are 0 to %zu",
+                             (int)digits, next, split_count - 1);
         next += digits + strspn(next + digits, spaces);
         if (digits == 0 || (*next != ',' && *next != '\0'))
-            return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                           "--split takes numbers separated by commas, such as 3,4, not \"%s\"",
-                           text);
+            return sp_refuse(
+                error, "--split takes numbers separated by commas, such as 3,4, not \"%s\"", text);
         chosen[split] = true;
         if (*next == '\0')
             return SPLITPLAN_OK;
@@ -34,7 +32,7 @@ splitplan_status sp_task_parse_splits(const char *text, size_t split_count, sp_a
     size_t *list = sp_arena_array(arena, split_count, sizeof *list);
     if (!chosen || !list)
         return sp_out_of_memory(error);
-    SP_TRY(mark(text, split_count, chosen, error));
+    SP_TRY(choose_splits(text, split_count, chosen, error));
     *splits = list;
     *count = 0;
     for (size_t split = 0; split < split_count; split++) {
@@ -59,8 +57,7 @@ splitplan_status sp_task_check_plan(const sp_reader *reader, const char *token,
                                                           : sp_reader_why_snapshot_bound(reader);
     if (!obstacle || reader->plan->info.split_count == 1)
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                    "the splits of %s cannot be read separately with this plan: %s",
+    (void)sp_refuse(error, "the splits of %s cannot be read separately with this plan: %s",
                     reader->plan->info.source, obstacle);
     if (sp_reader_why_read_once(reader))
         return sp_hint(error, "read the whole plan in one run");

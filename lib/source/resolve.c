@@ -53,14 +53,8 @@ static splitplan_status name_source(sp_source *source, const sp_config *config,
                             .dialect = source->dialect->name};
     if (source->saved)
         SP_TRY(take_saved_names(source, &named, error));
-    /* The rules on options cannot know whether a saved plan names a source. */
-    if (!named.table == !named.query)
-        return sp_refuse(error, "give either --table or --query%s",
-                         named.table ? ", not both" : "");
-    if (named.query && named.columns)
-        return sp_refuse(error, "--columns is for --table; a query lists its own columns");
-    if (named.split_by && !named.split_by[strspn(named.split_by, " \t\r\n")])
-        return sp_refuse(error, "--split-by is empty");
+    const sp_source_config names = {named.table, named.columns, named.where, named.query};
+    SP_TRY(sp_check_source_names(&names, named.split_by, false, error));
     source->named = sp_plan_source_copy(&source->arena, &named);
     return sp_arena_check(&source->arena, error);
 }

@@ -30,8 +30,7 @@ static splitplan_status parse_manifest(const char *path, const sp_buffer *text, 
     json_decref(document);
     if (version <= SP_MANIFEST_VERSION)
         return sp_fail(error, SPLITPLAN_ERROR_MISMATCH, "\"%s\" is not a splitplan manifest", path);
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                    "\"%s\" has version %lld, and this library reads version %d", path,
+    (void)sp_refuse(error, "\"%s\" has version %lld, and this library reads version %d", path,
                     (long long)version, SP_MANIFEST_VERSION);
     return sp_hint(error, "use a newer splitplan");
 }
@@ -113,7 +112,7 @@ static splitplan_status read_manifest(const char *directory, sp_manifest *manife
     SP_TRY(sp_manifest_load(directory, &manifest->document, error));
     const json_t *document = manifest->document;
     if (!document && (stat(directory, &status) != 0 || !S_ISDIR(status.st_mode)))
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "there is no directory \"%s\"", directory);
+        return sp_refuse(error, "there is no directory \"%s\"", directory);
     if (!document) {
         sp_error_format(error, SPLITPLAN_ERROR_MISMATCH, "\"%s\" has no " SP_MANIFEST_NAME,
                         directory);

@@ -86,7 +86,7 @@ splitplan_status sp_column_index(const splitplan_column *columns, size_t count, 
     sp_nearest nearest = {.typed = name};
     for (size_t i = 0; lookup.matches == 0 && i < count; i++)
         sp_nearest_offer(&nearest, columns[i].name);
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the source has %s column \"%s\"",
+    (void)sp_refuse(error, "the source has %s column \"%s\"",
                     lookup.matches == 0 ? "no" : "more than one", name);
     if (nearest.best)
         sp_hint(error, "did you mean \"%s\"?", nearest.best);

@@ -244,7 +244,7 @@ splitplan_status sp_zone_load(sp_arena *arena, const char *name, const sp_zone *
     *made = (sp_zone){.has_rule = true};
     if (read_rule(sp_zone_from_offset(arena, name), &made->rule))
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this system has no time zone \"%s\"", name);
+    (void)sp_refuse(error, "this system has no time zone \"%s\"", name);
     return sp_hint(error, "write it like America/Los_Angeles or -08:00, and install tzdata");
 }
 

@@ -70,8 +70,7 @@ static splitplan_status read_address(const sp_url *url, bool is_jdbc, sp_mysql_l
 {
     const sp_address *address = &url->addresses[0];
     if (strpbrk(address->host, "(=")) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                        "the URL gives its host as a list of settings");
+        (void)sp_refuse(error, "the URL gives its host as a list of settings");
         return sp_hint(error, "write //HOST:PORT/DATABASE?NAME=VALUE");
     }
     parsed->socket = sp_settings_get(&url->parameters, SOCKET_NAMES);

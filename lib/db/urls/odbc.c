@@ -31,7 +31,7 @@ splitplan_status sp_odbc_set_driver(sp_odbc_target *target, const char *named, c
         sp_settings_set(&target->settings, "Driver", sp_brace(target->arena, named, " "));
         return SPLITPLAN_OK;
     }
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "no ODBC driver for %.*s is installed",
-                    (int)strcspn(wanted, "|"), wanted);
+    (void)sp_refuse(error, "no ODBC driver for %.*s is installed", (int)strcspn(wanted, "|"),
+                    wanted);
     return sp_hint(error, "%s; `odbcinst -q -d` lists the installed drivers", hint);
 }

@@ -11,7 +11,7 @@ static splitplan_status translate_plain(const splitplan_login *login, sp_odbc_ta
                             error));
     if (sp_settings_get(&target->settings, "DSN|Driver|FileDSN"))
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the ODBC URL has neither DSN= nor Driver=");
+    (void)sp_refuse(error, "the ODBC URL has neither DSN= nor Driver=");
     return sp_hint(error, "write odbc:DSN=NAME, or odbc:Driver={NAME};Server=HOST;...");
 }
 

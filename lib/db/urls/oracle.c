@@ -14,7 +14,7 @@
 
 static splitplan_status malformed(splitplan_error *error)
 {
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "cannot read the address in the Oracle URL");
+    (void)sp_refuse(error, "cannot read the address in the Oracle URL");
     sp_hint(error, "write jdbc:oracle:thin:@HOST:PORT:SID, @//HOST:PORT/SERVICE, "
                    "@(DESCRIPTION=...) or @ALIAS");
     return SPLITPLAN_ERROR_USAGE;
@@ -111,7 +111,7 @@ splitplan_status sp_oracle_translate(const splitplan_login *login, sp_odbc_targe
     SP_TRY(read_address(arena, address, &name, error));
     SP_TRY(add_tls(arena, &url.parameters, &name, error));
     if (sp_settings_get(&url.parameters, "TNS_ADMIN|oracle.net.tns_admin")) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE, "TNS_ADMIN cannot be set in the URL");
+        (void)sp_refuse(error, "TNS_ADMIN cannot be set in the URL");
         return sp_hint(error, "set it in the environment");
     }
 

@@ -118,8 +118,7 @@ splitplan_status sp_settings_read(sp_settings *settings, sp_arena *arena, const 
             value = read_value(arena, &text);
         }
         if (!value) {
-            sp_error_format(error, SPLITPLAN_ERROR_USAGE,
-                            "setting %zu of the URL is not NAME=VALUE or NAME={VALUE}",
+            (void)sp_refuse(error, "setting %zu of the URL is not NAME=VALUE or NAME={VALUE}",
                             settings->count + 1);
             return sp_hint(error, "put a value that holds ; in braces, and double each } in it");
         }

@@ -20,7 +20,7 @@ splitplan_status sp_sqlite_name(sp_arena *arena, const char *url, const char **n
     SP_TRY(sp_arena_check(arena, error));
     if (**name)
         return sp_sqlite_check_file(*name, error);
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "the URL names no SQLite file");
+    (void)sp_refuse(error, "the URL names no SQLite file");
     return sp_hint(error, URL_FORM);
 }
 
@@ -33,8 +33,8 @@ splitplan_status sp_sqlite_check_file(const char *name, splitplan_error *error)
     if (readable && S_ISREG(file.st_mode))
         return SPLITPLAN_OK;
     /* What follows a question mark may be meant for another tool, and hold its password. */
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "cannot open SQLite database \"%.*s\": %s",
-                    (int)strcspn(name, "?"), name, readable ? "it is not a file" : strerror(errno));
+    (void)sp_refuse(error, "cannot open SQLite database \"%.*s\": %s", (int)strcspn(name, "?"),
+                    name, readable ? "it is not a file" : strerror(errno));
     return sp_hint(error, "%s",
                    strchr(name, '?') ? "parameters need the form sqlite:file:PATH?NAME=VALUE"
                                      : URL_FORM);

@@ -58,7 +58,7 @@ static splitplan_status set_for_freetds(sp_odbc_target *target, const sp_setting
     SP_TRY(sp_url_flag(properties, "trustServerCertificate", &trusts, error));
     if ((encrypts && (!trusts || sp_is_one_of(encrypt, "strict"))) ||
         sp_settings_get(properties, MICROSOFT_SECURITY)) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+        (void)sp_refuse(error,
                         "FreeTDS cannot honour the URL's certificate check or authentication");
         return sp_hint(error, "install Microsoft's msodbcsql18");
     }

@@ -6,7 +6,7 @@
 
 static splitplan_status malformed(splitplan_error *error, const char *cause)
 {
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "cannot read the URL: %s", cause);
+    (void)sp_refuse(error, "cannot read the URL: %s", cause);
     sp_hint(error, "write %% / ? & @ in a name or password as %%25 %%2F %%3F %%26 %%40, or give "
                    "the password apart from the URL");
     return SPLITPLAN_ERROR_USAGE;

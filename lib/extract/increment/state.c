@@ -63,9 +63,9 @@ static splitplan_status read_document(sp_state *state, json_t *document, splitpl
     const char *path = state->config->increment.state;
     const json_int_t version = json_integer_value(json_object_get(document, "version"));
     if (version > STATE_VERSION)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "the state file \"%s\" has version %lld, and needs a newer splitplan", path,
-                       (long long)version);
+        return sp_refuse(error,
+                         "the state file \"%s\" has version %lld, and needs a newer splitplan",
+                         path, (long long)version);
 
     const char *mode = NULL;
     const char *table = NULL;
@@ -79,13 +79,12 @@ static splitplan_status read_document(sp_state *state, json_t *document, splitpl
                        &column, "last_value", &last_value, "pending", "last_value", &pending_value,
                        "label", &pending.run_id, "target", &pending.target, "owner",
                        &pending.owner) != 0)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE, "\"%s\" is not a state file: %s", path,
-                       problem.text);
+        return sp_refuse(error, "\"%s\" is not a state file: %s", path, problem.text);
 
     sp_arena *arena = state->arena;
     if (strcmp(mode, mode_name(state->config)) != 0 || !may_be_same(column, state->column) ||
         (table && state->table && !may_be_same(table, state->table))) {
-        sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+        (void)sp_refuse(error,
                         "the state file \"%s\" belongs to --incremental %s on the column %s of %s",
                         path, mode, column, table ? table : "a query");
         return sp_hint(error, "give each job a file of its own");
@@ -124,8 +123,8 @@ splitplan_status sp_state_read(sp_state *state, splitplan_error *error)
     json_error_t problem;
     json_t *document = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
     if (!document)
-        return sp_fail(error, SPLITPLAN_ERROR_USAGE,
-                       "\"%s\" is not a state file: line %d is not JSON", path, problem.line);
+        return sp_refuse(error, "\"%s\" is not a state file: line %d is not JSON", path,
+                         problem.line);
     const splitplan_status status = read_document(state, document, error);
     json_decref(document);
     return status;

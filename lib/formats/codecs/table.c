@@ -40,7 +40,7 @@ splitplan_status sp_codec_find(const char *name, const sp_codec **codec, splitpl
     }
     if (*codec || index == 0)
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "this build has no %s compression", name);
+    (void)sp_refuse(error, "this build has no %s compression", name);
     return sp_hint(error, "install the codec's development package and build again");
 }
 

@@ -200,8 +200,8 @@ static bool is_name(const char *text)
 
 static splitplan_status refuse_item(const char *item, bool has_types, splitplan_error *error)
 {
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE, "expected %s at \"%s\"",
-                    has_types ? "COLUMN=TYPE" : "a column's name", item);
+    (void)sp_refuse(error, "expected %s at \"%s\"", has_types ? "COLUMN=TYPE" : "a column's name",
+                    item);
     if (!has_types)
         return sp_hint(error, "a name with a comma or an equals sign goes in double quotes");
 

@@ -101,7 +101,7 @@ static splitplan_status check_oracle_encoding(splitplan_error *error)
     const char *language = getenv("NLS_LANG");
     if (language && sp_mentions(language, ".AL32UTF8"))
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+    (void)sp_refuse(error,
                     "Oracle's client would change characters, as NLS_LANG does not ask for UTF-8");
     return sp_hint(error, "export NLS_LANG=.AL32UTF8");
 }

@@ -172,7 +172,7 @@ splitplan_status sp_pg_open(sp_pg_connection *pg, const splitplan_login *login,
     if (!encoding || sp_is_one_of(encoding, "UTF8|UTF-8|UTF_8|UNICODE|auto|") ||
         sp_is_one_of(PQparameterStatus(pg->conn, "server_encoding"), "SQL_ASCII"))
         return SPLITPLAN_OK;
-    sp_error_format(error, SPLITPLAN_ERROR_USAGE,
+    (void)sp_refuse(error,
                     "the URL's client_encoding cannot be honoured: text is written as UTF-8");
     return sp_hint(error, "leave it out; the server converts from the database's encoding");
 }
