@@ -70,3 +70,13 @@ void splitplan_report_free(splitplan_report *report)
     sp_arena_free(&report->arena);
     free(report);
 }
+
+const splitplan_job_info *splitplan_job_get_info(const splitplan_job *job)
+{
+    return &((const splitplan_report *)job)->job;
+}
+
+void splitplan_job_free(splitplan_job *job)
+{
+    splitplan_report_free((splitplan_report *)job);
+}

@@ -400,3 +400,14 @@ splitplan_status splitplan_run(const splitplan_options *options, const splitplan
     SP_TRY(sp_config_make(options, sink ? SP_CALL_RUN_TO_SINK : SP_CALL_RUN, plan, &config, error));
     return sp_run(&(sp_run_request){.config = &config, .plan = plan, .sink = sink}, report, error);
 }
+
+/* A job is a report under another name. */
+splitplan_status splitplan_job_run(const splitplan_options *options, const splitplan_plan *plan,
+                                   splitplan_job **job, splitplan_error *error)
+{
+    splitplan_report *report = NULL;
+    const splitplan_status status = splitplan_run(options, plan, NULL, job ? &report : NULL, error);
+    if (job)
+        *job = (splitplan_job *)report;
+    return status;
+}

@@ -44,6 +44,13 @@ int sp_decimal_compare(const sp_decimal *a, const sp_decimal *b)
     return 0;
 }
 
+static void negate(sp_wide *number)
+{
+    for (size_t i = 0; i < number->size; i++)
+        number->digits[i] = number->base - 1 - number->digits[i];
+    sp_wide_increment(number);
+}
+
 void sp_decimal_to_wide(const sp_decimal *decimal, long magnitude, long scale, sp_wide *wide)
 {
     wide->base = 10;
@@ -51,7 +58,7 @@ void sp_decimal_to_wide(const sp_decimal *decimal, long magnitude, long scale, s
     for (long power = magnitude; power >= -scale; power--)
         wide->digits[wide->size++] = (uint32_t)digit_at(decimal, power);
     if (decimal->negative)
-        sp_wide_negate(wide);
+        negate(wide);
 }
 
 void sp_buffer_add_wide(sp_buffer *buffer, const sp_wide *wide, long scale)
@@ -59,7 +66,7 @@ void sp_buffer_add_wide(sp_buffer *buffer, const sp_wide *wide, long scale)
     sp_wide absolute = *wide;
     if (wide->digits[0] >= 5) {
         sp_buffer_add_char(buffer, '-');
-        sp_wide_negate(&absolute);
+        negate(&absolute);
     }
     const size_t point = wide->size - (size_t)scale;
     size_t i = 0;
@@ -84,22 +91,15 @@ void sp_wide_add(sp_wide *sum, const sp_wide *addend)
 
 void sp_wide_subtract(sp_wide *difference, const sp_wide *subtrahend)
 {
-    sp_wide_negate(difference);
+    negate(difference);
     sp_wide_add(difference, subtrahend);
-    sp_wide_negate(difference);
+    negate(difference);
 }
 
 void sp_wide_increment(sp_wide *number)
 {
     for (size_t i = number->size; i-- > 0 && ++number->digits[i] == number->base;)
         number->digits[i] = 0;
-}
-
-void sp_wide_negate(sp_wide *number)
-{
-    for (size_t i = 0; i < number->size; i++)
-        number->digits[i] = number->base - 1 - number->digits[i];
-    sp_wide_increment(number);
 }
 
 size_t sp_wide_divide(sp_wide *quotient, size_t divisor)

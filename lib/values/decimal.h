@@ -126,7 +126,6 @@ typedef struct sp_wide {
 void sp_wide_add(sp_wide *sum, const sp_wide *addend);
 void sp_wide_subtract(sp_wide *difference, const sp_wide *subtrahend);
 void sp_wide_increment(sp_wide *number);
-void sp_wide_negate(sp_wide *number);
 
 /* Returns the remainder. */
 size_t sp_wide_divide(sp_wide *quotient, size_t divisor);
