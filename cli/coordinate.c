@@ -74,6 +74,6 @@ const cli_command cli_coordinate_command = {
     .groups = CLI_GROUP(SPLITPLAN_OPTION_CONNECTION) | CLI_GROUP(SPLITPLAN_OPTION_OUTPUT) |
               CLI_GROUP(SPLITPLAN_OPTION_TEXT),
     .options = CLI_COMMON_OPTIONS "plan verify no-snapshot allow-row-security quiet",
-    .except = "incremental check-column last-value state",
+    .except = "incremental check-column last-value state overlap merge-key",
     .most_operands = SIZE_MAX,
 };

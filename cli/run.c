@@ -5,7 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static void print_result(FILE *out, const splitplan_job_info *result, const char *target)
+static void print_result(FILE *out, const splitplan_job_info *result, const char *target,
+                         bool has_state)
 {
     cli_clear_progress();
     if (result->report)
@@ -13,7 +14,7 @@ static void print_result(FILE *out, const splitplan_job_info *result, const char
     else
         fputs("There are no new rows, so nothing was written\n", out);
     if (result->last_value) {
-        fputs("  the next --last-value is ", out);
+        fputs(has_state ? "  the highest value so far is " : "  the next --last-value is ", out);
         cli_print_safe(out, result->last_value);
         fputc('\n', out);
     }
@@ -69,7 +70,8 @@ static splitplan_status run(cli_call *call, splitplan_error *error)
         cli_show_planning();
     const splitplan_status status = splitplan_job_run(call->options, plan, &job, error);
     if (status == SPLITPLAN_OK && !cli_given(call, "quiet"))
-        print_result(streams ? stderr : stdout, splitplan_job_get_info(job), target);
+        print_result(streams ? stderr : stdout, splitplan_job_get_info(job), target,
+                     cli_given(call, "state"));
     splitplan_job_free(job);
     splitplan_plan_free(plan);
     return status;

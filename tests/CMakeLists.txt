@@ -25,6 +25,7 @@ set_source_files_properties(support/environment.c PROPERTIES COMPILE_DEFINITIONS
 # These folders also use another one's helpers.
 set(faults_builds_on conformance)
 set(generated_builds_on conformance)
+set(increments_builds_on faults)
 set(bench_builds_on faults)
 
 # add_programs(FOLDER PATTERN): a program for each source that matches, listed in `programs`.
@@ -66,18 +67,21 @@ function(add_programs folder pattern)
     set(programs ${programs} PARENT_SCOPE)
 endfunction()
 
-foreach(folder unit conformance faults generated cli sqoop formats install docs)
+foreach(folder unit conformance faults generated cli sqoop increments formats install docs)
     add_programs(${folder} test_)
     foreach(program IN LISTS programs)
         # Optimising a test costs more time than it saves.
         target_compile_options(${program} PRIVATE -O0 -g)
-        if(TARGET splitplan AND folder MATCHES "^(conformance|faults|cli|sqoop|docs)$")
+        if(TARGET splitplan AND folder MATCHES "^(conformance|faults|cli|sqoop|increments|docs)$")
             add_dependencies(${program} splitplan)
         endif()
         add_test(NAME ${program} COMMAND ${program})
         set_tests_properties(${program} PROPERTIES LABELS ${folder} SKIP_RETURN_CODE 77 TIMEOUT 600)
     endforeach()
 endforeach()
+
+# The increments also run imports.
+target_link_libraries(increments_helpers PUBLIC sqoop_helpers)
 
 # Its test compiles the stand-in driver. This target only gives the linter its flags.
 add_library(odbc_stand_in OBJECT EXCLUDE_FROM_ALL stand_ins/odbc_driver.c)
@@ -87,7 +91,7 @@ target_link_libraries(odbc_stand_in PRIVATE splitplan_dependency::ODBC)
 set_tests_properties(install-package install-embedded PROPERTIES COST 1000 TIMEOUT 1200)
 
 # A long search takes more time than the quick one.
-set_tests_properties(generated-queries generated-ddl PROPERTIES TIMEOUT 3600)
+set_tests_properties(generated-queries generated-ddl increments-simulation PROPERTIES TIMEOUT 3600)
 
 if(SPLITPLAN_BUILD_BENCH)
     add_programs(bench bench_)

@@ -105,7 +105,7 @@ typedef struct splitplan_plan_info {
     size_t warning_count;
 } splitplan_plan_info;
 
-/* Surveys the source that `options` names, and plans it. */
+/* Resolves the source that `options` names, and plans it. */
 SPLITPLAN_API splitplan_status splitplan_plan_source(const splitplan_options *options,
                                                      splitplan_plan **plan, splitplan_error *error);
 

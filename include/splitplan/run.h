@@ -40,15 +40,16 @@ typedef struct splitplan_report_info {
  * A "target-dir" with a scheme other than file: is written by running `hadoop fs`, so the host must
  * not ignore SIGCHLD.
  *
- * With "incremental", only the rows after "last-value" are read, and there can be no `plan`. If the
- * run finds that there are none, it does not touch the target or call the sink. The report has the
- * next last value; with "state", that file keeps it instead of you.
+ * With "incremental", only new rows are read, and there can be no `plan`. A run that finds none
+ * adds no file. With "state", that file remembers what has been delivered. Without it, the report
+ * has the next run's "last-value", and rows whose check value may still gain others wait for that
+ * run.
  *
  * Part files and the state file change in step, even across a crash. With a sink, the state file
  * advances only after the sink's `commit` has succeeded. If the process dies between the two, or
  * the file cannot be written (the run then fails, but the sink is not aborted), the next run
- * delivers the same rows again. To get each row once, store the last value that `commit` is given
- * in the same transaction as the rows, and pass it as "last-value" with no "state".
+ * delivers the same rows again. To rule that out, store the last value that `commit` is given in
+ * the same transaction as the rows, and pass it as "last-value" with no "state".
  */
 SPLITPLAN_API splitplan_status splitplan_run(const splitplan_options *options,
                                              const splitplan_plan *plan, const splitplan_sink *sink,

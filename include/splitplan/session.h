@@ -51,8 +51,7 @@ SPLITPLAN_API splitplan_status splitplan_source_plan(splitplan_source *source,
 
 /*
  * As splitplan_run, inside the snapshot. Each source is extracted once, and is committed by itself.
- * The snapshot ends with the last one. An "incremental" source must be the first, because its
- * bounds are found before the snapshot begins.
+ * The snapshot ends with the last one.
  *
  * A session never starts over at a new point in time. Where a failure leaves no connection in the
  * snapshot, the remaining sources fail with SPLITPLAN_ERROR_CONNECTION.

@@ -9,8 +9,8 @@
  *
  * A sink can be all or nothing. Once `begin` has succeeded, the last call of the run is either a
  * `commit` that succeeds or an `abort`. If the run fails before `begin`, or in it, or if an
- * increment has no new rows, neither is called. `begin`, `commit` and `abort` are each called at
- * most once, on the thread that started the run, while no writer is open.
+ * increment has no rows to read, neither is called. `begin`, `commit` and `abort` are each called
+ * at most once, on the thread that started the run, while no writer is open.
  */
 #ifndef SPLITPLAN_SINK_H
 #define SPLITPLAN_SINK_H

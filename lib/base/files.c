@@ -138,8 +138,7 @@ bool sp_file_sync(int directory, const char *name)
     return file >= 0 && sp_file_close(file, fsync(file) == 0 || errno == EINVAL);
 }
 
-/* Appends the rest of an open file, but no more than `most` bytes. */
-static bool read_rest(int file, size_t most, sp_buffer *contents)
+bool sp_file_read(int file, size_t most, sp_buffer *contents)
 {
     while (most > 0) {
         const size_t wanted = most < READ_SIZE ? most : READ_SIZE;
@@ -162,13 +161,8 @@ static int open_to_read(int directory, const char *name)
 
 bool sp_file_load(int directory, const char *name, sp_buffer *contents)
 {
-    return sp_file_load_start(directory, name, SIZE_MAX, contents);
-}
-
-bool sp_file_load_start(int directory, const char *name, size_t most, sp_buffer *contents)
-{
     const int file = open_to_read(directory, name);
-    return file >= 0 && sp_file_close(file, read_rest(file, most, contents));
+    return file >= 0 && sp_file_close(file, sp_file_read(file, SIZE_MAX, contents));
 }
 
 bool sp_file_checksum(int directory, const char *name, const splitplan_cancel *cancel,
@@ -185,7 +179,7 @@ bool sp_file_checksum(int directory, const char *name, const splitplan_cancel *c
     do {
         block.size = 0;
         errno = ECANCELED;
-        is_read = !sp_cancel_requested(cancel) && read_rest(file, READ_SIZE, &block);
+        is_read = !sp_cancel_requested(cancel) && sp_file_read(file, READ_SIZE, &block);
         (void)XXH3_64bits_update(&hash, block.data, block.size);
         *size += block.size;
     } while (is_read && block.size == READ_SIZE);
@@ -317,7 +311,7 @@ bool sp_is_missing(const char *path)
 int sp_read_file(const char *path, size_t limit, sp_buffer *contents)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
-    const bool is_read = file >= 0 && sp_file_close(file, read_rest(file, limit + 1, contents));
+    const bool is_read = file >= 0 && sp_file_close(file, sp_file_read(file, limit + 1, contents));
     return is_read || contents->failed ? 0 : errno;
 }
 

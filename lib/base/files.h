@@ -54,9 +54,11 @@ bool sp_file_save(int directory, const char *name, const char *bytes, size_t siz
 /* Syncs a file or a directory. */
 bool sp_file_sync(int directory, const char *name);
 
-/* These append a file, or its start. They do not wait for a FIFO's writer. */
+/* Appends the rest of an open file, but no more than `most` bytes. */
+bool sp_file_read(int file, size_t most, sp_buffer *contents);
+
+/* The same for all of a named file. It does not wait for a FIFO's writer. */
 bool sp_file_load(int directory, const char *name, sp_buffer *contents);
-bool sp_file_load_start(int directory, const char *name, size_t most, sp_buffer *contents);
 
 /* Finds a file's size and XXH3-64. Fails with ECANCELED if the token is cancelled. */
 bool sp_file_checksum(int directory, const char *name, const splitplan_cancel *cancel,

@@ -67,6 +67,7 @@ typedef struct sp_target_config {
     bool overwrite;
     bool append;
     const char *part_prefix;
+    const char *merge_key;
 } sp_target_config;
 
 typedef enum sp_increment_mode {
@@ -80,6 +81,7 @@ typedef struct sp_increment_config {
     const char *check_column;
     const char *last_value;
     const char *state;
+    double overlap; /* in seconds */
 } sp_increment_config;
 
 typedef struct sp_config {

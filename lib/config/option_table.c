@@ -7,6 +7,7 @@
 #define TEXT(field) SP_OPTION_TEXT, offsetof(sp_config, field), 0, 0
 #define CHOICE(field) SP_OPTION_CHOICE, offsetof(sp_config, field), 0, 0
 #define COUNT(field, least, most) SP_OPTION_COUNT, offsetof(sp_config, field), least, most
+#define DURATION(field, least, most) SP_OPTION_DURATION, offsetof(sp_config, field), least, most
 #define NUMBER(field, least, most) SP_OPTION_NUMBER, offsetof(sp_config, field), least, most
 
 #define CONNECTION SPLITPLAN_OPTION_CONNECTION
@@ -101,8 +102,15 @@ static const sp_option options[] = {
      TEXT(increment.check_column)},
     {{"last-value", 0, OUTPUT, "VALUE", NULL, "where the last incremental run stopped", false},
      TEXT(increment.last_value)},
-    {{"state", 0, OUTPUT, "FILE", NULL, "keep the last value in this file", false},
+    {{"state", 0, OUTPUT, "FILE", NULL, "remember in this file which rows have been delivered",
+      false},
      TEXT(increment.state)},
+    {{"overlap", 0, OUTPUT, "DURATION", "1h", "how long a transaction that cannot be seen may last",
+      false},
+     DURATION(increment.overlap, 0, 366 * 24 * 60 * 60)},
+    {{"merge-key", 0, OUTPUT, "A,B", NULL,
+      "with lastmodified, replace the target's rows that have the same key", false},
+     TEXT(target.merge_key)},
 };
 
 const sp_option_table sp_config_options = {options, SP_COUNT(options)};

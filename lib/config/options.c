@@ -6,8 +6,13 @@
 #include "base/text.h"
 #include "values/number.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
+
+enum {
+    SECONDS_PER_DAY = 24 * 60 * 60
+};
 
 /* An option that has been set. */
 typedef struct sp_option_text {
@@ -31,6 +36,10 @@ static splitplan_status refuse(const sp_option *option, const char *value, split
     if (option->kind == SP_OPTION_COUNT)
         return sp_refuse(error, "--%s takes a whole number from %.0f to %.0f, not \"%s\"", name,
                          option->least, option->most, value);
+    if (option->kind == SP_OPTION_DURATION)
+        return sp_refuse(error,
+                         "--%s takes a time of up to %.0fd, such as 90s, 15m or 2h, not \"%s\"",
+                         name, option->most / SECONDS_PER_DAY, value);
     if (option->kind == SP_OPTION_NUMBER)
         return sp_refuse(error, "--%s takes a number from %g to %g, not \"%s\"", name,
                          option->least, option->most, value);
@@ -38,10 +47,29 @@ static splitplan_status refuse(const sp_option *option, const char *value, split
                      option->info.argument ? option->info.argument : "true or false", value);
 }
 
+/* Takes the unit off the end of a duration, and returns its seconds; 0 if it is no unit. */
+static double take_unit(sp_slice *text)
+{
+    static const char *const names[] = {"ms", "s|sec|secs|second|seconds",
+                                        "m|min|mins|minute|minutes", "h|hr|hrs|hour|hours",
+                                        "d|day|days"};
+    static const double seconds[] = {0.001, 1, 60, 60 * 60, SECONDS_PER_DAY};
+    size_t size = text->size;
+    while (size > 0 && isalpha((unsigned char)text->data[size - 1]))
+        size--;
+    const sp_slice unit = {text->data + size, text->size - size};
+    *text = sp_slice_trim((sp_slice){text->data, size});
+    for (size_t i = 0; i < SP_COUNT(names); i++) {
+        if (sp_word_index(names[i], unit.data, unit.size) >= 0)
+            return seconds[i];
+    }
+    return unit.size == 0 ? 1 : 0;
+}
+
 /* Writes an option's text to its field. NULL writes zero. Returns whether the text is valid. */
 static bool parse(const sp_option *option, const char *value, void *field)
 {
-    const sp_slice word = sp_slice_trim(sp_slice_of(value));
+    sp_slice word = sp_slice_trim(sp_slice_of(value));
     if (option->kind == SP_OPTION_TEXT) {
         *(const char **)field = value;
         return true;
@@ -58,14 +86,15 @@ static bool parse(const sp_option *option, const char *value, void *field)
     }
 
     double number = 0;
-    if (value && !(sp_parse_double(word.data, word.size, &number) && number >= option->least &&
-                   number <= option->most))
+    const double unit = option->kind == SP_OPTION_DURATION ? take_unit(&word) : 1;
+    if (value && !(unit > 0 && sp_parse_double(word.data, word.size, &number) &&
+                   number * unit >= option->least && number * unit <= option->most))
         return false;
-    if (option->kind == SP_OPTION_NUMBER)
-        *(double *)field = number;
-    else
+    if (option->kind == SP_OPTION_COUNT)
         *(uint64_t *)field = (uint64_t)number;
-    return option->kind == SP_OPTION_NUMBER || number <= floor(number);
+    else
+        *(double *)field = number * unit;
+    return option->kind != SP_OPTION_COUNT || number <= floor(number);
 }
 
 static const sp_option *find_option(const splitplan_options *options, const char *name)

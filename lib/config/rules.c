@@ -16,7 +16,7 @@ enum {
 #define GROUP(name) (1U << SPLITPLAN_OPTION_##name)
 #define READING (GROUP(CONNECTION) | GROUP(SOURCE) | GROUP(PLAN) | GROUP(READ))
 #define EVERYTHING (READING | GROUP(OUTPUT) | GROUP(TEXT))
-#define INCREMENT "incremental|check-column|last-value|state"
+#define INCREMENT "incremental|check-column|last-value|state|overlap"
 
 /* A call takes the options of its groups and those in `also`, but not those in `except`. */
 typedef struct call_rule {
@@ -104,9 +104,18 @@ static splitplan_status check_increment(const sp_config *config, const splitplan
                                         splitplan_error *error)
 {
     const sp_increment_config *increment = &config->increment;
+    const sp_target_config *target = &config->target;
+    if (target->merge_key && (increment->kind != SP_INCREMENT_LAST_MODIFIED || target->append ||
+                              sp_is_standard_output(target)))
+        return sp_refuse(error,
+                         "--merge-key needs --incremental lastmodified into a directory, and "
+                         "takes the place of --append");
     if (increment->kind == SP_INCREMENT_NONE)
-        return increment->check_column || increment->last_value || increment->state
-                   ? sp_refuse(error, "--check-column, --last-value and --state need --incremental")
+        return increment->check_column || increment->last_value || increment->state ||
+                       sp_option_is_set(config->options, "overlap")
+                   ? sp_refuse(
+                         error,
+                         "--check-column, --last-value, --state and --overlap need --incremental")
                    : SPLITPLAN_OK;
     if (!increment->check_column)
         return sp_refuse(error, "--incremental needs --check-column");

@@ -41,3 +41,10 @@ const char *sp_rows_joined(const sp_rows *rows, sp_arena *arena)
     }
     return sp_arena_take(arena, &text);
 }
+
+void sp_rows_move(sp_rows *rows, size_t from, size_t to)
+{
+    const size_t width = rows->column_count;
+    for (size_t i = 0; i < width; i++)
+        rows->values[to * width + i] = rows->values[from * width + i];
+}

@@ -26,6 +26,9 @@ double sp_rows_number(const sp_rows *rows, size_t row, size_t column);
 /* Whether the value is a number other than 0. */
 bool sp_rows_flag(const sp_rows *rows, size_t row, size_t column);
 
+/* Copies one row over another. */
+void sp_rows_move(sp_rows *rows, size_t from, size_t to);
+
 /* All of the values as one text, which differs for any other values. */
 const char *sp_rows_joined(const sp_rows *rows, sp_arena *arena);
 

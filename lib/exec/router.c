@@ -22,6 +22,7 @@ struct sp_router {
     bool may_overwrite;
     void *writer;
     bool has_writer;
+    size_t width; /* the source's columns and the hidden ones */
     size_t *decoded_columns;
     size_t decoded_count;
 
@@ -36,6 +37,24 @@ struct sp_router {
     sp_buffer decoded;
 };
 
+static const sp_hidden_column *hidden_column(const sp_router *router, size_t column)
+{
+    const size_t own = router->source->column_count;
+    return column < own ? NULL : &router->request->read_plan->hidden->items[column - own];
+}
+
+static const sp_decoder *decoder_of(const sp_router *router, size_t column)
+{
+    const sp_hidden_column *hidden = hidden_column(router, column);
+    return hidden ? &hidden->read.decoder : &router->source->decoders[column];
+}
+
+static const char *name_of(const sp_router *router, size_t column)
+{
+    const sp_hidden_column *hidden = hidden_column(router, column);
+    return hidden ? hidden->column.name : router->source->columns[column].name;
+}
+
 splitplan_status sp_router_open(const sp_exec_request *request, bool may_overwrite,
                                 sp_router **router, splitplan_error *error)
 {
@@ -48,13 +67,15 @@ splitplan_status sp_router_open(const sp_exec_request *request, bool may_overwri
     opened->request = request;
     opened->source = source;
     opened->may_overwrite = may_overwrite;
-    opened->decoded_columns = calloc(source->column_count + 1, sizeof *opened->decoded_columns);
+    const sp_hidden_columns *hidden = request->read_plan->hidden;
+    opened->width = source->column_count + (hidden ? hidden->count : 0);
+    opened->decoded_columns = calloc(opened->width, sizeof *opened->decoded_columns);
     opened->split_rows = calloc(split_count, sizeof *opened->split_rows);
     opened->places = calloc(split_count, sizeof *opened->places);
     if (!opened->decoded_columns || !opened->split_rows || !opened->places)
         return sp_out_of_memory(error);
-    for (size_t column = 0; column < source->column_count; column++) {
-        if (source->decoders[column].decode)
+    for (size_t column = 0; column < opened->width; column++) {
+        if (decoder_of(opened, column)->decode)
             opened->decoded_columns[opened->decoded_count++] = column;
     }
 
@@ -111,7 +132,7 @@ static bool pad(sp_router *router, splitplan_value *values, size_t count)
 static char *own_place(const sp_router *router, size_t column, const splitplan_value *value)
 {
     if (value->size <= LARGEST_KEPT_BUFFER || !router->may_overwrite ||
-        !router->source->decoders[column].works_in_place)
+        !decoder_of(router, column)->works_in_place)
         return NULL;
     return (char *)(uintptr_t)value->data; // NOLINT(performance-no-int-to-ptr)
 }
@@ -119,7 +140,7 @@ static char *own_place(const sp_router *router, size_t column, const splitplan_v
 static splitplan_status decode(sp_router *router, splitplan_value *values, size_t row_count,
                                splitplan_error *error)
 {
-    const size_t width = router->source->column_count;
+    const size_t width = router->width;
     size_t size = 0;
     for (size_t row = 0; row < row_count; row++) {
         for (size_t i = 0; i < router->decoded_count; i++) {
@@ -136,11 +157,11 @@ static splitplan_status decode(sp_router *router, splitplan_value *values, size_
         for (size_t i = 0; i < router->decoded_count; i++) {
             const size_t column = router->decoded_columns[i];
             splitplan_value *value = &values[row * width + column];
-            const sp_decoder *decoder = &router->source->decoders[column];
+            const sp_decoder *decoder = decoder_of(router, column);
             char *place = own_place(router, column, value);
             const size_t used = value->data ? decoder->decode(value, place ? place : bytes) : 0;
             if (used == SP_DECODE_REFUSED)
-                return sp_decoder_refuse(decoder, router->source->columns[column].name, error);
+                return sp_decoder_refuse(decoder, name_of(router, column), error);
             bytes += place ? 0 : used;
         }
     }
@@ -175,14 +196,14 @@ static splitplan_status finish_values(sp_router *router, splitplan_batch *rows,
     return copy_rows(router, NULL, rows, error);
 }
 
-/* Writes `count` rows, from `first` and `every` rows apart. */
+/* Writes `count` rows, from `first` and `every` rows apart. Hidden columns stay in the stride. */
 static splitplan_status write_rows(sp_router *router, size_t split, const splitplan_batch *rows,
                                    size_t first, size_t count, size_t every, splitplan_error *error)
 {
     if (!router->request->wanted[split])
         return SPLITPLAN_OK;
-    const splitplan_batch view = {&rows->values[first * rows->stride], count, rows->column_count,
-                                  every * rows->stride, true};
+    const splitplan_batch view = {&rows->values[first * rows->stride], count,
+                                  router->source->column_count, every * rows->stride, true};
     router->split_rows[split] += count;
     return router->request->sink->write(router->writer, split, &view, error);
 }
@@ -324,15 +345,13 @@ static void free_if_large(sp_buffer *buffer)
 splitplan_status sp_router_route(sp_router *router, const sp_chunk *chunk,
                                  const splitplan_batch *batch, splitplan_error *error)
 {
-    const sp_source *source = router->source;
-    const size_t due =
-        source->column_count + (router->request->read_plan->routing == SP_ROUTE_BY_LABEL);
+    const size_t due = router->width + (router->request->read_plan->routing == SP_ROUTE_BY_LABEL);
     if (batch->column_count != due)
         return sp_fail(error, SPLITPLAN_ERROR_DATABASE,
                        "the source's columns changed during the run: %zu came where %zu were due",
                        batch->column_count, due);
     splitplan_batch rows = *batch;
-    rows.column_count = source->column_count;
+    rows.column_count = router->width;
     SP_TRY(route(router, chunk, &rows, error));
     free_if_large(&router->padded);
     free_if_large(&router->decoded);

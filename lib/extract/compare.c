@@ -72,6 +72,7 @@ static splitplan_status read_unsplit(const sp_reader *reader, const sp_copy *cop
                                     .routing =
                                         sp_read_plan_write_unsplit(reader->read_plan, wanted, &sql),
                                     .ranges = &everything,
+                                    .hidden = reader->read_plan->hidden,
                                     .range_count = 1,
                                     .max_connections = reader->read_plan->max_connections};
     /* Rows that have no label go to every split in turn. */
@@ -111,11 +112,11 @@ static splitplan_status compare_parts(const sp_reader *reader, const sp_copy *co
                                       splitplan_error *error)
 {
     const splitplan_plan_info *plan = &reader->plan->info;
-    const bool rows_may_move = reader->read_plan->lacks_labels ||
+    const bool rows_may_move = reader->read_plan->lacks_labels || copy->left_out.rows > 0 ||
                                (copy->is_same_snapshot ? sp_reader_why_read_once(reader)
                                                        : sp_reader_why_snapshot_bound(reader));
     sp_findings findings = {.hooks = &reader->config->hooks};
-    sp_part copied = {0};
+    sp_part copied = copy->left_out;
     sp_part read = {0};
     for (size_t split = 0; split < plan->split_count; split++) {
         const bool is_wanted = !copy->wanted || copy->wanted[split];

@@ -25,6 +25,7 @@ typedef struct sp_copy {
     const bool *wanted;           /* those to compare; NULL for all */
     const sp_format_spec *format; /* that the parts were written in */
     bool is_same_snapshot;        /* the parts were read at the reader's own point in time */
+    sp_part left_out; /* the rows of the source that an increment had delivered before */
 } sp_copy;
 
 /* Reads the source in one query, and compares its digests with the copy's. */

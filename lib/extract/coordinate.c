@@ -1,6 +1,6 @@
 /* A coordinator holds a snapshot for tasks in other processes, and commits their parts. */
 #include "base/thread.h"
-#include "extract/run.h"
+#include "extract/commit.h"
 #include "extract/task.h"
 #include "planner/read_plan.h"
 #include "targets/target.h"
@@ -59,9 +59,12 @@ static splitplan_status commit(coordinator *self, splitplan_error *error)
                          error));
     self->report->info.connections = 1;
     /* Tasks with no snapshot to share have made their own checks. */
-    const sp_commit_request request = {.started = self->reader.started,
+    const sp_commit_request request = {.target = target,
+                                       .report = self->report,
+                                       .started = self->reader.started,
                                        .skips_checks = !sp_token_names_snapshot(self->token)};
-    return sp_run_commit(&self->reader, target, &request, self->report, error);
+    SP_TRY(sp_check_before_commit(&self->reader, &request, error));
+    return sp_commit(&request, error);
 }
 
 splitplan_status splitplan_coordinate(const splitplan_options *options, const splitplan_plan *plan,

@@ -1,5 +1,4 @@
 /* Planning a source without reading it. */
-#include "extract/increment/increment.h"
 #include "extract/run.h"
 
 static splitplan_status preview(sp_reader *reader, sp_increment *increment, splitplan_plan **plan,
@@ -7,8 +6,9 @@ static splitplan_status preview(sp_reader *reader, sp_increment *increment, spli
 {
     SP_TRY(sp_increment_open(increment, NULL, error));
     SP_TRY(sp_reader_open(reader, increment->config, NULL, 0, error));
-    SP_TRY(sp_increment_find(increment, reader, error));
+    SP_TRY(sp_increment_prepare(increment, reader, error));
     SP_TRY(sp_session_preview(reader->session, error));
+    SP_TRY(sp_increment_find(increment, reader, error));
     return sp_reader_preview(reader, increment->condition, plan, error);
 }
 

@@ -7,10 +7,11 @@
 
 #include "base/back_off.h"
 #include "base/thread.h"
+#include "extract/commit.h"
 #include "extract/compare.h"
-#include "extract/increment/increment.h"
 #include "extract/task.h"
 #include "targets/hadoop/hadoop.h"
+#include "targets/merge.h"
 #include "targets/target.h"
 
 #include <string.h>
@@ -36,7 +37,7 @@ typedef struct run_state {
     bool has_timed_out;      /* an earlier attempt ended after a query had outlasted the timeout */
     unsigned divisions;      /* how often its queries have been made smaller */
     size_t least_queries;
-    sp_increment increment;
+    sp_increment *increment;
     sp_arena arena;
 } run_state;
 
@@ -68,21 +69,21 @@ static void warn_of_memory(const sp_reader *reader)
 static splitplan_status open_target(run_attempt *attempt, splitplan_error *error)
 {
     const run_state *run = attempt->run;
-    const sp_commit_log *log = &run->increment.log;
     const sp_target_request request = {.config = run->config,
                                        .role = run->splits ? SP_ROLE_TASK : SP_ROLE_RUN,
                                        .sink = run->request->sink,
                                        .token = run->token,
-                                       .filter = run->increment.condition,
-                                       .merge_key = run->request->merge_key,
+                                       .filter = run->increment->condition,
+                                       .merged_prefix = run->request->merged_prefix,
                                        .hadoop = run->hadoop,
-                                       .log = log->path ? log : NULL};
+                                       .log = run->increment->log};
     if (sp_target_open(&request, &attempt->target, error) == SPLITPLAN_OK)
         return SPLITPLAN_OK;
     const bool is_full = error->reason == SPLITPLAN_REASON_TARGET_HOLDS_EXTRACT ||
                          error->reason == SPLITPLAN_REASON_TARGET_HOLDS_OTHERS;
-    return run->increment.condition && is_full
-               ? sp_hint(error, "use --append to add the changed rows to it")
+    return run->increment->condition && is_full
+               ? sp_hint(error, "use --append to add the changed rows to it, or --merge-key to "
+                                "replace their earlier versions")
                : error->status;
 }
 
@@ -102,7 +103,8 @@ static splitplan_status open_source(run_attempt *attempt, splitplan_error *error
 static splitplan_status plan_source(run_attempt *attempt, splitplan_error *error)
 {
     const run_state *run = attempt->run;
-    const sp_planner_request request = {.filter = run->increment.condition,
+    const sp_planner_request request = {.filter = run->increment->condition,
+                                        .hidden = run->increment->hidden,
                                         .splits = run->splits,
                                         .split_count = run->split_count,
                                         .least_queries = run->least_queries};
@@ -110,7 +112,9 @@ static splitplan_status plan_source(run_attempt *attempt, splitplan_error *error
     if (run->splits && run->split_count < attempt->reader->plan->info.split_count)
         SP_TRY(sp_task_check_plan(attempt->reader, run->token, error));
     warn_of_memory(attempt->reader);
-    const char *obstacle = sp_reader_why_snapshot_bound(attempt->reader);
+    const char *obstacle = run->increment->hidden
+                               ? "a job with --state must see every row that it delivers"
+                               : sp_reader_why_snapshot_bound(attempt->reader);
     if (run->config->read.resume && obstacle)
         sp_log_warning(&run->config->hooks,
                        "this run starts from the beginning, and cannot be resumed: %s", obstacle);
@@ -185,6 +189,7 @@ static splitplan_status read_splits(run_attempt *attempt, splitplan_error *error
     sp_origin origin = {0};
     if (target->is_staged)
         SP_TRY(sp_task_find_origin(reader, run->token, &run->arena, &origin, error));
+    origin.is_resumable &= !run->increment->hidden;
     run->has_let_rows_out = !target->is_staged;
     SP_TRY(sp_target_begin(target, &origin, reader->plan, reader->source->columns,
                            reader->source->column_count, error));
@@ -196,6 +201,7 @@ static splitplan_status read_splits(run_attempt *attempt, splitplan_error *error
     request.started = run->started;
     request.may_speculate = target->is_staged;
     request.checks_splits = target->keeps_journal;
+    SP_TRY(sp_increment_begin_read(run->increment, target, &request, error));
     sp_exec_stats *stats = &attempt->stats;
     memset(report->split_rows, 0, split_count * sizeof *report->split_rows);
     *stats = (sp_exec_stats){.split_rows = report->split_rows, .retries = stats->retries};
@@ -210,62 +216,70 @@ static splitplan_status read_splits(run_attempt *attempt, splitplan_error *error
     return status;
 }
 
-splitplan_status sp_run_commit(sp_reader *reader, sp_target *target,
-                               const sp_commit_request *request, splitplan_report *report,
-                               splitplan_error *error)
+/* Takes the rows that an increment has left out off the report's counts, and returns their sum. */
+static sp_part count_left_out(const sp_target *digests, splitplan_report *report)
 {
-    splitplan_report_info *info = &report->info;
-    if (!request->skips_checks)
-        SP_TRY(sp_session_check(reader->session, &reader->is_rejected, error));
-    info->verified = reader->config->read.verify;
-    const sp_copy copy = {target->parts, request->splits, target->format,
-                          info->consistency == SPLITPLAN_CONSISTENCY_SNAPSHOT ||
-                              info->consistency == SPLITPLAN_CONSISTENCY_TRANSACTION};
-    if (info->verified)
-        SP_TRY(sp_compare(reader, &copy, error));
-    if (!request->skips_checks)
-        SP_TRY(sp_session_finish_source(reader->session, &reader->is_rejected, error));
-    if (sp_cancel_requested(reader->config->hooks.cancel))
-        return sp_cancelled(error);
+    sp_part total = {0};
+    for (size_t split = 0; digests && split < digests->plan->info.split_count; split++) {
+        total.rows += digests->parts[split].rows;
+        total.digest += digests->parts[split].digest;
+        report->split_rows[split] -= digests->parts[split].rows;
+    }
+    report->info.rows -= total.rows;
+    return total;
+}
 
-    if (target->parts)
-        sp_report_set_parts(report, target->parts, request->splits);
-    info->seconds = sp_now() - request->started;
-    const sp_outcome outcome = {.consistency = info->consistency,
-                                .consistency_note = info->consistency_note,
-                                .connections = info->connections,
-                                .retries = info->retries,
-                                .seconds = info->seconds,
-                                .verified = info->verified,
-                                .last_value = info->last_value};
-    return sp_target_commit(target, &outcome, error);
+static splitplan_status report_no_new_rows(run_attempt *attempt, splitplan_error *error)
+{
+    splitplan_report_free(attempt->report);
+    return sp_report_new(NULL, NULL, 0, attempt->run->increment->last_value, &attempt->report,
+                         error);
+}
+
+static splitplan_status commit(run_attempt *attempt, splitplan_error *error)
+{
+    run_state *run = attempt->run;
+    const size_t split_count = attempt->reader->plan->info.split_count;
+    const sp_commit_request request = {
+        .target = attempt->target,
+        .report = attempt->report,
+        .splits = sp_split_flags(run->splits, run->split_count, split_count, &run->arena),
+        .started = run->started,
+        .left_out = count_left_out(run->increment->left_out, attempt->report)};
+    SP_TRY(sp_arena_check(&run->arena, error));
+    SP_TRY(sp_check_before_commit(attempt->reader, &request, error));
+    SP_TRY(sp_increment_conclude(run->increment, error));
+    const bool adds_nothing = run->increment->left_out && attempt->report->info.rows == 0;
+    SP_TRY(adds_nothing && !run->request->sink ? report_no_new_rows(attempt, error)
+                                               : sp_commit(&request, error));
+    return sp_increment_finish(run->increment, error);
 }
 
 static splitplan_status make_attempt(run_attempt *attempt, splitplan_error *error)
 {
     run_state *run = attempt->run;
     sp_reader *reader = attempt->reader;
-    sp_increment *increment = &run->increment;
+    sp_increment *increment = run->increment;
     /* A target is refused before the login, but an increment with no new rows leaves it alone. */
     if (run->config->increment.kind == SP_INCREMENT_NONE)
         SP_TRY(open_target(attempt, error));
     SP_TRY(open_source(attempt, error));
+    if (!run->request->increment)
+        SP_TRY(sp_increment_prepare(increment, reader, error));
     SP_TRY(sp_increment_find(increment, reader, error));
-    if (increment->is_empty)
-        return sp_report_new(NULL, NULL, 0, increment->last_value, &attempt->report, error);
+    if (increment->is_empty) {
+        SP_TRY(sp_session_finish_source(reader->session, &reader->is_rejected, error));
+        SP_TRY(report_no_new_rows(attempt, error));
+        return sp_increment_finish(increment, error);
+    }
     if (!attempt->target)
         SP_TRY(open_target(attempt, error));
 
     SP_TRY(plan_source(attempt, error));
     SP_TRY(sp_report_new(reader->plan, reader->source->columns, reader->source->column_count,
                          increment->last_value, &attempt->report, error));
-    const sp_commit_request commit = {.splits = sp_split_flags(run->splits, run->split_count,
-                                                               reader->plan->info.split_count,
-                                                               &run->arena),
-                                      .started = run->started};
     SP_TRY(read_splits(attempt, error));
-    SP_TRY(sp_run_commit(reader, attempt->target, &commit, attempt->report, error));
-    return sp_increment_finish(increment, error);
+    return commit(attempt, error);
 }
 
 /* An interrupted run's plan may name a key that is no longer there. */
@@ -329,6 +343,7 @@ static splitplan_status make_attempts(run_state *run, splitplan_report **report,
         const bool starts_over = may_repeat && may_start_over(&attempt, status, restarts);
         const bool divides = may_repeat && divide_queries(&attempt, status);
         run->has_timed_out |= timed_out(&attempt);
+        sp_increment_end_read(run->increment);
         sp_target_close(attempt.target, status_for_target(&attempt, status, starts_over));
         sp_report_deliver(attempt.report, status, &reader->plan, report);
         if (may_repeat)
@@ -367,20 +382,23 @@ static splitplan_status choose_splits(run_state *run, splitplan_error *error)
 splitplan_status sp_run(const sp_run_request *request, splitplan_report **report,
                         splitplan_error *error)
 {
+    sp_increment own = {.config = request->config};
     run_state run = {.config = request->config,
                      .request = request,
                      .plan = request->plan,
                      .hadoop = request->hadoop ? request->hadoop : &(sp_hadoop){0},
                      .token = request->config->read.snapshot,
                      .started = sp_now(),
-                     .increment = {.config = request->config}};
+                     .increment = request->increment ? request->increment : &own};
     splitplan_error failure;
-    splitplan_status status = choose_splits(&run, &failure);
+    splitplan_status status = sp_merge_check_format(run.config->options, &failure);
     if (status == SPLITPLAN_OK)
-        status = sp_increment_open(&run.increment, run.hadoop, &failure);
+        status = choose_splits(&run, &failure);
+    if (status == SPLITPLAN_OK)
+        status = sp_increment_open(run.increment, run.hadoop, &failure);
     if (status == SPLITPLAN_OK)
         status = make_attempts(&run, report, &failure);
-    sp_increment_close(&run.increment);
+    sp_increment_close(&own);
     sp_arena_free(&run.arena);
     if (status != SPLITPLAN_OK) {
         *error = failure;

@@ -2,9 +2,8 @@
 #ifndef SP_EXTRACT_RUN_H
 #define SP_EXTRACT_RUN_H
 
-#include "extract/reader.h"
+#include "extract/increment/increment.h"
 #include "extract/report.h"
-#include "targets/target.h"
 
 #include <splitplan/arrow.h>
 
@@ -19,8 +18,9 @@ typedef struct sp_run_request {
      * shares a host's session; there it makes only one attempt.
      */
     sp_reader *reader;
+    sp_increment *increment; /* prepared already, in a host's session */
     const struct sp_hadoop *hadoop;
-    const char *merge_key; /* new rows replace the target's rows that have the same key */
+    const char *merged_prefix; /* of a merged part, in place of "part-prefix" */
 } sp_run_request;
 
 /* `report` may be NULL, and is set only on success. */
@@ -31,24 +31,9 @@ splitplan_status sp_run(const sp_run_request *request, splitplan_report **report
 splitplan_status sp_preview(const sp_run_request *request, splitplan_plan **plan,
                             splitplan_error *error);
 
-/* As splitplan_arrow_stream. `reader` is as in sp_run_request, and can only be closed afterwards.
- */
+/* As splitplan_arrow_stream. `reader` is as in sp_run_request, and is closed only afterwards. */
 splitplan_status sp_arrow_stream_open(const splitplan_options *options, const splitplan_plan *plan,
                                       size_t split, sp_reader *reader,
                                       struct ArrowArrayStream *stream, splitplan_error *error);
-
-typedef struct sp_commit_request {
-    const bool *splits; /* those that the target holds; NULL for all */
-    double started;     /* when the run began */
-    bool skips_checks;  /* the rows were not read in this reader's snapshot */
-} sp_commit_request;
-
-/*
- * The last steps of a run or a coordinator, once every row is in the target: it checks the
- * snapshot, verifies the rows if "verify" is set, completes the report, and commits the target.
- */
-splitplan_status sp_run_commit(sp_reader *reader, sp_target *target,
-                               const sp_commit_request *request, splitplan_report *report,
-                               splitplan_error *error);
 
 #endif

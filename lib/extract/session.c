@@ -2,6 +2,7 @@
 #include <splitplan/session.h>
 
 #include "extract/run.h"
+#include "targets/hadoop/hadoop.h"
 
 #include <stdlib.h>
 
@@ -11,6 +12,7 @@ struct splitplan_source {
     sp_config config;
     const splitplan_plan *saved;
     sp_reader reader;
+    sp_increment increment;
     bool is_extracted; /* or its extraction has failed on the way */
 };
 
@@ -46,6 +48,7 @@ splitplan_status splitplan_session_open(const splitplan_options *options,
 static void free_source(splitplan_source *source)
 {
     sp_reader_close(&source->reader);
+    sp_increment_close(&source->increment);
     splitplan_options_free(source->options);
     free(source);
 }
@@ -71,6 +74,10 @@ static splitplan_status resolve(splitplan_source *source, splitplan_session *ses
     SP_TRY(sp_options_for_source(session->options, options, &source->options, error));
     SP_TRY(sp_config_make(source->options, SP_CALL_ADD_SOURCE, saved, &source->config, error));
     source->reader = (sp_reader){.session = session->session, .shares_session = true};
+    source->increment.config = &source->config;
+    SP_TRY(sp_increment_open(&source->increment, &(sp_hadoop){0}, error));
+    SP_TRY(sp_reader_resolve(&source->reader, &source->config, saved, error));
+    SP_TRY(sp_increment_prepare(&source->increment, &source->reader, error));
     return sp_reader_open(&source->reader, &source->config, saved, 0, error);
 }
 
@@ -124,8 +131,11 @@ splitplan_status splitplan_source_run(splitplan_source *source, const splitplan_
     SP_TRY(check_unread(source, error));
     SP_TRY(sp_config_make(source->options, sink ? SP_CALL_RUN_TO_SINK : SP_CALL_RUN, source->saved,
                           &source->config, error));
-    const sp_run_request request = {
-        .config = &source->config, .plan = source->saved, .sink = sink, .reader = &source->reader};
+    const sp_run_request request = {.config = &source->config,
+                                    .plan = source->saved,
+                                    .sink = sink,
+                                    .reader = &source->reader,
+                                    .increment = &source->increment};
     const splitplan_status status = sp_run(&request, report, error);
     source->is_extracted = status == SPLITPLAN_OK || source->reader.read_plan;
     return status;

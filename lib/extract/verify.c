@@ -61,8 +61,10 @@ static splitplan_status check_source(const sp_config *config, sp_manifest *manif
     if (status == SPLITPLAN_OK)
         status = check_shape(&reader, manifest, error);
     if (status == SPLITPLAN_OK)
-        status =
-            sp_compare(&reader, &(sp_copy){.parts = manifest->parts, .format = &format}, error);
+        status = sp_compare(
+            &reader,
+            &(sp_copy){.parts = manifest->parts, .format = &format, .left_out = manifest->left_out},
+            error);
     sp_reader_close(&reader);
     return status;
 }
@@ -72,8 +74,12 @@ static splitplan_status verify(const sp_config *config, const char *directory,
                                splitplan_error *error)
 {
     const double started = sp_now();
-    const bool has_source = config->connection.url || config->connection.handle;
+    const bool can_connect = config->connection.url || config->connection.handle;
+    const bool has_source = can_connect && !manifest->is_merged;
     SP_TRY(check_files(config, directory, manifest, error));
+    if (can_connect && manifest->is_merged)
+        sp_log_warning(&config->hooks, "only the files were checked, and not the source: a merged "
+                                       "part holds rows of many runs, which no one read gives");
     if (has_source)
         SP_TRY(check_source(config, manifest, error));
     if (has_source && manifest->earlier_count > 0)
@@ -85,7 +91,12 @@ static splitplan_status verify(const sp_config *config, const char *directory,
 
     SP_TRY(sp_report_new(manifest->plan, manifest->columns, manifest->column_count, NULL, report,
                          error));
-    sp_report_set_parts(*report, manifest->parts, NULL);
+    if (!manifest->is_merged)
+        sp_report_set_parts(*report, manifest->parts, NULL);
+    for (size_t i = 0; manifest->is_merged && i < manifest->earlier_count; i++) {
+        (*report)->info.rows += manifest->earlier_parts[i].rows;
+        (*report)->info.bytes += manifest->earlier_parts[i].bytes;
+    }
     (*report)->info.consistency = manifest->consistency;
     (*report)->info.connections = has_source;
     (*report)->info.verified = has_source;

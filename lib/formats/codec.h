@@ -6,6 +6,7 @@
 #define SP_FORMATS_CODEC_H
 
 #include "base/buffer.h"
+#include "base/slice.h"
 
 #include <stdint.h>
 
@@ -21,6 +22,15 @@ typedef struct sp_codec_progress {
     size_t total;
 } sp_codec_progress;
 
+/* A decompression between two of its steps. Zero-initialise it. */
+typedef struct sp_decompression {
+    void *context; /* the codec's own */
+    sp_slice in;   /* a step takes what it uses off this */
+    char *out;
+    size_t room;    /* at `out`; a step takes what it writes off this */
+    bool is_inside; /* a stream has begun, and has not ended */
+} sp_decompression;
+
 typedef struct sp_codec {
     const char *name;
     const char *extension;
@@ -35,8 +45,12 @@ typedef struct sp_codec {
                                  splitplan_error *error);
     void (*free_context)(void *context); /* optional */
 
-    /* Decompresses up to `most` bytes of a file's start. Returns their number; 0 if damaged. */
-    size_t (*read_start)(const sp_buffer *stored, char *out, size_t most);
+    /*
+     * Decompresses one whole bare block, or else as much of a file's streams as there is room for.
+     * Damage gives SPLITPLAN_ERROR_VALUE.
+     */
+    splitplan_status (*decompress)(sp_decompression *step);
+    void (*free_decompression)(void *context); /* optional */
 
     /* Optional, where the outputs of `compress` for each slice would not make one output. */
     splitplan_status (*compress_slice)(void **context, sp_codec_progress progress,
@@ -90,18 +104,6 @@ static inline void sp_put_big_endian_32(char *at, size_t number)
 {
     for (int i = 0; i < 4; i++)
         at[i] = (char)(number >> (24 - 8 * i));
-}
-
-/* Hadoop puts two big-endian sizes before a block: that of its plain bytes, and its own. */
-static inline const char *sp_first_hadoop_block(const sp_buffer *stored, size_t *size)
-{
-    const size_t sizes = 2 * sizeof(uint32_t);
-    *size = 0;
-    if (stored->size < sizes)
-        return NULL;
-    for (size_t i = sizeof(uint32_t); i < sizes; i++)
-        *size = *size << 8 | (unsigned char)stored->data[i];
-    return *size <= stored->size - sizes ? stored->data + sizes : NULL;
 }
 
 #endif

@@ -79,6 +79,17 @@ typedef struct sp_delimiters {
     bool may_be_in_values; /* unprotected, so that a record can seem to have more fields */
 } sp_delimiters;
 
+/* A field that is read back from a part, or a piece of a long one. It is lent until the next. */
+typedef struct sp_field_span {
+    sp_slice
+        bytes; /* with its marks, so that the spans of a record add up to it; empty at the end */
+    sp_slice value; /* without them, but still escaped */
+    size_t column;
+    bool is_null;
+    bool ends_field;
+    bool ends_record;
+} sp_field_span;
+
 typedef struct sp_format {
     const char *name;
     const char *extension;      /* of its parts, with the dot; may be empty */
@@ -142,8 +153,15 @@ typedef struct sp_format {
     splitplan_status (*compare_file)(const void *schema, const char *path, sp_arena *arena,
                                      const char **difference, splitplan_error *error);
 
-    /* The rest are optional. This one is for text whose records can be merged by a key. */
-    sp_delimiters (*delimiters)(const void *settings);
+    /*
+     * The rest are optional. These three read a part's records back, for a format whose part is a
+     * header and then any records, each with the XXH3-64 of its bytes as its hash. What does not
+     * fit the schema fails with SPLITPLAN_ERROR_VALUE. Close a reader even if opening it fails.
+     */
+    splitplan_status (*open_reader)(const void *schema, const char *path, void **reader,
+                                    splitplan_error *error);
+    splitplan_status (*read_span)(void *reader, sp_field_span *span, splitplan_error *error);
+    void (*close_reader)(void *reader);
 
     /* Whether parts can be read together though this option, one of the record's, differs. */
     bool (*option_may_differ)(const sp_part_spec *parts, const char *option);

@@ -105,7 +105,7 @@ splitplan_status sp_format_choose(const splitplan_options *options, sp_arena *ar
 }
 
 /* The format that the options name, or NULL if there is no such format. */
-static const sp_format *format_of(const splitplan_options *options)
+const sp_format *sp_format_of(const splitplan_options *options)
 {
     splitplan_error ignored;
     const sp_format *format = NULL;
@@ -115,13 +115,13 @@ static const sp_format *format_of(const splitplan_options *options)
 
 bool sp_format_shows_only_wall_times(const splitplan_options *options)
 {
-    const sp_format *format = format_of(options);
+    const sp_format *format = sp_format_of(options);
     return format && format->shows_only_wall_times;
 }
 
 const char *splitplan_options_binary_output(const splitplan_options *options)
 {
-    const sp_format *format = format_of(options);
+    const sp_format *format = sp_format_of(options);
     const char *codec = splitplan_options_get(options, "compress");
     if (format && format->binary_name)
         return format->binary_name;

@@ -24,6 +24,9 @@ splitplan_status sp_format_choose(const splitplan_options *options, sp_arena *ar
 splitplan_status sp_format_start_spec(const char *format, const char *compress, sp_arena *arena,
                                       sp_format_spec *spec, splitplan_error *error);
 
+/* The format that the options name, or NULL if there is no such format. */
+const sp_format *sp_format_of(const splitplan_options *options);
+
 /* Whether the options name a format that writes an instant only as a wall-clock time. */
 bool sp_format_shows_only_wall_times(const splitplan_options *options);
 

@@ -206,6 +206,7 @@ static splitplan_status run_stages(sp_planning *planning, splitplan_error *error
 
     planning->read_plan->source = set->source;
     planning->read_plan->plan = plan;
+    planning->read_plan->hidden = request->hidden;
     planning->read_plan->form = set->form;
     for (size_t i = 0; request->preview && i < plan->info.split_count; i++) {
         sp_buffer sql = {0};

@@ -10,6 +10,7 @@ static sp_row_query query_from(const sp_read_plan *read_plan, size_t split, cons
     sp_row_query query = {.source = read_plan->source,
                           .form = &read_plan->form,
                           .condition = condition,
+                          .hidden = read_plan->hidden,
                           .number_order = &read_plan->plan->key,
                           .rows_before = read_plan->skipped_rows};
     for (size_t i = 0; read_plan->source->numbers_rows && i < split; i++)

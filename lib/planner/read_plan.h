@@ -7,10 +7,11 @@
 /* What a read plan is made for. */
 typedef struct sp_planner_request {
     const sp_config *config;
-    const char *filter;          /* optional: a condition on the source's `filter_column` */
-    const sp_snapshot *snapshot; /* begun on the connection */
-    size_t connections;          /* attached to it */
-    const size_t *splits;        /* NULL for all, or only these of the saved plan, rising */
+    const char *filter;              /* optional: a condition on the source's `filter_column` */
+    const sp_hidden_columns *hidden; /* optional; it outlives the read plan */
+    const sp_snapshot *snapshot;     /* begun on the connection */
+    size_t connections;              /* attached to it */
+    const size_t *splits;            /* NULL for all, or only these of the saved plan, rising */
     size_t split_count;
     size_t least_queries; /* if not 0, the read plan has about as many, where it can be divided */
     bool preview;         /* nothing will be read: gives equal widths and queries, but no ranges */
@@ -42,6 +43,7 @@ typedef struct sp_read_plan {
     sp_select_form form;   /* the source's, as of the snapshot and within the filter and bounds */
     uint64_t skipped_rows; /* the numbered rows that lie before the lower key bound */
     sp_key storage_key;    /* it has no parts unless the ranges divide the storage */
+    const sp_hidden_columns *hidden; /* or NULL */
     sp_routing routing;
     const sp_range *ranges;
     size_t range_count;

@@ -1,5 +1,6 @@
 #include "source/inspect.h"
 
+#include "db/dialects/writing.h"
 #include "source/names.h"
 #include "source/order.h"
 
@@ -48,15 +49,22 @@ splitplan_status sp_inspect_expression(sp_rowset *set, const char *expression,
     return describe(set, sp_select_sql(set, expression, "1 = 0"), column, error);
 }
 
+splitplan_status sp_inspect_rows(sp_rowset *set, const char *sql, sp_rows *rows,
+                                 splitplan_error *error)
+{
+    bool is_own = false;
+    SP_TRY(sp_arena_check(set->arena, error));
+    SP_TRY(sp_ensure_transaction(set, &is_own, error));
+    return finish(set, is_own, sp_connection_rows(set->connection, set->arena, sql, rows, error));
+}
+
 /* The only value of a query, decoded. */
 static splitplan_status read_value(sp_rowset *set, const char *sql, const splitplan_column *column,
                                    const sp_decoder *decoder, splitplan_value *value,
                                    splitplan_error *error)
 {
     sp_rows rows = {0};
-    bool is_own = false;
-    SP_TRY(sp_ensure_transaction(set, &is_own, error));
-    SP_TRY(finish(set, is_own, sp_connection_rows(set->connection, set->arena, sql, &rows, error)));
+    SP_TRY(sp_inspect_rows(set, sql, &rows, error));
     *value = sp_rows_text(&rows, 0, 0) ? rows.values[0] : (splitplan_value){0};
     return sp_decode_copy(set->arena, column, decoder, value, error);
 }
@@ -70,6 +78,19 @@ splitplan_status sp_inspect_aggregate(sp_rowset *set, const char *function, cons
     const sp_column_read read = sp_plan_column_read(set, call, &column);
     return read_value(set, sp_select_sql(set, read.expression, condition), &column, &read.decoder,
                       value, error);
+}
+
+splitplan_status sp_inspect_descending(sp_rowset *set, const sp_key_part *part, const char *order,
+                                       const char *condition, uint64_t offset,
+                                       splitplan_value *value, splitplan_error *error)
+{
+    splitplan_column column = part->column;
+    const sp_column_read read = sp_plan_column_read(set, part->expression, &column);
+    const char *list = sp_arena_printf(set->arena, "%s AS sp_k0", read.expression);
+    sp_buffer sql = {0};
+    sp_buffer_printf(&sql, "%s ORDER BY %s DESC", sp_select_sql(set, list, condition), order);
+    sp_write_one_row(&sql, set->dialect, offset);
+    return read_value(set, sp_arena_take(set->arena, &sql), &column, &read.decoder, value, error);
 }
 
 static const char *select_alone(sp_rowset *set, const char *expression)

@@ -24,6 +24,15 @@ splitplan_status sp_inspect_aggregate(sp_rowset *set, const char *function, cons
                                       const char *condition, splitplan_value *value,
                                       splitplan_error *error);
 
+/* Likewise, the part's value in the row that follows `offset` others as `order` falls. */
+splitplan_status sp_inspect_descending(sp_rowset *set, const sp_key_part *part, const char *order,
+                                       const char *condition, uint64_t offset,
+                                       splitplan_value *value, splitplan_error *error);
+
+/* Any query that has a small result. */
+splitplan_status sp_inspect_rows(sp_rowset *set, const char *sql, sp_rows *rows,
+                                 splitplan_error *error);
+
 /* The database's clock, in the session zone. It is read as the column `like`, if one is given. */
 splitplan_status sp_inspect_clock(sp_rowset *set, const splitplan_column *like,
                                   splitplan_value *now, splitplan_error *error);

@@ -1,5 +1,7 @@
 #include "source/source.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +37,35 @@ const char *sp_join_conditions(sp_arena *arena, const char *users, const char *a
     if (users && added)
         return sp_arena_printf(arena, "(%s\n) AND %s", users, added);
     return users ? users : added;
+}
+
+static bool changes_by_itself(sp_span item)
+{
+    static const char keywords[] = "current_timestamp|current_date|current_time|localtimestamp|"
+                                   "localtime|sysdate|systimestamp|rownum";
+    static const char functions[] =
+        "now|clock_timestamp|statement_timestamp|transaction_timestamp|curdate|curtime|utc_date|"
+        "utc_timestamp|getdate|getutcdate|sysdatetime|sysutcdatetime|rand|random|randomblob|uuid|"
+        "gen_random_uuid|uuid_generate_v4|newid|sys_guid|row_number";
+    for (const sp_token *token = item.first; token != item.end; token++) {
+        if (sp_token_is(token, keywords) ||
+            (sp_token_is(token, functions) && sp_token_is_symbol(token + 1, '(')) ||
+            (token->kind == SP_TOKEN_STRING &&
+             sp_word_index("'now'", token->text, token->size) == 0))
+            return true;
+    }
+    return false;
+}
+
+const bool *sp_find_changing_columns(const sp_source *source, sp_arena *arena)
+{
+    bool *changes = sp_arena_array(arena, source->column_count, sizeof *changes);
+    const bool may_change =
+        sp_span_size(source->query) > 0 && (source->volatility || source->numbers_rows);
+    const sp_span list = may_change ? sp_parse_select(source->query).list : (sp_span){0};
+    for (size_t i = 0; changes && sp_span_size(list) > 0 && i < source->column_count; i++)
+        changes[i] = changes_by_itself(sp_item_of_column(list, i, source->column_count));
+    return changes;
 }
 
 static void write_from(const sp_select_form *form, const char *condition, sp_buffer *sql)
@@ -84,11 +115,26 @@ static void write_number(const sp_row_query *query, sp_buffer *sql)
     sp_buffer_printf(sql, ") + %" PRIu64, query->rows_before);
 }
 
-/* What follows the select list: the label, and the clauses. */
+/* The hidden columns and the label are the extra columns. */
+static size_t extra_count(const sp_row_query *query)
+{
+    return (query->hidden ? query->hidden->count : 0) + (query->label != NULL);
+}
+
+static void write_extra_alias(const sp_row_query *query, size_t extra, sp_buffer *sql)
+{
+    sp_buffer_printf(sql, "%s%zu", query->source->label_alias, extra);
+}
+
+/* What follows the select list: the extra columns, and the clauses. */
 static void write_rest(const sp_row_query *query, sp_buffer *sql)
 {
-    if (query->label)
-        sp_buffer_printf(sql, ", %s AS %s", query->label, query->source->label_alias);
+    for (size_t i = 0; i < extra_count(query); i++) {
+        const bool is_hidden = query->hidden && i < query->hidden->count;
+        sp_buffer_printf(sql, ", %s AS ",
+                         is_hidden ? query->hidden->items[i].read.expression : query->label);
+        write_extra_alias(query, i, sql);
+    }
     write_from(query->form, query->condition, sql);
     if (query->form->order)
         sp_buffer_printf(sql, " ORDER BY %s", query->form->order);
@@ -103,8 +149,10 @@ void sp_write_rows(const sp_row_query *query, sp_buffer *sql)
         return;
     }
     sp_buffer_printf(sql, "SELECT %s", numbered->outer_list ? numbered->outer_list : "*");
-    if (numbered->outer_list && query->label)
-        sp_buffer_printf(sql, ", %s", query->source->label_alias);
+    for (size_t i = 0; numbered->outer_list && i < extra_count(query); i++) {
+        sp_buffer_add(sql, ", ");
+        write_extra_alias(query, i, sql);
+    }
     sp_buffer_printf(sql, " FROM (SELECT %s ", numbered->before);
     write_number(query, sql);
     sp_buffer_add(sql, numbered->after);
@@ -128,9 +176,10 @@ static bool has_usable_names(const sp_source *source)
 }
 
 /* As the dialect's `write_renamed`, in a form that the server merges into one query. */
-static void write_renamed_by_name(const sp_source *source, const char *list, const char *query,
-                                  bool has_label, sp_buffer *sql)
+static void write_renamed_by_name(const sp_row_query *query, const char *list, const char *rows,
+                                  sp_buffer *sql)
 {
+    const sp_source *source = query->source;
     const size_t count = source->column_count;
     sp_buffer_printf(sql, "SELECT %s FROM (SELECT ", list);
     for (size_t i = 0; i < count; i++) {
@@ -138,30 +187,32 @@ static void write_renamed_by_name(const sp_source *source, const char *list, con
         sp_write_name(sql, source->dialect, source->columns[i].name);
         sp_buffer_printf(sql, " AS sp_c%zu", i);
     }
-    if (has_label)
-        sp_buffer_printf(sql, ", %s AS sp_c%zu", source->label_alias, count);
-    sp_buffer_printf(sql, " FROM (%s) sp_named) sp_renamed", query);
+    for (size_t i = 0; i < extra_count(query); i++) {
+        sp_buffer_add(sql, ", ");
+        write_extra_alias(query, i, sql);
+        sp_buffer_printf(sql, " AS sp_c%zu", count + i);
+    }
+    sp_buffer_printf(sql, " FROM (%s) sp_named) sp_renamed", rows);
 }
 
 /* Applies the transfer list to a derived table whose columns are named sp_c0, sp_c1, ... */
 static void write_derived(const sp_row_query *query, sp_buffer *sql)
 {
     const sp_source *source = query->source;
-    const bool has_label = query->label != NULL;
+    const size_t width = source->column_count + extra_count(query);
     sp_buffer list = {0};
     sp_buffer rows = {0};
     sp_buffer_add(&list, source->transfer_list);
-    if (has_label)
-        sp_buffer_printf(&list, ", sp_c%zu", source->column_count);
+    for (size_t i = source->column_count; i < width; i++)
+        sp_buffer_printf(&list, ", sp_c%zu", i);
     sp_write_rows(query, &rows);
     if (query->form->order)
         sp_buffer_add(&rows, source->dialect->keep_order);
 
     if (source->dialect->renaming_copies && has_usable_names(source))
-        write_renamed_by_name(source, sp_buffer_text(&list), sp_buffer_text(&rows), has_label, sql);
+        write_renamed_by_name(query, sp_buffer_text(&list), sp_buffer_text(&rows), sql);
     else
-        source->dialect->write_renamed(sql, sp_buffer_text(&list), sp_buffer_text(&rows),
-                                       source->column_count + has_label);
+        source->dialect->write_renamed(sql, sp_buffer_text(&list), sp_buffer_text(&rows), width);
     sql->failed |= list.failed || rows.failed;
     sp_buffer_free(&list);
     sp_buffer_free(&rows);
@@ -173,6 +224,8 @@ void sp_write_transfer(const sp_row_query *query, sp_buffer *sql)
         sp_write_rows(query, sql);
     } else if (query->form->exact_list) {
         sp_buffer_printf(sql, "SELECT %s", query->form->exact_list);
+        for (size_t i = 0; query->hidden && i < query->hidden->count; i++)
+            sp_buffer_printf(sql, ", %s", query->hidden->items[i].read.expression);
         if (query->label)
             sp_buffer_printf(sql, ", %s", query->label);
         write_from(query->form, query->condition, sql);

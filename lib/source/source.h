@@ -88,15 +88,30 @@ typedef struct sp_source {
     sp_arena arena;
 } sp_source;
 
+/* Columns that a read needs beside the source's own. They follow those, and no target has them. */
+typedef struct sp_hidden_column {
+    splitplan_column column;
+    sp_column_read read;
+} sp_hidden_column;
+
+typedef struct sp_hidden_columns {
+    sp_hidden_column items[SP_MAX_KEY_PARTS + 1];
+    size_t count;
+} sp_hidden_columns;
+
 /* One query for the source's own columns. */
 typedef struct sp_row_query {
     const sp_source *source;
     const sp_select_form *form;
-    const char *condition;      /* optional */
-    const char *label;          /* optional: an extra, last column */
+    const char *condition;           /* optional */
+    const sp_hidden_columns *hidden; /* optional */
+    const char *label;               /* optional: an extra, last column */
     const sp_key *number_order; /* optional: the order in which a numbered source is numbered */
     uint64_t rows_before;       /* what is added to those numbers */
 } sp_row_query;
+
+/* For each column, whether the query gives it the clock, a random value or a row number. */
+const bool *sp_find_changing_columns(const sp_source *source, sp_arena *arena);
 
 /* Writes the query with its columns as the user would select them. */
 void sp_write_rows(const sp_row_query *query, sp_buffer *sql);

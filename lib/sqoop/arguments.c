@@ -43,7 +43,7 @@ static const struct {
      NULL},
     {SP_TERM_PASSED,
      VALUES("table", "columns", "where", "query", "incremental", "check-column", "last-value",
-            "state", "as-text", "column-types"),
+            "state", "overlap", "as-text", "column-types"),
      NULL},
     {SP_TERM_TRANSLATED,
      FLAGS("help", "verbose", "dry-run", "P", "direct", "delete-target-dir", "validate",

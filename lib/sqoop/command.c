@@ -4,6 +4,7 @@
 #include "db/urls/url.h"
 #include "sqoop/decode.h"
 #include "sqoop/hive_load.h"
+#include "targets/merge.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -28,9 +29,10 @@ static const char *const needs[][2] = {
 };
 
 static const char *const single_table_only[] = {
-    "table",       "query",      "columns",        "where",       "split-by",
-    "split-limit", "target-dir", "boundary-query", "incremental", "check-column",
-    "last-value",  "state",      "merge-key",      "hive-table",  "external-table-dir",
+    "table",       "query",        "columns",    "where",
+    "split-by",    "split-limit",  "target-dir", "boundary-query",
+    "incremental", "check-column", "last-value", "state",
+    "overlap",     "merge-key",    "hive-table", "external-table-dir",
 };
 
 static splitplan_status check_combinations(const sp_arguments *arguments, splitplan_error *error)
@@ -162,10 +164,9 @@ static splitplan_status add_parameters(const char *path, sp_draft *draft, splitp
     return sp_arena_check(arena, error);
 }
 
-static splitplan_status translate_increment(splitplan_sqoop *command, sp_draft *draft,
-                                            splitplan_error *error)
+static void translate_increment(sp_draft *draft)
 {
-    const sp_arguments *arguments = &command->arguments;
+    const sp_arguments *arguments = draft->arguments;
     const sp_increment_config *increment = &draft->config.increment;
     if (increment->kind == SP_INCREMENT_NONE &&
         (increment->check_column || increment->last_value)) {
@@ -178,14 +179,7 @@ static splitplan_status translate_increment(splitplan_sqoop *command, sp_draft *
 
     /* As in Sqoop, --merge-key counts only where changed rows would have nowhere else to go. */
     if (increment->kind == SP_INCREMENT_LAST_MODIFIED && !draft->config.target.append)
-        command->merge_key = sp_argument(arguments, "merge-key");
-    const char *codec = splitplan_options_get(draft->options, "compress");
-    const bool is_plain_text = !arguments->is_parquet && (!codec || sp_is_one_of(codec, "none"));
-    if (!command->merge_key || (is_plain_text && !sp_is_standard_output(&draft->config.target)))
-        return SPLITPLAN_OK;
-    (void)sp_refuse(error, "--merge-key is not supported but for a directory of uncompressed text");
-    return sp_hint(error, "use --append and take each key's latest row when reading, or import the "
-                          "whole table with --delete-target-dir");
+        sp_draft_set(draft, "merge-key", sp_argument(arguments, "merge-key"));
 }
 
 /* The name is encoded, so that it makes one directory, and none that readers take for hidden. */
@@ -240,7 +234,8 @@ static splitplan_status translate(splitplan_sqoop *command, sp_draft *draft, spl
     SP_TRY(sp_translate_zone(draft, &command->info, error));
     SP_TRY(sp_draft_check(draft, error));
     SP_TRY(sp_hive_translate(draft, error));
-    SP_TRY(translate_increment(command, draft, error));
+    translate_increment(draft);
+    SP_TRY(sp_merge_check_format(draft->options, error));
     SP_TRY(sp_draft_check(draft, error));
 
     /* The options of import-all-tables are incomplete until there is a table. */

@@ -7,8 +7,7 @@
 struct splitplan_sqoop {
     splitplan_sqoop_info info;
     sp_arguments arguments;
-    const char *merge_key; /* NULL unless it applies */
-    uint64_t split_limit;  /* 0 for none */
+    uint64_t split_limit; /* 0 for none */
     sp_arena arena;
 };
 

@@ -100,7 +100,7 @@ static splitplan_status extract(importer *run, splitplan_error *error)
     const sp_run_request request = {.config = config,
                                     .reader = &run->db.reader,
                                     .hadoop = &run->command->arguments.hadoop,
-                                    .merge_key = run->command->merge_key};
+                                    .merged_prefix = "part-r-"};
     if (run->command->arguments.is_dry_run)
         return sp_preview(&request, &run->plan, error);
     if (sp_run(&request, &run->report, error))

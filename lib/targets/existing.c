@@ -31,7 +31,8 @@ static splitplan_status reach(sp_storage *target, const char *name, const char *
 }
 
 /* Gives the JSON of the target's manifest, or NULL if it has none. */
-static splitplan_status load_manifest(sp_storage *target, json_t **manifest, splitplan_error *error)
+splitplan_status sp_existing_load_manifest(sp_storage *target, json_t **manifest,
+                                           splitplan_error *error)
 {
     const char *directory = NULL;
     SP_TRY(reach(target, SP_MANIFEST_NAME, &directory, error));
@@ -42,7 +43,7 @@ static splitplan_status load_manifest(sp_storage *target, json_t **manifest, spl
 static splitplan_status load_records(sp_storage *target, json_t **records, splitplan_error *error)
 {
     json_t *manifest = NULL;
-    SP_TRY(load_manifest(target, &manifest, error));
+    SP_TRY(sp_existing_load_manifest(target, &manifest, error));
     *records = sp_manifest_parts_by_file(manifest);
     json_decref(manifest);
     return *records ? SPLITPLAN_OK : sp_out_of_memory(error);
@@ -174,10 +175,15 @@ typedef struct comparison {
     sp_arena arena;
 } comparison;
 
+static const char *action(const comparison *c)
+{
+    return c->target->config->target.merge_key ? "merge into" : "append to";
+}
+
 static splitplan_status refuse(const comparison *c, const char *difference, splitplan_error *error)
 {
     SP_TRY(sp_arena_check(&c->arena, error));
-    (void)sp_refuse(error, "cannot append to \"%s\": %s", c->target->path, difference);
+    (void)sp_refuse(error, "cannot %s \"%s\": %s", action(c), c->target->path, difference);
     return sp_hint(error, "write the same columns with the same options as before, or choose "
                           "another --target-dir");
 }
@@ -291,8 +297,8 @@ static splitplan_status check_files(comparison *c, splitplan_error *error)
 
 static splitplan_status compare(comparison *c, splitplan_error *error)
 {
-    if (load_manifest(c->target, &c->manifest, error) != SPLITPLAN_OK)
-        return sp_error_prefix(error, "cannot append to \"%s\"", c->target->path);
+    if (sp_existing_load_manifest(c->target, &c->manifest, error) != SPLITPLAN_OK)
+        return sp_error_prefix(error, "cannot %s \"%s\"", action(c), c->target->path);
     c->listed = sp_manifest_parts_by_file(c->manifest);
     if (!c->listed)
         return sp_out_of_memory(error);

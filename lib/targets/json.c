@@ -17,7 +17,7 @@ json_t *sp_hash_to_json(uint64_t hash)
     return json_string(digits);
 }
 
-static bool read_hash(const json_t *string, uint64_t *hash)
+bool sp_hash_from_json(const json_t *string, uint64_t *hash)
 {
     const char *digits = json_string_value(string);
     if (json_string_length(string) != 16 || strspn(digits, "0123456789abcdef") != 16)
@@ -80,9 +80,10 @@ bool sp_part_from_json(const json_t *record, sp_part *part)
     return part->file && part->file[0] && !sp_name_is_hidden(part->file) &&
            !strchr(part->file, '/') && read_count(json_object_get(record, "bytes"), &part->bytes) &&
            (part->lacks_checksum ||
-            read_hash(json_object_get(record, "checksum"), &part->checksum)) &&
-           (part->is_foreign || (read_count(json_object_get(record, "rows"), &part->rows) &&
-                                 read_hash(json_object_get(record, "row_digest"), &part->digest)));
+            sp_hash_from_json(json_object_get(record, "checksum"), &part->checksum)) &&
+           (part->is_foreign ||
+            (read_count(json_object_get(record, "rows"), &part->rows) &&
+             sp_hash_from_json(json_object_get(record, "row_digest"), &part->digest)));
 }
 
 static const char *first_unmatched(json_t *a, const json_t *b)

@@ -9,6 +9,7 @@
 
 /* Sixteen hex digits, as JSON's numbers cannot be trusted with 64 bits. */
 json_t *sp_hash_to_json(uint64_t hash);
+bool sp_hash_from_json(const json_t *string, uint64_t *hash);
 
 json_t *sp_columns_to_json(const splitplan_column *columns, size_t count);
 bool sp_columns_from_json(const json_t *list, sp_arena *arena, const splitplan_column **columns,

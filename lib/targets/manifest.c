@@ -79,7 +79,8 @@ static const char *read_parts(sp_manifest *manifest)
 {
     const json_t *list = json_object_get(manifest->document, "parts");
     const size_t count = json_array_size(list);
-    manifest->part_count = manifest->plan->info.split_count;
+    manifest->is_merged = json_object_get(manifest->document, "merge_key") != NULL;
+    manifest->part_count = manifest->is_merged ? 0 : manifest->plan->info.split_count;
     sp_part *parts = sp_arena_array(&manifest->arena, count + 1, sizeof *parts);
     if (!parts || count < manifest->part_count)
         return "it has fewer parts than its plan has splits";
@@ -100,6 +101,11 @@ static const char *read_parts(sp_manifest *manifest)
             return "its parts do not match its plan's splits";
         rows += parts[i].rows;
     }
+    const json_t *left_out = json_object_get(manifest->document, "left_out");
+    manifest->left_out.rows = (uint64_t)json_integer_value(json_object_get(left_out, "rows"));
+    if (left_out &&
+        !sp_hash_from_json(json_object_get(left_out, "row_digest"), &manifest->left_out.digest))
+        return "the rows that it left out have no digest";
     if (rows != (uint64_t)json_integer_value(json_object_get(manifest->document, "rows")))
         return "the rows of its parts do not add up to its total";
     return NULL;

@@ -33,6 +33,7 @@ typedef struct sp_outcome {
     double seconds;
     bool verified;
     const char *last_value; /* of an increment, or NULL */
+    sp_part left_out;       /* the rows that it read, and had delivered before */
 } sp_outcome;
 
 /* What a new manifest says of its run. */
@@ -43,16 +44,20 @@ typedef struct sp_manifest_draft {
     const char *time_zone; /* may be NULL */
     sp_part *parts;        /* one for each split */
     const bool *resumed;   /* for each split; NULL if no part was kept from an earlier run */
+    const sp_part *merged; /* after a merge, the one part that takes their place; otherwise NULL */
+    const char *merge_key;
 } sp_manifest_draft;
 
 typedef struct sp_manifest {
     splitplan_plan *plan;
     const splitplan_column *columns;
     size_t column_count;
-    const sp_part *parts; /* one for each of the plan's splits */
+    const sp_part *parts; /* one for each of the plan's splits; none after a merge */
     size_t part_count;
     const sp_part *earlier_parts; /* what the directory held before the last "append" */
     size_t earlier_count;
+    bool is_merged;   /* its only part counts as an earlier one, since no split gives its rows */
+    sp_part left_out; /* as in sp_outcome */
     splitplan_consistency consistency;
     json_t *document;
     sp_arena arena;

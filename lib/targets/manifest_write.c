@@ -25,7 +25,9 @@ json_t *sp_manifest_to_json(const sp_manifest_draft *draft, const char *run_id, 
 {
     const sp_outcome *outcome = draft->outcome;
     const json_t *description = draft->description;
-    for (size_t split = 0; split < draft->plan->info.split_count; split++)
+    if (draft->merged)
+        parts = sp_json_append(parts, sp_part_to_json(draft->merged));
+    for (size_t split = 0; !draft->merged && split < draft->plan->info.split_count; split++)
         parts = sp_json_append(parts, new_part(draft, split, run_id));
 
     /* clang-format off */
@@ -43,6 +45,12 @@ json_t *sp_manifest_to_json(const sp_manifest_draft *draft, const char *run_id, 
         "job", json_object_get(description, "job"),
         "format", json_object_get(description, "format"));
     /* clang-format on */
+    if (outcome->left_out.rows > 0)
+        manifest = sp_json_set(manifest, "left_out",
+                               json_pack("{s:I, s:o}", "rows", (json_int_t)outcome->left_out.rows,
+                                         "row_digest", sp_hash_to_json(outcome->left_out.digest)));
+    if (draft->merged)
+        manifest = sp_json_set(manifest, "merge_key", sp_json_text(draft->merge_key));
     if (draft->time_zone)
         manifest = sp_json_set(manifest, "time_zone", sp_json_text(draft->time_zone));
     manifest =

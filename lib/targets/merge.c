@@ -1,322 +1,423 @@
 /*
- * The newer keys are held in memory while the older records pass by. If they are too many, both
- * sides are first divided among buckets by a hash of the key, and each bucket is merged on its own.
+ * Each side is read twice: first for its keys, from which the replaced records are found, and then
+ * to be copied. Neither pass holds a whole record or a whole key.
  */
 #include "targets/merge.h"
 
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/hooks.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "formats/record.h"
+#include "formats/registry.h"
+#include "targets/merge_keys.h"
 #include "targets/names.h"
 #include "values/names.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
+#include <sys/random.h>
 #include <unistd.h>
 
-enum {
-    MEMORY_FOR_KEYS = 16 * 1024 * 1024,
-    KEY_OVERHEAD = 48,  /* a slice, its copy while sorting, and the arena's padding */
-    MOST_BUCKETS = 512, /* each is an open file */
-    RELEASED_AT_ONCE = 4 * 1024 * 1024
-};
+/* One of the key's fields in the current record. */
+typedef struct key_field {
+    uint64_t size;
+    char start[SP_LONGEST_EXCERPT + 1]; /* enough to tell that an excerpt is cut */
+    bool is_null;
+} key_field;
+
+/* The merged part, as it is written. */
+typedef struct merged_file {
+    const char *path;
+    int file;
+    sp_part *part;
+    sp_buffer plain;
+    sp_buffer stored;
+    sp_compressor compressor;
+    sp_codec_sum sum;
+} merged_file;
 
 typedef struct merger {
+    XXH3_state_t hash; /* of the current record's key or, while copying, of all of it */
     const sp_merge *merge;
-    sp_arena *arena;
-    sp_delimiters delimiters;
-    size_t key_column;
-    uint64_t key_memory; /* that all the newer keys would take */
-    size_t key_count;
-    sp_slice *keys; /* of the newer records of one bucket */
-    sp_arena key_arena;
-    size_t bucket_count;
-    FILE *buckets[MOST_BUCKETS];
-    size_t bucket_sizes[MOST_BUCKETS]; /* in records, of the side that was divided last */
-    FILE *out;
+    const sp_format *format;
+    const void *schema;
+    sp_arena arena;
+    key_field **fields; /* for each column; NULL if it is not in the key */
+    uint64_t seed;      /* random, so that no choice of keys makes their hashes collide */
+    uint64_t record;    /* the current one, counted from 1 over all parts of a side */
+    bool is_in_record;
+    sp_key_search search;
+    sp_key_files keys;
+    sp_merge_key replaced; /* the next older record to leave out */
+    merged_file out;
 } merger;
 
-typedef splitplan_status (*record_fn)(merger *m, sp_slice record, sp_slice key,
-                                      splitplan_error *error);
+typedef splitplan_status (*span_fn)(merger *m, const sp_field_span *span, splitplan_error *error);
 
-static int compare_keys(const void *first, const void *second)
+splitplan_status sp_merge_check_format(const splitplan_options *options, splitplan_error *error)
 {
-    const sp_slice *a = first;
-    const sp_slice *b = second;
-    if (a->size != b->size)
-        return a->size < b->size ? -1 : 1;
-    return memcmp(a->data, b->data, a->size);
+    const sp_format *format = sp_format_of(options);
+    if (!splitplan_options_get(options, "merge-key") || !format || format->read_span)
+        return SPLITPLAN_OK;
+    (void)sp_refuse(error, "--merge-key is not supported for the format %s", format->name);
+    return sp_hint(error, "use --append, and take each key's latest row when reading");
 }
 
-static bool is_at(const char *at, const char *end, sp_slice mark)
+static splitplan_status find_key(const sp_part_spec *parts, const char *key, sp_arena *arena,
+                                 key_field ***fields, splitplan_error *error)
 {
-    return mark.size > 0 && (size_t)(end - at) >= mark.size && *at == *mark.data &&
-           memcmp(at, mark.data, mark.size) == 0;
-}
+    /* The whole text may be the name of one column, commas and all. */
+    size_t column = 0;
+    splitplan_error ignored;
+    sp_texts names = {0};
+    if (sp_column_index(parts->columns, parts->column_count, key, &column, &ignored) ==
+        SPLITPLAN_OK)
+        sp_texts_add(arena, &names, key);
+    else
+        names = sp_split_names(arena, key);
+    *fields = sp_arena_array(arena, parts->column_count, sizeof(key_field *));
+    SP_TRY(sp_arena_check(arena, error));
+    if (names.count == 0)
+        return sp_refuse(error, "--merge-key names no column");
 
-static bool ends_field(const merger *m, const char *at, const char *end)
-{
-    return at == end || is_at(at, end, m->delimiters.field) || is_at(at, end, m->delimiters.line);
-}
-
-static const char *find_field_end(const merger *m, const char *at, const char *end)
-{
-    const bool is_enclosed = is_at(at, end, m->delimiters.enclosure);
-    for (at += is_enclosed ? m->delimiters.enclosure.size : 0; at < end; at++) {
-        if (!is_enclosed && ends_field(m, at, end))
-            return at;
-        if (is_enclosed && is_at(at, end, m->delimiters.enclosure) &&
-            ends_field(m, at + m->delimiters.enclosure.size, end))
-            return at + m->delimiters.enclosure.size;
-        if (is_at(at, end, m->delimiters.escape) && at + m->delimiters.escape.size < end)
-            at += m->delimiters.escape.size;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = sp_unquote_name(arena, names.items[i]);
+        if (sp_column_index(parts->columns, parts->column_count, name, &column, error))
+            return sp_error_reword(
+                error, "--merge-key names \"%s\", which is not imported, or is ambiguous", name);
+        (*fields)[column] = sp_arena_array(arena, 1, sizeof(key_field));
     }
-    return end;
+    return sp_arena_check(arena, error);
 }
 
-/* Pages that were read would otherwise count as this process's memory. Returns the new start. */
-static const char *release_pages(const char *start, const char *at)
+/* An append may mix the texts that session zones give one instant, but a key must have one. */
+static splitplan_status check_zone(const sp_part_spec *parts, const splitplan_column *column,
+                                   const json_t *manifest, splitplan_error *error)
 {
-    const size_t size = (size_t)(at - start) / RELEASED_AT_ONCE * RELEASED_AT_ONCE;
-    if (size > 0)
-        (void)madvise((void *)start, size, MADV_DONTNEED);
-    return start + size;
+    const sp_format_spec *spec = parts->spec;
+    const json_t *then = json_object_get(sp_format_record_of(manifest).options, "session-zone");
+    if (!then || column->type != SPLITPLAN_TYPE_TIMESTAMP_TZ ||
+        (spec->format->moves_to_zone &&
+         spec->format->moves_to_zone(spec->settings, column->type)) ||
+        sp_slice_equal(sp_slice_of(json_string_value(then)), sp_slice_of(spec->session_zone)))
+        return SPLITPLAN_OK;
+    (void)sp_refuse(error, "cannot merge by \"%s\": the target has it in another --session-zone",
+                    column->name);
+    return sp_hint(error, "give --session-zone as it was before, or choose another --target-dir");
 }
 
-static splitplan_status scan(merger *m, const char *name, sp_slice text, record_fn take,
-                             splitplan_error *error)
+splitplan_status sp_merge_check_key(const sp_part_spec *parts, const char *key,
+                                    const json_t *manifest, splitplan_error *error)
 {
-    const char *end = text.data + text.size;
-    const size_t expected = m->merge->parts->column_count;
-    const char *mapped = text.data;
-    size_t number = 1;
-    for (const char *at = text.data; at < end; number++) {
-        const char *start = at;
-        sp_slice key = {0};
-        size_t fields = 0;
-        for (bool more = true; more; fields++) {
-            const char *stop = find_field_end(m, at, end);
-            if (fields == m->key_column)
-                key = (sp_slice){at, (size_t)(stop - at)};
-            more = is_at(stop, end, m->delimiters.field);
-            at = stop + (more ? m->delimiters.field.size : 0);
-        }
-        if (fields != expected) {
-            sp_error_format(error, SPLITPLAN_ERROR_VALUE,
-                            "cannot merge: record %zu of %s has %zu fields, not %zu", number, name,
-                            fields, expected);
-            return sp_hint(error, "it was written with other columns or delimiters, or a value "
-                                  "holds a delimiter; import the whole table afresh");
-        }
+    sp_arena arena = {0};
+    key_field **fields = NULL;
+    splitplan_status status = find_key(parts, key, &arena, &fields, error);
+    for (size_t i = 0; status == SPLITPLAN_OK && i < parts->column_count; i++) {
+        if (fields[i])
+            status = check_zone(parts, &parts->columns[i], manifest, error);
+    }
+    sp_arena_free(&arena);
+    return status;
+}
+
+static splitplan_status read_spans(merger *m, void *reader, span_fn take, bool *is_unreadable,
+                                   splitplan_error *error)
+{
+    for (;;) {
+        sp_field_span span;
+        *is_unreadable = m->format->read_span(reader, &span, error) != SPLITPLAN_OK;
+        if (*is_unreadable)
+            return sp_file_status(error);
+        if (span.bytes.size == 0)
+            return SPLITPLAN_OK;
         if (sp_cancel_requested(m->merge->cancel))
             return sp_cancelled(error);
-        SP_TRY(take(m, (sp_slice){start, (size_t)(at - start)}, key, error));
-        at += at < end ? m->delimiters.line.size : 0;
-        mapped = release_pages(mapped, at);
+        SP_TRY(take(m, &span, error));
+        m->is_in_record = !span.ends_record;
+        m->record += span.ends_record;
     }
-    return SPLITPLAN_OK;
 }
 
-static splitplan_status scan_file(merger *m, const char *path, const char *name, record_fn take,
+static splitplan_status scan_file(merger *m, const char *directory, const char *name, span_fn take,
                                   splitplan_error *error)
 {
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat info = {0};
-    void *bytes = MAP_FAILED;
-    if (file >= 0 && fstat(file, &info) == 0)
-        bytes =
-            info.st_size ? mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, file, 0) : NULL;
-    if (file < 0 || !sp_file_close(file, bytes != MAP_FAILED))
-        return sp_file_fail(error, "read \"%s\"", path);
-    if (!bytes)
-        return SPLITPLAN_OK;
-    const splitplan_status status =
-        scan(m, name, (sp_slice){bytes, (size_t)info.st_size}, take, error);
-    munmap(bytes, (size_t)info.st_size);
-    return status;
+    const char *path = sp_arena_printf(&m->arena, "%s/%s", directory, name);
+    SP_TRY(sp_arena_check(&m->arena, error));
+    void *reader = NULL;
+    bool is_unreadable = true;
+    splitplan_status status = m->format->open_reader(m->schema, path, &reader, error);
+    if (status == SPLITPLAN_OK)
+        status = read_spans(m, reader, take, &is_unreadable, error);
+    m->format->close_reader(reader);
+    if (status != SPLITPLAN_ERROR_VALUE || !is_unreadable)
+        return status;
+
+    if (directory == m->merge->newer) {
+        (void)sp_error_prefix(error, "cannot merge the new part \"%s\"", name);
+        return sp_hint(error, "a value holds a delimiter that nothing escapes or encloses");
+    }
+    (void)sp_error_prefix(error, "cannot merge with \"%s\"", name);
+    return sp_hint(error, "it is damaged, was written with other columns or delimiters, or has a "
+                          "value that holds a delimiter; extract the whole table afresh");
 }
 
-static splitplan_status scan_directory(merger *m, const char *directory, record_fn take,
-                                       splitplan_error *error)
+static splitplan_status scan(merger *m, const char *directory, span_fn take, splitplan_error *error)
 {
     sp_listing listing;
-    if (!sp_file_list(AT_FDCWD, directory, m->arena, &listing))
+    if (!sp_file_list(AT_FDCWD, directory, &m->arena, &listing))
         return sp_file_fail(error, "list \"%s\"", directory);
+    m->record = 1;
     for (size_t i = 0; i < listing.count; i++) {
-        const char *name = listing.entries[i].name;
-        if (sp_name_is_hidden(name) && !listing.entries[i].is_directory)
-            continue;
-        if (listing.entries[i].is_directory || strchr(name, '.'))
-            return sp_refuse(error, "cannot merge with %s, as it is not a part of plain text",
-                             name);
-        const char *path = sp_arena_printf(m->arena, "%s/%s", directory, name);
-        SP_TRY(sp_arena_check(m->arena, error));
-        SP_TRY(scan_file(m, path, name, take, error));
+        const sp_entry *entry = &listing.entries[i];
+        if (entry->is_directory)
+            return sp_refuse(error, "cannot merge with \"%s\", which is a directory", entry->name);
+        if (!sp_name_is_hidden(entry->name))
+            SP_TRY(scan_file(m, directory, entry->name, take, error));
     }
     return SPLITPLAN_OK;
 }
 
-static bool is_null(const merger *m, sp_slice key)
+/* Takes what a span has of the key. Each field ends with its size, so (1, 23) is not (12, 3). */
+static void note_key(merger *m, const sp_field_span *span)
 {
-    const size_t quote = m->delimiters.enclosure.size;
-    if (key.size >= 2 * quote && is_at(key.data, key.data + key.size, m->delimiters.enclosure))
-        key = (sp_slice){key.data + quote, key.size - 2 * quote};
-    return sp_slice_equal(key, m->delimiters.nulls[0]) ||
-           sp_slice_equal(key, m->delimiters.nulls[1]);
+    if (!m->is_in_record) {
+        (void)XXH3_128bits_reset_withSeed(&m->hash, m->seed);
+        for (size_t i = 0; i < m->merge->parts->column_count; i++) {
+            if (m->fields[i])
+                *m->fields[i] = (key_field){0};
+        }
+    }
+    key_field *field = m->fields[span->column];
+    if (!field)
+        return;
+    if (field->size < sizeof field->start) {
+        const size_t room = sizeof field->start - field->size;
+        memcpy(field->start + field->size, span->value.data,
+               span->value.size < room ? span->value.size : room);
+    }
+    field->size += span->value.size;
+    field->is_null |= span->is_null;
+    (void)XXH3_128bits_update(&m->hash, span->value.data, span->value.size);
+    if (span->ends_field)
+        (void)XXH3_128bits_update(&m->hash, &field->size, sizeof field->size);
 }
 
-static splitplan_status count_key(merger *m, sp_slice record, sp_slice key, splitplan_error *error)
+static sp_excerpt excerpt_of(const key_field *field)
 {
-    (void)record;
-    if (is_null(m, key))
+    return sp_excerpt_of((sp_slice){
+        field->start, field->size < sizeof field->start ? field->size : sizeof field->start});
+}
+
+/* The name of a column of the key that is NULL in the current record; NULL if there is none. */
+static const char *find_null(const merger *m)
+{
+    for (size_t i = 0; i < m->merge->parts->column_count; i++) {
+        if (m->fields[i] && m->fields[i]->is_null)
+            return m->merge->parts->columns[i].name;
+    }
+    return NULL;
+}
+
+/* A key with a NULL equals no other, so it is left out. */
+static splitplan_status write_key(merger *m, FILE *file, splitplan_error *error)
+{
+    const XXH128_hash_t hash = XXH3_128bits_digest(&m->hash);
+    const sp_merge_key key = {hash.low64, hash.high64, m->record};
+    return find_null(m) ? SPLITPLAN_OK : sp_key_write(&m->search, file, key, error);
+}
+
+static splitplan_status take_newer_key(merger *m, const sp_field_span *span, splitplan_error *error)
+{
+    note_key(m, span);
+    if (!span->ends_record)
+        return SPLITPLAN_OK;
+    if (m->merge->older && find_null(m))
         return sp_fail(error, SPLITPLAN_ERROR_VALUE, "cannot merge a row whose \"%s\" is NULL",
-                       m->merge->key);
-    m->key_count++;
-    m->key_memory += key.size + KEY_OVERHEAD;
+                       find_null(m));
+    return write_key(m, m->keys.newer, error);
+}
+
+/* Where no manifest or header names the columns, text in place of an integer shows they moved. */
+static splitplan_status check_older_field(const merger *m, size_t index, splitplan_error *error)
+{
+    const splitplan_column *column = &m->merge->parts->columns[index];
+    const key_field *field = m->fields[index];
+    if (column->type != SPLITPLAN_TYPE_INTEGER || column->is_dynamic || field->is_null ||
+        (field->start[0] >= '0' && field->start[0] <= '9') || field->start[0] == '-' ||
+        (field->size < sizeof field->start && sp_is_one_of(field->start, "true|false")))
+        return SPLITPLAN_OK;
+    sp_error_format(error, SPLITPLAN_ERROR_VALUE,
+                    "cannot merge: the target has %s where the integer \"%s\" should be",
+                    excerpt_of(field).text, column->name);
+    return sp_hint(error, "it was written with other columns or delimiters; write the same as "
+                          "before, or extract the whole table afresh");
+}
+
+static splitplan_status take_older_key(merger *m, const sp_field_span *span, splitplan_error *error)
+{
+    note_key(m, span);
+    if (span->ends_field && m->fields[span->column])
+        SP_TRY(check_older_field(m, span->column, error));
+    return span->ends_record ? write_key(m, m->keys.older, error) : SPLITPLAN_OK;
+}
+
+/* Only its hash was kept, so a repeated key is read again to be named. */
+static splitplan_status refuse_repeated(merger *m, const sp_field_span *span,
+                                        splitplan_error *error)
+{
+    note_key(m, span);
+    if (!span->ends_record || m->record != m->search.repeated)
+        return SPLITPLAN_OK;
+    sp_buffer key = {0};
+    for (size_t i = 0; i < m->merge->parts->column_count; i++) {
+        if (m->fields[i])
+            sp_buffer_printf(&key, "%s%s = %s", key.size > 0 ? ", " : "",
+                             m->merge->parts->columns[i].name, excerpt_of(m->fields[i]).text);
+    }
+    sp_error_format(error, SPLITPLAN_ERROR_VALUE, "cannot merge: two new rows have the key %s",
+                    sp_arena_take(&m->arena, &key));
+    return sp_hint(error, "give --merge-key columns that are unique together, or use --append");
+}
+
+static splitplan_status find_replaced(merger *m, splitplan_error *error)
+{
+    const sp_merge *merge = m->merge;
+    SP_TRY(sp_key_files_open(&m->search, &m->keys, error));
+    SP_TRY(scan(m, merge->newer, take_newer_key, error));
+    if (m->record - 1 != merge->rows)
+        return sp_fail(error, SPLITPLAN_ERROR_VALUE, "cannot merge values that hold line ends");
+    if (merge->older)
+        SP_TRY(scan(m, merge->older, take_older_key, error));
+    SP_TRY(sp_keys_find_replaced(&m->search, &m->keys, error));
+    return m->search.repeated ? scan(m, merge->newer, refuse_repeated, error) : SPLITPLAN_OK;
+}
+
+/* Appends the bytes to the file, and empties the buffer. */
+static splitplan_status put(merged_file *out, sp_buffer *bytes, splitplan_error *error)
+{
+    SP_TRY(sp_buffer_check(bytes, error));
+    if (!sp_file_write_at(out->file, bytes->data, bytes->size, out->part->bytes))
+        return sp_file_fail(error, "write \"%s\"", out->path);
+    out->part->bytes += bytes->size;
+    bytes->size = 0;
     return SPLITPLAN_OK;
 }
 
-static splitplan_status keep_key(merger *m, sp_slice record, sp_slice key, splitplan_error *error)
+static splitplan_status flush(merged_file *out, splitplan_error *error)
 {
-    (void)record;
-    m->keys[m->key_count++] =
-        (sp_slice){sp_arena_bytes(&m->key_arena, key.data, key.size), key.size};
-    return sp_arena_check(&m->key_arena, error);
+    if (!out->compressor.codec)
+        return put(out, &out->plain, error);
+    sp_codec_sum sum;
+    SP_TRY(sp_buffer_check(&out->plain, error));
+    SP_TRY(sp_compress_piece(&out->compressor, out->plain.data, out->plain.size, &out->stored, &sum,
+                             error));
+    out->sum = sp_codec_join(out->compressor.codec, out->sum, sum);
+    out->plain.size = 0;
+    return put(out, &out->stored, error);
 }
 
-static splitplan_status write_record(const merger *m, FILE *file, sp_slice record,
-                                     splitplan_error *error)
+static splitplan_status copy_span(merger *m, const sp_field_span *span, splitplan_error *error)
 {
-    if (fwrite(record.data, 1, record.size, file) == record.size &&
-        fwrite(m->delimiters.line.data, 1, m->delimiters.line.size, file) ==
-            m->delimiters.line.size)
-        return SPLITPLAN_OK;
-    return sp_file_fail(error, "write beside \"%s\"", m->merge->merged);
+    merged_file *out = &m->out;
+    if (!m->is_in_record)
+        (void)XXH3_64bits_reset(&m->hash);
+    (void)XXH3_64bits_update(&m->hash, span->bytes.data, span->bytes.size);
+    if (span->ends_record) {
+        out->part->rows++;
+        out->part->digest += XXH3_64bits_digest(&m->hash);
+    }
+    /* Flushing first keeps the last piece from being empty, unless the whole part is. */
+    if (out->plain.size >= m->format->block_size)
+        SP_TRY(flush(out, error));
+    sp_buffer_append(&out->plain, span->bytes.data, span->bytes.size);
+    return sp_buffer_check(&out->plain, error);
 }
 
-static splitplan_status copy_record(merger *m, sp_slice record, sp_slice key,
-                                    splitplan_error *error)
-{
-    (void)key;
-    return write_record(m, m->out, record, error);
-}
-
-static splitplan_status copy_to_bucket(merger *m, sp_slice record, sp_slice key,
-                                       splitplan_error *error)
-{
-    const size_t bucket = XXH3_64bits(key.data, key.size) % m->bucket_count;
-    m->bucket_sizes[bucket]++;
-    return write_record(m, m->buckets[bucket], record, error);
-}
-
-static splitplan_status copy_unless_replaced(merger *m, sp_slice record, sp_slice key,
+static splitplan_status copy_unless_replaced(merger *m, const sp_field_span *span,
                                              splitplan_error *error)
 {
-    return bsearch(&key, m->keys, m->key_count, sizeof key, compare_keys)
-               ? SPLITPLAN_OK
-               : copy_record(m, record, key, error);
+    if (m->record != m->replaced.record)
+        return copy_span(m, span, error);
+    return span->ends_record ? sp_key_read(&m->search, m->keys.replaced, &m->replaced, error)
+                             : SPLITPLAN_OK;
 }
 
-/* A hidden file among the newer parts. */
-static const char *bucket_path(const merger *m, const char *side, size_t bucket)
+static splitplan_status write_records(merger *m, splitplan_error *error)
 {
-    return sp_arena_printf(m->arena, "%s/.%s-%zu", m->merge->newer, side, bucket);
+    merged_file *out = &m->out;
+    const sp_codec *codec = out->compressor.codec;
+    if (codec && codec->prologue)
+        sp_buffer_add(&out->stored, codec->prologue);
+    SP_TRY(m->format->write_header(m->schema, &out->plain, error));
+    SP_TRY(sp_key_read(&m->search, m->keys.replaced, &m->replaced, error));
+    SP_TRY(scan(m, m->merge->older, copy_unless_replaced, error));
+    SP_TRY(scan(m, m->merge->newer, copy_span, error));
+    SP_TRY(flush(out, error));
+    if (codec && codec->write_epilogue)
+        codec->write_epilogue(out->sum, &out->stored);
+    return put(out, &out->stored, error);
 }
 
-static splitplan_status divide(merger *m, const char *directory, const char *side,
-                               splitplan_error *error)
+static splitplan_status write_part(merger *m, const char *path, sp_part *part,
+                                   splitplan_error *error)
 {
-    memset(m->bucket_sizes, 0, sizeof m->bucket_sizes);
-    size_t opened = 0;
-    while (opened < m->bucket_count &&
-           (m->buckets[opened] = fopen(bucket_path(m, side, opened), "wbe")))
-        opened++;
-    splitplan_status status = sp_arena_check(m->arena, error);
-    if (status == SPLITPLAN_OK)
-        status = opened == m->bucket_count
-                     ? scan_directory(m, directory, copy_to_bucket, error)
-                     : sp_file_fail(error, "create a file in \"%s\"", m->merge->newer);
-    while (opened > 0) {
-        if (fclose(m->buckets[--opened]) != 0 && status == SPLITPLAN_OK)
-            status = sp_file_fail(error, "write in \"%s\"", m->merge->newer);
-    }
+    merged_file *out = &m->out;
+    *part = (sp_part){.file = part->file};
+    *out = (merged_file){.path = path,
+                         .file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666),
+                         .part = part,
+                         .compressor = {.codec = m->merge->parts->spec->codec}};
+    if (out->file < 0)
+        return sp_file_fail(error, "create \"%s\"", path);
+    const splitplan_status status = write_records(m, error);
+    sp_compressor_free(&out->compressor);
+    sp_buffer_free(&out->plain);
+    sp_buffer_free(&out->stored);
+    const bool is_closed = sp_file_close(out->file, true);
+    if (status != SPLITPLAN_OK ||
+        (is_closed && sp_file_sync(AT_FDCWD, path) &&
+         sp_file_checksum(AT_FDCWD, path, m->merge->cancel, &part->bytes, &part->checksum)))
+        return status;
+    return sp_file_fail(error, "write \"%s\"", path);
+}
+
+/* Finds the replaced records. Free the merger even if this fails. */
+static splitplan_status start(merger *m, const sp_merge *merge, splitplan_error *error)
+{
+    *m = (merger){.merge = merge,
+                  .format = merge->parts->spec->format,
+                  .search = {merge->newer, merge->cancel, 0}};
+    if (getentropy(&m->seed, sizeof m->seed) != 0)
+        return sp_file_fail(error, "get random numbers");
+    /* The format gets no hooks, as it has warned already, when the parts were written. */
+    sp_part_spec parts = *merge->parts;
+    parts.hooks = NULL;
+    SP_TRY(m->format->new_schema(&parts, &m->arena, &m->schema, error));
+    SP_TRY(find_key(&parts, merge->key, &m->arena, &m->fields, error));
+    return find_replaced(m, error);
+}
+
+static void free_merger(merger *m)
+{
+    sp_key_files_close(&m->keys);
+    sp_arena_free(&m->arena);
+}
+
+splitplan_status sp_merge_check_unique(const sp_merge *merge, splitplan_error *error)
+{
+    merger m;
+    const splitplan_status status = start(&m, merge, error);
+    free_merger(&m);
     return status;
 }
 
-/* One side is a directory of parts if nothing was divided, and otherwise a bucket's file. */
-static splitplan_status scan_side(merger *m, const char *path, record_fn take,
-                                  splitplan_error *error)
+splitplan_status sp_merge_parts(const sp_merge *merge, const char *path, sp_part *part,
+                                splitplan_error *error)
 {
-    return m->bucket_count == 1 ? scan_directory(m, path, take, error)
-                                : scan_file(m, path, path, take, error);
-}
-
-static splitplan_status merge_sides(merger *m, const char *older, const char *newer,
-                                    size_t newer_count, splitplan_error *error)
-{
-    sp_arena_free(&m->key_arena);
-    m->keys = sp_arena_array(&m->key_arena, newer_count + 1, sizeof *m->keys);
-    if (!m->keys)
-        return sp_out_of_memory(error);
-    m->key_count = 0;
-    SP_TRY(scan_side(m, newer, keep_key, error));
-    qsort(m->keys, m->key_count, sizeof *m->keys, compare_keys);
-    SP_TRY(scan_side(m, older, copy_unless_replaced, error));
-    return scan_side(m, newer, copy_record, error);
-}
-
-static splitplan_status merge_buckets(merger *m, splitplan_error *error)
-{
-    if (m->bucket_count == 1)
-        return merge_sides(m, m->merge->older, m->merge->newer, m->key_count, error);
-    SP_TRY(divide(m, m->merge->older, "older", error));
-    SP_TRY(divide(m, m->merge->newer, "newer", error));
-    for (size_t bucket = 0; bucket < m->bucket_count; bucket++) {
-        const char *older = bucket_path(m, "older", bucket);
-        const char *newer = bucket_path(m, "newer", bucket);
-        SP_TRY(sp_arena_check(m->arena, error));
-        SP_TRY(merge_sides(m, older, newer, m->bucket_sizes[bucket], error));
-        (void)unlink(older);
-        (void)unlink(newer);
-    }
-    return SPLITPLAN_OK;
-}
-
-static splitplan_status write_part(merger *m, splitplan_error *error)
-{
-    const sp_merge *merge = m->merge;
-    const char *part = sp_arena_printf(m->arena, "%s/part-r-00000", merge->merged);
-    SP_TRY(sp_arena_check(m->arena, error));
-    m->out = fopen(part, "wbe");
-    if (!m->out)
-        return sp_file_fail(error, "create \"%s\"", part);
-
-    const splitplan_status status = merge_buckets(m, error);
-    sp_arena_free(&m->key_arena);
-    const bool is_closed = fclose(m->out) == 0;
-    if (status != SPLITPLAN_OK || (is_closed && sp_file_sync(AT_FDCWD, part)))
-        return status;
-    return sp_file_fail(error, "write \"%s\"", part);
-}
-
-splitplan_status sp_merge_parts(const sp_merge *merge, sp_arena *arena, splitplan_error *error)
-{
-    const sp_format_spec *spec = merge->parts->spec;
-    if (!spec->format->delimiters)
-        return sp_refuse(error, "cannot merge parts in the format %s", spec->format->name);
-    merger m = {
-        .merge = merge, .arena = arena, .delimiters = spec->format->delimiters(spec->settings)};
-    if (sp_column_index(merge->parts->columns, merge->parts->column_count, merge->key,
-                        &m.key_column, error))
-        return sp_error_reword(
-            error, "--merge-key names \"%s\", which is not imported, or is ambiguous", merge->key);
-    SP_TRY(scan_directory(&m, merge->newer, count_key, error));
-    if (m.key_count != merge->rows)
-        return sp_fail(error, SPLITPLAN_ERROR_VALUE, "cannot merge values that hold line ends");
-    const uint64_t wanted = m.key_memory / MEMORY_FOR_KEYS + 1;
-    m.bucket_count = wanted < MOST_BUCKETS ? (size_t)wanted : MOST_BUCKETS;
-    return write_part(&m, error);
+    merger m;
+    splitplan_status status = start(&m, merge, error);
+    if (status == SPLITPLAN_OK)
+        status = write_part(&m, path, part, error);
+    free_merger(&m);
+    return status;
 }

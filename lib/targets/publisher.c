@@ -48,8 +48,9 @@ static splitplan_status check_listing(sp_publisher *publisher, splitplan_error *
 {
     const sp_target_request *request = &publisher->request;
     if (!request->config->target.append)
-        return sp_existing_check(&publisher->storage,
-                                 request->config->target.overwrite || request->merge_key, error);
+        return sp_existing_check(
+            &publisher->storage,
+            request->config->target.overwrite || request->config->target.merge_key, error);
     publisher->first_number = sp_existing_next_number(&publisher->storage);
     return SPLITPLAN_OK;
 }
@@ -108,21 +109,37 @@ splitplan_status sp_publisher_open(sp_publisher *publisher, const sp_target_requ
                                 .request = *request};
     sp_storage *storage = &publisher->storage;
     SP_TRY(sp_storage_locate(storage, error));
-    if (!request->run_id && (request->log || request->merge_key || !storage->local_path))
+    if (!request->run_id &&
+        (request->log || request->config->target.merge_key || !storage->local_path))
         SP_TRY(make_run_id(publisher, error));
     if (!storage->local_path)
         SP_TRY(name_upload(publisher, error));
     SP_TRY(storage->backend->resolve(storage, error));
-    if (request->merge_key && storage->fixed_role)
+    if (request->config->target.merge_key && storage->fixed_role)
         return sp_refuse(error, "cannot merge into \"%s\": it is %s", storage->path,
                          storage->fixed_role);
     return storage->local_path ? open_local(publisher, error) : open_remote(publisher, error);
 }
 
-splitplan_status sp_publisher_check_append(sp_publisher *publisher, const sp_part_spec *parts,
-                                           splitplan_error *error)
+static splitplan_status check_merge(sp_storage *storage, const sp_part_spec *parts,
+                                    splitplan_error *error)
 {
-    if (!publisher->request.config->target.append)
+    json_t *manifest = NULL;
+    if (storage->listing.count > 0 && sp_existing_load_manifest(storage, &manifest, error))
+        return sp_error_prefix(error, "cannot merge into \"%s\"", storage->path);
+    const splitplan_status status =
+        sp_merge_check_key(parts, storage->config->target.merge_key, manifest, error);
+    json_decref(manifest);
+    return status;
+}
+
+splitplan_status sp_publisher_check_parts(sp_publisher *publisher, const sp_part_spec *parts,
+                                          splitplan_error *error)
+{
+    const sp_target_config *target = &publisher->request.config->target;
+    if (target->merge_key)
+        SP_TRY(check_merge(&publisher->storage, parts, error));
+    else if (!target->append)
         return SPLITPLAN_OK;
     return sp_append_check(&publisher->storage, parts, error);
 }
@@ -173,29 +190,69 @@ static splitplan_status write_manifest(sp_publisher *publisher, const sp_manifes
                     : sp_file_fail(error, "write the manifest of \"%s\"", storage->path);
 }
 
-/* Writes one part in `merged`, from the new parts and those in the target. It has no manifest. */
-static splitplan_status merge_parts(sp_publisher *publisher, const sp_publication *publication,
-                                    const char *merged, splitplan_error *error)
+/* The merge of new parts that are in `newer`. The caller adds the older side, if there is one. */
+static sp_merge merge_of(const sp_publisher *publisher, const sp_publication *publication,
+                         const char *newer)
+{
+    const sp_config *config = publisher->request.config;
+    sp_merge merge = {.parts = publication->parts,
+                      .cancel = config->hooks.cancel,
+                      .key = config->target.merge_key,
+                      .newer = newer};
+    for (size_t i = 0; i < publication->manifest.plan->info.split_count; i++)
+        merge.rows += publication->manifest.parts[i].rows;
+    return merge;
+}
+
+/* Puts the new parts and their manifest in `fresh`. */
+static splitplan_status stage_parts(sp_publisher *publisher, const sp_publication *publication,
+                                    const char *fresh, sp_texts *names, splitplan_error *error)
+{
+    const sp_merge first_load = merge_of(publisher, publication, fresh);
+    SP_TRY(link_parts(publisher, publication, fresh, names, error));
+    if (first_load.key)
+        SP_TRY(sp_merge_check_unique(&first_load, error));
+    return write_manifest(publisher, &publication->manifest, error);
+}
+
+/* Gives a local directory with all of the target's files. */
+static splitplan_status reach_target(sp_storage *storage, const char **directory,
+                                     splitplan_error *error)
+{
+    *directory = storage->local_path;
+    if (*directory)
+        return SPLITPLAN_OK;
+    SP_TRY(sp_staging_renew(&storage->staging, SP_STAGED_WORK "/older", storage->arena, directory,
+                            error));
+    *directory = sp_arena_printf(storage->arena, "%s/copy", *directory);
+    SP_TRY(sp_arena_check(storage->arena, error));
+    return storage->backend->fetch(storage, NULL, *directory, error);
+}
+
+/* Puts one part and its manifest in `fresh`, from the new parts and those in the target. */
+static splitplan_status stage_merge(sp_publisher *publisher, const sp_publication *publication,
+                                    const char *fresh, splitplan_error *error)
 {
     sp_storage *storage = &publisher->storage;
-    sp_texts names = {0};
-    sp_merge merge = {.parts = publication->parts,
-                      .cancel = storage->config->hooks.cancel,
-                      .key = publisher->request.merge_key,
-                      .older = storage->local_path,
-                      .merged = merged};
-    SP_TRY(sp_staging_renew(&storage->staging, SP_STAGED_WORK "/newer", storage->arena,
-                            &merge.newer, error));
-    SP_TRY(link_parts(publisher, publication, merge.newer, &names, error));
-    for (size_t i = 0; i < names.count; i++)
-        merge.rows += publication->manifest.parts[i].rows;
-    if (!merge.older) {
-        SP_TRY(sp_staging_renew(&storage->staging, SP_STAGED_WORK "/older", storage->arena,
-                                &merge.older, error));
-        merge.older = sp_arena_printf(storage->arena, "%s/copy", merge.older);
-        SP_TRY(storage->backend->fetch(storage, NULL, merge.older, error));
-    }
-    SP_TRY(sp_merge_parts(&merge, storage->arena, error));
+    const char *newer = NULL;
+    SP_TRY(sp_staging_renew(&storage->staging, SP_STAGED_WORK "/newer", storage->arena, &newer,
+                            error));
+    SP_TRY(link_parts(publisher, publication, newer, &(sp_texts){0}, error));
+    sp_merge merge = merge_of(publisher, publication, newer);
+    SP_TRY(reach_target(storage, &merge.older, error));
+
+    const char *prefix = publisher->request.merged_prefix;
+    sp_part part = {.file = sp_arena_printf(storage->arena, "%s00000%s",
+                                            prefix ? prefix : storage->config->target.part_prefix,
+                                            publication->suffix)};
+    const char *path = sp_arena_printf(storage->arena, "%s/%s", fresh, part.file);
+    SP_TRY(sp_arena_check(storage->arena, error));
+    SP_TRY(sp_merge_parts(&merge, path, &part, error));
+
+    sp_manifest_draft draft = publication->manifest;
+    draft.merged = &part;
+    draft.merge_key = merge.key;
+    SP_TRY(write_manifest(publisher, &draft, error));
     return sp_publisher_check(publisher, error);
 }
 
@@ -205,7 +262,7 @@ static splitplan_status move_into_place(sp_publisher *publisher, const sp_texts 
 {
     sp_storage *storage = &publisher->storage;
     const sp_target_request *request = &publisher->request;
-    const sp_commit_log *log = request->merge_key ? NULL : request->log;
+    const sp_commit_log *log = request->config->target.merge_key ? NULL : request->log;
     if (storage->backend->upload)
         SP_TRY(storage->backend->upload(storage, error));
     if (log) {
@@ -233,14 +290,12 @@ splitplan_status sp_publisher_publish(sp_publisher *publisher, const sp_publicat
 
     /* Tasks choose their own format, and another program may have written to the target. */
     SP_TRY(sp_publisher_check(publisher, error));
-    SP_TRY(sp_publisher_check_append(publisher, publication->parts, error));
+    SP_TRY(sp_publisher_check_parts(publisher, publication->parts, error));
     SP_TRY(sp_staging_renew(&storage->staging, SP_STAGED_NEW, storage->arena, &fresh, error));
-    if (publisher->request.merge_key && storage->listing.count > 0) {
-        SP_TRY(merge_parts(publisher, publication, fresh, error));
-    } else {
-        SP_TRY(link_parts(publisher, publication, fresh, &names, error));
-        SP_TRY(write_manifest(publisher, &publication->manifest, error));
-    }
+    if (publisher->request.config->target.merge_key && storage->listing.count > 0)
+        SP_TRY(stage_merge(publisher, publication, fresh, error));
+    else
+        SP_TRY(stage_parts(publisher, publication, fresh, &names, error));
     if (!sp_file_save(storage->staging.directory, SP_STAGED_NEW "/" SP_SUCCESS_NAME, "", 0))
         return sp_file_fail(error, "write the marker of \"%s\"", storage->path);
     return move_into_place(publisher, &names, error);

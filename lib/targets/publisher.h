@@ -3,7 +3,7 @@
  *
  *     open      lock the staging, repair what a crash left, and check the target
  *               (the caller then writes parts into the staging)
- *     publish   check again, name the parts, merge or write the manifest, upload, move into place
+ *     publish   check again, name the parts, merge, write the manifest, upload, move into place
  *     close
  *
  * Calls on one publisher are never concurrent.
@@ -61,9 +61,12 @@ splitplan_status sp_publisher_open(sp_publisher *publisher, const sp_target_requ
 /* Lists the target again, and refuses what the options do not allow to be there. */
 splitplan_status sp_publisher_check(sp_publisher *publisher, splitplan_error *error);
 
-/* In an append, refuses parts that cannot be read together with those that were last listed. */
-splitplan_status sp_publisher_check_append(sp_publisher *publisher, const sp_part_spec *parts,
-                                           splitplan_error *error);
+/*
+ * In an append or a merge, refuses parts that cannot be read together with those that were last
+ * listed. In a merge it also refuses a key that they lack.
+ */
+splitplan_status sp_publisher_check_parts(sp_publisher *publisher, const sp_part_spec *parts,
+                                          splitplan_error *error);
 
 /* The name of a split's part. An append goes on from the highest number in the target. */
 const char *sp_publisher_part_name(sp_publisher *publisher, size_t split, const char *suffix);

@@ -27,7 +27,7 @@ typedef struct sp_target_request {
     const char *token;          /* for a task, that of its coordinator */
     const char *filter;         /* the increment's condition, which a resumed run must share */
     const char *run_id;         /* recorded with each part, so that a later run can find them */
-    const char *merge_key;      /* new rows replace those with the same key; never with "append" */
+    const char *merged_prefix;  /* of a merged part, in place of "part-prefix" */
     const struct sp_hadoop *hadoop;
     const struct sp_commit_log *log; /* changes in step with a directory: see publisher.h */
 

@@ -26,7 +26,7 @@ typedef struct {
     const char *query;
     pthread_t thread;
     bool succeeded;
-} reader;
+} drain_thread;
 
 static bool drain_copy(void *handle, const char *query)
 {
@@ -85,20 +85,20 @@ static bool drain_odbc(void *handle, const char *query)
 
 static void *read_all(void *argument)
 {
-    reader *self = argument;
+    drain_thread *self = argument;
     self->succeeded = self->drain(self->handle, self->query);
     return NULL;
 }
 
 int main(int argc, char **argv)
 {
-    static reader readers[MOST_QUERIES];
+    static drain_thread readers[MOST_QUERIES];
     const int count = argc - 2;
     if (count < 1 || count > MOST_QUERIES)
         return 2;
     const char *url = argv[1];
     for (int i = 0; i < count; i++) {
-        reader *one = &readers[i];
+        drain_thread *one = &readers[i];
         one->handle = test_connection_handle(test_connect(url));
         one->query = argv[i + 2];
         if (strncmp(url, "postgresql:", strlen("postgresql:")) == 0) {

@@ -262,11 +262,66 @@ static void tiny(void **state)
     race("100 rows", table, contenders, TEST_COUNT(contenders));
 }
 
+/* Adds a thousand rows above the highest id, runs the job, and compares what it has added. */
+static double time_increment(const bench_db *db, const char *table, const char *const *job)
+{
+    const long long top =
+        test_query_number(db->admin, test_format("SELECT max(id) FROM %s", table));
+    test_sql(db->admin,
+             test_format("CREATE TEMPORARY TABLE fresh AS SELECT * FROM %s WHERE id <= 1000;"
+                         "UPDATE fresh SET id = id + %lld;"
+                         "INSERT INTO %s SELECT * FROM fresh; DROP TABLE fresh",
+                         table, top, table));
+    test_remove(bench_target());
+    test_result result;
+    const double seconds = time_command(job, &result);
+    test_rows expected =
+        test_query(db->admin, test_format("SELECT * FROM %s WHERE id > %lld", table, top));
+    test_rows actual = test_csv_read_parts(bench_target(), true);
+    assert_rows_equal(&expected, &actual);
+    test_rows_free(&expected);
+    test_rows_free(&actual);
+    return seconds;
+}
+
+static void increments(void **state)
+{
+    (void)state;
+    static const test_family families[] = {TEST_POSTGRES, TEST_MARIADB, TEST_SQLITE};
+    printf("\n| Append by id | full extract, s | first load, s | 1,000 new rows, s | ratio to the "
+           "full "
+           "extract |\n|---|--:|--:|--:|--:|\n");
+    for (size_t i = 0; i < TEST_COUNT(families); i++) {
+        const bench_db *db = bench_db_get(families[i]);
+        const char *table = bench_table(db, EVEN_DRAWS, bench_rows());
+        const long long top =
+            test_query_number(db->admin, test_format("SELECT max(id) FROM %s", table));
+        const char *const *job = RUN(db->url, table, "--incremental", "append", "--check-column",
+                                     "id", "--state", test_path(test_temp_dir(), "state.json"));
+        test_result result;
+        double full[3];
+        double increment[TEST_COUNT(full)];
+        for (size_t round = 0; round < TEST_COUNT(full); round++) {
+            full[round] = time_command(RUN(db->url, table, "-m", "4"), &result);
+            test_remove(bench_target());
+        }
+        const double first = time_command(job, &result);
+        for (size_t round = 0; round < TEST_COUNT(full); round++)
+            increment[round] = time_increment(db, table, job);
+        test_remove(bench_target());
+        test_sql(db->admin, test_format("DELETE FROM %s WHERE id > %lld", table, top));
+        const double whole = median(full, TEST_COUNT(full));
+        const double part = median(increment, TEST_COUNT(increment));
+        printf("| %s | %.2f | %.2f | %.2f | %.3f |\n", db->name, whole, first, part, part / whole);
+    }
+}
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest suites[] = {
-        cmocka_unit_test(postgres), cmocka_unit_test(keys),    cmocka_unit_test(shapes),
-        cmocka_unit_test(formats),  cmocka_unit_test(mariadb), cmocka_unit_test(sqlite),
-        cmocka_unit_test(odbc),     cmocka_unit_test(distant), cmocka_unit_test(tiny)};
+    const struct CMUnitTest suites[] = {cmocka_unit_test(postgres), cmocka_unit_test(keys),
+                                        cmocka_unit_test(shapes),   cmocka_unit_test(formats),
+                                        cmocka_unit_test(mariadb),  cmocka_unit_test(sqlite),
+                                        cmocka_unit_test(odbc),     cmocka_unit_test(distant),
+                                        cmocka_unit_test(tiny),     cmocka_unit_test(increments)};
     return run_suites(suites, TEST_COUNT(suites), argc, argv);
 }

@@ -4,7 +4,7 @@
 #   tests/bench/run.sh [SUITE]...
 #
 # Suites: postgres keys shapes formats mariadb sqlite odbc distant tiny balance layouts planning
-# spark splits values.
+# spark splits values increments.
 # SPLITPLAN_BENCH_ROWS and SPLITPLAN_BENCH_ROUNDS change the size and the number of rounds.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)

@@ -8,19 +8,19 @@
 
 #define PASSWORD "canary7"
 
-typedef struct stand_in {
+typedef struct stand_in_server {
     test_process *process;
     const char *address;
     const char *port;
     const char *log;
-} stand_in;
+} stand_in_server;
 
 static const char *directory;
 static const char *library_path = "LD_LIBRARY_PATH"; /* a change to the environment */
 
 /* libmariadb 3.4 treats 127.0.0.1 as local, and 127.0.0.2 as any other host. */
 static const char *const addresses[] = {"127.0.0.1", "127.0.0.2"};
-static stand_in without_tls[2], right[2], misnamed[2], self_signed[2];
+static stand_in_server without_tls[2], right[2], misnamed[2], self_signed[2];
 
 static const char *file(const char *name)
 {
@@ -54,10 +54,11 @@ static void make_certificate(const char *name, const char *names, const char *au
     assert_status(test_run(&(test_command){.argv = argv}), 0);
 }
 
-static stand_in start(const char *address, const char *certificate)
+static stand_in_server start(const char *address, const char *certificate)
 {
     const char *name = certificate ? certificate : "none";
-    stand_in server = {.address = address, .log = file(test_format("%s-%s.log", name, address))};
+    stand_in_server server = {.address = address,
+                              .log = file(test_format("%s-%s.log", name, address))};
     const char *argv[] = {test_python(),
                           test_source_path("tests/stand_ins/mysql_login.py"),
                           address,
@@ -92,7 +93,7 @@ static int start_servers(void **state)
 static int stop_servers(void **state)
 {
     (void)state;
-    const stand_in *const kinds[] = {without_tls, right, misnamed, self_signed};
+    const stand_in_server *const kinds[] = {without_tls, right, misnamed, self_signed};
     for (size_t i = 0; i < TEST_COUNT(kinds) * TEST_COUNT(addresses); i++) {
         test_process *process = kinds[i / 2][i % 2].process;
         if (process) {
@@ -103,7 +104,8 @@ static int stop_servers(void **state)
     return 0;
 }
 
-static void assert_heard(const stand_in *server, bool logs_in, const char *what, const char *told)
+static void assert_heard(const stand_in_server *server, bool logs_in, const char *what,
+                         const char *told)
 {
     const char *log = test_read_file(server->log, NULL);
     const bool is_right = logs_in ? strstr(log, "tls b'" PASSWORD) && !strstr(log, "plain") : !*log;
@@ -113,7 +115,8 @@ static void assert_heard(const stand_in *server, bool logs_in, const char *what,
         test_fail("%s: the cause is not named in \"%s\"", what, told);
 }
 
-static void check_url(const stand_in *server, const char *url, const char *options, bool logs_in)
+static void check_url(const stand_in_server *server, const char *url, const char *options,
+                      bool logs_in)
 {
     test_write_text(server->log, "");
     test_write_text(file(".my.cnf"), test_format("[client]\npassword=" PASSWORD "\n%s\n", options));
@@ -126,10 +129,11 @@ static void check_url(const stand_in *server, const char *url, const char *optio
 }
 
 /* `start` runs to the host, and `options` are for ~/.my.cnf. */
-static void check(const stand_in *servers, const char *start, const char *parameters,
+static void check(const stand_in_server *servers, const char *start, const char *parameters,
                   const char *options, bool logs_in)
 {
-    for (const stand_in *server = servers; server < servers + TEST_COUNT(addresses); server++)
+    for (const stand_in_server *server = servers; server < servers + TEST_COUNT(addresses);
+         server++)
         check_url(server,
                   test_format("%s%s:%s/d?%s", start, server->address, server->port, parameters),
                   options, logs_in);
@@ -187,7 +191,7 @@ static void so_are_option_files(void **state)
           false);
 }
 
-static void check_odbc(const stand_in *server, const char *settings, bool logs_in)
+static void check_odbc(const stand_in_server *server, const char *settings, bool logs_in)
 {
     check_url(server,
               test_format("odbc:Driver={MariaDB Unicode};Server=%s;Port=%s;UID=u;PWD=" PASSWORD
@@ -209,7 +213,7 @@ static void so_is_an_odbc_url(void **state)
 }
 
 /* As in a build without libmariadb. */
-static void check_translated(const stand_in *server, const char *parameters, bool logs_in)
+static void check_translated(const stand_in_server *server, const char *parameters, bool logs_in)
 {
     test_write_text(server->log, "");
     const splitplan_login login = {

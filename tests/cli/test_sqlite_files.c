@@ -39,19 +39,19 @@ static bool holds(const test_db *db, const char *target, const char *query)
 }
 
 /* Done when the source is resolved, before the other connections are opened. */
-typedef struct change {
+typedef struct file_change {
     const char *path;
     const char *replacement;
     test_connection *writer;
     const char *script;
     atomic_bool is_done;
-} change;
+} file_change;
 
 /* The transaction in which the source is resolved ends with the first ROLLBACK. */
 static void make_change(void *context, splitplan_log_level level, const char *statement)
 {
     (void)level;
-    change *self = context;
+    file_change *self = context;
     if (strcmp(statement, "ROLLBACK") != 0 || atomic_exchange(&self->is_done, true))
         return;
     if (self->replacement)
@@ -60,7 +60,7 @@ static void make_change(void *context, splitplan_log_level level, const char *st
         (void)test_try_sql(self->writer, self->script);
 }
 
-static const char *extract_with(const test_db *db, change *made)
+static const char *extract_with(const test_db *db, file_change *made)
 {
     const char *target = test_path(test_temp_dir(), "out");
     const char *const settings[][2] = {{"connect", url_of(db, made->path)},
@@ -87,7 +87,7 @@ static const char *extract_with(const test_db *db, change *made)
 static void all_rows_come_from_one_file(void **state)
 {
     const test_db *db = *state;
-    change made = {make_file(TABLE ROWS("old")), .replacement = make_file(TABLE ROWS("new"))};
+    file_change made = {make_file(TABLE ROWS("old")), .replacement = make_file(TABLE ROWS("new"))};
     const char *target = extract_with(db, &made);
     assert_true(holds(db, target, ROWS("old")) || holds(db, target, ROWS("new")));
 }
@@ -95,9 +95,9 @@ static void all_rows_come_from_one_file(void **state)
 static void a_table_that_is_made_anew_gets_its_own_header(void **state)
 {
     const test_db *db = *state;
-    change made = {make_file("PRAGMA journal_mode = WAL; " TABLE ROWS("old")),
-                   .script = "DROP TABLE t; CREATE TABLE t (id integer PRIMARY KEY, b text, a "
-                             "text); INSERT INTO t " ROWS("new")};
+    file_change made = {make_file("PRAGMA journal_mode = WAL; " TABLE ROWS("old")),
+                        .script = "DROP TABLE t; CREATE TABLE t (id integer PRIMARY KEY, b text, a "
+                                  "text); INSERT INTO t " ROWS("new")};
     made.writer = test_connect(test_format("sqlite:%s", made.path));
     const char *target = extract_with(db, &made);
     test_disconnect(made.writer);

@@ -13,7 +13,7 @@ enum {
 /* Zero-initialise it, and set what is wanted of the first three. */
 typedef struct {
     size_t failing_call;      /* from 1 */
-    splitplan_cancel *cancel; /* is thrown at that call, in place of failing it */
+    splitplan_cancel *cancel; /* is cancelled at that call, in place of failing it */
     bool cannot_drop;
 
     splitplan_sink sink;

@@ -49,11 +49,11 @@ typedef struct {
     test_connection *connection;
     atomic_bool stop;
     atomic_size_t commits;
-} writer;
+} background_writer;
 
 static void *count_up(void *context)
 {
-    writer *self = context;
+    background_writer *self = context;
     while (!atomic_load(&self->stop)) {
         if (!test_try_sql(self->connection, "UPDATE counter SET n = n + 1"))
             atomic_fetch_add(&self->commits, 1);
@@ -79,9 +79,9 @@ size_t group_begin_under_writes(test_connection_group *group, const char *writer
                                 size_t least)
 {
     /* Static, since a failure leaves this frame while the thread goes on. */
-    static writer busy;
+    static background_writer busy;
     pthread_t thread;
-    busy = (writer){.connection = test_connect(writer_url)};
+    busy = (background_writer){.connection = test_connect(writer_url)};
     assert_int_equal(pthread_create(&thread, NULL, count_up, &busy), 0);
 
     size_t shared = 0;

@@ -141,12 +141,17 @@ static void open_writers_are_listed(void **state)
     test_sql(db->admin, "BEGIN; INSERT INTO busy_1 VALUES (1)");
     test_dialect_fixture self = dialect_open(db->url);
     const sp_table *tables[] = {dialect_table(&self, "quiet"), dialect_table(&self, "busy")};
-    const size_t expected[] = {1, 0, 1}; /* for any table, for quiet, and for both */
+    /* For any table, for quiet, and for both. */
+    const size_t expected[] = {SP_HAS_WRITTEN_SOURCE, SP_HAS_WRITTEN, SP_HAS_WRITTEN_SOURCE};
     for (size_t count = 0; count < TEST_COUNT(expected); count++) {
-        sp_rows writers;
-        assert_done(&self, self.dialect->list_writers(self.connection, &self.arena, tables, count,
-                                                      &writers, &self.fixture.error));
-        assert_int_equal(writers.row_count, expected[count]);
+        const sp_snapshot reads = {tables, count, .all_tables_known = true};
+        sp_activity activity;
+        assert_done(&self, self.dialect->observe(self.connection, &self.arena, &reads, &activity,
+                                                 &self.fixture.error));
+        assert_true(activity.is_complete);
+        assert_int_equal(activity.transactions.row_count, 1);
+        assert_int_equal(sp_rows_number(&activity.transactions, 0, SP_TRANSACTION_INVOLVEMENT),
+                         expected[count]);
     }
     test_sql(db->admin, "ROLLBACK");
     dialect_close(&self);

@@ -14,14 +14,14 @@ typedef struct {
     const char *printed;
     const char *text;
     const char *literal;
-} value_case;
+} vendor_value_case;
 
 #define COLUMN(name, native, type, precision, scale)                        \
     {                                                                       \
         name, native, SPLITPLAN_TYPE_##type, precision, scale, false, false \
     }
 
-static const value_case oracle_values[] = {
+static const vendor_value_case oracle_values[] = {
     {COLUMN("ID", "decimal", DECIMAL, 10, 0), "-7", "-7", "-7"},
     {COLUMN("CODE", "varchar2", TEXT, 20, 0), "l'eau\n", "l'eau\n", "('l''eau' || CHR(10) || '')"},
     {COLUMN("EMPTY", "varchar2", TEXT, 20, 0), "", "", "('' || CHR(0) || '')"},
@@ -51,7 +51,7 @@ static const value_case oracle_values[] = {
     {COLUMN("ESSAY", "clob", TEXT, 0, 0), "a", "a", "'a'"},
 };
 
-static const value_case sqlserver_values[] = {
+static const vendor_value_case sqlserver_values[] = {
     {COLUMN("ID", "int", INTEGER, 32, 0), "-7", "-7", "-7"},
     {COLUMN("CODE", "varchar", TEXT, 20, 0), "a\\\n'", "a\\\n'", "('a\\' + CHAR(10) + '''')"},
     {COLUMN("LATIN", "varchar", TEXT, 20, 0), "\xc3\xa9", "\xc3\xa9",
@@ -99,7 +99,7 @@ static const value_case sqlserver_values[] = {
 
 static void start(test_mock *mock, bool is_oracle, const test_answer *answers)
 {
-    const value_case *values = is_oracle ? oracle_values : sqlserver_values;
+    const vendor_value_case *values = is_oracle ? oracle_values : sqlserver_values;
     const size_t count = is_oracle ? TEST_COUNT(oracle_values) : TEST_COUNT(sqlserver_values);
     splitplan_column *columns = test_keep(test_resize(NULL, count * sizeof *columns));
     for (size_t i = 0; i < count; i++)
@@ -119,7 +119,7 @@ static test_dialect_fixture open_connection(test_mock *mock)
 }
 
 /* The literals and the expressions are sent to the mock, so that they are parsed too. */
-static void check_values(test_mock *mock, const value_case *cases, size_t count)
+static void check_values(test_mock *mock, const vendor_value_case *cases, size_t count)
 {
     test_dialect_fixture self = open_connection(mock);
     for (size_t i = 0; i < count; i++) {

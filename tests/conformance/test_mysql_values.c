@@ -7,9 +7,9 @@ typedef struct {
     const char *good; /* stored bytes, in hex */
     const char *text; /* what they mean */
     const char *bad;  /* stored bytes with no Unicode form of their own */
-} sample;
+} charset_case;
 
-static const sample samples[] = {
+static const charset_case samples[] = {
     {"ascii", "636166", "caf", "636166E9"},
     {"cp1251", "C0FF", "Ая", "C098"},
     {"greek", "E1", "α", "AE"},
@@ -61,7 +61,7 @@ static bool store(const test_db *db, const char *character_set, const char *hex)
 static void text_that_converts_arrives(void **state)
 {
     const test_db *db = *state;
-    for (const sample *each = samples; each < samples + TEST_COUNT(samples); each++) {
+    for (const charset_case *each = samples; each < samples + TEST_COUNT(samples); each++) {
         if (!store(db, each->character_set, each->good)) {
             assert_string_equal(each->character_set, "gb18030");
             continue;
@@ -74,7 +74,7 @@ static void text_that_converts_arrives(void **state)
 static void text_that_does_not_convert_stops_the_run(void **state)
 {
     const test_db *db = *state;
-    for (const sample *each = samples; each < samples + TEST_COUNT(samples); each++) {
+    for (const charset_case *each = samples; each < samples + TEST_COUNT(samples); each++) {
         if (!each->bad)
             continue;
         if (!store(db, each->character_set, each->bad)) {

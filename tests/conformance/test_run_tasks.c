@@ -9,9 +9,9 @@ typedef struct {
     const char *stray_task;   /* is run without the snapshot */
     const char *between;      /* SQL to run before each task */
     const char *snapshot;
-} job;
+} task_script;
 
-static test_outcome run_task(const job *self, const char *splits, const char *snapshot)
+static test_outcome run_task(const task_script *self, const char *splits, const char *snapshot)
 {
     return test_extract_with(&(test_request){
         self->db->url, self->target,
@@ -21,7 +21,7 @@ static test_outcome run_task(const job *self, const char *splits, const char *sn
 
 static splitplan_status run_tasks(void *context, const char *snapshot, splitplan_error *error)
 {
-    job *self = context;
+    task_script *self = context;
     self->snapshot = test_format("%s", snapshot);
     for (const char *const *task = self->tasks; *task; task++) {
         if (self->between)
@@ -35,7 +35,7 @@ static splitplan_status run_tasks(void *context, const char *snapshot, splitplan
     return SPLITPLAN_OK;
 }
 
-static test_outcome coordinate(job *self)
+static test_outcome coordinate(task_script *self)
 {
     test_outcome outcome = {0};
     splitplan_options *options = test_request_options(
@@ -52,10 +52,11 @@ static void tasks_in_any_order_and_twice_over_give_one_point_in_time(void **stat
 {
     const test_db *db = *state;
     const bool shares = db->family == TEST_POSTGRES;
-    job self = {db, test_new_target(),
-                test_plan(db->url, TEST_LIST("table=payments", shares ? "split-by=k" : "portable")),
-                TEST_LIST("3", " 2 , 0", "3,1,1"),
-                .between = shares ? "UPDATE payments SET k = 1009 - k WHERE id % 50 = 0" : NULL};
+    task_script self = {
+        db, test_new_target(),
+        test_plan(db->url, TEST_LIST("table=payments", shares ? "split-by=k" : "portable")),
+        TEST_LIST("3", " 2 , 0", "3,1,1"),
+        .between = shares ? "UPDATE payments SET k = 1009 - k WHERE id % 50 = 0" : NULL};
     test_rows before = test_query(db->admin, "SELECT * FROM payments");
     const test_outcome outcome = assert_outcome(coordinate(&self), SPLITPLAN_OK);
     assert_int_equal(outcome.report.consistency,
@@ -70,8 +71,9 @@ static void tasks_in_any_order_and_twice_over_give_one_point_in_time(void **stat
 static void nothing_is_published_unless_every_split_was_read_in_the_snapshot(void **state)
 {
     const test_db *db = *state;
-    job self = {db, test_new_target(), test_plan(db->url, TEST_LIST("table=few", "split-by=id")),
-                TEST_LIST("0,1,3"), .stray_task = db->family == TEST_POSTGRES ? "2" : NULL};
+    task_script self = {db, test_new_target(),
+                        test_plan(db->url, TEST_LIST("table=few", "split-by=id")),
+                        TEST_LIST("0,1,3"), .stray_task = db->family == TEST_POSTGRES ? "2" : NULL};
     const test_outcome outcome = coordinate(&self);
     assert_int_not_equal(outcome.status, SPLITPLAN_OK);
     assert_contains(outcome.error.message, "4 splits: 2");
@@ -88,8 +90,9 @@ static void nothing_is_published_unless_every_split_was_read_in_the_snapshot(voi
 static void tasks_with_no_coordinator_leave_their_parts_and_no_mark_of_success(void **state)
 {
     const test_db *db = *state;
-    const job self = {db, test_new_target(),
-                      .plan = test_plan(db->url, TEST_LIST("table=few", "split-by=k", "portable"))};
+    const task_script self = {
+        db, test_new_target(),
+        .plan = test_plan(db->url, TEST_LIST("table=few", "split-by=k", "portable"))};
     for (const char *const *task = TEST_LIST("3", "0,1", "1,2"); *task; task++)
         assert_outcome(run_task(&self, *task, ""), SPLITPLAN_OK);
     splitplan_plan_free(self.plan);
@@ -106,9 +109,9 @@ static void tasks_with_no_coordinator_leave_their_parts_and_no_mark_of_success(v
 static void a_plan_that_needs_one_snapshot_is_not_read_in_several(void **state)
 {
     const test_db *db = *state;
-    job self = {db, test_new_target(),
-                test_plan(db->url, TEST_LIST("table=few", "strategy=stream")),
-                .tasks = TEST_LIST("0")};
+    task_script self = {db, test_new_target(),
+                        test_plan(db->url, TEST_LIST("table=few", "strategy=stream")),
+                        .tasks = TEST_LIST("0")};
     assert_contains(assert_outcome(run_task(&self, "1", ""), SPLITPLAN_ERROR_USAGE).error.message,
                     "one stream");
     assert_outcome(coordinate(&self), SPLITPLAN_ERROR_USAGE);
@@ -144,7 +147,7 @@ static void a_sink_receives_just_the_splits_that_were_asked_for(void **state)
     assert_collected(&collector, &expected);
     test_rows_free(&expected);
 
-    const job self = {db, test_new_target(), .plan = plan};
+    const task_script self = {db, test_new_target(), .plan = plan};
     const char *const mistakes[] = {"4", "", "1,", "1 2", "-1", "1-2", "99999999999999999999"};
     for (size_t i = 0; i < TEST_COUNT(mistakes); i++)
         assert_contains(

@@ -318,7 +318,7 @@ static void planning_begins_the_snapshot_that_every_target_reads(void **state)
     test_rows_free(&expected);
 }
 
-static void an_increment_must_come_before_the_snapshot(void **state)
+static void increments_share_the_snapshot(void **state)
 {
     const test_db *db = *state;
     test_create_payments(db, "growing", 100);
@@ -330,16 +330,16 @@ static void an_increment_must_come_before_the_snapshot(void **state)
                    "check-column=id", last_values[i]);
     add_source(&self, test_new_target(), "table=growing");
 
-    /* An increment with no new rows does not begin the snapshot. */
     assert_call(&self, splitplan_source_run(self.sources[0], NULL, NULL, &self.outcome.error),
                 SPLITPLAN_OK);
     assert_false(test_exists(self.targets[0]));
     run_source(&self, 1);
     test_sql(db->admin, "INSERT INTO growing VALUES (100, 1, 0, 'late')");
-    assert_call(&self, try_extract(&self, 2, NULL), SPLITPLAN_ERROR_USAGE);
+    run_source(&self, 2);
     run_source(&self, 3);
     splitplan_session_close(self.session);
     assert_parts_match(db, self.targets[1], "SELECT * FROM growing WHERE id BETWEEN 50 AND 99");
+    assert_parts_match(db, self.targets[2], "SELECT * FROM growing WHERE id BETWEEN 90 AND 99");
     assert_parts_match(db, self.targets[3], "SELECT * FROM growing WHERE id < 100");
 }
 
@@ -428,7 +428,7 @@ int main(void)
         cmocka_unit_test(more_tables_take_no_more_logins),
         cmocka_unit_test(a_lost_snapshot_is_never_replaced),
         cmocka_unit_test(planning_begins_the_snapshot_that_every_target_reads),
-        cmocka_unit_test(an_increment_must_come_before_the_snapshot),
+        cmocka_unit_test(increments_share_the_snapshot),
         cmocka_unit_test(misuse_is_refused_and_leaves_the_session_usable),
         cmocka_unit_test(a_changed_function_rejects_a_source_that_is_not_the_last),
         cmocka_unit_test(the_example_extracts_each_table),

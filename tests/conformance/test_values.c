@@ -13,7 +13,7 @@
 typedef struct {
     const char *literal;
     test_value expected; /* as a CSV reader finds it */
-} sample;
+} literal_case;
 
 #define TEXT(string)               \
     {                              \
@@ -30,10 +30,10 @@ typedef struct {
 
 typedef struct {
     const char *type;
-    sample samples[10];
-} kind;
+    literal_case samples[10];
+} type_case;
 
-static const kind postgres_kinds[] = {
+static const type_case postgres_kinds[] = {
     {"bool", {{"true", TEXT("t")}, {"false", TEXT("f")}}},
     {"int8", {QUOTED("-9223372036854775808"), QUOTED("9223372036854775807")}},
     {"numeric",
@@ -68,17 +68,17 @@ static const kind postgres_kinds[] = {
 };
 
 /* Before version 12, PostgreSQL's floats have the same values in another spelling. */
-static const kind newer_floats[] = {
+static const type_case newer_floats[] = {
     {"float4", {QUOTED("7.654321e+06"), QUOTED("1e-45")}},
     {"float8", {QUOTED("5e-324")}},
 };
 
-static const kind older_floats[] = {
+static const type_case older_floats[] = {
     {"float4", {QUOTED("7654321"), QUOTED("1.4013e-45")}},
     {"float8", {QUOTED("4.94065645841247e-324")}},
 };
 
-static const kind mysql_kinds[] = {
+static const type_case mysql_kinds[] = {
     {"bool", {BARE("0"), BARE("2")}},
     {"bigint", {BARE("-9223372036854775808")}},
     {"bigint unsigned", {BARE("18446744073709551615")}},
@@ -110,12 +110,12 @@ static const kind mysql_kinds[] = {
     {"json", {QUOTED("{\"a\": \"🦊\"}")}},
 };
 
-static const kind mariadb_kinds[] = {
+static const type_case mariadb_kinds[] = {
     {"uuid", {QUOTED("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11")}},
     {"inet6", {QUOTED("2001:db8::1")}},
 };
 
-static const kind sqlite_kinds[] = {
+static const type_case sqlite_kinds[] = {
     {"INTEGER",
      {BARE("4294967301"),
       BARE("-9223372036854775808"),
@@ -143,7 +143,7 @@ static const kind sqlite_kinds[] = {
     {"DECIMAL(5,2)", {BARE("1.125"), BARE("3")}},
 };
 
-static const kind common_kinds[] = {
+static const type_case common_kinds[] = {
     {"varchar(9)",
      {QUOTED("p,q"), QUOTED("p\nq"), QUOTED("p\r"), QUOTED("\r\n"), QUOTED("\"p\""), QUOTED("p\\"),
       QUOTED("\t\x01"), QUOTED("\\."), QUOTED("\\N"), QUOTED("")}},
@@ -160,7 +160,7 @@ static void assert_extracts(const test_db *db, const char *table, const test_row
 }
 
 /* One table holds a column of each kind, which is NULL past its last sample. */
-static void check_kinds(const test_db *db, const char *table, const kind *kinds, size_t count)
+static void check_kinds(const test_db *db, const char *table, const type_case *kinds, size_t count)
 {
     if (db->family == TEST_MARIADB || db->family == TEST_MYSQL)
         test_sql(db->admin, "SET sql_mode = 'NO_BACKSLASH_ESCAPES'");
@@ -175,7 +175,7 @@ static void check_kinds(const test_db *db, const char *table, const kind *kinds,
         const char *literals = test_format("%zu", r);
         row[0] = (test_value){literals, strlen(literals)};
         for (size_t k = 0; k < count; k++) {
-            const sample *one = &kinds[k].samples[r];
+            const literal_case *one = &kinds[k].samples[r];
             literals = test_format("%s, %s", literals, one->literal ? one->literal : "NULL");
             row[k + 1] = one->expected;
         }
@@ -187,7 +187,8 @@ static void check_kinds(const test_db *db, const char *table, const kind *kinds,
 }
 
 /* ODBC fetches blocks of rows only if all columns are of fixed size, so each also goes alone. */
-static void check_each_and_all(const test_db *db, const char *name, const kind *kinds, size_t count)
+static void check_each_and_all(const test_db *db, const char *name, const type_case *kinds,
+                               size_t count)
 {
     for (size_t k = 0; db->odbc && k < count; k++)
         check_kinds(db, test_format("%s_%zu", name, k), &kinds[k], 1);
@@ -202,7 +203,7 @@ static void check_postgres_kinds(const test_db *db)
     else
         check_each_and_all(db, "floats", newer_floats, TEST_COUNT(newer_floats));
     if (!test_case_skipped_before(db, TEST_POSTGRES, 14, 0, "infinite numerics"))
-        check_kinds(db, "infinite", &(kind){"numeric", {QUOTED("-Infinity")}}, 1);
+        check_kinds(db, "infinite", &(type_case){"numeric", {QUOTED("-Infinity")}}, 1);
 }
 
 static void delimiters_and_emoji(void **state)
@@ -235,18 +236,18 @@ static const char *repeat(const char *piece, size_t times, const char *end)
     return test_format("%s%s", text, end);
 }
 
-static sample long_sample(const char *before, const char *body, const char *prefix)
+static literal_case long_sample(const char *before, const char *body, const char *prefix)
 {
     const char *expected = test_format("%s%s", prefix, body);
-    return (sample){test_format("%s%s'", before, body), {expected, strlen(expected)}};
+    return (literal_case){test_format("%s%s'", before, body), {expected, strlen(expected)}};
 }
 
 static void long_values(void **state)
 {
     const test_db *db = *state;
     const bool postgres = db->family == TEST_POSTGRES;
-    kind kinds[] = {{postgres ? "text" : "longtext", {{0}}},
-                    {postgres ? "bytea" : "longblob", {{0}}}};
+    type_case kinds[] = {{postgres ? "text" : "longtext", {{0}}},
+                         {postgres ? "bytea" : "longblob", {{0}}}};
     static const size_t sizes[] = {1, 127, 128, 1365, 100000, 2, 400000};
     for (size_t i = 0; i < TEST_COUNT(sizes); i++) {
         kinds[0].samples[i] = long_sample("'", repeat("€", sizes[i], "\n\"END"), "");
@@ -256,7 +257,7 @@ static void long_values(void **state)
     check_kinds(db, "long_values", kinds, TEST_COUNT(kinds));
     if (postgres)
         check_kinds(db, "long_number",
-                    &(kind){"numeric", {long_sample("'", repeat("9", 20000, ".5"), "")}}, 1);
+                    &(type_case){"numeric", {long_sample("'", repeat("9", 20000, ".5"), "")}}, 1);
 }
 
 /* Settings of the role or database do not show in the output. */
@@ -294,7 +295,7 @@ static void other_encodings(void **state)
     other.admin = test_connect(fixture_replace(db->native_url, db->name, other.name));
     if (db->family == TEST_SQLITE)
         test_sql(other.admin, "PRAGMA encoding = 'UTF-16'");
-    check_kinds(&other, "accents", &(kind){"text", {QUOTED("ñ€"), QUOTED("")}}, 1);
+    check_kinds(&other, "accents", &(type_case){"text", {QUOTED("ñ€"), QUOTED("")}}, 1);
     test_disconnect(other.admin);
     if (db->family == TEST_POSTGRES)
         test_sql(db->admin, test_format("DROP DATABASE %s", other.name));

@@ -39,7 +39,7 @@ struct test_tcp_proxy {
     int stop[2]; /* a pipe that is closed to wake every thread */
     pthread_t thread;
     line *lines;
-    atomic_size_t blows;
+    atomic_size_t faults;
     _Atomic uint64_t bytes;
 };
 
@@ -90,13 +90,13 @@ static void pace(line *self, size_t size)
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 }
 
-static void strike(line *self)
+static void inject_fault(line *self)
 {
-    self->proxy->blows++;
+    self->proxy->faults++;
     const struct linger at_once = {1, 0};
-    if (self->fate.blow == LINK_RESET)
+    if (self->fate.kind == LINK_RESET)
         setsockopt(self->client, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
-    if (self->fate.blow == LINK_STALL)
+    if (self->fate.kind == LINK_STALL)
         await(self->proxy, self->client, POLLRDHUP);
 }
 
@@ -107,17 +107,17 @@ static bool pass_down(line *self)
     if (received <= 0)
         return false;
     size_t size = (size_t)received;
-    const bool is_struck =
-        self->fate.blow != LINK_PASS && self->passed + size > self->fate.after_bytes;
-    if (is_struck)
+    const bool is_fault_due =
+        self->fate.kind != LINK_PASS && self->passed + size > self->fate.after_bytes;
+    if (is_fault_due)
         size = (size_t)(self->fate.after_bytes - self->passed);
     pace(self, size);
     self->passed += size;
     self->proxy->bytes += size;
     const bool is_open = send_all(self->proxy, self->client, piece, size);
-    if (is_open && is_struck)
-        strike(self);
-    return is_open && !is_struck;
+    if (is_open && is_fault_due)
+        inject_fault(self);
+    return is_open && !is_fault_due;
 }
 
 static bool pass_up(line *self)
@@ -199,7 +199,7 @@ unsigned test_tcp_proxy_port(const test_tcp_proxy *proxy)
 
 size_t test_tcp_proxy_faults(const test_tcp_proxy *proxy)
 {
-    return proxy->blows;
+    return proxy->faults;
 }
 
 uint64_t test_tcp_proxy_bytes(const test_tcp_proxy *proxy)

@@ -13,11 +13,11 @@ typedef enum {
     LINK_CLOSE, /* an orderly end, which looks most like the end of a result */
     LINK_RESET,
     LINK_STALL /* nothing more passes either way, until the client hangs up */
-} tcp_fault_at;
+} tcp_fault_kind;
 
 /* What becomes of one connection. Bytes are those from the server. All zero is a plain proxy. */
 typedef struct {
-    tcp_fault_at blow;
+    tcp_fault_kind kind;
     uint64_t after_bytes;
     double bytes_per_second; /* 0 for no limit */
 } tcp_fault;
@@ -32,7 +32,7 @@ test_tcp_proxy *test_tcp_proxy_start(unsigned server_port, tcp_fault_fn fate, vo
 
 unsigned test_tcp_proxy_port(const test_tcp_proxy *proxy);
 
-/* How many blows it has dealt, and how many bytes it has passed to clients. */
+/* How many faults it has injected, and how many bytes it has passed to clients. */
 size_t test_tcp_proxy_faults(const test_tcp_proxy *proxy);
 uint64_t test_tcp_proxy_bytes(const test_tcp_proxy *proxy);
 

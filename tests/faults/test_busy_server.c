@@ -83,11 +83,11 @@ typedef struct {
     pthread_t thread;
     bool has_started;
     atomic_bool has_ended;
-} other_user;
+} concurrent_user;
 
 static void *interfere(void *context)
 {
-    other_user *self = context;
+    concurrent_user *self = context;
     test_try_sql(self->connection, self->script);
     self->has_ended = true;
     return NULL;
@@ -98,7 +98,7 @@ static splitplan_status let_other_user_in(test_proxy_driver *proxy, const test_p
                                           splitplan_error *error)
 {
     (void)error;
-    other_user *self = proxy->context;
+    concurrent_user *self = proxy->context;
     if (self->has_started || event->call != self->call ||
         (event->call == PROXY_CONNECT && event->connection == 0))
         return SPLITPLAN_OK;
@@ -119,7 +119,7 @@ static void check_interference(const test_db *db, const char *script, test_proxy
     test_sql(db->admin, "DROP TABLE IF EXISTS busy, old");
     test_create_payments(db, "busy", TEST_PARALLEL_ROWS / 4);
     test_rows before = test_query(db->admin, "SELECT * FROM busy");
-    other_user other = {db, script, call, .connection = test_connect(db->native_url)};
+    concurrent_user other = {db, script, call, .connection = test_connect(db->native_url)};
     test_proxy_driver proxy = {.see = let_other_user_in, .context = &other};
     const char *target = test_new_target();
     const test_request request = test_proxied_extract(

@@ -43,12 +43,12 @@ typedef struct {
     size_t transactions;
     bool is_changed;
     bool is_undone;
-} other_user;
+} ddl_user;
 
 static splitplan_status interfere(test_proxy_driver *proxy, const test_proxy_event *event,
                                   splitplan_error *error)
 {
-    other_user *self = proxy->context;
+    ddl_user *self = proxy->context;
     self->transactions += event->call == PROXY_STATEMENT && strncmp(event->sql, "BEGIN", 5) == 0;
     const bool is_due = self->ddl->is_first
                             ? self->transactions == 2
@@ -77,7 +77,7 @@ static void check_case(const test_db *db, const char *url, const ddl_case *ddl, 
     start_afresh(db);
     test_sql(db->admin, ddl->setup);
     test_rows before = test_query(db->admin, ddl->query);
-    other_user other = {.db = db, .ddl = ddl};
+    ddl_user other = {.db = db, .ddl = ddl};
     test_proxy_driver proxy = {.see = interfere, .context = &other};
     const char *target = test_new_target();
     const test_request request =

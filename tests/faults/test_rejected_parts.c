@@ -85,7 +85,7 @@ static void what_the_snapshot_check_rejected_is_not_resumed(void **state)
 }
 
 /* With the newcomer gone again, nothing in the catalog shows that its rows were read. */
-static void a_run_that_fails_before_its_last_check_leaves_no_spoilt_part(void **state)
+static void a_run_that_fails_before_its_last_check_leaves_no_invalid_part(void **state)
 {
     plot self = attach_in_mid_run(*state, "undone");
     self.fails = true;
@@ -147,7 +147,7 @@ static test_outcome run_task(const test_db *db, const char *target, const char *
     return outcome;
 }
 
-static void lone_tasks_of_other_limits_or_another_table_are_kept_out(void **state)
+static void uncoordinated_tasks_of_other_limits_or_another_table_are_kept_out(void **state)
 {
     const test_db *db = *state;
     const char *target = test_new_target();
@@ -174,12 +174,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_the_snapshot_check_rejected_is_not_resumed),
-        cmocka_unit_test(a_run_that_fails_before_its_last_check_leaves_no_spoilt_part),
+        cmocka_unit_test(a_run_that_fails_before_its_last_check_leaves_no_invalid_part),
         cmocka_unit_test(parts_that_wait_for_verifying_are_not_published_without_it),
         cmocka_unit_test(the_advice_to_resume_can_be_followed),
         cmocka_unit_test(a_table_that_was_swapped_is_not_resumed),
         cmocka_unit_test(a_task_hands_in_nothing_that_its_check_rejected),
-        cmocka_unit_test(lone_tasks_of_other_limits_or_another_table_are_kept_out),
+        cmocka_unit_test(uncoordinated_tasks_of_other_limits_or_another_table_are_kept_out),
     };
     return TEST_RUN_ON_BACKENDS(tests, "postgres-* mariadb-* mysql-* sqlite-*", create_tables);
 }

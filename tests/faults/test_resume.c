@@ -139,16 +139,16 @@ static void a_plan_that_needs_one_snapshot_is_never_resumed(void **state)
 typedef struct {
     splitplan_options *options;
     test_outcome outcome;
-} rival_run;
+} second_run;
 
-static splitplan_status start_rival(test_proxy_driver *proxy, const test_proxy_event *event,
-                                    splitplan_error *error)
+static splitplan_status start_second_run(test_proxy_driver *proxy, const test_proxy_event *event,
+                                         splitplan_error *error)
 {
     (void)error;
-    rival_run *rival = proxy->context;
+    second_run *second = proxy->context;
     if (event->call == PROXY_READ && event->reads == 0)
-        rival->outcome.status =
-            splitplan_run(rival->options, NULL, NULL, NULL, &rival->outcome.error);
+        second->outcome.status =
+            splitplan_run(second->options, NULL, NULL, NULL, &second->outcome.error);
     return SPLITPLAN_OK;
 }
 
@@ -156,17 +156,17 @@ static void two_runs_cannot_share_a_target(void **state)
 {
     const test_db *db = *state;
     const char *target = test_new_target();
-    rival_run rival = {0};
-    rival.options = test_request_options(
+    second_run second = {0};
+    second.options = test_request_options(
         &(test_request){db->url, target, TEST_LIST("table=few", "overwrite"), .plan = NULL},
-        &rival.outcome);
-    test_proxy_driver proxy = {.see = start_rival, .context = &rival};
+        &second.outcome);
+    test_proxy_driver proxy = {.see = start_second_run, .context = &second};
     const test_request request =
         test_proxied_extract(&proxy, db->url, target, TEST_LIST("table=payments"));
     assert_outcome(test_extract_with(&request), SPLITPLAN_OK);
-    splitplan_options_free(rival.options);
-    assert_int_not_equal(rival.outcome.status, SPLITPLAN_OK);
-    assert_contains(rival.outcome.error.message, "another run");
+    splitplan_options_free(second.options);
+    assert_int_not_equal(second.outcome.status, SPLITPLAN_OK);
+    assert_contains(second.outcome.error.message, "another run");
     assert_parts_match(db, target, "SELECT * FROM payments");
 }
 

@@ -1,4 +1,4 @@
-/* Queries that outlast the timeout or their rivals, on a server that is healthy. */
+/* Queries that outlast the timeout or their duplicates, on a server that is healthy. */
 #include "fault_helpers.h"
 
 #include <string.h>
@@ -34,14 +34,14 @@ typedef struct {
     pthread_mutex_t lock;
     bool has_paused;
     unsigned arrivals[TEST_PARALLEL_ROWS];
-} tally;
+} row_counts;
 
 /* One writer pauses for long enough to be taken for a straggler. */
 static splitplan_status count_rows(void *writer, size_t split, const splitplan_batch *batch,
                                    splitplan_error *error)
 {
     (void)split, (void)error;
-    tally *self = writer;
+    row_counts *self = writer;
     pthread_mutex_lock(&self->lock);
     for (size_t row = 0; row < batch->row_count; row++) {
         const splitplan_value *id = &batch->values[row * batch->stride];
@@ -67,7 +67,7 @@ static splitplan_status drop_nothing(void *writer, splitplan_error *error)
 static void a_hosts_sink_gets_no_row_twice_unless_a_connection_is_lost(void **state)
 {
     const test_db *db = *state;
-    static tally rows = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    static row_counts rows = {.lock = PTHREAD_MUTEX_INITIALIZER};
     memset(rows.arrivals, 0, sizeof rows.arrivals);
     rows.has_paused = false;
     const splitplan_sink sink = {

@@ -137,7 +137,8 @@ static void sweep_calls(sweep self, test_failure kind, size_t stride, unsigned a
 }
 
 enum {
-    /* The store reports a file that it had no memory to list or read as a failure of the output. */
+    /* The target reports a file that it had no memory to list or read as a failure of the output.
+     */
     OUT_OF_MEMORY = 1U << SPLITPLAN_ERROR_MEMORY | 1U << SPLITPLAN_ERROR_OUTPUT
 };
 

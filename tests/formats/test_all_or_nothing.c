@@ -9,7 +9,7 @@
 typedef struct {
     const char *flag; /* overwrite, append, or resume for a new target */
     bool is_basic;
-} scenario;
+} publish_case;
 
 static sample old_rows;
 static sample new_rows;
@@ -48,28 +48,28 @@ static void recover(const splitplan_options *options)
     sp_target_close(target, SPLITPLAN_ERROR_CONNECTION);
 }
 
-static bool strike(const scenario *plot, long call, bool is_fatal)
+static bool run_with_fault(const publish_case *setting, long call, bool is_fatal)
 {
-    const disk_faults sound = {LONG_MAX, false, plot->is_basic, false};
+    const disk_faults sound = {LONG_MAX, false, setting->is_basic, false};
     const char *root = test_temp_dir();
     const char *directory = test_path(root, "out");
     const splitplan_options *options =
-        SAMPLE_OPTIONS("target-dir", directory, plot->flag, "true", "resume", "true");
-    const bool appends = strcmp(plot->flag, "append") == 0;
-    const sample *before = strcmp(plot->flag, "resume") == 0 ? NULL : &old_rows;
+        SAMPLE_OPTIONS("target-dir", directory, setting->flag, "true", "resume", "true");
+    const bool appends = strcmp(setting->flag, "append") == 0;
+    const sample *before = strcmp(setting->flag, "resume") == 0 ? NULL : &old_rows;
     const sample after = appends ? sample_join(&old_rows, &new_rows) : new_rows;
     disk = sound;
     if (before)
         assert_ok(sample_run(options, before, 3, &error), &error);
 
-    disk = (disk_faults){call, is_fatal, plot->is_basic, false};
+    disk = (disk_faults){call, is_fatal, setting->is_basic, false};
     const splitplan_status status = sample_run(options, &new_rows, 2, &error);
     const bool was_struck = disk.was_struck;
     const bool is_past_undoing =
         status != SPLITPLAN_OK && (is_fatal || strstr(error.message, "are in place"));
     disk = sound;
     /* With no exchange, a death between two renames is put right by the next run. */
-    if (plot->is_basic && is_fatal)
+    if (setting->is_basic && is_fatal)
         recover(options);
     const bool is_published = holds(directory, &after);
     if (status == SPLITPLAN_OK ? !is_published
@@ -89,7 +89,7 @@ static void sweep(void **state)
 {
     for (int is_fatal = 0; is_fatal <= 1; is_fatal++) {
         long call = 1;
-        while (strike(*state, call, is_fatal))
+        while (run_with_fault(*state, call, is_fatal))
             call++;
         assert_true(call > 40);
     }
@@ -98,11 +98,11 @@ static void sweep(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        {"a_new_target", sweep, NULL, NULL, &(scenario){"resume", false}},
-        {"overwrite", sweep, NULL, NULL, &(scenario){"overwrite", false}},
-        {"append", sweep, NULL, NULL, &(scenario){"append", false}},
-        {"overwrite_with_no_exchange", sweep, NULL, NULL, &(scenario){"overwrite", true}},
-        {"append_with_no_links", sweep, NULL, NULL, &(scenario){"append", true}},
+        {"a_new_target", sweep, NULL, NULL, &(publish_case){"resume", false}},
+        {"overwrite", sweep, NULL, NULL, &(publish_case){"overwrite", false}},
+        {"append", sweep, NULL, NULL, &(publish_case){"append", false}},
+        {"overwrite_with_no_exchange", sweep, NULL, NULL, &(publish_case){"overwrite", true}},
+        {"append_with_no_links", sweep, NULL, NULL, &(publish_case){"append", true}},
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }

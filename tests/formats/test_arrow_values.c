@@ -13,16 +13,16 @@ typedef struct {
     const char *as_text;
     const char *column_types;
     splitplan_type value_type; /* in a dynamic column */
-} source;
+} source_column;
 
-#define OF(kind, ...) ((source){.column = {.type = SPLITPLAN_TYPE_##kind, __VA_ARGS__}})
-#define AS(type) ((source){.column = {.name = "c"}, .column_types = "c=" type})
-#define STORED(declared, actual)                                                 \
-    ((source){.column = {.type = SPLITPLAN_TYPE_##declared, .is_dynamic = true}, \
-              .value_type = SPLITPLAN_TYPE_##actual})
+#define OF(kind, ...) ((source_column){.column = {.type = SPLITPLAN_TYPE_##kind, __VA_ARGS__}})
+#define AS(type) ((source_column){.column = {.name = "c"}, .column_types = "c=" type})
+#define STORED(declared, actual)                                                        \
+    ((source_column){.column = {.type = SPLITPLAN_TYPE_##declared, .is_dynamic = true}, \
+                     .value_type = SPLITPLAN_TYPE_##actual})
 
 /* The bytes that a list of texts become, in hex with the last byte first; NULL if refused. */
-static const char *convert_all(source from, const char *const *texts)
+static const char *convert_all(source_column from, const char *const *texts)
 {
     from.column.name = from.column.name ? from.column.name : "c";
     from.column.native_type = "";
@@ -52,7 +52,7 @@ static const char *convert_all(source from, const char *const *texts)
     return hex;
 }
 
-static const char *convert(source from, const char *text)
+static const char *convert(source_column from, const char *text)
 {
     const char *hex = convert_all(from, TEST_LIST(text));
     return hex ? hex : error.message;
@@ -63,13 +63,13 @@ static const char *hex64(int64_t number)
     return test_format("%016" PRIx64, (uint64_t)number);
 }
 
-static void check_refused(source from, const char *const *texts)
+static void check_refused(source_column from, const char *const *texts)
 {
     for (; *texts; texts++) {
         assert_contains(convert(from, *texts), "column \"c\" holds");
         assert_int_equal(error.status, SPLITPLAN_ERROR_VALUE);
         assert_contains(error.hint, "--as-text c");
-        source remedied = {from.column, "c", NULL, from.value_type};
+        source_column remedied = {from.column, "c", NULL, from.value_type};
         assert_non_null(convert_all(remedied, TEST_LIST(*texts)));
     }
 }
@@ -77,7 +77,7 @@ static void check_refused(source from, const char *const *texts)
 static void integers_keep_to_their_width(void **state)
 {
     (void)state;
-    const source unsigned_64 = OF(INTEGER, .precision = 64, .is_unsigned = true);
+    const source_column unsigned_64 = OF(INTEGER, .precision = 64, .is_unsigned = true);
     assert_string_equal(convert(AS("int8"), "-128"), "80");
     assert_string_equal(convert(AS("int32"), "000042"), "0000002a");
     assert_string_equal(convert(unsigned_64, "18446744073709551615"), "ffffffffffffffff");
@@ -89,7 +89,7 @@ static void integers_keep_to_their_width(void **state)
 static void decimals_are_never_rounded(void **state)
 {
     (void)state;
-    const source money = OF(DECIMAL, .precision = 4, .scale = 2);
+    const source_column money = OF(DECIMAL, .precision = 4, .scale = 2);
     assert_string_equal(convert(money, "-0.01"), "ffffffffffffffffffffffffffffffff");
     assert_string_equal(convert(money, "00099.99000"), "0000000000000000000000000000270f");
     assert_string_equal(convert(money, ".5"), "00000000000000000000000000000032");
@@ -161,7 +161,7 @@ static void a_value_of_another_kind_is_refused(void **state)
 static void text_must_be_utf8_value_by_value(void **state)
 {
     (void)state;
-    const source text = OF(TEXT, .name = "c");
+    const source_column text = OF(TEXT, .name = "c");
     const char *const *garbled = TEST_LIST("caf\xe9", "\xc0\x80", "\xe0\x9f\xbf", "\xed\xa0\x80",
                                            "\xf0\x8f\xbf\xbf", "\xf4\x90\x80\x80", "\xe7\xa7");
     for (; *garbled; garbled++) {
@@ -176,7 +176,7 @@ static void text_must_be_utf8_value_by_value(void **state)
 static void columns_are_named_as_people_type_them(void **state)
 {
     (void)state;
-    source from = OF(INTEGER, .name = "Net, \"it's\"");
+    source_column from = OF(INTEGER, .name = "Net, \"it's\"");
     convert(from, "x");
     assert_contains(error.hint, "--as-text '\"Net, \"\"it'\\''s\"\"\"'");
     from.as_text = " \"net, \"\"it's\"\"\" ,\r\n";
@@ -191,7 +191,8 @@ static void columns_are_named_as_people_type_them(void **state)
     const char *const *wrong = TEST_LIST("c", "c=", "=text", "\"c=text", "c=int", "c=date x",
                                          "c=decimal", "c=decimal(77)", "c=decimal(2,3)");
     for (; *wrong; wrong++) {
-        assert_contains(convert((source){.column_types = *wrong}, "1"), "expected COLUMN=TYPE");
+        assert_contains(convert((source_column){.column_types = *wrong}, "1"),
+                        "expected COLUMN=TYPE");
         assert_int_equal(error.status, SPLITPLAN_ERROR_USAGE);
     }
 }

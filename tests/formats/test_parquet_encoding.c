@@ -94,14 +94,14 @@ typedef struct {
     const void *schema;
     void *thread_state;
     void *encoder;
-} writer;
+} parquet_fixture;
 
 static const sp_format *format;
 static splitplan_error error;
 
-static writer open_writer(const char *codec, size_t column_count)
+static parquet_fixture open_writer(const char *codec, size_t column_count)
 {
-    writer self = {0};
+    parquet_fixture self = {0};
     assert_ok(splitplan_options_new(&self.options, &error));
     assert_ok(splitplan_options_set(self.options, "compress", codec, &error));
     assert_ok(splitplan_options_set(self.options, "format", "parquet", &error));
@@ -116,7 +116,7 @@ static writer open_writer(const char *codec, size_t column_count)
     return self;
 }
 
-static void close_writer(writer self)
+static void close_writer(parquet_fixture self)
 {
     format->free_encoder(self.encoder);
     format->free_thread_state(self.thread_state);
@@ -127,7 +127,7 @@ static void close_writer(writer self)
 /* Writes rows in groups, the last group first, and returns their digest. */
 static uint64_t write_part(const char *path, const char *codec, size_t rows, size_t group_rows)
 {
-    const writer self = open_writer(codec, WIDTH);
+    const parquet_fixture self = open_writer(codec, WIDTH);
     const size_t count = (rows + group_rows - 1) / group_rows;
     sp_placed_block *placed = test_keep(calloc(count + 1, sizeof *placed));
     sp_buffer file = {0};
@@ -224,7 +224,7 @@ static void the_digest_depends_on_the_rows_alone(void **state)
 static void rows_that_compress_to_nothing_still_fill_a_group(void **state)
 {
     (void)state;
-    const writer self = open_writer(NULL, 1);
+    const parquet_fixture self = open_writer(NULL, 1);
     const splitplan_batch nulls = {&(splitplan_value){0}, 50000, 1, 0, true};
     size_t rows = 0;
     for (size_t pending = 0; pending < format->block_size && rows < 2000000; rows += 50000)

@@ -49,7 +49,7 @@ typedef struct {
     const char *declared;
     const char *stored;
     const char *values[2][2];
-} sample;
+} column_case;
 
 #define INT64_ENDS                \
     {                             \
@@ -75,7 +75,7 @@ typedef struct {
 #define WIDEST "9999999999999999999999999999.9999999999"
 #define UUID "123e4567-e89b-12d3-a456-426614174000"
 
-static const sample servers[] = {
+static const column_case servers[] = {
     {"smallint", "int16", {{"-32768"}, {"32767"}}},
     {"integer", "int32", {{"-2147483648"}, {"2147483647"}}},
     {"bigint", "int64", INT64_ENDS},
@@ -92,7 +92,7 @@ static const sample servers[] = {
     {0},
 };
 
-static const sample postgres[] = {
+static const column_case postgres[] = {
     {"boolean", "bool", {{"'t'"}, {"'f'"}}},
     {"numeric", "string", {{"'NaN'"}, {"1.500"}}},
     {"numeric(3,-2)", "decimal128(5, 0)", {{"-99900"}, {"100"}}},
@@ -113,7 +113,7 @@ static const sample postgres[] = {
     {0},
 };
 
-static const sample mysql[] = {
+static const column_case mysql[] = {
     {"tinyint", "int8", {{"-128"}, {"127"}}},
     {"tinyint unsigned", "uint8", {{"0"}, {"255"}}},
     {"smallint unsigned", "uint16", {{"0"}, {"65535"}}},
@@ -131,7 +131,7 @@ static const sample mysql[] = {
     {0},
 };
 
-static const sample sqlite[] = {
+static const column_case sqlite[] = {
     {"smallint", "int64", INT64_ENDS},
     {"real", "double", DOUBLES},
     {"decimal(10,2)", "double", {{"19.999"}, {"5", "5.0"}}},
@@ -156,11 +156,11 @@ enum {
 
 typed_table typed_table_create(const test_db *db)
 {
-    const sample *const lists[][3] = {[TEST_POSTGRES] = {servers, postgres},
-                                      [TEST_MARIADB] = {servers, mysql},
-                                      [TEST_MYSQL] = {servers, mysql},
-                                      [TEST_SQLITE] = {sqlite},
-                                      [TEST_OTHER] = {NULL}};
+    const column_case *const lists[][3] = {[TEST_POSTGRES] = {servers, postgres},
+                                           [TEST_MARIADB] = {servers, mysql},
+                                           [TEST_MYSQL] = {servers, mysql},
+                                           [TEST_SQLITE] = {sqlite},
+                                           [TEST_OTHER] = {NULL}};
     if (!lists[db->family][0])
         test_skip("this database's types are not known");
 
@@ -169,8 +169,8 @@ typed_table typed_table_create(const test_db *db)
     const char *literals[2] = {"1", "2"};
     test_value values[3][MOST_COLUMNS] = {{{"1", 1}}, {{"2", 1}}, {{"3", 1}}};
     size_t count = 1;
-    for (const sample *const *list = lists[db->family]; *list; list++) {
-        for (const sample *column = *list; column->declared; column++, count++) {
+    for (const column_case *const *list = lists[db->family]; *list; list++) {
+        for (const column_case *column = *list; column->declared; column++, count++) {
             columns = test_format("%s, c%zu %s", columns, count, column->declared);
             table.types = test_format("%s%s\n", table.types, column->stored);
             for (size_t r = 0; r < 2; r++) {

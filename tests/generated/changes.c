@@ -40,9 +40,9 @@ typedef struct {
     unsigned uses;
     const char *option;
     const char *text;
-} source;
+} source_form;
 
-static const source sources[] = {
+static const source_form sources[] = {
     {"PMYS", TABLE, "table", "t"},
     {"PMYS", TABLE, "query", "SELECT id, r, v, s FROM t WHERE id % 7 <> 0"},
     {"PMYS", TABLE, "query", "SELECT a.id, a.r, b.v, b.s FROM t a JOIN t b ON b.id = a.id + 2"},
@@ -59,27 +59,27 @@ static const source sources[] = {
 typedef struct {
     const char *create; /* makes t, empty */
     const char *finish; /* runs once the tables are filled */
-} layout;
+} table_layout;
 
-static const layout plain = {"CREATE TABLE t " COLUMNS, ""};
-static const layout inherited = {"CREATE TABLE t " COLUMNS,
-                                 "CREATE TABLE kid " COLUMNS "; ALTER TABLE kid INHERIT t;"
-                                 "INSERT INTO kid SELECT id + 1000, r, v, 'kid' FROM t2"};
-static const layout postgres_parts = {
+static const table_layout plain = {"CREATE TABLE t " COLUMNS, ""};
+static const table_layout inherited = {"CREATE TABLE t " COLUMNS,
+                                       "CREATE TABLE kid " COLUMNS "; ALTER TABLE kid INHERIT t;"
+                                       "INSERT INTO kid SELECT id + 1000, r, v, 'kid' FROM t2"};
+static const table_layout postgres_parts = {
     "CREATE TABLE t " BARE_COLUMNS " PARTITION BY RANGE (id);"
     "CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (100);"
     "CREATE TABLE high PARTITION OF t FOR VALUES FROM (100) TO (1000)",
     "CREATE TABLE parent " BARE_COLUMNS " PARTITION BY RANGE (id);"
     "CREATE TABLE late PARTITION OF parent FOR VALUES FROM (1000) TO (2000);"
     "INSERT INTO late SELECT id + 1000, r, v, s FROM t2"};
-static const layout mysql_parts = {"CREATE TABLE t " COLUMNS
-                                   " PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (100),"
-                                   " PARTITION high VALUES LESS THAN MAXVALUE)",
-                                   "DELETE FROM t2 WHERE id >= 100"};
-static const layout labelled = {
+static const table_layout mysql_parts = {
+    "CREATE TABLE t " COLUMNS " PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (100),"
+    " PARTITION high VALUES LESS THAN MAXVALUE)",
+    "DELETE FROM t2 WHERE id >= 100"};
+static const table_layout labelled = {
     "CREATE TYPE mood AS ENUM ('old', 'new'); CREATE TABLE t " COLUMNS,
     "ALTER TABLE t ALTER s TYPE mood USING (CASE WHEN id % 3 = 0 THEN 'new' ELSE 'old' END)::mood"};
-static const layout staged = {
+static const table_layout staged = {
     "CREATE TABLE t " COLUMNS,
     "CREATE TABLE staging.t " COLUMNS "; INSERT INTO staging.t SELECT * FROM t2;"
     "CREATE TABLE staging.rates AS SELECT * FROM rates2;"
@@ -92,7 +92,7 @@ typedef struct {
     const char *name;
     unsigned needs;
     unsigned excludes; /* what would make the server refuse the change */
-    const layout *layout;
+    const table_layout *layout;
     const char *steps; /* separated by line ends */
 } change;
 
@@ -193,7 +193,7 @@ static const char *clearing(const test_db *db)
                        pick(db, NULL, "DROP FUNCTION IF EXISTS rate;", ""));
 }
 
-static const char *setup_for(const test_db *db, const layout *tables, unsigned uses)
+static const char *setup_for(const test_db *db, const table_layout *tables, unsigned uses)
 {
     const char *script = test_format("%s %s; CREATE TABLE t2 " COLUMNS ";"
                                      "INSERT INTO t SELECT 2 * g, g %% 10, g, 'old' FROM %s;"
@@ -219,7 +219,7 @@ static const char *setup_for(const test_db *db, const layout *tables, unsigned u
     return joined(script, "", pick(db, "SET search_path = front, live, pg_catalog", "", ""));
 }
 
-static bool fits(const test_db *db, const source *read, const change *made)
+static bool fits(const test_db *db, const source_form *read, const change *made)
 {
     return is_among(db, read->families) && (read->uses & made->needs) &&
            !(read->uses & made->excludes);
@@ -231,7 +231,7 @@ scenario random_scenario(const test_db *db, test_random *random)
     do
         made = &changes[below(random, TEST_COUNT(changes))];
     while (!is_among(db, made->families));
-    const source *read = NULL;
+    const source_form *read = NULL;
     do
         read = &sources[below(random, TEST_COUNT(sources))];
     while (!fits(db, read, made));

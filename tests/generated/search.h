@@ -1,4 +1,4 @@
-/* What the seeded searches share: numbered cases, random choices, and a tally of outcomes. */
+/* What the seeded searches share: numbered cases, random choices, and counts of outcomes. */
 #ifndef TEST_SEARCH_H
 #define TEST_SEARCH_H
 

@@ -104,9 +104,9 @@ typedef struct {
     unsigned right;
     unsigned parallel;
     unsigned failed;
-} progress;
+} run_counts;
 
-static test_outcome run_on_schedule(const search *self, progress *so_far, schedule *plan,
+static test_outcome run_on_schedule(const search *self, run_counts *so_far, schedule *plan,
                                     const settings *list, const char *target)
 {
     so_far->proxy.context = plan;
@@ -116,7 +116,7 @@ static test_outcome run_on_schedule(const search *self, progress *so_far, schedu
 }
 
 /* An undisturbed run, which must succeed, shows how many calls each phase has. */
-static schedule draw_schedule(const search *self, progress *so_far, test_random *random,
+static schedule draw_schedule(const search *self, run_counts *so_far, test_random *random,
                               const settings *list, writer *user, size_t first_part)
 {
     schedule counted = {0};
@@ -156,7 +156,7 @@ static const char *describe(const scenario *scene, const settings *list, const w
     return text;
 }
 
-static void check_run(search *self, progress *so_far, unsigned number)
+static void check_run(search *self, run_counts *so_far, unsigned number)
 {
     test_random random = search_random(self, "ddl", number);
     const scenario scene = random_scenario(self->db, &random);
@@ -190,7 +190,7 @@ static void check_run(search *self, progress *so_far, unsigned number)
 static void runs_beside_ddl_publish_a_real_state_or_nothing(void **state)
 {
     search self = search_begin(*state, "generated-ddl", "SPLITPLAN_TEST_DDL_RUNS", USUAL_RUNS);
-    progress so_far = {.proxy = {.see = hold}};
+    run_counts so_far = {.proxy = {.see = hold}};
     for (unsigned number = self.first; number < self.end; number++)
         check_run(&self, &so_far, number);
     const unsigned runs = self.end - self.first;

@@ -179,9 +179,9 @@ static void check_examples(const char *library, bool is_shared)
     check_plan_bounds(test_path(examples, "plan_bounds"));
     check_plan_table(test_path(examples, "plan_table"));
 
-    const char *tally = output_of(test_path(examples, "custom_sink"), draws_url, "activity_draw");
-    assert_contains(tally, "200000 rows\ndraw_id: 0 NULLs, 3999969 bytes\n");
-    assert_contains(tally, "prize: 50000 NULLs, 900000 bytes\n");
+    const char *counts = output_of(test_path(examples, "custom_sink"), draws_url, "activity_draw");
+    assert_contains(counts, "200000 rows\ndraw_id: 0 NULLs, 3999969 bytes\n");
+    assert_contains(counts, "prize: 50000 NULLs, 900000 bytes\n");
 
     const char *schema = output_of(test_path(examples, "arrow_stream"), draws_url, "activity_draw");
     assert_contains(schema, "200000 rows\n");

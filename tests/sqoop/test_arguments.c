@@ -160,7 +160,7 @@ static void what_is_not_built_is_refused_by_name(void **state)
         assert_contains(error.message, "not supported");
     }
     refused("--merge-key is not", "--incremental", "lastmodified", "--check-column", "c",
-            "--merge-key", "id", "-z");
+            "--merge-key", "id", "--as-parquetfile");
     refused("\"lzop\" is not supported", "--compression-codec", "lzop");
 }
 

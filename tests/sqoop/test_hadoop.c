@@ -119,6 +119,27 @@ static void a_merge_outlives_a_crash_between_its_renames(void **state)
     assert_tidy();
 }
 
+static void a_compressed_merge_keeps_a_manifest(void **state)
+{
+    require_hadoop();
+#define COMPRESSED_MERGE(query)                                                        \
+    "--query", query, "-m1", "-z", "--incremental=lastmodified", "--check-column=day", \
+        "--merge-key=id", "--target-dir", url_of("compressed")
+    const char *older = "select id, date '2020-01-01' as day from items where id < 3";
+    const char *newer = "select id, date '2020-01-02' as day from items where id = 1";
+    assert_status(import_with(*state, cluster, COMPRESSED_MERGE(older)), 0);
+    assert_status(import_with(*state, cluster, COMPRESSED_MERGE(newer)), 0);
+    const test_result other =
+        import_with(*state, cluster, COMPRESSED_MERGE(newer), "--escaped-by=\\");
+    assert_contains(assert_status(other, 2).err, "--escaped-by was not given");
+
+    const char *target = test_path(disk, "compressed");
+    assert_string_equal(test_program("gzip", "-dc", test_path(target, "part-r-00000.gz")).out,
+                        "2,2020-01-01\n1,2020-01-02\n");
+    assert_status(test_cli("verify", target), 0);
+    assert_tidy();
+}
+
 static void parts_that_hive_has_yet_to_load_must_fit_the_next_ones(void **state)
 {
     require_hadoop();
@@ -178,6 +199,7 @@ int main(void)
         cmocka_unit_test(only_an_extract_is_replaced),
         cmocka_unit_test(an_append_that_breaks_off_is_undone_or_finished),
         cmocka_unit_test(a_merge_outlives_a_crash_between_its_renames),
+        cmocka_unit_test(a_compressed_merge_keeps_a_manifest),
         cmocka_unit_test(parts_that_hive_has_yet_to_load_must_fit_the_next_ones),
         cmocka_unit_test(a_path_meant_for_hadoop_is_never_local),
     };

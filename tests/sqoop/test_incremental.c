@@ -4,8 +4,10 @@
 
 #include <splitplan/job.h>
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -77,16 +79,15 @@ static void lastmodified_takes_each_change_once(void **state)
     const char *watermark = logged_value(run_sqoop(s.db, "import", NULL, arguments));
     assert_lines(s.db, s.target, "SELECT id FROM events WHERE id > 1");
 
-    /* A change at the very watermark belongs to the next run, and one in the future to a later one.
-     */
-    test_sql(s.db->admin, test_format("UPDATE events SET at = '%s' WHERE id = 3;"
+    /* A change at the very watermark is new, and so is a row from the future. */
+    test_sql(s.db->admin, test_format("UPDATE events SET at = '%s' WHERE id = 2;"
                                       "INSERT INTO events VALUES (4, '2999-01-01 00:00:00', 'd')",
                                       watermark));
     assert_contains(assert_status(run_sqoop(s.db, "import", NULL, arguments), 2).err, "--append");
     arguments = joined(arguments, TEST_LIST("--append"));
-    while (strcmp(logged_value(run_sqoop(s.db, "import", NULL, arguments)), watermark) == 0)
-        usleep(200000);
-    assert_lines(s.db, s.target, "SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 3");
+    for (int repeat = 0; repeat < 2; repeat++)
+        assert_string_equal(logged_value(run_sqoop(s.db, "import", NULL, arguments)), watermark);
+    assert_lines(s.db, s.target, "SELECT 2 UNION ALL SELECT id FROM events WHERE id > 1");
 }
 
 static void a_merge_replaces_rows_by_key(void **state)
@@ -123,7 +124,7 @@ static void a_merge_replaces_rows_by_key(void **state)
         assert_int_equal(stat(target, &merged), 0);
         assert_int_equal(merged.st_gid, group);
         assert_int_equal(merged.st_mode & 07777, 02750);
-        assert_string_equal(list_names(target), "_SUCCESS part-r-00000");
+        assert_string_equal(list_names(target), "_SUCCESS _manifest.json part-r-00000");
         assert_string_equal(list_names(test_path(target, "..")), "out");
 
         const char *whole = new_target();
@@ -141,7 +142,7 @@ static void a_merge_that_cannot_be_right_changes_nothing(void **state)
         "--check-column", "at", "--merge-key"
     assert_status(import(s.db, MERGED(s), "id", "--columns", "id,note", "-m1"), 0);
     assert_string_equal(list_names(s.target), "_SUCCESS _manifest.json part-m-00000");
-    assert_contains(assert_status(import(s.db, MERGED(s), "id"), 1).err, "has 2 fields, not 3");
+    assert_contains(assert_status(import(s.db, MERGED(s), "id"), 2).err, "have 2 columns");
     assert_contains(assert_status(import(s.db, MERGED(s), "nope"), 2).err, "not imported");
     test_sql(s.db->admin, "UPDATE events SET note = NULL");
     assert_contains(assert_status(import(s.db, MERGED(s), "note", "--columns", "id,note"), 1).err,
@@ -287,14 +288,11 @@ static void a_state_file_of_version_1_is_read(void **state)
 
     assert_status(import(s.db, APPENDED(s), "--last-value", "0", "--state", s.state), 0);
     assert_string_equal(read_parts(s.target), "3\n");
-    assert_string_equal(
-        test_read_file(s.state, NULL),
-        test_format("{\n  \"version\": 1,\n  \"incremental\": \"append\",\n  \"table\": "
-                    "\"%s\",\n  \"check_column\": \"id\",\n  \"last_value\": \"3\"\n}\n",
-                    qualified_events(s.db)));
+    assert_contains(test_read_file(s.state, NULL), "\"version\": 2");
+    assert_contains(test_read_file(s.state, NULL), "\"last_value\": \"3\"");
 
     static const char *const damaged[][2] = {
-        {"{\"version\": 2}", "newer splitplan"}, {"", "not a state file"}, {"[]", "not a state"}};
+        {"{\"version\": 3}", "newer splitplan"}, {"", "not a state file"}, {"[]", "not a state"}};
     for (size_t i = 0; i < TEST_COUNT(damaged); i++) {
         test_write_text(s.state, damaged[i][0]);
         assert_contains(assert_status(import(s.db, APPENDED(s), "--state", s.state), 2).err,
@@ -343,6 +341,18 @@ static void a_crash_at_any_sync_neither_doubles_nor_loses_rows(void **state)
     assert_true(crashed_after_landing);
 }
 
+static void a_second_run_is_kept_out_of_the_state_file(void **state)
+{
+    const series s = start_series(state);
+    const int lock = open(test_format("%s.lock", s.state), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    assert_int_equal(flock(lock, LOCK_EX), 0);
+    assert_contains(assert_status(import(s.db, APPENDED(s), "--state", s.state), 1).err,
+                    "another run is using the state file");
+    close(lock);
+    assert_false(test_exists(s.target));
+}
+
+/* With no state file, nothing could find the row later. */
 static void a_row_that_commits_late_is_waited_for(void **state)
 {
     const series s = start_series(state);
@@ -355,12 +365,9 @@ static void a_row_that_commits_late_is_waited_for(void **state)
     test_sql(late, "BEGIN; INSERT INTO events VALUES (4, NULL, 'late')");
     add_event(&s, 5);
 
-    const test_command command =
-        sqoop_command(s.db, "import", NULL, TEST_LIST(APPENDED(s), "--state", s.state));
+    const test_command command = sqoop_command(s.db, "import", NULL, TEST_LIST(APPENDED(s)));
     test_process *process = test_start(&command);
     test_await_output(process, "waiting for");
-    assert_contains(assert_status(test_run(&command), 1).err,
-                    "another run is using the state file");
     test_sql(late, "COMMIT");
     test_disconnect(late);
     assert_string_equal(logged_value(test_wait(process)), "5");
@@ -386,6 +393,7 @@ int main(void)
         cmocka_unit_test(a_state_file_of_version_1_is_read),
         cmocka_unit_test(a_crash_at_any_sync_neither_doubles_nor_loses_rows),
         cmocka_unit_test(a_row_that_commits_late_is_waited_for),
+        cmocka_unit_test(a_second_run_is_kept_out_of_the_state_file),
     };
     return TEST_RUN_ON_BACKENDS(tests, "postgres-libpq mariadb-native sqlite-native", NULL);
 }

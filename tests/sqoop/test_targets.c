@@ -116,7 +116,7 @@ static void a_merge_takes_less_memory_than_its_keys(void **state)
                     "--check-column=day", "--merge-key=id", "--target-dir", target),
         0);
     assert_in_range(result.peak_kib, 0, CHANGED * KEY_SIZE / 1024 * 3 / 4);
-    assert_string_equal(list_names(target), "_SUCCESS part-r-00000");
+    assert_string_equal(list_names(target), "_SUCCESS _manifest.json part-r-00000");
     check_merged(target);
 }
 

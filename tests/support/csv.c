@@ -13,14 +13,14 @@ typedef struct {
     char *end;
     test_value *fields;
     size_t capacity;
-} reader;
+} csv_reader;
 
-static _Noreturn void refuse(const reader *in, const char *problem)
+static _Noreturn void refuse(const csv_reader *in, const char *problem)
 {
     test_fail("bad CSV at byte %td: %s", in->at - in->start, problem);
 }
 
-static test_value read_quoted(reader *in)
+static test_value read_quoted(csv_reader *in)
 {
     char *first = ++in->at;
     char *out = first;
@@ -37,7 +37,7 @@ static test_value read_quoted(reader *in)
     }
 }
 
-static test_value read_bare(reader *in)
+static test_value read_bare(csv_reader *in)
 {
     const char *first = in->at;
     for (; in->at < in->end && *in->at != ',' && *in->at != '\n'; in->at++) {
@@ -48,7 +48,7 @@ static test_value read_bare(reader *in)
 }
 
 /* Fills in->fields and returns their number. */
-static size_t read_record(reader *in)
+static size_t read_record(csv_reader *in)
 {
     for (size_t count = 1;; count++) {
         if (count > in->capacity) {
@@ -67,7 +67,7 @@ static size_t read_record(reader *in)
     }
 }
 
-static void read_header(reader *in, test_rows *rows)
+static void read_header(csv_reader *in, test_rows *rows)
 {
     rows->columns = read_record(in);
     const char **names = test_keep(test_resize(NULL, rows->columns * sizeof *names));
@@ -81,7 +81,7 @@ static void read_header(reader *in, test_rows *rows)
 test_rows test_csv_parse(const char *data, size_t size, bool header)
 {
     char *copy = memcpy(test_resize(NULL, size), data, size);
-    reader in = {.start = copy, .at = copy, .end = copy + size};
+    csv_reader in = {.start = copy, .at = copy, .end = copy + size};
     test_rows rows = {0};
     if (header)
         read_header(&in, &rows);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_TAKERS = 32,
+    MOST_WORKERS = 32,
     SPLITS = 32,
     ROW_BYTES = 250
 };
@@ -18,11 +18,11 @@ typedef struct {
     double range_bytes;
     double estimate; /* what the read plan says of each range */
     size_t worker_count;
-    double rates[MOST_TAKERS];
+    double rates[MOST_WORKERS];
     double latency;
     bool buffers;
     unsigned losses_in_1000; /* a tick */
-} scene;
+} queue_case;
 
 typedef struct {
     double seconds;
@@ -36,30 +36,30 @@ typedef struct {
     bool is_reading;
     sp_chunk chunk;
     double received;
-} reader;
+} simulated_worker;
 
 typedef struct {
-    const scene *scene;
+    const queue_case *setting;
     sp_queue *queue;
     sp_range *ranges;
     unsigned *kept;
     size_t next_range;
     bool ended[SPLITS];
-    reader readers[MOST_TAKERS];
+    simulated_worker readers[MOST_WORKERS];
     test_random random;
     outcome outcome;
-} play;
+} simulation;
 
-static void give_up(play *self, size_t worker)
+static void give_up(simulation *self, size_t worker)
 {
     sp_queue_release(self->queue, worker);
     self->readers[worker].is_reading = false;
 }
 
-static void finish(play *self, size_t worker, double bytes)
+static void finish(simulation *self, size_t worker, double bytes)
 {
     const sp_chunk *chunk = &self->readers[worker].chunk;
-    const uint64_t held = self->scene->buffers ? (uint64_t)bytes : 0;
+    const uint64_t held = self->setting->buffers ? (uint64_t)bytes : 0;
     assert_true(sp_queue_claim(self->queue, worker, self->outcome.seconds, held));
     self->outcome.in_order = self->outcome.in_order && chunk->first == self->next_range;
     self->outcome.largest_chunk = fmax(self->outcome.largest_chunk, bytes);
@@ -76,42 +76,42 @@ static void finish(play *self, size_t worker, double bytes)
     }
 }
 
-static void advance(play *self, size_t worker)
+static void advance(simulation *self, size_t worker)
 {
-    reader *me = &self->readers[worker];
-    const double rate = self->scene->rates[worker];
+    simulated_worker *me = &self->readers[worker];
+    const double rate = self->setting->rates[worker];
     if (!me->is_reading) {
         const bool took = sp_queue_take(self->queue, worker, self->outcome.seconds, &me->chunk);
         me->is_reading =
             took || sp_queue_speculate(self->queue, worker, self->outcome.seconds, &me->chunk);
-        me->received = -self->scene->latency * rate;
+        me->received = -self->setting->latency * rate;
         self->outcome.queries += me->is_reading;
         self->outcome.speculations += me->is_reading && !took;
         return;
     }
-    const double bytes = (double)(me->chunk.end - me->chunk.first) * self->scene->range_bytes;
+    const double bytes = (double)(me->chunk.end - me->chunk.first) * self->setting->range_bytes;
     me->received += rate * tick;
     sp_queue_note_rows(self->queue, worker,
                        (uint64_t)(fmin(fmax(me->received, 0), bytes) / ROW_BYTES));
-    if (test_random_below(&self->random, 1000) < self->scene->losses_in_1000)
+    if (test_random_below(&self->random, 1000) < self->setting->losses_in_1000)
         give_up(self, worker);
     else if (me->received >= bytes)
         finish(self, worker, bytes);
 }
 
-static void check_finished_splits(play *self)
+static void check_finished_splits(simulation *self)
 {
     for (size_t split = 0; sp_queue_next_finished(self->queue, &split);) {
         assert_false(self->ended[split]);
         self->ended[split] = true;
-        for (size_t range = 0; range < self->scene->range_count; range++)
+        for (size_t range = 0; range < self->setting->range_count; range++)
             assert_true(self->ranges[range].first_split != split || self->kept[range] == 1);
     }
 }
 
-static outcome perform(const scene *setting)
+static outcome simulate(const queue_case *setting)
 {
-    play self = {.scene = setting, .random = {7}, .outcome.in_order = true};
+    simulation self = {.setting = setting, .random = {7}, .outcome.in_order = true};
     self.ranges = test_keep(calloc(setting->range_count, sizeof *self.ranges));
     self.kept = test_keep(calloc(setting->range_count, sizeof *self.kept));
     for (size_t i = 0; i < setting->range_count; i++) {
@@ -138,33 +138,33 @@ static outcome perform(const scene *setting)
     return self.outcome;
 }
 
-static scene distant_server(size_t range_count)
+static queue_case distant_server(size_t range_count)
 {
-    scene setting = {range_count, 1e6, 1e6, MOST_TAKERS, .latency = 0.02};
-    for (size_t i = 0; i < MOST_TAKERS; i++)
+    queue_case setting = {range_count, 1e6, 1e6, MOST_WORKERS, .latency = 0.02};
+    for (size_t i = 0; i < MOST_WORKERS; i++)
         setting.rates[i] = 2e6;
     return setting;
 }
 
-static double over_ideal(const scene *setting)
+static double over_ideal(const queue_case *setting)
 {
-    const double ideal = (double)setting->range_count * setting->range_bytes / (MOST_TAKERS * 2e6);
-    return perform(setting).seconds / ideal;
+    const double ideal = (double)setting->range_count * setting->range_bytes / (MOST_WORKERS * 2e6);
+    return simulate(setting).seconds / ideal;
 }
 
 static void limited_connections_finish_together(void **state)
 {
     (void)state;
-    const scene setting = distant_server(1000);
+    const queue_case setting = distant_server(1000);
     assert_true(over_ideal(&setting) < 1.08);
-    assert_int_equal(perform(&setting).speculations, 0);
+    assert_int_equal(simulate(&setting).speculations, 0);
 }
 
 static void a_slow_or_silent_connection_costs_little_more_than_its_share(void **state)
 {
     (void)state;
     for (size_t ranges = 500; ranges <= 1000; ranges += 50) {
-        scene setting = distant_server(ranges);
+        queue_case setting = distant_server(ranges);
         setting.rates[5] = 2e5;
         assert_true(over_ideal(&setting) < 1.25);
         setting.rates[5] = 0;
@@ -175,15 +175,15 @@ static void a_slow_or_silent_connection_costs_little_more_than_its_share(void **
 static void a_fast_server_gets_few_queries(void **state)
 {
     (void)state;
-    const scene setting = {1000, 1e6, 0, 2, .rates = {120e6, 120e6}};
-    assert_in_range(perform(&setting).queries, SPLITS, 2 * SPLITS);
+    const queue_case setting = {1000, 1e6, 0, 2, .rates = {120e6, 120e6}};
+    assert_in_range(simulate(&setting).queries, SPLITS, 2 * SPLITS);
 }
 
 static void one_connection_reads_in_order(void **state)
 {
     (void)state;
-    const scene setting = {500, 1e6, 1e6, 1, .rates = {100e6}, .losses_in_1000 = 5};
-    assert_true(perform(&setting).in_order);
+    const queue_case setting = {500, 1e6, 1e6, 1, .rates = {100e6}, .losses_in_1000 = 5};
+    assert_true(simulate(&setting).in_order);
 }
 
 static void a_driver_that_buffers_gets_small_chunks_whatever_the_estimates(void **state)
@@ -191,16 +191,16 @@ static void a_driver_that_buffers_gets_small_chunks_whatever_the_estimates(void 
     (void)state;
     const double estimates[] = {0, 1e4, 1e6, 1e8};
     for (size_t i = 0; i < TEST_COUNT(estimates); i++) {
-        const scene setting = {1000, 2e6, estimates[i], 2, {200e6, 200e6}, .buffers = true};
-        assert_true(perform(&setting).largest_chunk <= 8e6);
+        const queue_case setting = {1000, 2e6, estimates[i], 2, {200e6, 200e6}, .buffers = true};
+        assert_true(simulate(&setting).largest_chunk <= 8e6);
     }
 }
 
 static void chunks_that_are_given_back_are_kept_once(void **state)
 {
     (void)state;
-    const scene setting = {300, 1e6, 1e6, 4, {50e6, 20e6, 5e6, 1e5}, .losses_in_1000 = 10};
-    assert_false(perform(&setting).in_order);
+    const queue_case setting = {300, 1e6, 1e6, 4, {50e6, 20e6, 5e6, 1e5}, .losses_in_1000 = 10};
+    assert_false(simulate(&setting).in_order);
 }
 
 static void groups_are_not_merged_and_unwanted_splits_are_left_out(void **state)

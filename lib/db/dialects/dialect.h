@@ -10,6 +10,7 @@
 #define SP_DB_DIALECTS_DIALECT_H
 
 #include "db/connection.h"
+#include "db/dialects/activity.h"
 #include "db/dialects/sampling.h"
 #include "db/dialects/semantics.h"
 #include "db/dialects/snapshot.h"
@@ -55,8 +56,7 @@ struct sp_dialect {
     /* The catalog: table.h. */
     sp_find_table_fn *find_table;
     sp_list_tables_fn *list_tables;
-    sp_seeks_fn *seeks;               /* optional */
-    sp_list_writers_fn *list_writers; /* optional */
+    sp_seeks_fn *seeks; /* optional */
 
     /* Values: values.h. */
     sp_read_column_fn *read_column;
@@ -86,6 +86,13 @@ struct sp_dialect {
     sp_check_snapshot_fn *check_snapshot;
     sp_check_after_snapshot_fn *check_after_snapshot;
     sp_end_fn *end;
+
+    /* Increments. All are optional. */
+    sp_observe_fn *observe;
+    const char *read_uncommitted; /* a statement that lets the next query see uncommitted rows */
+
+    /* Where times are stored as text: an operand in one spelling that sorts as they do. */
+    const char *(*as_time)(sp_arena *arena, const char *operand);
 
     /* Failures. */
 

@@ -78,15 +78,6 @@ typedef splitplan_status sp_list_tables_fn(sp_connection *connection, sp_arena *
 typedef splitplan_status sp_seeks_fn(sp_connection *connection, const char *sql, bool *seeks,
                                      splitplan_error *error);
 
-/*
- * Lists a stable id for each open transaction of another connection that may have written to one of
- * `tables`, or to any table if there are none. It gives no rows if the user may not know, and must
- * be called outside a transaction.
- */
-typedef splitplan_status sp_list_writers_fn(sp_connection *connection, sp_arena *arena,
-                                            const sp_table *const *tables, size_t count,
-                                            sp_rows *writers, splitplan_error *error);
-
 /* Building an sp_table from the results of catalog queries that have a common shape. */
 
 /* Makes a table of unknown size, with its name quoted. The name's texts must be in the arena. */

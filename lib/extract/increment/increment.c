@@ -1,162 +1,179 @@
-/*
- * Increments tile the check column: append takes (last, MAX], and lastmodified takes [last, now).
- * The server does every comparison.
- */
 #include "extract/increment/increment.h"
 
-#include "base/thread.h"
-#include "extract/increment/watermark.h"
-#include "values/types.h"
+#include "formats/registry.h"
 
 #include <inttypes.h>
 
-enum {
-    WRITER_POLL_NANOSECONDS = 250 * 1000 * 1000 /* some servers cache the list for 100 ms */
-};
+static bool is_incremental(const sp_increment *increment)
+{
+    return increment->config->increment.kind != SP_INCREMENT_NONE;
+}
+
+static bool has_state(const sp_increment *increment)
+{
+    return increment->config->increment.state != NULL;
+}
+
+static bool merges(const sp_increment *increment)
+{
+    return increment->config->target.merge_key != NULL;
+}
 
 static splitplan_status note_pending(void *context, const sp_pending_run *run,
                                      splitplan_error *error)
 {
-    sp_increment *increment = context;
-    increment->state.pending_value = increment->last_value;
-    increment->state.pending = *run;
-    return sp_state_write(&increment->state, error);
+    sp_state *state = &((sp_increment *)context)->stateful.state;
+    state->pending = *run;
+    return sp_state_write(state, error);
 }
 
 static splitplan_status note_outcome(void *context, bool is_published, splitplan_error *error)
 {
-    sp_state *state = &((sp_increment *)context)->state;
-    if (is_published)
-        state->last_value = state->pending_value;
-    state->pending_value = NULL;
-    return sp_state_write(state, error);
+    sp_increment *increment = context;
+    increment->is_committed = is_published;
+    return sp_state_settle(&increment->stateful.state, is_published, error);
 }
 
 splitplan_status sp_increment_open(sp_increment *increment, const struct sp_hadoop *hadoop,
                                    splitplan_error *error)
 {
     const sp_config *config = increment->config;
-    sp_state *state = &increment->state;
-    *state = (sp_state){.config = config, .arena = &increment->arena};
-    if (!config->increment.state)
+    sp_state *state = &increment->stateful.state;
+    if (!has_state(increment) || increment->is_open)
         return SPLITPLAN_OK;
+    increment->is_open = true;
+    *state = (sp_state){.path = config->increment.state, .arena = &increment->arena};
     if (increment->is_preview)
         return sp_state_read(state, error);
 
-    increment->log =
-        (sp_commit_log){config->increment.state, increment, note_pending, note_outcome};
+    increment->own_log = (sp_commit_log){state->path, increment, note_pending, note_outcome};
+    increment->log = &increment->own_log;
     SP_TRY(sp_state_lock(state, error));
     SP_TRY(sp_state_read(state, error));
-    const char *pending = state->pending_value;
-    if (pending && sp_publisher_recover(config, hadoop, &increment->log, &state->pending, error))
+    const sp_pending_run pending = state->pending;
+    if (pending.run_id && sp_publisher_recover(config, hadoop, increment->log, &pending, error))
         return sp_error_prefix(error, "cannot settle the run that \"%s\" notes as pending",
-                               config->increment.state);
-    if (pending && state->last_value == pending)
-        sp_log_info(&config->hooks,
-                    "an interrupted run's rows up to %s are in place; going on from there",
-                    pending);
+                               state->path);
+    if (increment->is_committed)
+        sp_log_info(&config->hooks, "an interrupted run's rows are in place; going on from there");
+    increment->is_committed = false;
     return SPLITPLAN_OK;
 }
 
-static splitplan_status find_bounds(sp_increment *increment, sp_rowset *set, splitplan_error *error)
-{
-    const sp_increment_config *config = &increment->config->increment;
-    const char *last =
-        increment->state.last_value ? increment->state.last_value : config->last_value;
-    const bool appends = config->kind == SP_INCREMENT_APPEND;
-    sp_check_column check = {.config = increment->config, .set = set};
-    SP_TRY(sp_check_column_find(&check, error));
-
-    const char *lower = NULL;
-    splitplan_value mark = {0};
-    if (last) {
-        SP_TRY(sp_watermark_parse(&check, last, &mark, error));
-        lower = sp_watermark_condition(&check, appends ? ">" : ">=", &mark);
-    }
-    const char *next = NULL;
-    SP_TRY(appends ? sp_watermark_highest(&check, lower, &next, error)
-                   : sp_watermark_now(&check, &next, error));
-    if (next && sp_watermark_parse(&check, next, &mark, error))
-        return sp_hint(error, "it is the column's highest; leave such rows out with --where");
-    const char *upper =
-        next ? sp_watermark_condition(&check, appends ? "<=" : "<", &mark) : "1 = 0";
-    increment->condition = lower ? sp_arena_printf(set->arena, "%s AND %s", lower, upper) : upper;
-    increment->last_value = mark.data;
-    increment->is_empty = !next;
-    return sp_arena_check(set->arena, error);
-}
-
-static bool share_a_writer(const sp_rows *before, const sp_rows *now)
-{
-    for (size_t i = 0; i < before->row_count; i++) {
-        for (size_t j = 0; j < now->row_count; j++) {
-            if (sp_value_same(&before->values[i * before->column_count],
-                              &now->values[j * now->column_count]))
-                return true;
-        }
-    }
-    return false;
-}
-
-static splitplan_status list_writers(const sp_rowset *set, sp_rows *writers, splitplan_error *error)
-{
-    const sp_snapshot *reads = &set->source->snapshot;
-    return set->dialect->list_writers(set->connection, set->arena, reads->tables,
-                                      reads->all_tables_known ? reads->table_count : 0, writers,
-                                      error);
-}
-
-/* A transaction that is writing now may yet commit rows that no later run would read. */
-static splitplan_status await_writers(const sp_config *config, const sp_rowset *set,
+splitplan_status sp_increment_prepare(sp_increment *increment, const sp_reader *reader,
                                       splitplan_error *error)
 {
-    sp_rows before = {0};
-    SP_TRY(list_writers(set, &before, error));
-    if (before.row_count > 0)
-        sp_log_info(&config->hooks, "waiting for %zu open transaction(s) on the source",
-                    before.row_count);
+    if (!is_incremental(increment))
+        return SPLITPLAN_OK;
+    sp_check_column *column = &increment->column;
+    *column = (sp_check_column){.config = increment->config,
+                                .set = sp_reader_rowset(reader, &increment->arena)};
+    SP_TRY(sp_check_column_find(column, error));
+    const bool waits = !increment->is_preview;
+    return has_state(increment) ? sp_stateful_prepare(&increment->stateful, column, waits, error)
+                                : sp_stateless_prepare(&increment->stateless, column, waits, error);
+}
 
-    const uint64_t timeout = config->connection.timeout;
-    const double start = sp_now();
-    for (sp_rows now = before; share_a_writer(&before, &now);) {
-        if (timeout > 0 && sp_now() - start > (double)timeout) {
-            sp_error_format(error, SPLITPLAN_ERROR_DATABASE,
-                            "a transaction has been writing to the source for over %" PRIu64
-                            " seconds, and no later run would see its rows",
-                            timeout);
-            return sp_hint(error, "run again once it has ended, or raise --timeout");
-        }
-        nanosleep(&(struct timespec){.tv_nsec = WRITER_POLL_NANOSECONDS}, NULL);
-        SP_TRY(list_writers(set, &now, error));
-    }
-    return SPLITPLAN_OK;
+/* Rows with no check value are part of a first load. No later run can tell whether they are new. */
+static splitplan_status add_null_rows(sp_increment *increment, const sp_window *window,
+                                      splitplan_error *error)
+{
+    const sp_key_part *part = &increment->column.stored;
+    sp_arena *arena = &increment->arena;
+    uint64_t count = 0;
+    if (!window->is_first_load || window->is_empty)
+        SP_TRY(sp_check_column_count_nulls(&increment->column, &count, error));
+    if (count > 0 && !window->is_first_load)
+        sp_log_warning(&increment->config->hooks,
+                       "the check column \"%s\" is NULL in %" PRIu64
+                       " row(s); only a first load includes such rows",
+                       part->column.name, count);
+
+    const char *condition = window->is_empty ? "1 = 0" : window->condition;
+    if (!condition)
+        condition = sp_arena_printf(arena, "%s IS NOT NULL", part->expression);
+    if (window->is_first_load && !part->not_null)
+        condition = sp_arena_printf(arena, "(%s OR %s IS NULL)", condition, part->expression);
+    increment->condition = condition;
+    increment->is_empty = window->is_empty && (!window->is_first_load || count == 0);
+    increment->is_first_load = window->is_first_load;
+    increment->last_value = window->last_value;
+    return sp_arena_check(arena, error);
 }
 
 splitplan_status sp_increment_find(sp_increment *increment, const sp_reader *reader,
                                    splitplan_error *error)
 {
-    if (increment->config->increment.kind == SP_INCREMENT_NONE)
+    if (!is_incremental(increment))
         return SPLITPLAN_OK;
-    if (sp_session_has_begun(reader->session))
-        return sp_refuse(error, "an incremental source must be the first that a session reads");
-    sp_rowset set = sp_reader_rowset(reader, &increment->arena);
-    SP_TRY(find_bounds(increment, &set, error));
-    if (increment->is_preview || increment->is_empty || !set.dialect->list_writers)
+    sp_check_column *column = &increment->column;
+    SP_TRY(sp_session_enter(reader->session, error));
+    column->set.connection = sp_session_connection(reader->session);
+    if (column->set.form.table && column->set.dialect->write_as_of)
+        sp_select_from_table(&column->set, sp_session_snapshot(reader->session));
+
+    sp_window window = {0};
+    splitplan_status status =
+        has_state(increment)
+            ? sp_stateful_find(&increment->stateful, column, merges(increment), &window, error)
+            : sp_stateless_find(&increment->stateless, column, merges(increment), &window, error);
+    if (status == SPLITPLAN_OK)
+        status = add_null_rows(increment, &window, error);
+    increment->hidden = has_state(increment) ? &increment->stateful.hidden : NULL;
+    sp_session_note_failure(reader->session, status);
+    return status;
+}
+
+splitplan_status sp_increment_begin_read(sp_increment *increment, const sp_target *target,
+                                         sp_exec_request *request, splitplan_error *error)
+{
+    if (!has_state(increment))
         return SPLITPLAN_OK;
-    return await_writers(increment->config, &set, error);
+    /* A sink has no format, and then the digests serve only to count. */
+    sp_format_spec *usual = sp_arena_array(&increment->arena, 1, sizeof *usual);
+    SP_TRY(sp_arena_check(&increment->arena, error));
+    if (!target->format)
+        SP_TRY(sp_format_choose(increment->config->options, &increment->arena, usual, error));
+    const sp_target_request digests = {.config = increment->config,
+                                       .digest_format = target->format ? target->format : usual};
+    SP_TRY(sp_target_open(&digests, &increment->left_out, error));
+    SP_TRY(sp_target_begin(increment->left_out, NULL, target->plan, target->columns,
+                           target->column_count, error));
+
+    sp_filter *filter = &increment->stateful.filter;
+    filter->new_rows = &target->sink;
+    filter->old_rows = &increment->left_out->sink;
+    increment->sink = sp_filter_sink(filter);
+    request->sink = &increment->sink;
+    /* A second reader of a range would find its rows claimed, and take them for new ones. */
+    request->may_speculate = false;
+    return SPLITPLAN_OK;
+}
+
+splitplan_status sp_increment_conclude(sp_increment *increment, splitplan_error *error)
+{
+    if (!has_state(increment))
+        return SPLITPLAN_OK;
+    return sp_stateful_conclude(&increment->stateful, &increment->column, merges(increment), error);
 }
 
 splitplan_status sp_increment_finish(sp_increment *increment, splitplan_error *error)
 {
-    sp_state *state = &increment->state;
-    if (!state->is_locked || increment->is_empty || state->last_value == increment->last_value)
+    /* A first load of no rows is still to be made. */
+    if (!has_state(increment) || increment->is_committed ||
+        (increment->is_empty && increment->is_first_load))
         return SPLITPLAN_OK;
-    state->last_value = increment->last_value;
-    return sp_state_write(state, error);
+    return sp_state_settle(&increment->stateful.state, true, error);
+}
+
+void sp_increment_end_read(sp_increment *increment)
+{
+    sp_target_close(increment->left_out, SPLITPLAN_OK);
+    increment->left_out = NULL;
 }
 
 void sp_increment_close(sp_increment *increment)
 {
-    sp_state_close(&increment->state);
+    sp_stateful_close(&increment->stateful);
     sp_arena_free(&increment->arena);
 }

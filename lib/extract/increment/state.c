@@ -1,32 +1,45 @@
 #include "extract/increment/state.h"
 
 #include "base/files.h"
-#include "base/json.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "extract/increment/state_json.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 enum {
-    STATE_VERSION = 1
+    MOST_INLINE_HASHES = 8192
 };
 
-/* Through any symbolic link, so that every name of the file has the same value and lock. */
-static const char *real_path(const sp_state *state)
+/* Through any symbolic link, so that every name of the file has the same contents and lock. */
+static const char *path_with(const sp_state *state, const char *suffix)
 {
     char real[PATH_MAX];
-    const char *given = state->config->increment.state;
-    return realpath(given, real) ? sp_arena_printf(state->arena, "%s", real) : given;
+    return sp_arena_printf(state->arena, "%s%s", realpath(state->path, real) ? real : state->path,
+                           suffix);
+}
+
+static const char *side_path(const sp_state *state, int64_t number)
+{
+    return path_with(state, number == 1 ? ".rows-1" : ".rows-2");
+}
+
+static bool sync_directory(const sp_state *state)
+{
+    const char *path = path_with(state, "");
+    const char *slash = strrchr(path, '/');
+    return sp_file_sync(
+        AT_FDCWD, slash ? sp_arena_bytes(state->arena, path, (size_t)(slash - path) + 1) : ".");
 }
 
 splitplan_status sp_state_lock(sp_state *state, splitplan_error *error)
 {
-    const char *path = sp_arena_printf(state->arena, "%s.lock", real_path(state));
+    const char *path = path_with(state, ".lock");
     SP_TRY(sp_arena_check(state->arena, error));
     state->is_locked = sp_file_lock(AT_FDCWD, path, LOCK_EX, &state->lock);
     if (state->is_locked)
@@ -34,7 +47,7 @@ splitplan_status sp_state_lock(sp_state *state, splitplan_error *error)
     if (errno != EWOULDBLOCK)
         return sp_file_fail(error, "lock \"%s\"", path);
     return sp_fail(error, SPLITPLAN_ERROR_OUTPUT, "another run is using the state file \"%s\"",
-                   state->config->increment.state);
+                   state->path);
 }
 
 void sp_state_close(sp_state *state)
@@ -44,125 +57,117 @@ void sp_state_close(sp_state *state)
     state->is_locked = false;
 }
 
-static const char *mode_name(const sp_config *config)
-{
-    return config->increment.kind == SP_INCREMENT_APPEND ? "append" : "lastmodified";
-}
-
-/* One spelling may leave out the schema, but two schemas must agree. */
-static bool may_be_same(const char *a, const char *b)
-{
-    const char *shorter = strlen(a) < strlen(b) ? a : b;
-    const char *longer = shorter == a ? b : a;
-    const char *tail = longer + strlen(longer) - strlen(shorter);
-    return strcasecmp(tail, shorter) == 0 && (tail == longer || tail[-1] == '.');
-}
-
-static splitplan_status read_document(sp_state *state, json_t *document, splitplan_error *error)
-{
-    const char *path = state->config->increment.state;
-    const json_int_t version = json_integer_value(json_object_get(document, "version"));
-    if (version > STATE_VERSION)
-        return sp_refuse(error,
-                         "the state file \"%s\" has version %lld, and needs a newer splitplan",
-                         path, (long long)version);
-
-    const char *mode = NULL;
-    const char *table = NULL;
-    const char *column = NULL;
-    const char *last_value = NULL;
-    const char *pending_value = NULL;
-    sp_pending_run pending = {0};
-    json_error_t problem;
-    if (json_unpack_ex(document, &problem, 0, "{s:i, s:s, s?s, s:s, s?s, s?{s:s, s:s, s:s, s?s}}",
-                       "version", &(int){0}, "incremental", &mode, "table", &table, "check_column",
-                       &column, "last_value", &last_value, "pending", "last_value", &pending_value,
-                       "label", &pending.run_id, "target", &pending.target, "owner",
-                       &pending.owner) != 0)
-        return sp_refuse(error, "\"%s\" is not a state file: %s", path, problem.text);
-
-    sp_arena *arena = state->arena;
-    if (strcmp(mode, mode_name(state->config)) != 0 || !may_be_same(column, state->column) ||
-        (table && state->table && !may_be_same(table, state->table))) {
-        (void)sp_refuse(error,
-                        "the state file \"%s\" belongs to --incremental %s on the column %s of %s",
-                        path, mode, column, table ? table : "a query");
-        return sp_hint(error, "give each job a file of its own");
-    }
-    state->last_value = sp_arena_text(arena, last_value);
-    state->pending_value = sp_arena_text(arena, pending_value);
-    state->pending =
-        (sp_pending_run){sp_arena_text(arena, pending.run_id), sp_arena_text(arena, pending.target),
-                         sp_arena_text(arena, pending.owner)};
-    return sp_arena_check(arena, error);
-}
-
-/* A name without its quotes, which `run` and `import` may spell differently. */
-static const char *bare_name(sp_arena *arena, const char *name)
-{
-    if (!name)
-        return NULL;
-    sp_buffer bare = {0};
-    for (; *name; name++) {
-        if (!strchr("\"`[] ", *name))
-            sp_buffer_add_char(&bare, *name);
-    }
-    return sp_arena_take(arena, &bare);
-}
-
 splitplan_status sp_state_read(sp_state *state, splitplan_error *error)
 {
-    const char *path = state->config->increment.state;
-    state->table = bare_name(state->arena, state->config->source.table);
-    state->column = bare_name(state->arena, state->config->increment.check_column);
-    if (sp_is_missing(path))
-        return sp_arena_check(state->arena, error);
-
+    if (sp_is_missing(state->path))
+        return SPLITPLAN_OK;
     char *text = NULL;
-    SP_TRY(sp_read_text_file(state->arena, "state file", path, &text, error));
-    json_error_t problem;
-    json_t *document = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
-    if (!document)
-        return sp_refuse(error, "\"%s\" is not a state file: line %d is not JSON", path,
-                         problem.line);
-    const splitplan_status status = read_document(state, document, error);
+    json_t *document = NULL;
+    SP_TRY(sp_read_text_file(state->arena, "state file", state->path, &text, error));
+    splitplan_status status =
+        sp_json_parse(text, strlen(text), JSON_REJECT_DUPLICATES, &document, error);
+    const long long version = json_integer_value(json_object_get(document, "version"));
+    if (status == SPLITPLAN_OK)
+        status = sp_state_from_json(document, state, error);
     json_decref(document);
-    return status;
+    if (version > SP_STATE_VERSION)
+        return sp_refuse(error,
+                         "the state file \"%s\" has version %lld, and needs a newer splitplan",
+                         state->path, version);
+    return status == SPLITPLAN_ERROR_USAGE
+               ? sp_error_prefix(error, "\"%s\" is not a state file", state->path)
+               : status;
 }
 
-static json_t *write_document(const sp_state *state)
+static const char *checksum_of(sp_arena *arena, const sp_buffer *bytes)
 {
-    const sp_pending_run *run = &state->pending;
-    json_t *document =
-        json_pack("{s:i, s:s, s:s*, s:s}", "version", STATE_VERSION, "incremental",
-                  mode_name(state->config), "table", state->table, "check_column", state->column);
-    if (state->last_value)
-        document = sp_json_set(document, "last_value", json_string(state->last_value));
-    if (!state->pending_value)
-        return document;
-    json_t *pending = json_pack("{s:s, s:s, s:s}", "last_value", state->pending_value, "label",
-                                run->run_id, "target", run->target);
-    if (run->owner)
-        pending = sp_json_set(pending, "owner", json_string(run->owner));
-    return sp_json_set(document, "pending", pending);
+    return sp_arena_printf(arena, "%016" PRIx64, (uint64_t)XXH3_64bits(bytes->data, bytes->size));
+}
+
+static bool is_sorted(const sp_delivered *rows)
+{
+    const uint64_t *hashes = sp_delivered_hashes(rows);
+    bool rises = rows->hashes.size % sizeof *hashes == 0;
+    for (size_t i = 1; rises && i < sp_delivered_count(rows); i++)
+        rises = hashes[i - 1] <= hashes[i];
+    return rises;
+}
+
+splitplan_status sp_state_load_rows(const sp_state *state, sp_delivered *rows,
+                                    splitplan_error *error)
+{
+    const sp_checkpoint *current = &state->current;
+    const char *path = current->side_file ? side_path(state, current->side_file) : state->path;
+    const size_t digits = current->hashes ? strlen(current->hashes) : 0;
+    bool is_whole = true;
+    if (current->side_file) {
+        if (!sp_file_load(AT_FDCWD, path, &rows->hashes) && errno != ENOENT)
+            return sp_file_fail(error, "read \"%s\"", path);
+        is_whole = current->checksum &&
+                   strcmp(current->checksum, checksum_of(state->arena, &rows->hashes)) == 0;
+    } else if (digits > 0 && sp_buffer_reserve(&rows->hashes, digits / 2)) {
+        is_whole = sp_decode_hex(current->hashes, digits, rows->hashes.data);
+        rows->hashes.size = digits / 2;
+    }
+    SP_TRY(sp_buffer_check(&rows->hashes, error));
+    SP_TRY(sp_arena_check(state->arena, error));
+    if (is_whole && is_sorted(rows))
+        return SPLITPLAN_OK;
+    (void)sp_refuse(error, "the job's list of delivered rows in \"%s\" is missing or damaged",
+                    path);
+    return sp_hint(error, "a state file must be kept, copied and restored together with any file "
+                          "beside it whose name ends in .rows-1 or .rows-2");
+}
+
+splitplan_status sp_state_store_rows(sp_state *state, const sp_delivered *rows,
+                                     splitplan_error *error)
+{
+    sp_checkpoint *next = &state->next;
+    *next = (sp_checkpoint){.position = next->position};
+    if (sp_delivered_count(rows) <= MOST_INLINE_HASHES) {
+        sp_buffer hex = {0};
+        sp_buffer_add_hex(&hex, rows->hashes.data, rows->hashes.size);
+        next->hashes = sp_arena_take(state->arena, &hex);
+        return sp_arena_check(state->arena, error);
+    }
+
+    const int64_t used = state->current.side_file;
+    next->checksum = checksum_of(state->arena, &rows->hashes);
+    const bool is_same = used && strcmp(state->current.checksum, next->checksum) == 0;
+    next->side_file = is_same ? used : used % 2 + 1;
+    const char *path = side_path(state, next->side_file);
+    SP_TRY(sp_arena_check(state->arena, error));
+    if (is_same || (sp_file_save(AT_FDCWD, path, rows->hashes.data, rows->hashes.size) &&
+                    sync_directory(state)))
+        return SPLITPLAN_OK;
+    return sp_file_fail(error, "write \"%s\"", path);
 }
 
 splitplan_status sp_state_write(const sp_state *state, splitplan_error *error)
 {
-    json_t *document = write_document(state);
+    json_t *document = sp_state_to_json(state);
     sp_buffer json = {0};
     sp_json_dump(document, JSON_INDENT(2), &json);
     json_decref(document);
     const char *text = sp_arena_take(state->arena, &json);
-
-    const char *path = real_path(state);
-    const char *slash = strrchr(path, '/');
-    const char *directory =
-        slash ? sp_arena_bytes(state->arena, path, (size_t)(slash - path) + 1) : ".";
-    const char *fresh = sp_arena_printf(state->arena, "%s.new", path);
+    const char *path = path_with(state, "");
+    const char *fresh = path_with(state, ".new");
     SP_TRY(sp_arena_check(state->arena, error));
     if (sp_file_save(AT_FDCWD, fresh, text, strlen(text)) && rename(fresh, path) == 0 &&
-        sp_file_sync(AT_FDCWD, directory))
+        sync_directory(state))
         return SPLITPLAN_OK;
     return sp_file_fail(error, "write the state file \"%s\"", path);
+}
+
+splitplan_status sp_state_settle(sp_state *state, bool advances, splitplan_error *error)
+{
+    if (advances)
+        state->current = state->next;
+    state->pending = (sp_pending_run){0};
+    SP_TRY(sp_state_write(state, error));
+    for (int64_t number = 1; number <= 2; number++) {
+        if (number != state->current.side_file)
+            (void)unlink(side_path(state, number));
+    }
+    return SPLITPLAN_OK;
 }

@@ -1,48 +1,53 @@
 /*
- * The check column of an incremental run, and watermarks: the values of that column at which one
- * increment ends and the next begins. A watermark reaches the server only as a dialect's literal.
+ * A watermark is a value of the check column, as text: a number, a date or a timestamp. The server
+ * decides which rows are read. These comparisons decide only what a job remembers and reports.
  */
-#ifndef SP_EXTRACT_WATERMARK_H
-#define SP_EXTRACT_WATERMARK_H
+#ifndef SP_EXTRACT_INCREMENT_WATERMARK_H
+#define SP_EXTRACT_INCREMENT_WATERMARK_H
 
-#include "source/inspect.h"
+#include "base/arena.h"
+#include "values/decimal.h"
 
-/* The caller sets the first two members, and zeroes the rest. */
-typedef struct sp_check_column {
-    const sp_config *config;
-    sp_rowset *set; /* its arena holds every text that the functions return */
+enum {
+    SP_NANOSECOND_PLACES = 9
+};
 
-    sp_key_part part;
-    splitplan_column reported; /* as the driver describes it */
+typedef enum sp_watermark_kind {
+    SP_WATERMARK_OTHER, /* such as NULL, NaN, infinity or MySQL's zero date */
+    SP_WATERMARK_NUMBER,
+    SP_WATERMARK_TIME
+} sp_watermark_kind;
 
-    /* Some servers ignore the offset in a literal, and read it in the session's zone. */
-    bool ignores_offsets;
-    int64_t offset; /* of that zone in seconds, where it never changes */
+/* A view of the text that it was read from. */
+typedef struct sp_watermark {
+    sp_watermark_kind kind;
+    sp_decimal number;
+    int64_t seconds; /* since 1970; a time with no offset counts as UTC */
+    int64_t nanoseconds;
+} sp_watermark;
 
-    /*
-     * Where that zone may repeat an hour each year, this is the column as seconds since 1970.
-     * Otherwise its expression is NULL.
-     */
-    sp_key_part seconds;
-} sp_check_column;
+sp_watermark sp_watermark_read(sp_slice text);
 
-/* Looks up "check-column", and refuses one whose values cannot rise with time. */
-splitplan_status sp_check_column_find(sp_check_column *column, splitplan_error *error);
+/* Whether text, which may be NULL, is a number or a time that exists. */
+static inline bool sp_is_watermark(const char *text)
+{
+    return sp_watermark_read(sp_slice_of(text)).kind != SP_WATERMARK_OTHER;
+}
 
-/* Reads text as a value of the column, or refuses it. The watermark's text is terminated. */
-splitplan_status sp_watermark_parse(const sp_check_column *column, const char *text,
-                                    splitplan_value *watermark, splitplan_error *error);
+/* Whether both are numbers, or both times, and the first is the lower. */
+bool sp_watermark_is_below(const sp_watermark *a, const sp_watermark *b);
 
-/* The SQL for COLUMN RELATION WATERMARK. */
-const char *sp_watermark_condition(const sp_check_column *column, const char *relation,
-                                   const splitplan_value *watermark);
+/* The same for text, which may be NULL. */
+bool sp_is_below(const char *a, const char *b);
 
-/* The highest value among the rows that meet `condition`, which may be NULL; or NULL if none do. */
-splitplan_status sp_watermark_highest(const sp_check_column *column, const char *condition,
-                                      const char **highest, splitplan_error *error);
+/* Whether there is a value `now`, and there was none `before`, or a lower one. */
+static inline bool sp_has_risen(const char *before, const char *now)
+{
+    return now && (!before || sp_is_below(before, now));
+}
 
-/* The database's clock, rounded down to what the column can hold. */
-splitplan_status sp_watermark_now(const sp_check_column *column, const char **now,
-                                  splitplan_error *error);
+/* A time, moved; a date is rounded down. A number stays as it is, and anything else is NULL. */
+const char *sp_watermark_add(sp_arena *arena, const char *text, int64_t seconds,
+                             int64_t nanoseconds);
 
 #endif

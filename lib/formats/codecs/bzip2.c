@@ -1,6 +1,7 @@
 #include "formats/codec.h"
 
 #include <bzlib.h>
+#include <stdlib.h>
 
 enum {
     /* In units of 100,000 bytes. It holds a whole piece, in a third of the default's memory. */
@@ -24,16 +25,32 @@ static splitplan_status compress_stream(void **context, const char *bytes, size_
     return SPLITPLAN_OK;
 }
 
-static size_t read_start(const sp_buffer *stored, char *out, size_t most)
+static splitplan_status decompress(sp_decompression *step)
 {
-    bz_stream stream = {.next_in = stored->data, .avail_in = (unsigned)stored->size};
-    stream.next_out = out;
-    stream.avail_out = (unsigned)most;
-    if (BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK)
-        return 0;
-    (void)BZ2_bzDecompress(&stream);
-    (void)BZ2_bzDecompressEnd(&stream);
-    return most - stream.avail_out;
+    if (!step->context)
+        step->context = calloc(1, sizeof(bz_stream));
+    bz_stream *stream = step->context;
+    if (!stream || (!step->is_inside && BZ2_bzDecompressInit(stream, 0, 0) != BZ_OK))
+        return SPLITPLAN_ERROR_MEMORY;
+    stream->next_in = (char *)step->in.data;
+    stream->avail_in = (unsigned)step->in.size;
+    stream->next_out = step->out;
+    stream->avail_out = (unsigned)step->room;
+    const int result = BZ2_bzDecompress(stream);
+    step->in = (sp_slice){stream->next_in, stream->avail_in};
+    step->room = stream->avail_out;
+    step->is_inside = result != BZ_STREAM_END;
+    if (!step->is_inside)
+        (void)BZ2_bzDecompressEnd(stream);
+    if (result == BZ_OK || result == BZ_STREAM_END)
+        return SPLITPLAN_OK;
+    return result == BZ_MEM_ERROR ? SPLITPLAN_ERROR_MEMORY : SPLITPLAN_ERROR_VALUE;
+}
+
+static void free_decompression(void *stream)
+{
+    (void)BZ2_bzDecompressEnd(stream);
+    free(stream);
 }
 
 const sp_codec sp_bzip2_codec = {
@@ -41,5 +58,6 @@ const sp_codec sp_bzip2_codec = {
     .extension = ".bz2",
     .is_general_purpose = true,
     .compress = compress_stream,
-    .read_start = read_start,
+    .decompress = decompress,
+    .free_decompression = free_decompression,
 };

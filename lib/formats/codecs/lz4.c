@@ -17,18 +17,20 @@ static splitplan_status compress_block(void **context, const char *bytes, size_t
     return SPLITPLAN_OK;
 }
 
-static size_t read_start(const sp_buffer *stored, char *out, size_t most)
+static splitplan_status decompress(sp_decompression *step)
 {
-    size_t size = 0;
-    const char *block = sp_first_hadoop_block(stored, &size);
-    const int written = block ? LZ4_decompress_safe(block, out, (int)size, (int)most) : 0;
-    return written > 0 ? (size_t)written : 0;
+    const int written =
+        LZ4_decompress_safe(step->in.data, step->out, (int)step->in.size, (int)step->room);
+    if (written < 0)
+        return SPLITPLAN_ERROR_VALUE;
+    step->room -= (size_t)written;
+    return SPLITPLAN_OK;
 }
 
 const sp_codec sp_lz4_codec = {
     .name = "lz4",
     .extension = ".lz4",
     .compress = compress_block,
-    .read_start = read_start,
+    .decompress = decompress,
     .has_hadoop_frames = true,
 };

@@ -34,18 +34,20 @@ static splitplan_status compress_slice(void **context, sp_codec_progress progres
     return SPLITPLAN_OK;
 }
 
-static size_t read_start(const sp_buffer *stored, char *out, size_t most)
+static splitplan_status decompress(sp_decompression *step)
 {
-    size_t size = 0;
-    const char *block = sp_first_hadoop_block(stored, &size);
-    return block && snappy_uncompress(block, size, out, &most) == SNAPPY_OK ? most : 0;
+    size_t written = step->room;
+    if (snappy_uncompress(step->in.data, step->in.size, step->out, &written) != SNAPPY_OK)
+        return SPLITPLAN_ERROR_VALUE;
+    step->room -= written;
+    return SPLITPLAN_OK;
 }
 
 const sp_codec sp_snappy_codec = {
     .name = "snappy",
     .extension = ".snappy",
     .compress = compress_block,
-    .read_start = read_start,
+    .decompress = decompress,
     .compress_slice = compress_slice,
     .has_hadoop_frames = true,
 };

@@ -104,18 +104,33 @@ static void write_epilogue(sp_codec_sum sum, sp_buffer *out)
     sp_buffer_append(out, epilogue, sizeof epilogue);
 }
 
-/* A gzip file may be many members, of which the first holds only the header. */
-static size_t read_start(const sp_buffer *stored, char *out, size_t most)
+static splitplan_status decompress(sp_decompression *step)
 {
-    z_stream stream = {.next_in = (const Bytef *)stored->data, .avail_in = (uInt)stored->size};
-    stream.next_out = (Bytef *)out;
-    stream.avail_out = (uInt)most;
-    if (inflateInit2(&stream, GZIP_OR_ZLIB_WINDOW) != Z_OK)
-        return 0;
-    while (inflate(&stream, Z_SYNC_FLUSH) == Z_STREAM_END)
-        (void)inflateReset(&stream);
-    (void)inflateEnd(&stream);
-    return most - stream.avail_out;
+    z_stream *stream = step->context;
+    if (!stream) {
+        step->context = stream = calloc(1, sizeof *stream);
+        if (!stream || inflateInit2(stream, GZIP_OR_ZLIB_WINDOW) != Z_OK)
+            return SPLITPLAN_ERROR_MEMORY;
+    } else if (!step->is_inside) {
+        (void)inflateReset(stream);
+    }
+    stream->next_in = (const Bytef *)step->in.data;
+    stream->avail_in = (uInt)step->in.size;
+    stream->next_out = (Bytef *)step->out;
+    stream->avail_out = (uInt)step->room;
+    const int result = inflate(stream, Z_NO_FLUSH);
+    step->in = (sp_slice){(const char *)stream->next_in, stream->avail_in};
+    step->room = stream->avail_out;
+    step->is_inside = result != Z_STREAM_END;
+    if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR)
+        return SPLITPLAN_OK;
+    return result == Z_MEM_ERROR ? SPLITPLAN_ERROR_MEMORY : SPLITPLAN_ERROR_VALUE;
+}
+
+static void free_decompression(void *stream)
+{
+    (void)inflateEnd(stream);
+    free(stream);
 }
 
 const sp_codec sp_gzip_codec = {
@@ -123,7 +138,8 @@ const sp_codec sp_gzip_codec = {
     .extension = ".gz",
     .is_general_purpose = true,
     .compress = compress_member,
-    .read_start = read_start,
+    .decompress = decompress,
+    .free_decompression = free_decompression,
     .compress_slice = compress_slice,
     .free_context = free_stream,
 };
@@ -132,7 +148,8 @@ const sp_codec sp_deflate_codec = {
     .name = "deflate",
     .extension = ".deflate",
     .compress = compress_blocks,
-    .read_start = read_start,
+    .decompress = decompress,
+    .free_decompression = free_decompression,
     .free_context = free_stream,
     .prologue = "\x78\x5e",
     .check = check,

@@ -31,17 +31,26 @@ static void free_context(void *context)
     (void)ZSTD_freeCCtx(context);
 }
 
-static size_t read_start(const sp_buffer *stored, char *out, size_t most)
+static splitplan_status decompress(sp_decompression *step)
 {
-    ZSTD_DStream *stream = ZSTD_createDStream();
-    ZSTD_inBuffer input = {stored->data, stored->size, 0};
-    ZSTD_outBuffer output = {.size = most};
-    output.dst = out;
-    while (stream && input.pos < input.size && output.pos < most &&
-           !ZSTD_isError(ZSTD_decompressStream(stream, &output, &input))) {
-    }
+    if (!step->context)
+        step->context = ZSTD_createDStream();
+    if (!step->context)
+        return SPLITPLAN_ERROR_MEMORY;
+    ZSTD_inBuffer input = {step->in.data, step->in.size, 0};
+    ZSTD_outBuffer output = {step->out, step->room, 0};
+    const size_t result = ZSTD_decompressStream(step->context, &output, &input);
+    step->in = (sp_slice){step->in.data + input.pos, input.size - input.pos};
+    step->room -= output.pos;
+    step->is_inside = result != 0;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        return SPLITPLAN_ERROR_MEMORY;
+    return ZSTD_isError(result) ? SPLITPLAN_ERROR_VALUE : SPLITPLAN_OK;
+}
+
+static void free_decompression(void *stream)
+{
     (void)ZSTD_freeDStream(stream);
-    return output.pos;
 }
 
 const sp_codec sp_zstd_codec = {
@@ -49,6 +58,7 @@ const sp_codec sp_zstd_codec = {
     .extension = ".zst",
     .is_general_purpose = true,
     .compress = compress_frame,
-    .read_start = read_start,
+    .decompress = decompress,
+    .free_decompression = free_decompression,
     .free_context = free_context,
 };

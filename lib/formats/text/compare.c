@@ -1,5 +1,5 @@
 /* Telling from its first records whether a text file is written as a new part would be. */
-#include "base/files.h"
+#include "formats/input.h"
 #include "formats/text/encoder.h"
 
 enum {
@@ -42,6 +42,23 @@ static size_t count_fields(sp_slice *text, const sp_delimiters *d)
     return 0;
 }
 
+/* Whether each field of the first record is between quotes that mean nothing to the new parts. */
+static bool has_other_enclosure(sp_slice text, const sp_delimiters *d, size_t columns)
+{
+    const sp_slice quote = {text.data, 1};
+    if ((*quote.data != '"' && *quote.data != '\'') || sp_slice_equal(quote, d->enclosure))
+        return false;
+    for (size_t field = 1; take(&text, quote); field++) {
+        const char *close = memchr(text.data, *quote.data, text.size);
+        if (!close)
+            return false;
+        text = (sp_slice){close + 1, text.size - (size_t)(close + 1 - text.data)};
+        if (!take(&text, d->field))
+            return field == columns && columns > 1 && starts_with(text, d->line);
+    }
+    return false;
+}
+
 /* Sqoop writes delimiters in values as they are, so only most of its records need to fit. */
 static const char *compare_records(const sp_text_schema *schema, sp_slice text, sp_arena *arena)
 {
@@ -50,6 +67,8 @@ static const char *compare_records(const sp_text_schema *schema, sp_slice text, 
     const bool is_short = text.size < SAMPLE_SIZE / 2;
     if (d->always_encloses && !starts_with(text, d->enclosure))
         return "does not have its fields enclosed in this way";
+    if (has_other_enclosure(text, d, columns))
+        return "has its fields enclosed in another way";
 
     size_t records = 0;
     size_t fitting = 0;
@@ -89,20 +108,20 @@ static const char *compare(const sp_text_schema *schema, sp_slice text, sp_arena
     return "does not start with the same header; if it has none, give --no-header";
 }
 
-/* Fills `text` with the first bytes that the file holds, once it is decompressed. */
+/* Fills `text` with the file's first plain bytes. A damaged file is judged by what it gives. */
 static splitplan_status read_start(const char *path, const sp_codec *codec, sp_buffer *text,
                                    splitplan_error *error)
 {
-    if (!sp_file_load_start(AT_FDCWD, path, SAMPLE_SIZE, text))
-        return sp_file_fail(error, "read \"%s\"", path);
-    if (!codec)
+    sp_input input;
+    splitplan_error failure;
+    splitplan_status status = sp_input_open(&input, path, codec, &failure);
+    if (status == SPLITPLAN_OK)
+        status = sp_input_fill(&input, text, SAMPLE_SIZE, &failure);
+    sp_input_close(&input);
+    if (status == SPLITPLAN_OK || status == SPLITPLAN_ERROR_VALUE)
         return SPLITPLAN_OK;
-    sp_buffer stored = *text;
-    *text = (sp_buffer){0};
-    if (sp_buffer_reserve(text, SAMPLE_SIZE))
-        text->size = codec->read_start(&stored, text->data, SAMPLE_SIZE);
-    sp_buffer_free(&stored);
-    return sp_buffer_check(text, error);
+    *error = failure;
+    return status;
 }
 
 splitplan_status sp_text_compare_file(const void *schema, const char *path, sp_arena *arena,

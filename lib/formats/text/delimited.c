@@ -10,7 +10,8 @@ static splitplan_status prepare_csv(sp_text_schema *schema, void *state, splitpl
     for (size_t i = 0; i < SP_COUNT(enclosed); i++)
         sp_escapes_add(escapes, schema->arena, sp_slice_of(enclosed[i]), sp_slice_of(enclosed[i]),
                        SP_ENCLOSES);
-    schema->delimiters = (sp_delimiters){{",", 1}, {"\n", 1}, .enclosure = {"\"", 1}};
+    schema->delimiters =
+        (sp_delimiters){{",", 1}, {"\n", 1}, .enclosure = {"\"", 1}, .escape = {"\"", 1}};
     escapes->enclosure = schema->delimiters.enclosure;
     sp_escapes_add(escapes, schema->arena, escapes->enclosure, sp_slice_of("\"\""), SP_ENCLOSES);
     return sp_arena_check(schema->arena, error);

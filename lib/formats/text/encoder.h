@@ -47,7 +47,8 @@ typedef struct sp_text_schema {
     sp_arena *arena; /* which holds all of this; only the style's functions add to it */
     sp_delimiters delimiters;
     sp_text_field *fields;
-    sp_slice header; /* whatever "no-header" says; empty if the format has none */
+    sp_field_style *styles; /* of the columns, for reading them back */
+    sp_slice header;        /* whatever "no-header" says; empty if the format has none */
     sp_scanner scanner;
     bool has_prefixes; /* some field has something before it */
     size_t slack;      /* the most that a field adds to its value, with the padding */
@@ -96,6 +97,10 @@ splitplan_status sp_text_encode_large_row(void *encoder, const splitplan_value *
 splitplan_status sp_text_write_header(const void *schema, sp_buffer *bytes, splitplan_error *error);
 splitplan_status sp_text_compare_file(const void *schema, const char *path, sp_arena *arena,
                                       const char **difference, splitplan_error *error);
+splitplan_status sp_text_open_reader(const void *schema, const char *path, void **reader,
+                                     splitplan_error *error);
+splitplan_status sp_text_read_span(void *reader, sp_field_span *span, splitplan_error *error);
+void sp_text_close_reader(void *reader);
 
 /* The members that all text formats share. A block stays in the cache until it is written. */
 #define SP_TEXT_FORMAT_MEMBERS                                                                    \
@@ -104,6 +109,7 @@ splitplan_status sp_text_compare_file(const void *schema, const char *path, sp_a
     .new_encoder = sp_text_new_encoder, .free_encoder = sp_text_free_encoder,                     \
     .encode = sp_text_encode, .finish_block = sp_text_finish_block,                               \
     .encode_large_row = sp_text_encode_large_row, .write_header = sp_text_write_header,           \
-    .compare_file = sp_text_compare_file
+    .compare_file = sp_text_compare_file, .open_reader = sp_text_open_reader,                     \
+    .read_span = sp_text_read_span, .close_reader = sp_text_close_reader
 
 #endif

@@ -34,7 +34,8 @@ static splitplan_status prepare(sp_text_schema *schema, void *opaque, splitplan_
                         repeated);
         return sp_hint(error, "give one of them another name with AS");
     }
-    schema->delimiters = (sp_delimiters){.field = {",", 1}, .line = {"}\n", 2}};
+    schema->delimiters = (sp_delimiters){
+        .field = {",", 1}, .line = {"}\n", 2}, .enclosure = {"\"", 1}, .escape = {"\\", 1}};
     state->in_strings.needs_utf8 = true;
     state->in_strings.remedy =
         "cast the column to a binary type, or use --format csv, which keeps any bytes";

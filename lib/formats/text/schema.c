@@ -44,6 +44,8 @@ static void build_column(builder *b, size_t column)
 {
     sp_text_schema *schema = b->schema;
     schema->fields[column] = build_field(b, column, schema->parts.columns[column].type);
+    schema->styles[column] =
+        b->style->describe(b->state, column, schema->parts.columns[column].type);
 
     if (!schema->parts.columns[column].is_dynamic)
         return;
@@ -84,6 +86,7 @@ splitplan_status sp_text_new_schema(const sp_part_spec *parts, sp_arena *arena, 
         return sp_out_of_memory(error);
     *schema = (sp_text_schema){.parts = *parts, .arena = arena, .header = {"", 0}};
     schema->fields = sp_arena_array(arena, count, sizeof(sp_text_field));
+    schema->styles = sp_arena_array(arena, count, sizeof(sp_field_style));
 
     builder b = {
         .schema = schema, .style = style, .state = sp_arena_array(arena, 1, style->state_size)};

@@ -99,9 +99,8 @@ typedef struct sqoop_state {
     const sp_hive_column *hive; /* NULL without "hive-types" */
 } sqoop_state;
 
-static sp_delimiters delimiters_of(const void *opaque)
+static sp_delimiters delimiters_of(const sp_sqoop_settings *settings)
 {
-    const sp_sqoop_settings *settings = opaque;
     const bool always_encloses = settings->enclosed_by && *settings->enclosed_by;
     sp_delimiters d = {
         .field = sp_slice_of(settings->fields_terminated_by),
@@ -397,7 +396,6 @@ const sp_format sp_sqoop_format = {
     .settings_size = sizeof(sp_sqoop_settings),
     .shows_only_wall_times = true,
     .style = &(const sp_text_style){sizeof(sqoop_state), prepare, describe, NULL},
-    .delimiters = delimiters_of,
     .option_may_differ = option_may_differ,
     .moves_to_zone = moves_to_zone,
     .chosen_zone = chosen_zone,

@@ -114,7 +114,7 @@ splitplan_status sp_part_files_begin(sp_part_files *files, const sp_origin *orig
     SP_TRY(sp_part_files_name(files, error));
     SP_TRY(sp_part_files_describe(files, origin, error));
     const sp_part_spec parts = part_spec_of(target);
-    return sp_publisher_check_append(&files->publisher, &parts, error);
+    return sp_publisher_check_parts(&files->publisher, &parts, error);
 }
 
 void sp_part_files_adopt(sp_part_files *files, size_t split, sp_part part)
@@ -146,7 +146,7 @@ splitplan_status sp_part_files_publish(sp_part_files *files, const sp_outcome *o
     const sp_publication publication = {
         .parts = &parts,
         .manifest = {target->plan, outcome, files->description, files->time_zone, encoded->parts,
-                     resumed},
+                     resumed, NULL, NULL},
         .stored = stored,
         .suffix = files->suffix,
     };

@@ -231,22 +231,6 @@ splitplan_status sp_mysql_seeks(sp_connection *connection, const char *sql, bool
     return SPLITPLAN_OK;
 }
 
-/*
- * The server does not say which tables a transaction has written. It takes PROCESS to ask. The view
- * is a cache, which is filled again only if nobody has read it for a tenth of a second.
- */
-splitplan_status sp_mysql_list_writers(sp_connection *connection, sp_arena *arena,
-                                       const sp_table *const *tables, size_t count,
-                                       sp_rows *writers, splitplan_error *error)
-{
-    (void)tables, (void)count;
-    SP_TRY(sp_execute(connection, error, "DO SLEEP(0.11)"));
-    return sp_try_fetch_rows(
-        connection, arena, writers, error,
-        "SELECT trx_id FROM information_schema.innodb_trx"
-        " WHERE trx_rows_modified > 0 AND trx_mysql_thread_id <> CONNECTION_ID()");
-}
-
 /* InnoDB numbers the file of each table and partition. It takes PROCESS to see the numbers. */
 static splitplan_status identify_table(sp_connection *connection, sp_arena *arena,
                                        const sp_table *table, const char **identity,

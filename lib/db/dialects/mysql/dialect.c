@@ -146,7 +146,8 @@ static void write_renamed_by_union(sp_buffer *sql, const char *list, const char 
     .list_tables = sp_mysql_list_tables,                  \
     .semantics = &semantics,                     \
     .seeks = sp_mysql_seeks,                              \
-    .list_writers = sp_mysql_list_writers,                \
+    .observe = sp_mysql_observe, \
+    .read_uncommitted = "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED",               \
     .refine_columns = sp_mysql_refine_columns,            \
     .read_column = sp_mysql_read_column,                  \
     .read_known_column = sp_mysql_read_known_column,      \

@@ -78,7 +78,7 @@ sp_find_table_fn sp_mysql_find_table;
 sp_list_tables_fn sp_mysql_list_tables;
 sp_identify_source_fn sp_mysql_identify_source;
 sp_seeks_fn sp_mysql_seeks;
-sp_list_writers_fn sp_mysql_list_writers;
+sp_observe_fn sp_mysql_observe;
 
 /* Sets the connection's `server_id`. */
 splitplan_status sp_mysql_identify_server(sp_connection *connection, splitplan_error *error);

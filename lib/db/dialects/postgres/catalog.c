@@ -30,14 +30,8 @@ enum {
     MEMBER_DEFINITION
 };
 
-/* The table, and then every partition or child that a query on it reads. */
-#define WITH_MEMBERS(roots)                                                     \
-    "WITH RECURSIVE members (id, is_root) AS (SELECT " roots "::oid, true"      \
-    " UNION SELECT inhrelid, false FROM pg_catalog.pg_inherits JOIN members ON" \
-    " inhparent = id) "
-
 #define MEMBERS_QUERY                                                                          \
-    WITH_MEMBERS("pg_catalog.to_regclass(%s)")                                                 \
+    SP_POSTGRES_WITH_MEMBERS("pg_catalog.to_regclass(%s)")                                     \
     "SELECT c.oid, n.nspname, c.relname, c.relkind,"                                           \
     " pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int,"     \
     " pg_catalog.pg_table_size(c.oid), c.relpages, c.reltuples, " SP_POSTGRES_IS_HEAP          \
@@ -250,25 +244,4 @@ splitplan_status sp_postgres_list_tables(sp_connection *connection, sp_arena *ar
         " FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"
         " WHERE c.relkind IN ('r', 'p', 'm', 'v', 'f') AND NOT c.relispartition"
         " AND n.nspname !~ '^(pg_|information_schema$)' ORDER BY 2, 1");
-}
-
-splitplan_status sp_postgres_list_writers(sp_connection *connection, sp_arena *arena,
-                                          const sp_table *const *tables, size_t count,
-                                          sp_rows *writers, splitplan_error *error)
-{
-    sp_buffer names = {0};
-    bool any_table = count == 0;
-    for (size_t i = 0; i < count; i++) {
-        sp_buffer_printf(&names, ", %s", sp_quote_text(connection, arena, tables[i]->sql));
-        any_table |= tables[i]->is_view;
-    }
-    return sp_fetch_rows(
-        connection, arena, writers, error,
-        WITH_MEMBERS("pg_catalog.unnest(ARRAY[NULL%s]::regclass[])") //
-        "SELECT DISTINCT virtualtransaction FROM pg_catalog.pg_locks"
-        " WHERE mode = 'RowExclusiveLock' AND pid IS DISTINCT FROM pg_catalog.pg_backend_pid()"
-        " AND database = (SELECT oid FROM pg_catalog.pg_database"
-        " WHERE datname = pg_catalog.current_database())"
-        " AND (%s OR relation IN (SELECT id FROM members))",
-        sp_arena_take(arena, &names), any_table ? "true" : "false");
 }

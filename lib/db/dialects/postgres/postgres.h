@@ -40,6 +40,12 @@ enum {
 };
 
 /* Whether the table `c` of pg_class is stored by the server's own access method. */
+/* The table, and then every partition or child that a query on it reads. */
+#define SP_POSTGRES_WITH_MEMBERS(roots)                                         \
+    "WITH RECURSIVE members (id, is_root) AS (SELECT " roots "::oid, true"      \
+    " UNION SELECT inhrelid, false FROM pg_catalog.pg_inherits JOIN members ON" \
+    " inhparent = id) "
+
 #define SP_POSTGRES_IS_HEAP                                        \
     "(c.relam = 0 OR c.relam IN (SELECT oid FROM pg_catalog.pg_am" \
     " WHERE amhandler::text IN ('heap_tableam_handler', 'pg_catalog.heap_tableam_handler')))"
@@ -81,7 +87,7 @@ const char *sp_postgres_distributed_test(const sp_connection *connection);
 
 sp_find_table_fn sp_postgres_find_table;
 sp_list_tables_fn sp_postgres_list_tables;
-sp_list_writers_fn sp_postgres_list_writers;
+sp_observe_fn sp_postgres_observe;
 
 /* storage.c */
 sp_sample_fn sp_postgres_sample;

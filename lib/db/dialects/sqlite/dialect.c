@@ -174,6 +174,28 @@ static splitplan_status predict_snapshot(sp_connection *connection, sp_snapshot 
     return SPLITPLAN_OK;
 }
 
+/* A reader cannot see the writer. */
+static splitplan_status observe(sp_connection *connection, sp_arena *arena,
+                                const sp_snapshot *reads, sp_activity *activity,
+                                splitplan_error *error)
+{
+    (void)reads;
+    sp_rows file;
+    SP_TRY(
+        sp_fetch_rows(connection, arena, &file, error,
+                      "SELECT file, '', '', t, 0, t FROM pragma_database_list, (SELECT"
+                      " strftime('%%s') || substr(strftime('%%f'), 3) AS t) WHERE name = 'main'"));
+    sp_activity_read(activity, &file);
+    return SPLITPLAN_OK;
+}
+
+/* Text that is not a time stays as it is. */
+static const char *as_time(sp_arena *arena, const char *operand)
+{
+    return sp_arena_printf(arena, "coalesce(strftime('%%Y-%%m-%%d %%H:%%M:%%f', %s), %s)", operand,
+                           operand);
+}
+
 const sp_dialect sp_sqlite_dialect = {
     .name = "sqlite",
     .products = "SQLite",
@@ -202,4 +224,6 @@ const sp_dialect sp_sqlite_dialect = {
     .predict_snapshot = predict_snapshot,
     .identify_source = sp_sqlite_identify_source,
     .end = sp_roll_back,
+    .observe = observe,
+    .as_time = as_time,
 };

@@ -1,0 +1,47 @@
+/*
+ * A sink in front of a target's own, which leaves out the rows that a job has delivered.
+ *
+ * A row has a hash of its contents and check value. It may also have a hash of its identity: its
+ * check value and key. Those are the read's hidden columns.
+ */
+#ifndef SP_EXTRACT_INCREMENT_FILTER_H
+#define SP_EXTRACT_INCREMENT_FILTER_H
+
+#include "extract/increment/delivered.h"
+#include "extract/increment/watermark.h"
+#include "source/source.h"
+
+#include <splitplan/sink.h>
+
+/* The caller sets the members before `added`, and zeroes the rest. */
+typedef struct sp_filter {
+    sp_delivered *delivered;
+    const splitplan_column *columns; /* the source's own */
+    size_t column_count;
+    const sp_hidden_columns *hidden;
+    const bool *is_ignored; /* for each of the source's columns: it differs in every read */
+    bool hashes_identity;
+    bool goes_by_identity; /* a row that has changed is not new */
+    sp_watermark low;      /* the next run reads no row below it, so none need be remembered */
+    sp_watermark highest;
+
+    const splitplan_sink *new_rows;
+    const splitplan_sink *old_rows; /* takes the rows that are left out */
+
+    sp_buffer added;                 /* the hashes of new rows, once their writers have closed */
+    atomic_bool highest_has_changed; /* a known row with the highest value has other contents */
+} sp_filter;
+
+/* How the remembered rows compare with those that were read. */
+typedef struct sp_comparison {
+    size_t remembered;
+    size_t known;     /* by their identity */
+    size_t unchanged; /* by their contents */
+} sp_comparison;
+
+splitplan_sink sp_filter_sink(sp_filter *filter);
+
+/* After the read, and before the set of delivered rows is changed. */
+sp_comparison sp_filter_compare(const sp_filter *filter);
+
+#endif
