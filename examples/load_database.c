@@ -102,7 +102,8 @@ static splitplan_status begin(void *context, const splitplan_plan *plan,
     return status;
 }
 
-/* A declared type makes SQLite convert text. A dynamic column has none, so its numbers are parsed.
+/*
+ * A declared type makes SQLite convert text. A dynamic column has none, so its numbers are parsed.
  */
 static int bind_value(const loader *self, size_t column, splitplan_value value)
 {

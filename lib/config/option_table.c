@@ -1,4 +1,5 @@
-/* Every option, once: parsing, defaults, help, the manual page and completions all come from here.
+/*
+ * Every option, once: parsing, defaults, help, the manual page and completions all come from here.
  */
 #include "base/limits.h"
 #include "config/options.h"

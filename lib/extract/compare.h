@@ -15,7 +15,8 @@ typedef struct sp_findings {
 /* Counts a difference, and logs it as a warning. */
 void sp_findings_add(sp_findings *findings, const char *format, ...) SP_PRINTF(2, 3);
 
-/* Fails with SPLITPLAN_ERROR_MISMATCH, `summary` and the first few differences, if there are any.
+/*
+ * Fails with SPLITPLAN_ERROR_MISMATCH, `summary` and the first few differences, if there are any.
  */
 splitplan_status sp_findings_check(const sp_findings *findings, const char *summary,
                                    splitplan_error *error);

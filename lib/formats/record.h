@@ -34,7 +34,8 @@ splitplan_status sp_format_from_record(sp_format_record record, sp_arena *arena,
 /* Fails if this process cannot write local times as the recorded parts have them. */
 splitplan_status sp_format_check_zone(sp_format_record record, splitplan_error *error);
 
-/* Sets `*difference` to words such as "Asia/Tokyo (+0900/+0900), not UTC (+0000/+0000)", or NULL.
+/*
+ * Sets `*difference` to words such as "Asia/Tokyo (+0900/+0900), not UTC (+0000/+0000)", or NULL.
  */
 splitplan_status sp_format_compare_zones(sp_format_record found, sp_format_record wanted,
                                          sp_arena *arena, const char **difference,

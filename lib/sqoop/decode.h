@@ -1,4 +1,5 @@
-/* The small languages of Sqoop's arguments and of the files they name. Results live in the arena.
+/*
+ * The small languages of Sqoop's arguments and of the files they name. Results live in the arena.
  */
 #ifndef SP_SQOOP_DECODE_H
 #define SP_SQOOP_DECODE_H

@@ -1,4 +1,5 @@
-/* Merging directories of parts by a key, record by record. Keys are compared as they are written.
+/*
+ * Merging directories of parts by a key, record by record. Keys are compared as they are written.
  */
 #ifndef SP_TARGETS_MERGE_H
 #define SP_TARGETS_MERGE_H

@@ -12,7 +12,8 @@ int make_draws(void **state);
 
 #define DRAWS(db) "--connect", (db)->url, "--table", "draws"
 
-/* Runs the command in a UTF-8 locale, on a terminal of this width. `variable` is one more setting.
+/*
+ * Runs the command in a UTF-8 locale, on a terminal of this width. `variable` is one more setting.
  */
 #define on_terminal(width, variable, ...)                                                       \
     test_run(                                                                                   \

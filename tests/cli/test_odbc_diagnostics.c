@@ -1,4 +1,5 @@
-/* What an ODBC driver reports as a mere warning, through the real unixODBC and a stand-in driver.
+/*
+ * What an ODBC driver reports as a mere warning, through the real unixODBC and a stand-in driver.
  */
 #include "support/support.h"
 

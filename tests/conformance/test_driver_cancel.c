@@ -89,7 +89,8 @@ static void an_interrupt_stops_the_query_on_the_server(void **state)
     }
 }
 
-/* Once its named lock is gone, the connection has only its number, as one on another server would.
+/*
+ * Once its named lock is gone, the connection has only its number, as one on another server would.
  */
 static void a_connection_s_number_alone_gets_no_query_stopped(void **state)
 {

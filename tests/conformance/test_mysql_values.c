@@ -1,4 +1,5 @@
-/* On MariaDB and MySQL, values are exact whatever their character set and the session's settings.
+/*
+ * On MariaDB and MySQL, values are exact whatever their character set and the session's settings.
  */
 #include "conformance/running.h"
 

@@ -1,4 +1,5 @@
-/* Less than one point in time is always a warning, and is read in parallel only where it is safe.
+/*
+ * Less than one point in time is always a warning, and is read in parallel only where it is safe.
  */
 #include "fault_helpers.h"
 

@@ -15,7 +15,8 @@ static size_t most_columns(const test_db *db)
     return db->family == TEST_SQLITE ? 2000 : 1017;
 }
 
-/* Runs on the table t, and returns the largest part's rows. The parts must hold those of `oracle`.
+/*
+ * Runs on the table t, and returns the largest part's rows. The parts must hold those of `oracle`.
  */
 static size_t run_and_compare(const test_db *db, const char *oracle, const char *const *options)
 {

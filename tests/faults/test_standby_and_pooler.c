@@ -220,7 +220,8 @@ static void a_pool_smaller_than_the_jobs_is_enough_and_is_left_as_it_was(void **
         assert_parts_match(&self->primary, target, "SELECT * FROM payments");
     }
 
-    /* Two open transactions see both of the pool's connections. PgBouncer sets those that it names.
+    /*
+     * Two open transactions see both of the pool's connections. PgBouncer sets those that it names.
      */
     test_connection *clients[] = {test_connect(url_at(port)), test_connect(url_at(port))};
     for (size_t i = 0; i < TEST_COUNT(clients); i++) {

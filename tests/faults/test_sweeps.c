@@ -47,7 +47,8 @@ static void end_sweep(sweep *self)
     test_rows_free(&self->expected);
 }
 
-/* SQLite keeps a database's descriptors for as long as the test's own connection has locks on it.
+/*
+ * SQLite keeps a database's descriptors for as long as the test's own connection has locks on it.
  */
 static size_t open_files(const test_db *db)
 {
@@ -137,7 +138,8 @@ static void sweep_calls(sweep self, test_failure kind, size_t stride, unsigned a
 }
 
 enum {
-    /* The target reports a file that it had no memory to list or read as a failure of the output.
+    /*
+     * The target reports a file that it had no memory to list or read as a failure of the output.
      */
     OUT_OF_MEMORY = 1U << SPLITPLAN_ERROR_MEMORY | 1U << SPLITPLAN_ERROR_OUTPUT
 };

@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-/* For one thread only. While the countdown is 0 and nothing was struck, the calls are left alone.
+/*
+ * For one thread only. While the countdown is 0 and nothing was struck, the calls are left alone.
  */
 typedef struct {
     long countdown; /* the call that brings it to 0 is struck */

@@ -53,7 +53,8 @@ void settings_add(settings *list, const char *name, const char *value);
 /* As the arguments of a shell command. */
 const char *settings_text(const settings *list);
 
-/* Whether `families` has the server's letter: P, M, Y or S for PostgreSQL, MariaDB, MySQL, SQLite.
+/*
+ * Whether `families` has the server's letter: P, M, Y or S for PostgreSQL, MariaDB, MySQL, SQLite.
  */
 bool is_among(const test_db *db, const char *families);
 

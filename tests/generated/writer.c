@@ -7,7 +7,8 @@ enum {
     POLL_MICROSECONDS = 2000
 };
 
-/* Nobody else writes, so a read between two steps sees exactly the state that the first one left.
+/*
+ * Nobody else writes, so a read between two steps sees exactly the state that the first one left.
  */
 static void note_state(writer *self)
 {

@@ -26,7 +26,8 @@ static sp_sighting start_sighting(const sp_stateful *self, const sp_check_column
                          .overlap = column->config->increment.overlap};
 }
 
-/* No earlier run tells how far back an open transaction reaches, so it must be assumed to be far.
+/*
+ * No earlier run tells how far back an open transaction reaches, so it must be assumed to be far.
  */
 static splitplan_status choose_first_depth(sp_stateful *self, sp_check_column *column,
                                            const sp_sighting *sighting, splitplan_error *error)

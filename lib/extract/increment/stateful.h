@@ -26,7 +26,8 @@ typedef struct sp_stateful {
 splitplan_status sp_stateful_prepare(sp_stateful *self, sp_check_column *column, bool waits,
                                      splitplan_error *error);
 
-/* In the snapshot: finds the window and the next position, and readies all but the filter's sinks.
+/*
+ * In the snapshot: finds the window and the next position, and readies all but the filter's sinks.
  */
 splitplan_status sp_stateful_find(sp_stateful *self, sp_check_column *column, bool merges,
                                   sp_window *window, splitplan_error *error);

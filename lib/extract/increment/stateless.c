@@ -10,7 +10,8 @@
 
 enum {
     ROWS_SEARCHED_FOR_TIES = 1000,
-    TEXT_TIME_PLACES = 3
+    TEXT_TIME_PLACES = 3,
+    MICROSECOND = 1000 /* in nanoseconds */
 };
 
 static const double short_transaction_seconds = 1;
@@ -60,21 +61,29 @@ static splitplan_status limit_numbers(sp_stateless *self, sp_check_column *colum
     return SPLITPLAN_OK;
 }
 
-/* The nanoseconds from one of the column's times to the next. */
-static int64_t resolution(const sp_check_column *column)
+static bool holds_days(const sp_check_column *column)
+{
+    return column->value.column.type == SPLITPLAN_TYPE_DATE && !column->value.column.is_dynamic;
+}
+
+/* The nanoseconds from this time of the column to the next. A driver may understate the scale. */
+static int64_t resolution(const sp_check_column *column, const char *time)
 {
     const splitplan_column *own = &column->value.column;
-    if (own->type == SPLITPLAN_TYPE_DATE && !own->is_dynamic)
-        return SP_SECONDS_PER_DAY * INT64_C(1000000000);
+    if (holds_days(column))
+        return (int64_t)SP_SECONDS_PER_DAY * SP_NANOSECONDS_PER_SECOND;
     const int places = own->is_dynamic ? TEXT_TIME_PLACES : own->scale > 0 ? own->scale : 0;
-    return (int64_t)pow(10, fmax(SP_NANOSECOND_PLACES - places, 0));
+    const int64_t step = (int64_t)pow(10, fmax(SP_NANOSECOND_PLACES - places, 0));
+    const int64_t fraction = sp_watermark_read(sp_slice_of(time)).nanoseconds;
+    return fraction % step == 0 ? step : fraction % MICROSECOND == 0 ? MICROSECOND : 1;
 }
 
 /* Sleeps until a time that is taken now would be above the highest, in whatever zone. */
-static splitplan_status let_time_pass(const sp_check_column *column, double age, double seconds,
-                                      splitplan_error *error)
+static splitplan_status let_time_pass(const sp_check_column *column, const char *highest,
+                                      double clock, double seconds, splitplan_error *error)
 {
-    seconds += (double)resolution(column) / 1e9;
+    const double age = clock - (double)sp_watermark_read(sp_slice_of(highest)).seconds;
+    seconds += (double)resolution(column, highest) / SP_NANOSECONDS_PER_SECOND;
     if (age > seconds + 2 * (double)sp_check_column_zone_margin(column))
         return SPLITPLAN_OK;
     return sp_sleep(column->config->hooks.cancel, seconds + fmax(-age, 0), error);
@@ -138,10 +147,8 @@ splitplan_status sp_stateless_prepare(sp_stateless *self, sp_check_column *colum
     /* A short overlap is slept through, after which no transaction that is not seen can matter. */
     const bool sleeps =
         column->holds_times && !activity.is_complete && config->overlap <= longest_slept_overlap;
-    if (column->holds_times && resolution(column) <= 1000000000 && (sleeps || activity.is_complete))
-        SP_TRY(let_time_pass(column,
-                             clock - (double)sp_watermark_read(sp_slice_of(self->limit)).seconds,
-                             sleeps ? config->overlap : 0, error));
+    if (column->holds_times && !holds_days(column) && (sleeps || activity.is_complete))
+        SP_TRY(let_time_pass(column, self->limit, clock, sleeps ? config->overlap : 0, error));
     SP_TRY(sp_observe(&column->set, &activity, error));
     SP_TRY(await_writers(column, &activity, sp_check_column_and(column, window, "<=", self->limit),
                          error));
@@ -184,7 +191,8 @@ splitplan_status sp_stateless_find(const sp_stateless *self, sp_check_column *co
 
     /* The next run of lastmodified includes its last value, so that lies just above this one's. */
     const char *next =
-        appends ? highest : sp_watermark_add(column->set.arena, highest, 0, resolution(column));
+        appends ? highest
+                : sp_watermark_add(column->set.arena, highest, 0, resolution(column, highest));
     *window = (sp_window){.condition = sp_check_column_and(column, after, "<=", highest),
                           .last_value = next ? next : self->last_value,
                           .is_empty = !next};

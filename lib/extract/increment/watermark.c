@@ -4,10 +4,6 @@
 
 #include <stdio.h>
 
-enum {
-    NANOSECONDS_PER_SECOND = 1000 * 1000 * 1000
-};
-
 sp_watermark sp_watermark_read(sp_slice text)
 {
     sp_watermark mark = {0};
@@ -49,10 +45,10 @@ const char *sp_watermark_add(sp_arena *arena, const char *text, int64_t seconds,
         return mark.kind == SP_WATERMARK_NUMBER ? text : NULL;
 
     nanoseconds += mark.nanoseconds;
-    sp_moment_set_clock(&moment,
-                        sp_moment_clock(&moment) + seconds + nanoseconds / NANOSECONDS_PER_SECOND);
+    sp_moment_set_clock(&moment, sp_moment_clock(&moment) + seconds +
+                                     nanoseconds / SP_NANOSECONDS_PER_SECOND);
     char digits[SP_NANOSECOND_PLACES + 2];
-    (void)snprintf(digits, sizeof digits, "%09d", (int)(nanoseconds % NANOSECONDS_PER_SECOND));
+    (void)snprintf(digits, sizeof digits, "%09d", (int)(nanoseconds % SP_NANOSECONDS_PER_SECOND));
     moment.fraction = (sp_slice){digits, SP_NANOSECOND_PLACES};
     while (moment.fraction.size > 0 && digits[moment.fraction.size - 1] == '0')
         moment.fraction.size--;

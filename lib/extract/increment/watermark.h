@@ -9,7 +9,8 @@
 #include "values/decimal.h"
 
 enum {
-    SP_NANOSECOND_PLACES = 9
+    SP_NANOSECOND_PLACES = 9,
+    SP_NANOSECONDS_PER_SECOND = 1000 * 1000 * 1000
 };
 
 typedef enum sp_watermark_kind {

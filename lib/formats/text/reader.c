@@ -127,7 +127,8 @@ static bool pass_value(text_reader *r)
 {
     const sp_delimiters *d = &r->schema->delimiters;
     const size_t limit = r->window.size - (r->holds_end ? 0 : LONGEST_MARKS);
-    /* Where an enclosure is escaped by another, it means nothing in a value that is not enclosed.
+    /*
+     * Where an enclosure is escaped by another, it means nothing in a value that is not enclosed.
      */
     const bool has_escapes = r->is_enclosed || !sp_slice_equal(d->escape, d->enclosure);
     size_t at = r->position;
