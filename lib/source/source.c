@@ -123,7 +123,9 @@ static size_t extra_count(const sp_row_query *query)
 
 static void write_extra_alias(const sp_row_query *query, size_t extra, sp_buffer *sql)
 {
-    sp_buffer_printf(sql, "%s%zu", query->source->label_alias, extra);
+    sp_buffer_add(sql, query->source->label_alias);
+    if (query->hidden && extra < query->hidden->count)
+        sp_buffer_printf(sql, "%zu", extra);
 }
 
 /* What follows the select list: the extra columns, and the clauses. */

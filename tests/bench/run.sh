@@ -6,6 +6,7 @@
 # Suites: postgres keys shapes formats mariadb sqlite odbc distant tiny balance layouts planning
 # spark splits values increments.
 # SPLITPLAN_BENCH_ROWS and SPLITPLAN_BENCH_ROUNDS change the size and the number of rounds.
+# SPLITPLAN_BENCH_BASELINE names the command of another build, to be timed beside this one.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=$root/build-bench

@@ -13,8 +13,10 @@
 enum {
     MOST_ROUNDS = 25,
     MOST_ARGUMENTS = 64,
-    MOST_CONTENDERS = 16
+    MOST_CONTENDERS = 32
 };
+
+static const char baseline_name[] = "the baseline";
 
 typedef struct {
     double seconds[MOST_ROUNDS];
@@ -117,6 +119,8 @@ static void run_once(const contender *one, record *seen)
         assert_true(i + 5 < MOST_ARGUMENTS);
         argv[i + 4] = one->argv[i];
     }
+    if (one->name == baseline_name)
+        argv[4] = getenv("SPLITPLAN_BENCH_BASELINE");
 
     test_result result;
     const double cpu_before = children_cpu();
@@ -146,15 +150,33 @@ static void print_table(const char *title, const contender *contenders, record *
     fflush(stdout);
 }
 
-/* SPLITPLAN_BENCH_QUICK leaves out the slow contenders and the checks, for use while tuning. */
-void race(const char *title, const char *table, const contender *contenders, size_t count)
+/* SPLITPLAN_BENCH_BASELINE names another build's command, which then runs after each of this one's.
+ */
+static size_t add_baselines(const contender *given, size_t count, contender *all)
 {
+    const char *baseline = getenv("SPLITPLAN_BENCH_BASELINE");
+    size_t total = 0;
+    assert_true(2 * count <= MOST_CONTENDERS);
+    for (size_t i = 0; i < count; i++) {
+        all[total++] = given[i];
+        if (!baseline || strcmp(given[i].argv[0], test_cli_path()) != 0)
+            continue;
+        all[total] = given[i];
+        all[total++].name = baseline_name;
+    }
+    return total;
+}
+
+/* SPLITPLAN_BENCH_QUICK leaves out the slow contenders and the checks, for use while tuning. */
+void race(const char *title, const char *table, const contender *given, size_t given_count)
+{
+    contender contenders[MOST_CONTENDERS];
+    const size_t count = add_baselines(given, given_count, contenders);
     const char *asked = getenv("SPLITPLAN_BENCH_ROUNDS");
     const size_t rounds = asked ? strtoul(asked, NULL, 10) : 3;
     const bool is_quick = getenv("SPLITPLAN_BENCH_QUICK") != NULL;
     record records[MOST_CONTENDERS] = {0};
     assert_in_range(rounds, 1, MOST_ROUNDS);
-    assert_true(count <= MOST_CONTENDERS);
 
     const char *reference = is_quick ? NULL : reference_digest(table);
     for (size_t round = 0; round < rounds; round++) {
