@@ -35,7 +35,7 @@ static bool parse(const char *text, size_t size, float *single, double *number)
     const locale_t previous = enter_c_locale();
     if (single)
         *single = strtof(terminated, &end);
-    else
+    if (number)
         *number = strtod(terminated, &end);
     leave_c_locale(previous);
     return end == terminated + size;

@@ -13,8 +13,7 @@ static splitplan_options *make_options(const test_db *db)
     test_sql(db->admin, "DROP TABLE IF EXISTS t; CREATE TABLE t (k integer, b boolean, j text);"
                         "INSERT INTO t VALUES (1, 1, '[]'), (20, NULL, NULL), (300, 0, '{}')");
     const char *const *setting =
-        TEST_LIST("connect", db->url, "table", "t", "num-mappers", "1", "format", "parquet",
-                  "overwrite", "true", "column-types", "j=json");
+        TEST_LIST("connect", db->url, "table", "t", "num-mappers", "1", "column-types", "j=json");
     splitplan_options *options = NULL;
     assert_int_equal(splitplan_options_new(&options, &error), SPLITPLAN_OK);
     for (; *setting; setting += 2)
@@ -64,6 +63,8 @@ static void a_stream_is_whole_or_reports_the_failure(void **state)
 static void a_part_is_the_same_or_is_not_replaced(void **state)
 {
     splitplan_options *options = make_options(*state);
+    assert_int_equal(splitplan_options_set(options, "format", "parquet", &error), 0);
+    assert_int_equal(splitplan_options_set(options, "overwrite", "true", &error), 0);
     const char *target = test_path(test_temp_dir(), "out");
     const char *part = test_path(target, "part-00000.parquet");
     assert_int_equal(splitplan_options_set(options, "target-dir", target, &error), SPLITPLAN_OK);
