@@ -105,6 +105,7 @@ static splitplan_status plan_source(run_attempt *attempt, splitplan_error *error
     const run_state *run = attempt->run;
     const sp_planner_request request = {.filter = run->increment->condition,
                                         .hidden = run->increment->hidden,
+                                        .prefers_stream = run->increment->is_small,
                                         .splits = run->splits,
                                         .split_count = run->split_count,
                                         .least_queries = run->least_queries};

@@ -227,9 +227,11 @@ splitplan_status sp_plan_source_read(const sp_source *source, sp_connection *con
     if (!*read_plan)
         return sp_out_of_memory(error);
     sp_rowset set = sp_rowset_of(source, connection, &(*read_plan)->arena);
-    splitplan_status status =
-        sp_plan_new(saved ? saved->strategy : (splitplan_strategy)config->plan.strategy,
-                    saved ? saved->requested_splits : config->plan.num_mappers, plan, error);
+    splitplan_strategy strategy = saved ? saved->strategy : config->plan.strategy;
+    if (strategy == SPLITPLAN_STRATEGY_AUTO && request->prefers_stream)
+        strategy = SPLITPLAN_STRATEGY_STREAM;
+    splitplan_status status = sp_plan_new(
+        strategy, saved ? saved->requested_splits : config->plan.num_mappers, plan, error);
     sp_planning planning = {
         .set = &set, .config = config, .request = request, .plan = *plan, .read_plan = *read_plan};
     if (status == SPLITPLAN_OK)

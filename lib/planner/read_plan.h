@@ -13,6 +13,7 @@ typedef struct sp_planner_request {
     size_t connections;              /* attached to it */
     const size_t *splits;            /* NULL for all, or only these of the saved plan, rising */
     size_t split_count;
+    bool prefers_stream;  /* the rows are too few to be worth cutting, if the strategy is "auto" */
     size_t least_queries; /* if not 0, the read plan has about as many, where it can be divided */
     bool preview;         /* nothing will be read: gives equal widths and queries, but no ranges */
 } sp_planner_request;

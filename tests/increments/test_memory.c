@@ -97,7 +97,7 @@ static void a_writer_far_below_the_first_load_is_not_lost(void **state)
         test_skip("SQLite has one writer at a time");
     source_reset(from, TIME_FRACTIONS, GRANT_SELECT);
     test_connection *writer = source_begin_overtaken(from);
-    source_add_rows(from, 100100, "NULL");
+    source_add_rows(from, 50100, "NULL");
     job nightly = job_new(from, APPEND_BY_ID);
     nightly.options = TEST_LIST("--columns", "id");
     job_finish_then_commit(job_start(&nightly), writer);

@@ -127,11 +127,6 @@ int64_t sp_check_column_zone_margin(const sp_check_column *column)
     return column->holds_times && !column->holds_instants ? WESTERNMOST_OFFSET : 0;
 }
 
-static bool is_stored_as_text(const sp_check_column *column)
-{
-    return column->value.expression != column->stored.expression;
-}
-
 static const char *literal(const sp_check_column *column, const sp_key_part *part, const char *text)
 {
     splitplan_value value = {text, (uint32_t)strlen(text), part->column.type};
@@ -158,17 +153,23 @@ static const char *both(const sp_check_column *column, const char *first, const 
     return first ? sp_arena_printf(column->set.arena, "%s AND %s", first, second) : second;
 }
 
-/* An expression of the column uses no index. A second bound, two days lower, holds in any zone. */
-static const char *add_index_bound(const sp_check_column *column, const char *exact,
+/*
+ * An expression of the column is slow, and uses no index. In any zone, the column itself settles
+ * the comparison for all that is more than two days earlier.
+ */
+static const char *add_plain_bound(const sp_check_column *column, const char *exact,
                                    const char *relation, const sp_watermark *time)
 {
     const int64_t earlier = time->seconds - 2 * (int64_t)SP_SECONDS_PER_DAY;
-    if (*relation == '<' || earlier < SP_SECONDS_PER_DAY)
+    if (earlier < SP_SECONDS_PER_DAY)
         return exact;
-    const char *bound = write_clock(column->set.arena, earlier, sp_slice_of(NULL));
-    return both(column,
-                compare(column, &column->stored, ">", literal(column, &column->stored, bound)),
-                exact);
+    const sp_key_part *part = &column->stored;
+    const char *bound =
+        literal(column, part, write_clock(column->set.arena, earlier, sp_slice_of(NULL)));
+    if (*relation == '>')
+        return both(column, compare(column, part, ">", bound), exact);
+    return sp_arena_printf(column->set.arena, "(%s OR %s)", compare(column, part, "<", bound),
+                           exact);
 }
 
 static const char *write_comparison(const sp_check_column *column, const char *relation,
@@ -177,9 +178,9 @@ static const char *write_comparison(const sp_check_column *column, const char *r
     sp_arena *arena = column->set.arena;
     const sp_key_part *part = &column->value;
     const sp_watermark mark = sp_watermark_read(sp_slice_of(watermark));
-    if (is_stored_as_text(column)) {
+    if (column->is_stored_as_text) {
         const char *operand = column->set.dialect->as_time(arena, literal(column, part, watermark));
-        return add_index_bound(column, compare(column, part, relation, operand), relation, &mark);
+        return add_plain_bound(column, compare(column, part, relation, operand), relation, &mark);
     }
     sp_moment moment;
     if (!column->ignores_offsets || !read_moment(watermark, &moment) || !moment.has_offset)
@@ -192,7 +193,7 @@ static const char *write_comparison(const sp_check_column *column, const char *r
                                          moment.fraction.size ? "." : "", (int)moment.fraction.size,
                                          moment.fraction.data);
     part = &column->seconds;
-    return add_index_bound(column, compare(column, part, relation, literal(column, part, number)),
+    return add_plain_bound(column, compare(column, part, relation, literal(column, part, number)),
                            relation, &mark);
 }
 
@@ -238,13 +239,13 @@ splitplan_status sp_check_column_highest(sp_check_column *column, const char *co
                                          const char **value, splitplan_error *error)
 {
     /* MAX would take an instant by way of the session's clock, and an index does not order text. */
-    if (column->seconds.expression || is_stored_as_text(column))
+    if (column->seconds.expression || column->is_stored_as_text)
         SP_TRY(sp_check_column_below(column, condition, 0, value, error));
     if (column->seconds.expression) {
         *value = in_utc(column->set.arena, *value);
         return SPLITPLAN_OK;
     }
-    if (is_stored_as_text(column))
+    if (column->is_stored_as_text)
         condition = sp_check_column_and(column, condition, ">=", *value);
     splitplan_value found = {0};
     SP_TRY(sp_inspect_aggregate(&column->set, "MAX", &column->value, condition, &found, error));
@@ -335,7 +336,8 @@ splitplan_status sp_check_column_find(sp_check_column *column, splitplan_error *
             type = (splitplan_type)highest.type;
     }
     column->holds_times = sp_type_has_date(type);
-    if (column->holds_times && set->dialect->as_time)
+    column->is_stored_as_text = column->holds_times && set->dialect->as_time;
+    if (column->is_stored_as_text)
         column->value.expression = set->dialect->as_time(set->arena, column->stored.expression);
     if (column->holds_times || (appends && sp_type_is_number(type)))
         return SPLITPLAN_OK;

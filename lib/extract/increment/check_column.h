@@ -12,6 +12,7 @@ typedef struct sp_check_column {
     sp_key_part stored; /* the column as an index has it */
     sp_key_part value;  /* what gives watermarks; it differs where times are stored as text */
     bool holds_times;
+    bool is_stored_as_text;
     bool holds_instants;       /* its times have offsets */
     splitplan_column reported; /* as the driver describes it */
 

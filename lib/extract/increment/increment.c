@@ -81,8 +81,7 @@ static splitplan_status add_null_rows(sp_increment *increment, const sp_window *
     const sp_key_part *part = &increment->column.stored;
     sp_arena *arena = &increment->arena;
     uint64_t count = 0;
-    if (!window->is_first_load || window->is_empty)
-        SP_TRY(sp_check_column_count_nulls(&increment->column, &count, error));
+    SP_TRY(sp_check_column_count_nulls(&increment->column, &count, error));
     if (count > 0 && !window->is_first_load)
         sp_log_warning(&increment->config->hooks,
                        "the check column \"%s\" is NULL in %" PRIu64
@@ -92,11 +91,12 @@ static splitplan_status add_null_rows(sp_increment *increment, const sp_window *
     const char *condition = window->is_empty ? "1 = 0" : window->condition;
     if (!condition)
         condition = sp_arena_printf(arena, "%s IS NOT NULL", part->expression);
-    if (window->is_first_load && !part->not_null)
+    if (window->is_first_load && count > 0)
         condition = sp_arena_printf(arena, "(%s OR %s IS NULL)", condition, part->expression);
     increment->condition = condition;
     increment->is_empty = window->is_empty && (!window->is_first_load || count == 0);
     increment->is_first_load = window->is_first_load;
+    increment->is_small = window->is_small;
     increment->last_value = window->last_value;
     return sp_arena_check(arena, error);
 }

@@ -20,6 +20,7 @@ typedef struct sp_increment {
     const char *condition;           /* SQL for the rows to read */
     const char *last_value;          /* to report */
     bool is_empty;                   /* there are no rows to read */
+    bool is_small;                   /* as in sp_window */
     const sp_hidden_columns *hidden; /* to read after each row's own, or NULL */
     const sp_commit_log *log;        /* for the target, or NULL */
     sp_target *left_out; /* the digests of the rows that were read but are not new, or NULL */

@@ -10,8 +10,11 @@
 
 enum {
     STRAY_ROWS = 32, /* so many values may lie far above the rest and never become the low mark */
-    FIRST_DEPTH = 100 * 1000,
+    FIRST_DEPTH = 50 * 1000,
+    FIRST_DEPTH_OF_TIMES = 10 * 1000, /* a time tells its age, so this is only a reserve */
     FIRST_DEPTH_BESIDE_TRANSACTION = 10 * 1000 * 1000,
+    QUICK_ROWS = 250 * 1000,
+    QUICK_BYTES = 64 * 1024 * 1024,
     MOSTLY = 10, /* fewer than one in so many are exceptions */
     EASTERNMOST_OFFSET = 14 * 60 * 60
 };
@@ -44,7 +47,9 @@ static splitplan_status choose_first_depth(sp_stateful *self, sp_check_column *c
                                              sp_check_column_and(column, NULL, "<", floor), 0,
                                              &reaches_far, error));
     }
-    self->first_depth = reaches_far ? FIRST_DEPTH_BESIDE_TRANSACTION : FIRST_DEPTH;
+    self->first_depth = reaches_far           ? FIRST_DEPTH_BESIDE_TRANSACTION
+                        : column->holds_times ? FIRST_DEPTH_OF_TIMES
+                                              : FIRST_DEPTH;
     return SPLITPLAN_OK;
 }
 
@@ -141,7 +146,7 @@ static splitplan_status choose_hidden_columns(sp_stateful *self, sp_check_column
         SP_TRY(sp_order_add_index(set, &key, index, error));
 
     self->hidden.count = 0;
-    hide_column(self, set, &column->value);
+    hide_column(self, set, &column->stored);
     sp_buffer names = {0};
     for (size_t i = 0; i < key.key.count; i++) {
         sp_buffer_printf(&names, "%s%s", i > 0 ? ", " : "", key.key.parts[i].expression);
@@ -152,13 +157,25 @@ static splitplan_status choose_hidden_columns(sp_stateful *self, sp_check_column
     return SPLITPLAN_OK;
 }
 
+static bool is_quick_to_read(const sp_rowset *set, uint64_t count)
+{
+    const sp_table *table = sp_base_table(set);
+    const bool has_width = table && table->rows > 0 && table->bytes > 0;
+    return count <= QUICK_ROWS &&
+           (!has_width || (double)count * table->bytes / table->rows <= QUICK_BYTES);
+}
+
 static splitplan_status ready_filter(sp_stateful *self, sp_check_column *column, const char *window,
-                                     splitplan_error *error)
+                                     bool *is_small, splitplan_error *error)
 {
     const sp_source *source = column->set.source;
     const sp_position *last = &self->state.current.position;
     const sp_position *next = &self->state.next.position;
     const bool appends = column->config->increment.kind == SP_INCREMENT_APPEND;
+    /* The server rounds times that are stored as text, and may take one just below for the mark. */
+    const char *low = column->is_stored_as_text
+                          ? sp_watermark_add(column->set.arena, next->low, -1, 0)
+                          : next->low;
     sp_buffer_free(&self->filter.added);
     self->filter = (sp_filter){.delivered = &self->delivered,
                                .columns = source->columns,
@@ -166,7 +183,7 @@ static splitplan_status ready_filter(sp_stateful *self, sp_check_column *column,
                                .hidden = &self->hidden,
                                .is_ignored = sp_find_changing_columns(source, column->set.arena),
                                .hashes_identity = appends || source->volatility,
-                               .low = sp_watermark_read(sp_slice_of(next->low)),
+                               .low = sp_watermark_read(sp_slice_of(low)),
                                .highest = sp_watermark_read(sp_slice_of(self->highest))};
     SP_TRY(choose_hidden_columns(self, column, error));
 
@@ -178,6 +195,7 @@ static splitplan_status ready_filter(sp_stateful *self, sp_check_column *column,
     SP_TRY(sp_check_column_count(
         column, self->first_depth ? sp_check_column_and(column, window, ">=", next->low) : window,
         &count, needs_unique_values ? &has_ties : NULL, error));
+    *is_small = !self->first_depth && is_quick_to_read(&column->set, count);
     self->filter.goes_by_identity = appends && has_same_key && !has_ties;
     if (count > SP_MAX_REMEMBERED_ROWS) {
         (void)sp_refuse(error,
@@ -259,7 +277,7 @@ splitplan_status sp_stateful_find(sp_stateful *self, sp_check_column *column, bo
     }
     if (config->kind == SP_INCREMENT_APPEND)
         SP_TRY(identify_storage(self, &column->set, error));
-    return ready_filter(self, column, condition, error);
+    return ready_filter(self, column, condition, &window->is_small, error);
 }
 
 /* Rows that are taken for delivered ones must be shown to be those very rows. */

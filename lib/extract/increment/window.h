@@ -9,6 +9,7 @@ typedef struct sp_window {
     const char *last_value; /* to report; NULL if there has never been a row */
     bool is_empty;          /* no row that has a check value is to be read */
     bool is_first_load;     /* the rows that have none are read too, this once */
+    bool is_small;          /* reading it takes less time than sampling it would */
 } sp_window;
 
 #endif
