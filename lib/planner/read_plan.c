@@ -45,6 +45,15 @@ static void write_range(const sp_read_plan *read_plan, const sp_range *range, bo
               &condition);
     add_range(style, &plan->key, range->lower, range->upper, &condition);
     sp_row_query query = query_from(read_plan, range->first_split, sp_buffer_text(&condition));
+
+    /* Of two bounds on its rowid, SQLite seeks by the first. A physical range cannot fail, so it
+     * leads. */
+    sp_select_form form = read_plan->form;
+    if (plan->info.strategy == SPLITPLAN_STRATEGY_PHYSICAL && condition.size > 0) {
+        form.where = query.condition;
+        query.condition = read_plan->form.where;
+        query.form = &form;
+    }
     if (is_labelled) {
         const size_t cut_count = range->last_split - range->first_split;
         if (range->first_split > 0)
