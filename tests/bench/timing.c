@@ -168,10 +168,10 @@ static size_t add_baselines(const contender *given, size_t count, contender *all
 }
 
 /* SPLITPLAN_BENCH_QUICK leaves out the slow contenders and the checks, for use while tuning. */
-void race(const char *title, const char *table, const contender *given, size_t given_count)
+void race(const char *title, const char *table, const contender *contenders, size_t count)
 {
-    contender contenders[MOST_CONTENDERS];
-    const size_t count = add_baselines(given, given_count, contenders);
+    contender all[MOST_CONTENDERS];
+    const size_t total = add_baselines(contenders, count, all);
     const char *asked = getenv("SPLITPLAN_BENCH_ROUNDS");
     const size_t rounds = asked ? strtoul(asked, NULL, 10) : 3;
     const bool is_quick = getenv("SPLITPLAN_BENCH_QUICK") != NULL;
@@ -180,8 +180,8 @@ void race(const char *title, const char *table, const contender *given, size_t g
 
     const char *reference = is_quick ? NULL : reference_digest(table);
     for (size_t round = 0; round < rounds; round++) {
-        for (size_t i = 0; i < count; i++) {
-            const contender *one = &contenders[i];
+        for (size_t i = 0; i < total; i++) {
+            const contender *one = &all[i];
             if (one->once && (round > 0 || is_quick))
                 continue;
             run_once(one, &records[i]);
@@ -191,7 +191,7 @@ void race(const char *title, const char *table, const contender *given, size_t g
             clear_output();
         }
     }
-    print_table(title, contenders, records, count);
+    print_table(title, all, records, total);
 }
 
 int run_suites(const struct CMUnitTest *suites, size_t count, int argc, char **argv)
